@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { durationSchema, MINUTE_MS } from './duration.js';
+import { ruleSchema, type TimedRule, timedRuleSchema } from './rules.js';
+
+export const DEFAULT_TIMEOUTS_MS: Readonly<Record<TimedRule, number>> = {
+  'provision-stalled': 5 * MINUTE_MS,
+  'schedule-blocked': 2 * MINUTE_MS,
+  'attached-elsewhere': 2 * MINUTE_MS,
+  'attach-stalled': 2 * MINUTE_MS,
+  'mount-stalled': 2 * MINUTE_MS,
+  'unmount-stalled': 2 * MINUTE_MS,
+  'detach-stalled': 2 * MINUTE_MS,
+  'teardown-stalled': 2 * MINUTE_MS,
+  'resize-stalled': 5 * MINUTE_MS,
+  'delete-stalled': 5 * MINUTE_MS,
+  'phantom-mount-failure': 2 * MINUTE_MS,
+};
+
+const timeoutsSchema = z.partialRecord(timedRuleSchema, durationSchema);
+const overridesSchema = z.record(z.string(), z.strictObject({ timeouts: timeoutsSchema }));
+
+/** Everything that decides a verdict. Durations are in milliseconds once parsed. */
+export const monitorConfigSchema = z.strictObject({
+  timeouts: timeoutsSchema.default({}),
+  /** By CSI driver or in-tree plugin name. Beats `timeouts`. */
+  drivers: overridesSchema.default({}),
+  /** By StorageClass name. Beats `drivers`. */
+  storageClasses: overridesSchema.default({}),
+  ignore: z
+    .strictObject({
+      namespaces: z.array(z.string()).default([]),
+      rules: z.array(ruleSchema).default([]),
+    })
+    .prefault({}),
+  time: z
+    .strictObject({
+      /** How far apart two watches may be; a failed guard waits this long. */
+      settle: durationSchema.prefault('10s'),
+      /** How late a source without heartbeats may deliver a record. */
+      lateness: durationSchema.prefault('10s'),
+      /** How long heartbeats may be missing before `source-silent`. */
+      silence: durationSchema.prefault('1m'),
+      /** How long a finding outlives its evidence when nothing could prove recovery. */
+      expiry: durationSchema.prefault('30m'),
+    })
+    .prefault({}),
+});
+export type MonitorConfig = z.output<typeof monitorConfigSchema>;
+
+/** The config file. */
+export const configSchema = monitorConfigSchema.extend({
+  /** The cluster of records that name none. */
+  cluster: z.string().min(1).max(253).default('default'),
+});
+export type Config = z.output<typeof configSchema>;
+export type ConfigInput = z.input<typeof configSchema>;

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { ruleSchema } from './rules.js';
+
+const timeSchema = z.iso.datetime();
+
+export const evidenceSchema = z.object({
+  /** A file, or a Kafka `topic/partition`. */
+  source: z.string(),
+  /** The line in that file, or the offset in that partition. */
+  line: z.number().nullable(),
+  at: timeSchema.nullable(),
+  text: z.string(),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const nextStepSchema = z.object({
+  text: z.string(),
+  command: z.string().nullable(),
+  /** What the step can destroy, and what must hold before it is safe. */
+  risk: z.string().nullable(),
+});
+export type NextStep = z.infer<typeof nextStepSchema>;
+
+export const severitySchema = z.enum(['critical', 'warning', 'info']);
+export type Severity = z.infer<typeof severitySchema>;
+
+export const resolutionSchema = z.enum(['recovered', 'gone', 'merged', 'expired']);
+export type Resolution = z.infer<typeof resolutionSchema>;
+
+export const findingSchema = z.object({
+  id: z.string(),
+  rule: ruleSchema,
+  severity: severitySchema,
+  cluster: z.string(),
+  summary: z.string(),
+  cause: z.string().nullable(),
+  /** The id of the finding that this one follows from. */
+  causedBy: z.string().nullable(),
+  status: z.enum(['open', 'resolved']),
+  resolution: resolutionSchema.nullable(),
+  certainty: z.enum(['confirmed', 'suspected']),
+  volume: z.object({ name: z.string().nullable(), aliases: z.array(z.string()) }),
+  driver: z.string().nullable(),
+  /** `namespace/name`. */
+  claim: z.string().nullable(),
+  /** `Kind/name`, in the namespace of the pods. */
+  workload: z.string().nullable(),
+  /** `namespace/name`, or the UID where that is all there is. */
+  pods: z.array(z.string()),
+  nodes: z.array(z.string()),
+  heldBy: z
+    .object({
+      node: z.string().nullable(),
+      instance: z.string().nullable(),
+      pods: z.array(z.string()),
+    })
+    .nullable(),
+  since: timeSchema.nullable(),
+  /** Null while the finding is only suspected: no deadline has passed. */
+  raisedAt: timeSchema.nullable(),
+  resolvedAt: timeSchema.nullable(),
+  /** What identified the finding when it was raised. Never changes. */
+  labels: z.record(z.string(), z.string()),
+  nextSteps: z.array(nextStepSchema),
+  evidence: z.array(evidenceSchema),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
+export type NotJudged = z.infer<typeof notJudgedSchema>;
+
+/** What `volstate check --json` prints. */
+export const checkResultSchema = z.object({
+  findings: z.array(findingSchema),
+  notJudged: z.array(notJudgedSchema),
+  read: z.object({ records: z.number(), recognised: z.number(), unreadable: z.number() }),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
+
+/** Orders findings worst first: open, then severe, then confirmed, then old. */
+export function worstFirst(a: Finding, b: Finding): number {
+  const byText = (x: string, y: string): number => Number(x > y) - Number(x < y);
+  return (
+    byText(a.status, b.status) ||
+    SEVERITY_RANK[a.severity] - SEVERITY_RANK[b.severity] ||
+    byText(a.certainty, b.certainty) ||
+    byText(a.since ?? '', b.since ?? '') ||
+    byText(a.id, b.id)
+  );
+}
