@@ -3,7 +3,7 @@ import { z } from 'zod';
 // Only the fields that volstate reads. Parsing drops the rest, so a pod's env and args go no further.
 
 const MAX_NAME_CHARS = 4096;
-const LAST_TIME_MS = Date.UTC(9999, 11, 31);
+export const LAST_TIME_MS = Date.UTC(9999, 11, 31);
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)$/i;
 
 /** A time in milliseconds. Kubernetes writes "never" as null, as year 1 or as 1970. */

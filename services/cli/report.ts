@@ -13,8 +13,8 @@ const SEVERITY_COLOR: Record<Severity, number> = { critical: 31, warning: 33, in
 export interface ReportOptions {
   /** Defaults to what stdout supports. */
   color?: boolean;
-  /** The time of the newest record, to say how long each open finding has lasted. */
-  nowAt?: number;
+  /** Where the input ends for each cluster, to say how long each open finding has lasted. */
+  endAt?: ReadonlyMap<string, number>;
 }
 
 /** Findings for a person, worst first. Ends with a newline, unless there are none. */
@@ -34,7 +34,7 @@ export function formatFindings(findings: Finding[], options: ReportOptions = {})
       return [
         `${severity} ${paint(BOLD, finding.rule)}${doubt}: ${printable(finding.summary)}`,
         ...row('Cluster', manyClusters ? finding.cluster : null),
-        ...details(finding, byId.get(finding.causedBy ?? ''), options.nowAt),
+        ...details(finding, byId.get(finding.causedBy ?? ''), options.endAt?.get(finding.cluster)),
       ].join('\n');
     });
   const resolved = sorted

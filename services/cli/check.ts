@@ -1,0 +1,73 @@
+import {
+  type CheckResult,
+  type Finding,
+  type NotJudged,
+  worstFirst,
+} from '../../schemas/finding.js';
+import { readInputs } from '../ingest/files.js';
+import { Fleet } from '../monitor/fleet.js';
+import { type ConfigOptions, loadConfig } from './config.js';
+import { formatFindings } from './report.js';
+import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
+import { UserError } from './user-error.js';
+
+export interface CheckOptions extends ConfigOptions {
+  json?: boolean;
+}
+
+/** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, else 0. */
+export async function runCheck(paths: string[], options: CheckOptions): Promise<number> {
+  const config = loadConfig(options);
+  const { onUnreadable, finish } = createUnreadableWarner();
+  const inputs = readInputs(paths, { cluster: config.cluster, onUnreadable });
+  const fleet = new Fleet(config);
+  const byId = new Map<string, Finding>();
+  const endAt = new Map<string, number>();
+  for await (const batch of inputs.batches) {
+    for (const fact of batch) {
+      for (const { finding } of fleet.apply(fact)) byId.set(finding.id, finding);
+      if (fact.kind === 'InputEnd' && !fact.undated) endAt.set(fact.cluster, fact.at);
+    }
+  }
+  finish();
+
+  const findings = [...byId.values()].sort(worstFirst);
+  const anyOpen = findings.some(({ status }) => status === 'open');
+  // An input that could not be read at all must not pass for a healthy one.
+  const unread = inputs.counts.recognised === 0 ? paths : inputs.unrecognisedPaths();
+  if (unread.length > 0 && !anyOpen) {
+    const names = unread.map((path) => (path === '-' ? 'standard input' : path));
+    const more = names.length > 3 ? ` and ${counted(names.length - 3, 'more path')}` : '';
+    throw new UserError(`no watch record recognised in ${names.slice(0, 3).join(', ')}${more}`);
+  }
+  const result = { findings, notJudged: fleet.notJudged(), read: inputs.counts };
+  process.stdout.write(options.json ? `${printableJson(result)}\n` : formatResult(result, endAt));
+  return anyOpen ? 1 : 0;
+}
+
+function formatResult(
+  { findings, notJudged, read }: CheckResult,
+  endAt: ReadonlyMap<string, number>,
+): string {
+  const open = findings.filter(({ status }) => status === 'open').length;
+  const resolved = findings.length - open;
+  const verdict = open > 0 ? counted(open, 'open finding') : 'No open findings';
+  const skipped = read.unreadable > 0 ? `, of which ${read.unreadable} unreadable` : '';
+  const summary = [
+    `${verdict}${resolved > 0 ? `, ${resolved} resolved` : ''}.`,
+    `Read ${counted(read.records, 'record')}${skipped}.`,
+  ].join(' ');
+  const footer = `${[summary, ...notJudgedLines(notJudged)].join('\n')}\n`;
+  return findings.length > 0 ? `${formatFindings(findings, { endAt })}\n${footer}` : footer;
+}
+
+/** One line for each thing that the input lacked. */
+function notJudgedLines(notJudged: NotJudged[]): string[] {
+  const rulesByNeed = new Map<string, string[]>();
+  for (const { rule, needs } of notJudged) {
+    rulesByNeed.set(needs, [...(rulesByNeed.get(needs) ?? []), rule]);
+  }
+  return [...rulesByNeed].map(([needs, rules]) =>
+    printable(`Not judged: ${rules.join(', ')} (needs ${needs})`),
+  );
+}

@@ -1,0 +1,58 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import type { CheckOptions } from './check.js';
+import { addConfigOptions } from './config.js';
+import { registerReplay } from './replay.js';
+import { registerServe } from './serve.js';
+import { printable, warn } from './terminal.js';
+import { UserError } from './user-error.js';
+
+/** The command could not do its job. 1 is kept for "a finding is open". */
+const EXIT_FAILED = 2;
+
+function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('../../../package.json') as {
+    version: string;
+  };
+  const program = new Command('volstate')
+    .description('Finds stuck Kubernetes volumes')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text) => warn(text.replace(/^error: /, '').trim()) });
+  const check = program
+    .command('check')
+    .description('diagnose recorded watch records; exits 1 when a finding is open')
+    .argument('<path...>', 'files, folders, or - for standard input')
+    .option('--json', 'print the findings as JSON');
+  addConfigOptions(check).action(async (paths: string[], options: CheckOptions) => {
+    const { runCheck } = await import('./check.js');
+    process.exitCode = await runCheck(paths, options);
+  });
+  registerServe(program);
+  registerReplay(program);
+  return program;
+}
+
+function fail(error: unknown): void {
+  process.exitCode = EXIT_FAILED;
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) process.exitCode = 0;
+  } else if (error instanceof UserError) {
+    warn(error.message);
+  } else {
+    const stack = (error instanceof Error && error.stack) || String(error);
+    const lines = stack.split('\n').map(printable);
+    process.stderr.write(`volstate: internal error: ${lines.join('\n')}\n`);
+  }
+}
+
+// A reader that has seen enough, such as `head`, closes the pipe; the verdict stands.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') fail(new UserError(`cannot write the result: ${error.message}`));
+});
+process.stderr.on('error', () => {
+  // There is nowhere left to say so.
+});
+
+await createProgram().parseAsync().catch(fail);

@@ -1,0 +1,82 @@
+import { type Entry, forVolume, proves } from './entry.js';
+
+export const CLAIM_ENTRIES: Entry[] = [
+  {
+    pattern: /^waiting for first consumer to be created before binding/,
+    proves: proves('provision', 'idle'),
+    example: 'waiting for first consumer to be created before binding',
+  },
+  {
+    pattern: /^waiting for pods? .{1,2000} to be scheduled/,
+    proves: proves('provision', 'noted'),
+    example: 'waiting for pod web-0 to be scheduled',
+  },
+  {
+    pattern: /^[Ww]aiting for a volume to be created/,
+    proves: proves('provision', 'started'),
+    example:
+      'waiting for a volume to be created, either by external provisioner "ebs.csi.aws.com" or manually created by system administrator',
+  },
+  {
+    pattern: /^External provisioner is provisioning volume for claim /,
+    proves: proves('provision', 'started'),
+    example: 'External provisioner is provisioning volume for claim "shop/data"',
+  },
+  {
+    pattern: /^Successfully provisioned volume (?<persistentVolume>[\w.-]+)/,
+    proves: proves('provision', 'succeeded'),
+    example: 'Successfully provisioned volume pv-1 using kubernetes.io/aws-ebs',
+  },
+  {
+    pattern: /^(?:[Ff]ailed to provision volume with StorageClass|Volume provisioning failed) /,
+    proves: proves('provision', 'failed'),
+    example: 'failed to provision volume with StorageClass "fast": quota exceeded',
+  },
+  {
+    pattern: /^no persistent volumes available for this claim/,
+    proves: proves('provision', 'failed'),
+    example: 'no persistent volumes available for this claim and no storage class is set',
+  },
+  {
+    // The PV is not captured: it is not this claim's, and naming it would link the two.
+    pattern:
+      /^(?:volume "[^"]+" already bound to a different claim|Cannot bind to requested volume)/,
+    proves: proves('provision', 'failed'),
+    example: 'volume "pv-1" already bound to a different claim.',
+  },
+  {
+    pattern: /^(?:Bound claim has lost |Two claims are bound to the same volume)/,
+    proves: proves('bind', 'failed', 'volumeMissing'),
+    example: 'Bound claim has lost its PersistentVolume. Data on the volume is lost!',
+  },
+  {
+    reasons: ['ProvisioningFailed', 'FailedBinding', 'VolumeMismatch'],
+    proves: proves('provision', 'failed'),
+    example: 'storageclass.storage.k8s.io "fast" not found',
+  },
+];
+
+export const PERSISTENT_VOLUME_ENTRIES: Entry[] = [
+  {
+    // It names no pod. The pod gets a FailedMount of its own, which this explains.
+    pattern: forVolume(/MountVolume failed/, 'persistentVolume'),
+    proves: proves('mount', 'noted'),
+    example: 'MountVolume failed for volume "pv-1" : failed to mount the volume as "ext4"',
+  },
+  {
+    pattern: /^(?:persistentvolume \S+ is still attached to node|Recycle failed)/,
+    proves: proves('delete', 'failed'),
+    example: 'Recycle failed: the recycler pod failed',
+  },
+  {
+    // In-tree plugins say so, as a Normal Event, when the disk is still in use.
+    reasons: ['VolumeDelete'],
+    proves: proves('delete', 'failed', 'transient'),
+    example: 'Error deleting EBS volume "vol-0a1" since volume is currently attached to "i-0b2"',
+  },
+  {
+    reasons: ['VolumeFailedDelete', 'VolumeFailedRecycle'],
+    proves: proves('delete', 'failed'),
+    example: 'rpc error: code = FailedPrecondition desc = volume has snapshots',
+  },
+];

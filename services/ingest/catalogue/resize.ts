@@ -1,0 +1,66 @@
+import { type Entry, forVolume, proves } from './entry.js';
+
+/** Kubelet's part, which it reports on the pod, the claim or both. */
+export const NODE_RESIZE_ENTRIES: Entry[] = [
+  {
+    pattern: forVolume(
+      /MountVolume\.(?:NodeExpandVolume|resizeFileSystem) succeeded/,
+      'persistentVolume',
+    ),
+    proves: proves('resize', 'succeeded'),
+    example: 'MountVolume.NodeExpandVolume succeeded for volume "pv-1" node-a',
+  },
+  {
+    pattern: forVolume(
+      /(?:NodeExpand|Mount)Volume\.(?:NodeExpandVolume|resizeFileSystem) failed/,
+      'persistentVolume',
+    ),
+    proves: proves('resize', 'failed'),
+    example:
+      'NodeExpandVolume.NodeExpandVolume failed for volume "pv-1" : resize2fs: exit status 1',
+  },
+  {
+    pattern: forVolume(/(?:Mount|Map)Volume\.\w{1,60} failed while expanding volume/, 'specName'),
+    proves: [...proves('resize', 'failed'), ...proves('mount', 'failed')],
+    example: 'MountVolume.Setup failed while expanding volume for volume "pv-1" : exit status 1',
+  },
+];
+
+export const RESIZE_ENTRIES: Entry[] = [
+  {
+    pattern: /waiting for an external controller to (?:expand|process) this PVC/,
+    proves: proves('resize', 'started'),
+    example: 'waiting for an external controller to expand this PVC',
+  },
+  {
+    pattern: /^External resizer is resizing volume (?<persistentVolume>[\w.-]+)/,
+    proves: proves('resize', 'started'),
+    example: 'External resizer is resizing volume pv-1',
+  },
+  {
+    pattern: /^Require file system resize of volume on node/,
+    proves: proves('resize', 'idle'),
+    example: 'Require file system resize of volume on node',
+  },
+  {
+    pattern: /^(?:Resize volume|ExpandVolume) succeeded/,
+    proves: proves('resize', 'succeeded'),
+    example: 'Resize volume succeeded',
+  },
+  {
+    pattern: /^resize volume "(?<persistentVolume>[^"]+)" by resizer "[^"]*" failed/,
+    proves: proves('resize', 'failed'),
+    example: 'resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',
+  },
+  {
+    pattern: /^Unable to expand \S+ because /,
+    proves: proves('resize', 'failed'),
+    example:
+      'Unable to expand shop/data because CSI driver disk.csi.azure.com only supports offline expansion and volume is currently in-use',
+  },
+  {
+    reasons: ['VolumeResizeFailed', 'FileSystemResizeFailed'],
+    proves: proves('resize', 'failed'),
+    example: 'error expanding volume "shop/data" of plugin "kubernetes.io/aws-ebs": denied',
+  },
+];

@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import type { Envelope, Fact } from '../../schemas/fact.js';
+
+/** A record that was understood, before it is given its place in time. */
+export interface Reading {
+  cluster?: string | null;
+  collector?: string | null;
+  /** The time that the record's sender put on it. */
+  observedAt?: number | null;
+  /** It may be part of the list that a watch begins with. */
+  added?: boolean;
+  /** The newest past timestamp in what it carries. */
+  contentAt(): number | undefined;
+  facts(envelope: Envelope): Fact[];
+}
+
+/** Why a record was not understood. It never quotes the record, which may hold secrets. */
+export interface Unreadable {
+  unreadable: string;
+}
+
+/** One form of record. */
+export interface Shape {
+  /** A quick look, which only tells the forms apart. */
+  fits(value: object): boolean;
+  read(value: object): Reading | Unreadable;
+}
+
+/** zod's messages name the field and the types, never the value. */
+export function malformed({ issues: [issue] }: z.ZodError): Unreadable {
+  return {
+    unreadable: `${issue?.path.join('.')}: ${issue?.message.replace('Invalid input: ', '')}`,
+  };
+}

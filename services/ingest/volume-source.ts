@@ -1,0 +1,53 @@
+import type { Disks, VolumeSpec } from '../../schemas/kubernetes.js';
+
+export interface VolumeSource {
+  driver?: string;
+  uniqueName?: string;
+  attachable?: boolean;
+}
+
+const NEVER_ATTACHED = [
+  ['nfs', 'nfs'],
+  ['cephfs', 'cephfs'],
+  ['glusterfs', 'glusterfs'],
+  ['azureFile', 'azure-file'],
+  ['local', 'local-volume'],
+  ['hostPath', 'host-path'],
+  ['portworxVolume', 'portworx-volume'],
+] as const;
+
+function disk(plugin: string, id?: string | null): VolumeSource {
+  const driver = `kubernetes.io/${plugin}`;
+  return { driver, uniqueName: id ? `${driver}/${id}` : undefined, attachable: true };
+}
+
+/** The in-tree disk that a PV or a pod volume names, if any. */
+export function diskSource(spec: Disks): VolumeSource | undefined {
+  if (spec.awsElasticBlockStore) return disk('aws-ebs', spec.awsElasticBlockStore.volumeID);
+  if (spec.gcePersistentDisk) return disk('gce-pd', spec.gcePersistentDisk.pdName);
+  if (spec.azureDisk) return disk('azure-disk', spec.azureDisk.diskURI);
+  if (spec.cinder) return disk('cinder', spec.cinder.volumeID);
+  if (spec.vsphereVolume) return disk('vsphere-volume', spec.vsphereVolume.volumePath);
+  if (spec.rbd) return disk('rbd', spec.rbd.image && `${spec.rbd.pool || 'rbd'}:${spec.rbd.image}`);
+  if (spec.iscsi) {
+    const { targetPortal, iqn, lun } = spec.iscsi;
+    return disk('iscsi', targetPortal && iqn && `${targetPortal}:${iqn}:${lun ?? 0}`);
+  }
+  return spec.fc ? disk('fc') : undefined;
+}
+
+/** Which plugin serves a PV, and what a Node's volume lists call it. */
+export function volumeSource(spec: VolumeSpec | null | undefined): VolumeSource {
+  if (!spec) return {};
+  if (spec.csi?.driver) {
+    const { driver, volumeHandle } = spec.csi;
+    return {
+      driver,
+      uniqueName: volumeHandle ? `kubernetes.io/csi/${driver}^${volumeHandle}` : undefined,
+    };
+  }
+  if (spec.flexVolume?.driver) return { driver: `flexvolume-${spec.flexVolume.driver}` };
+  const plugin = NEVER_ATTACHED.find(([field]) => spec[field])?.[1];
+  if (plugin) return { driver: `kubernetes.io/${plugin}`, attachable: false };
+  return diskSource(spec) ?? {};
+}

@@ -1,0 +1,50 @@
+import type { Envelope, Fact, Heartbeat } from '../../schemas/fact.js';
+import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
+import { withKnown } from './known.js';
+import { newestPastAt, objectFacts } from './objects.js';
+import { malformed, type Shape } from './reading.js';
+
+export const watchShape: Shape = {
+  // A bare Event has a `type` too.
+  fits: (value) => 'object' in value || ('type' in value && !('metadata' in value)),
+  read(value) {
+    const { data: record, error } = watchRecordSchema.safeParse(value);
+    if (error) return malformed(error);
+    return {
+      cluster: record.cluster,
+      collector: record.collector,
+      observedAt: record.observedAt,
+      added: record.type === 'ADDED',
+      contentAt: () => contentAt(record),
+      facts: (envelope) => watchFacts(record, envelope),
+    };
+  },
+};
+
+function contentAt(record: WatchRecord): number | undefined {
+  return record.type === 'ADDED' || record.type === 'MODIFIED' || record.type === 'DELETED'
+    ? newestPastAt(record.object)
+    : undefined;
+}
+
+function watchFacts(record: WatchRecord, envelope: Envelope): Fact[] {
+  switch (record.type) {
+    case 'BOOKMARK':
+    case 'ERROR':
+      return [];
+    case 'HEARTBEAT':
+      return [
+        withKnown<Heartbeat>({ kind: 'Heartbeat', ...envelope }, { forbidden: record.forbidden }),
+      ];
+    case 'LIST_START':
+      return [{ kind: 'List', ...envelope, of: record.kind, phase: 'start' }];
+    case 'LIST_END':
+      return [{ kind: 'List', ...envelope, of: record.kind, phase: 'end' }];
+    default:
+      return objectFacts(record.object, {
+        envelope,
+        via: 'watch',
+        deleted: record.type === 'DELETED',
+      });
+  }
+}
