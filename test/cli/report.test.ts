@@ -1,0 +1,71 @@
+import { expect, test } from '@jest/globals';
+import { formatFindings } from '../../services/cli/report.js';
+
+const finding = (more) => ({
+  id: 'a',
+  rule: 'attached-elsewhere',
+  severity: 'warning',
+  cluster: 'default',
+  summary: 'node-b waits for pv-1',
+  cause: 'node-a is not ready',
+  causedBy: null,
+  status: 'open',
+  resolution: null,
+  certainty: 'confirmed',
+  volume: { name: 'pv-1', aliases: [] },
+  driver: null,
+  claim: 'shop/data',
+  workload: 'Deployment/web',
+  pods: ['shop/web-1'],
+  nodes: ['node-b'],
+  heldBy: { node: 'node-a', instance: null, pods: ['shop/web-0'] },
+  since: '2026-03-01T12:00:00.000Z',
+  raisedAt: '2026-03-01T12:02:00.000Z',
+  resolvedAt: null,
+  labels: {},
+  nextSteps: [{ text: 'Taint it.', command: 'kubectl taint', risk: 'Power it off first.' }],
+  evidence: [{ source: 'w.jsonl', line: 7, at: '2026-03-01T12:00:01.500Z', text: 'Multi-Attach' }],
+  ...more,
+});
+
+test('an open finding is a block, and a resolved one a line after it', () => {
+  const ended = { status: 'resolved', resolution: 'gone', resolvedAt: '2026-03-01T12:03:10.000Z' };
+  const endAt = new Map([['default', Date.parse('2026-03-01T12:05:00Z')]]);
+  expect(
+    formatFindings([finding({ id: 'b', ...ended }), finding({})], { color: false, endAt }),
+  ).toBe(
+    `WARNING attached-elsewhere: node-b waits for pv-1
+  Volume     pv-1
+  Claim      shop/data
+  Pods       shop/web-1 (Deployment/web)
+  Nodes      node-b
+  Held by    node node-a, pod shop/web-0
+  Since      2026-03-01T12:00:00Z (5m)
+  Cause      node-a is not ready
+  Evidence   Multi-Attach
+               at w.jsonl:7 (2026-03-01T12:00:01Z)
+  Next       1. Taint it.
+                $ kubectl taint
+                Risk: Power it off first.
+
+Resolved
+  attached-elsewhere shop/data: gone at 2026-03-01T12:03:10Z after 3m10s
+`,
+  );
+});
+
+test('the worst comes first', () => {
+  const findings = ['info', 'critical', 'warning'].map((severity) => finding({ severity }));
+  const headings = formatFindings(findings, { color: false }).match(/^[A-Z]+/gm);
+  expect(headings).toEqual(['CRITICAL', 'WARNING', 'INFO']);
+});
+
+test('no field can steer the terminal or forge a line', () => {
+  const text = 'x\u001b[2J\u009b\u202e\r\nCRITICAL';
+  const evil = { summary: text, cause: text, claim: text, pods: [text], nodes: [text] };
+  const evidence = [{ source: text, line: null, at: null, text }];
+  const findings = [finding({ ...evil, evidence }), finding({ ...evil, status: 'resolved' })];
+  expect(formatFindings(findings, { color: false })).not.toMatch(
+    /(?!\n)[\p{Cc}\p{Bidi_Control}]|^CRITICAL/mu,
+  );
+});
