@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import type { MonitorConfig } from '../../schemas/config.js';
+import { encodeFindings } from '../pipeline/encoding.js';
+import { formatReport } from '../pipeline/report.js';
+import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
+import { UserError } from './user-error.js';
+
+interface ReplayOptions extends ConfigOptions {
+  store: string;
+  json?: true;
+}
+
+async function runReplay(options: ReplayOptions): Promise<void> {
+  if (options.cluster !== undefined) {
+    throw new UserError('--cluster does not apply to replay: stored facts name their cluster');
+  }
+  const given = loadConfig(options);
+  // A config file replaces the stored config; --timeout alone changes only the rules it names.
+  const reconfigure = (stored: MonitorConfig): MonitorConfig =>
+    options.config === undefined
+      ? { ...stored, timeouts: { ...stored.timeouts, ...given.timeouts } }
+      : given;
+
+  const { openStoreReadOnly } = await import('../store/sqlite.js');
+  const { replay } = await import('../pipeline/replay.js');
+  const store = await openStoreReadOnly(options.store);
+  const findings = await replay(store, reconfigure).finally(() => store.close());
+  process.stdout.write(options.json ? encodeFindings(findings) : formatReport(findings));
+  process.exitCode = findings.some((finding) => finding.status === 'open') ? 1 : 0;
+}
+
+export function registerReplay(program: Command): void {
+  const command = program
+    .command('replay')
+    .description('rebuild the findings from a store, with the same timeouts or with others')
+    .option('--store <file>', 'the SQLite file that serve wrote; it is not changed', 'volstate.db')
+    .option('--json', 'print the findings as the API gives them');
+  addConfigOptions(command).action(runReplay);
+}

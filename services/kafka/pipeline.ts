@@ -1,0 +1,113 @@
+import type { Consumer, Kafka } from 'kafkajs';
+import type { Logger } from 'pino';
+import { UserError } from '../cli/user-error.js';
+import { createConsumer, createKafka, createProducer, reasonOf } from './client.js';
+import type { KafkaContext } from './context.js';
+import { publishFindings, runFindings } from './findings-stage.js';
+import { runIngest } from './ingest-stage.js';
+import { bindStore, runMonitor } from './monitor-stage.js';
+import { ensureTopics } from './topics.js';
+
+export type KafkaPipelineOptions = Pick<KafkaContext, 'settings' | 'config' | 'store' | 'log'>;
+
+/** Input topics, ingest, facts topic, monitor, store, findings topic. */
+export class KafkaPipeline {
+  private readonly stopping = new AbortController();
+  private readonly clientLog: Logger;
+  private readonly kafka: Kafka;
+  private readonly context: KafkaContext;
+  private readonly ingestGroup: string;
+  private readonly ingest: Consumer;
+  private readonly monitor: Consumer;
+  private unreadable = 0;
+  private failure: Error | undefined;
+
+  constructor(options: KafkaPipelineOptions) {
+    const { settings, log } = options;
+    // Silent until connected: a start that fails is explained in one line.
+    this.clientLog = log.child({}, { level: 'silent' });
+    this.kafka = createKafka(settings.brokers, this.clientLog);
+    this.context = {
+      ...options,
+      admin: this.kafka.admin(),
+      producer: createProducer(this.kafka),
+      signal: this.stopping.signal,
+      fail: (error) => {
+        if (!this.stopping.signal.aborted) this.failure = error;
+        this.stop();
+      },
+      skip: (source, offset, reason) =>
+        log.warn({ source, offset, reason, unreadable: ++this.unreadable }, 'skipped a record'),
+    };
+    this.ingestGroup = `${settings.group}.ingest`;
+    this.ingest = this.createConsumer(this.ingestGroup);
+    this.monitor = this.createConsumer(`${settings.group}.monitor`);
+  }
+
+  /** Reaches the brokers and checks the topics and the store. */
+  async connect(): Promise<void> {
+    const { admin, producer, settings, log } = this.context;
+    const { brokers, inputTopics, factsTopic, findingsTopic } = settings;
+    try {
+      await admin.connect();
+      const topics = [...inputTopics, factsTopic, findingsTopic];
+      const created = await ensureTopics(this.kafka, admin, topics);
+      const gaps = await bindStore(this.context);
+      await Promise.all([producer.connect(), this.ingest.connect(), this.monitor.connect()]);
+      await this.ingest.subscribe({ topics: inputTopics, fromBeginning: true });
+      await this.monitor.subscribe({ topics: [factsTopic], fromBeginning: true });
+      for (const topic of created) {
+        if (inputTopics.includes(topic)) log.warn({ topic }, 'the input topic is new, and empty');
+        else log.info({ topic }, 'created a topic');
+      }
+      for (const gap of gaps) log.error({ gap }, 'facts expired before they were stored');
+      this.clientLog.level = log.level;
+    } catch (error) {
+      await this.disconnect();
+      if (error instanceof UserError) throw error;
+      throw new UserError(`cannot use Kafka at ${brokers.join(',')}: ${reasonOf(error)}`);
+    }
+  }
+
+  /** Runs until `stop`, or throws what ended it. */
+  async run(): Promise<void> {
+    const { context } = this;
+    const { signal, log, fail } = context;
+    // Not awaited: joining a group can take a minute, and a stop must not wait for that.
+    runIngest(context, this.ingest, this.ingestGroup).catch(fail);
+    runMonitor(context, this.monitor).catch(fail);
+    await runFindings(context);
+
+    await Promise.allSettled([this.ingest.stop(), this.monitor.stop()]);
+    await publishFindings(context).catch((error: unknown) =>
+      log.warn({ error: reasonOf(error) }, 'findings stay in the outbox until the next start'),
+    );
+    await this.disconnect();
+    if (this.failure) throw this.failure;
+    log.info({ signal: signal.reason, unreadable: this.unreadable }, 'stopped');
+  }
+
+  /** Makes `run` finish its batches, publish what they raised, and return. */
+  stop(signal?: NodeJS.Signals): void {
+    this.stopping.abort(signal);
+  }
+
+  private createConsumer(groupId: string): Consumer {
+    const consumer = createConsumer(this.kafka, groupId);
+    const { log, fail } = this.context;
+    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
+      log.info({ groupId, partitions: payload.memberAssignment }, 'joined the group'),
+    );
+    // After an error that it will not retry, kafkajs stops reading and tells only this listener.
+    consumer.on(consumer.events.CRASH, ({ payload: { restart, error } }) => {
+      if (!restart) fail(new UserError(`the consumer ${groupId} stopped: ${reasonOf(error)}`));
+    });
+    return consumer;
+  }
+
+  private async disconnect(): Promise<void> {
+    this.clientLog.level = 'silent';
+    const clients = [this.ingest, this.monitor, this.context.producer, this.context.admin];
+    await Promise.allSettled(clients.map((client) => client.disconnect()));
+  }
+}

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import type { Config } from '../../schemas/config.js';
+import { UserError } from '../cli/user-error.js';
+import { readInputs } from '../ingest/files.js';
+import type { Store } from '../store/store.js';
+import { PartitionMonitor } from './partition-monitor.js';
+
+/**
+ * Runs files through the monitor, with the store as the log.
+ *
+ * A finite input is judged as a whole, so a store holds exactly one, and it is loaded in one
+ * transaction. The same input is judged afresh, under the config given now. Any other is refused,
+ * because taking it would destroy a log whose files may be gone.
+ */
+export function loadFiles(
+  target: Store,
+  paths: string[],
+  config: Config,
+  onUnreadable: (place: string, reason: string) => void,
+): Promise<void> {
+  return target.atomically(async (store) => {
+    const before = await store.origin();
+    if (before?.kind === 'kafka') throw store.refusal(`the log of the Kafka topic ${before.name}`);
+    await store.clear();
+
+    const monitor = new PartitionMonitor(0, {
+      store,
+      config,
+      sinks: [],
+      onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
+    });
+    const { batches, counts, unrecognisedPaths } = readInputs(paths, {
+      cluster: config.cluster,
+      onUnreadable,
+    });
+    const digest = createHash('sha256');
+    let offset = 0;
+    for await (const facts of batches) {
+      // The same records are the same input, by whatever path they are named.
+      for (const fact of facts) digest.update(JSON.stringify({ ...fact, source: undefined }));
+      await monitor.append(facts.map((fact) => ({ offset: offset++, body: JSON.stringify(fact) })));
+    }
+    // An input that could not be read at all must not pass for a healthy one.
+    const [unread] = counts.recognised === 0 ? paths : unrecognisedPaths();
+    if (unread !== undefined && (await store.findings({ status: 'open' })).length === 0) {
+      throw new UserError(
+        `nothing was recognised in ${unread === '-' ? 'standard input' : unread}`,
+      );
+    }
+    const name = digest.digest('hex');
+    if (before && before.name !== name) throw store.refusal('the log of other input');
+    await store.setOrigin({ kind: 'files', name });
+  });
+}

@@ -1,0 +1,105 @@
+import type { MonitorConfig } from '../../schemas/config.js';
+import type { Fact } from '../../schemas/fact.js';
+import type { Finding } from '../../schemas/finding.js';
+import { type FindingChange, Fleet } from '../monitor/fleet.js';
+import type { Delivery, LogEntry } from '../store/commit.js';
+import type { Store } from '../store/store.js';
+import { decodeFact, encodeConfig } from './encoding.js';
+
+export interface MonitorOptions {
+  store: Store;
+  config: MonitorConfig;
+  /** The sinks for which changes are put in the outbox. */
+  sinks: readonly string[];
+  onUnreadable(offset: number, reason: string): void;
+}
+
+/** The monitor threw on a valid fact. It is deterministic, so a retry cannot help. */
+export class MonitorFault extends Error {
+  override name = 'MonitorFault';
+}
+
+/** What the store holds for a partition, as of `nextOffset`. */
+interface Loaded {
+  fleet: Fleet;
+  nextOffset: number;
+  /** Set until the first commit under a config that the store does not have in force. */
+  newConfig?: string;
+}
+
+/** Judges one partition of the fact log, and commits each run of facts with all that it caused. */
+export class PartitionMonitor {
+  private loaded: Loaded | undefined;
+
+  constructor(
+    private readonly partition: number,
+    private readonly options: MonitorOptions,
+  ) {}
+
+  /** Entries come in offset order; those already stored are passed over. One call at a time. */
+  async append(entries: LogEntry[]): Promise<void> {
+    const { fleet, nextOffset: fromOffset, newConfig } = this.loaded ?? (await this.load());
+    const fresh = entries.filter((entry) => entry.offset >= fromOffset);
+    const nextOffset = (fresh.at(-1)?.offset ?? fromOffset - 1) + 1;
+    if (nextOffset === fromOffset) {
+      this.loaded = { fleet, nextOffset, newConfig };
+      return;
+    }
+    // Until the commit succeeds the fleet is ahead of the store, and must not be used again.
+    this.loaded = undefined;
+    const facts: LogEntry[] = [];
+    const unreadable = new Map<number, string>();
+    const findings = new Map<string, Finding>();
+    const deliveries: Delivery[] = [];
+    for (const { offset, body } of fresh) {
+      const decoded = decodeFact(body);
+      if ('unreadable' in decoded) {
+        unreadable.set(offset, decoded.unreadable);
+        continue;
+      }
+      facts.push({ offset, body });
+      for (const [ordinal, { change, finding }] of this.judge(
+        fleet,
+        decoded.fact,
+        offset,
+      ).entries()) {
+        findings.set(finding.id, finding);
+        if (change === 'evidence') continue;
+        for (const sink of this.options.sinks) {
+          deliveries.push({ sink, offset, ordinal, change, finding });
+        }
+      }
+    }
+    await this.options.store.commit({
+      partition: this.partition,
+      fromOffset,
+      nextOffset,
+      config: newConfig,
+      facts,
+      state: fleet.takeChanges(),
+      findings: [...findings.values()],
+      deliveries,
+    });
+    this.loaded = { fleet, nextOffset };
+    for (const [offset, reason] of unreadable) this.options.onUnreadable(offset, reason);
+  }
+
+  private judge(fleet: Fleet, fact: Fact, offset: number): FindingChange[] {
+    try {
+      return fleet.apply(fact);
+    } catch (cause) {
+      const place = `partition ${this.partition}, offset ${offset}`;
+      throw new MonitorFault(`the monitor failed on the fact at ${place}: ${cause}`, { cause });
+    }
+  }
+
+  private load(): Promise<Loaded> {
+    const { partition } = this;
+    const config = encodeConfig(this.options.config);
+    return this.options.store.atomically(async (store) => ({
+      fleet: new Fleet(this.options.config, await store.stateRows(partition)),
+      nextOffset: (await store.offsets()).get(partition) ?? 0,
+      newConfig: (await store.configs(partition)).at(-1)?.body === config ? undefined : config,
+    }));
+  }
+}

@@ -1,0 +1,129 @@
+import type { Finding } from '../../schemas/finding.js';
+import type { FindingChange, StateRow } from '../monitor/fleet.js';
+import type { Database } from './tables.js';
+
+/** A fact as JSON text, at its offset in one partition of the log. */
+export interface LogEntry {
+  offset: number;
+  body: string;
+}
+
+/** A change to a finding on its way to one sink. `offset` is that of the fact that caused it. */
+export interface Delivery extends FindingChange {
+  sink: string;
+  offset: number;
+  ordinal: number;
+}
+
+/** Everything that a run of facts changed in one partition. */
+export interface Commit {
+  partition: number;
+  /** The stored offset that the writer started from. The commit fails if it has moved. */
+  fromOffset: number;
+  nextOffset: number;
+  /** The monitor config, when it differs from the one in force before `fromOffset`. */
+  config?: string;
+  facts: LogEntry[];
+  state: StateRow[];
+  /** The newest version of each finding that changed. */
+  findings: Finding[];
+  deliveries: Delivery[];
+}
+
+/** Another writer has moved the partition on, so this one's state is out of date. */
+export class FencedError extends Error {
+  override name = 'FencedError';
+}
+
+/** Keeps a statement well under every database's limit on parameters. */
+const ROWS_PER_STATEMENT = 500;
+
+async function inChunks<Row>(
+  rows: Row[],
+  statement: (chunk: Row[]) => { execute(): Promise<unknown> },
+): Promise<void> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    await statement(rows.slice(start, start + ROWS_PER_STATEMENT)).execute();
+  }
+}
+
+async function moveOffset(db: Database, commit: Commit): Promise<void> {
+  const { partition, fromOffset, nextOffset } = commit;
+  await db
+    .insertInto('offsets')
+    .values({ log_partition: partition, log_offset: 0 })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  const { numUpdatedRows } = await db
+    .updateTable('offsets')
+    .set({ log_offset: nextOffset })
+    .where('log_partition', '=', partition)
+    .where('log_offset', '=', fromOffset)
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n) {
+    throw new FencedError(`another writer has moved partition ${partition} from ${fromOffset}`);
+  }
+}
+
+async function writeState(db: Database, { partition, state }: Commit): Promise<void> {
+  const kept = [];
+  for (const { cluster, table, key, value } of state) {
+    const row = { log_partition: partition, cluster, table_name: table, row_key: key };
+    if (value !== null) kept.push({ ...row, body: value });
+    else {
+      await db
+        .deleteFrom('state_rows')
+        .where((where) => where.and(row))
+        .execute();
+    }
+  }
+  await inChunks(kept, (rows) =>
+    db
+      .insertInto('state_rows')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict
+          .columns(['log_partition', 'cluster', 'table_name', 'row_key'])
+          .doUpdateSet((update) => ({ body: update.ref('excluded.body') })),
+      ),
+  );
+}
+
+async function writeFindings(db: Database, commit: Commit): Promise<void> {
+  for (const finding of commit.findings) {
+    const { id, cluster, rule, status, severity } = finding;
+    const columns = { cluster, rule, status, severity, body: JSON.stringify(finding) };
+    await db
+      .insertInto('findings')
+      .values({ id, ...columns })
+      .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
+      .execute();
+  }
+  const outbox = commit.deliveries.map(({ offset, finding, ...columns }) => ({
+    ...columns,
+    log_partition: commit.partition,
+    log_offset: offset,
+    body: JSON.stringify(finding),
+  }));
+  await inChunks(outbox, (rows) => db.insertInto('outbox').values(rows));
+}
+
+/** Writes a commit through `db`, which must be a transaction. */
+export async function writeCommit(db: Database, commit: Commit): Promise<void> {
+  const { partition: log_partition, fromOffset, config } = commit;
+  await moveOffset(db, commit);
+  if (config !== undefined) {
+    await db
+      .insertInto('configs')
+      .values({ log_partition, log_offset: fromOffset, body: config })
+      .execute();
+  }
+  const facts = commit.facts.map(({ offset, body }) => ({
+    log_partition,
+    log_offset: offset,
+    body,
+  }));
+  await inChunks(facts, (rows) => db.insertInto('facts').values(rows));
+  await writeState(db, commit);
+  await writeFindings(db, commit);
+}

@@ -1,0 +1,91 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { Kafka, logLevel } from 'kafkajs';
+
+/** What the mock gives to a topic that it creates. */
+export const PARTITIONS = 4;
+
+function requireKcat() {
+  if (spawnSync('kcat', ['-V']).status === 0) return;
+  if (process.getuid?.() !== 0) throw new Error('these tests need kcat: apt-get install kcat');
+  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
+  execFileSync('apt-get', ['update'], { env });
+  execFileSync('apt-get', ['install', '-y', '--no-install-recommends', 'kcat'], { env });
+}
+
+/** librdkafka's mock cluster, which lives inside a kcat for as long as its stdin is open. */
+export async function startMock() {
+  requireKcat();
+  // kcat insists on a broker; the mock's own address replaces it.
+  const kcat = spawn('kcat', ['-b', 'unused', '-X', 'test.mock.num.brokers=1', '-P', '-t', 'idle']);
+  const exited = once(kcat, 'close');
+  const address = await new Promise<string>((resolve, reject) => {
+    let log = '';
+    kcat.stderr.on('data', (text) => {
+      log += text;
+      const found = /replaced with (\S+:\d+)\s/.exec(log)?.[1];
+      if (found) resolve(found);
+    });
+    exited.then(() => reject(new Error(`the mock cluster did not start: ${log}`)), reject);
+  });
+  const stop = async () => {
+    kcat.kill('SIGKILL');
+    await exited;
+  };
+  return { address, stop };
+}
+
+/** The brokers in VOLSTATE_TEST_BROKERS, else a mock. kcat is the client on the test's side. */
+export async function startBroker() {
+  requireKcat();
+  const given = process.env.VOLSTATE_TEST_BROKERS;
+  const { address, stop } = given ? { address: given, stop: async () => {} } : await startMock();
+  const kcat = (args: string[], input?: string) =>
+    execFileSync('kcat', ['-b', address, '-q', ...args], {
+      input,
+      encoding: 'utf8',
+      maxBuffer: 2 ** 28,
+    });
+
+  return {
+    address,
+    stop,
+    /** Names that no other test uses, with the input topics created. */
+    async names() {
+      const group = `volstate-test-${randomUUID()}`;
+      const inputs = [`${group}.a`, `${group}.b`] as const;
+      // The mock cannot be asked to create a topic, but creates any that is used.
+      if (given) {
+        const admin = new Kafka({ brokers: given.split(','), logLevel: logLevel.NOTHING }).admin();
+        await admin.connect();
+        await admin
+          .createTopics({ topics: inputs.map((topic) => ({ topic, numPartitions: PARTITIONS })) })
+          .finally(() => admin.disconnect());
+      }
+      return { group, inputs, facts: `${group}.facts`, findings: `${group}.findings` };
+    },
+    /** Each line is `KEY<tab>VALUE`, or a bare value that goes to a random partition. */
+    produce(topic: string, lines: string[]) {
+      kcat(
+        ['-P', '-t', topic, '-K', '\t', '-X', 'sticky.partitioning.linger.ms=0'],
+        `${lines.join('\n')}\n`,
+      );
+    },
+    consume(topic: string) {
+      const lines = kcat(['-C', '-t', topic, '-o', 'beginning', '-e', '-J']).split('\n');
+      return lines.filter(Boolean).map((line) => {
+        const { partition, key, payload, headers: flat = [] } = JSON.parse(line);
+        const headers: Record<string, string> = {};
+        for (let index = 0; index < flat.length; index += 2) headers[flat[index]] = flat[index + 1];
+        return {
+          partition: partition as number,
+          key: key as string,
+          value: payload as string,
+          headers,
+        };
+      });
+    },
+  };
+}
+export type Broker = Awaited<ReturnType<typeof startBroker>>;
