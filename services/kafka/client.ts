@@ -10,7 +10,10 @@ const FETCH_BYTES_PER_PARTITION = 1024 * 1024;
 /** A fetch has room for this many partitions with a backlog; it may leave out any others. */
 export const PARTITIONS_PER_FETCH = 16;
 
-/** kafkajs logs every attempt that it goes on to retry, so its errors are only warnings. */
+/** These log every attempt, a dozen a second in an outage. What fails in the end is logged above. */
+const NOISY_NAMESPACES = new Set(['Connection', 'BrokerPool']);
+
+/** kafkajs logs as errors what it goes on to retry, so here they are only warnings. */
 export function createKafka(brokers: string[], log: Logger): Kafka {
   return new Kafka({
     clientId: 'volstate',
@@ -21,6 +24,7 @@ export function createKafka(brokers: string[], log: Logger): Kafka {
     logCreator:
       () =>
       ({ namespace, log: { message, error, broker, groupId } }) => {
+        if (NOISY_NAMESPACES.has(namespace)) return;
         const reason: unknown = error instanceof Error ? error.message : error;
         log.warn({ kafkajs: namespace, broker, groupId, error: reason }, message);
       },

@@ -73,10 +73,14 @@ export class KafkaPipeline {
   async run(): Promise<void> {
     const { context } = this;
     const { signal, log, fail } = context;
-    // Not awaited: joining a group can take a minute, and a stop must not wait for that.
-    runIngest(context, this.ingest, this.ingestGroup).catch(fail);
-    runMonitor(context, this.monitor).catch(fail);
-    await runFindings(context);
+    // This also waits out a join in progress. A consumer that went before its join ended would
+    // stay in the group until it timed out, and hold up the next start.
+    const stages = [
+      runIngest(context, this.ingest, this.ingestGroup),
+      runMonitor(context, this.monitor),
+      runFindings(context),
+    ];
+    await Promise.all(stages.map((stage) => stage.catch(fail)));
 
     await Promise.allSettled([this.ingest.stop(), this.monitor.stop()]);
     await publishFindings(context).catch((error: unknown) =>
