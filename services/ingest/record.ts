@@ -52,6 +52,7 @@ export function readRecord(value: string | Uint8Array): Reading | Unreadable {
     parsed = JSON.parse(text);
   } catch {
     // The parser's own message quotes the input.
+    if (text.includes('}\r{')) return { unreadable: 'lines end in CR alone; expected LF or CRLF' };
     return { unreadable: 'not valid JSON: damaged, cut short, or spread over several lines' };
   }
   return readValue(parsed);

@@ -71,6 +71,7 @@ test('a collector names the source only on a live input', () => {
 test.each([
   ['hunter2', /expected one watch record/],
   ['{"env": hunter2', /not valid JSON/],
+  ['{"a": "hunter2"}\r{"b": 2}', /CR alone/],
   ['{"hunter2": 1}', /expected one watch record/],
   ['{"type":"hunter2","object":{}}', /^type: expected ADDED/],
   ['{"type":"ADDED","object":{"kind":"hunter2"}}', /^object.kind: expected a Pod/],
