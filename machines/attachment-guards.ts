@@ -1,0 +1,287 @@
+// The guards and timeouts that attachment.ts names.
+import { MINUTE_MS, SECOND_MS } from '../schemas/duration.js';
+import {
+  attachFailure,
+  awaitsAttach,
+  isAttached,
+  isBeingDeleted,
+  isHeldElsewhere,
+  isLost,
+  isRecordedAttached,
+  isRetryingDetach,
+  occupiesNode,
+  otherHolders,
+  podsAreKnown,
+  refusal,
+  retryEndsAt,
+} from './attachment-state.js';
+import type { Guard, Wait } from './chart.js';
+import {
+  ALWAYS,
+  earliest,
+  exists,
+  isSnapshot,
+  latest,
+  matters,
+  NEVER,
+  repeatedUntil,
+  unansweredUntil,
+  unchangedUntil,
+} from './evidence.js';
+import type { AttachmentFacts as Facts, Failure, MountView } from './knowledge.js';
+import {
+  graceEndsAt,
+  isOnDeadNode,
+  isPastMounts,
+  needsVolume,
+  scheduledAt,
+  startedAt,
+} from './pod-state.js';
+
+/** A NodeStage call in flight holds the volume for its full 2m; then come unstage and a status tick. */
+const CALL_IN_FLIGHT_ALLOWANCE_MS = 20 * SECOND_MS;
+
+/** A holder that is already gone may have spent this long stopping, unseen. */
+const LONGEST_USUAL_GRACE_MS = 10 * MINUTE_MS;
+
+/** No pod is left on the node, and none has a failing TearDown that explains a delay. */
+const podsHaveLeft = ({ volume, here }: Facts): boolean =>
+  podsAreKnown(volume) &&
+  !here.mounts.some((mount) => occupiesNode(mount) || mount.known.trails.unmount?.failure);
+
+function unstageFailure({ here }: Facts): Failure | undefined {
+  const wantedAgain = here.mounts.some((mount) => mount.pod.object && needsVolume(mount));
+  return wantedAgain ? undefined : here.known.trails.unstage?.failure;
+}
+
+/** A dead node's `volumesInUse` is frozen, so it means nothing once the volume is detached. */
+function kubeletHolds(facts: Facts): boolean {
+  const { here } = facts;
+  if (isOnDeadNode(here) && !isRecordedAttached(here)) return false;
+  return here.known.inUseSince !== undefined || unstageFailure(facts) !== undefined;
+}
+
+const unmountIsDue = (facts: Facts): boolean =>
+  kubeletHolds(facts) && (podsHaveLeft(facts) || unstageFailure(facts) !== undefined);
+
+function isDetaching(facts: Facts): boolean {
+  const { volume, here } = facts;
+  if (isBeingDeleted(here)) return true;
+  const { started, failure } = here.known.trails.detach ?? {};
+  if (!here.known.object && (started || failure)) {
+    const keptForPod = isRecordedAttached(here) && here.mounts.some(needsVolume);
+    if (!keptForPod) return true;
+  }
+  const stillAttached = isRecordedAttached(here) || isRetryingDetach(volume, here);
+  return stillAttached && podsHaveLeft(facts) && !kubeletHolds(facts);
+}
+
+type Stage = 'detached' | 'attaching' | 'waitingForDetach' | 'attached' | 'detaching';
+
+export function controllerStage(facts: Facts): Stage {
+  if (isDetaching(facts)) return 'detaching';
+  if (isHeldElsewhere(facts)) return 'waitingForDetach';
+  if (isAttached(facts.here)) return 'attached';
+  return awaitsAttach(facts) && !isLost(facts.volume) ? 'attaching' : 'detached';
+}
+
+const stageIs =
+  (...stages: Stage[]): Guard<Facts> =>
+  (facts) =>
+    stages.includes(controllerStage(facts));
+const stageIsNot =
+  (...stages: Stage[]): Guard<Facts> =>
+  (facts) =>
+    !stages.includes(controllerStage(facts));
+
+/** Pods on other nodes that keep the volume there. Without its object, only a stopping one counts. */
+const holderPods = ({ volume, here }: Facts): MountView[] =>
+  volume.mounts.filter(
+    (mount) =>
+      mount.attachment !== here &&
+      needsVolume(mount) &&
+      (mount.pod.object ? mount.pod.object.running : graceEndsAt(mount) !== undefined),
+  );
+
+/** When the last holder's grace period ends, if every holder is stopping. */
+function holdersGraceEndsAt(facts: Facts): number | undefined {
+  const ends = holderPods(facts).map(graceEndsAt);
+  return ends.includes(undefined) ? undefined : latest(...ends);
+}
+
+const wantedSince = ({ here }: Facts): number | undefined =>
+  earliest(...here.mounts.filter(needsVolume).map(({ pod }) => pod.object && scheduledAt(pod)));
+
+function waitedForHolderSince(facts: Facts): number | undefined {
+  const failure = refusal(facts);
+  const since = wantedSince(facts) ?? failure?.firstAt ?? facts.here.known.object?.createdAt;
+  if (since === undefined) return undefined;
+  const holders = otherHolders(facts);
+  const releasedAt = latest(
+    holdersGraceEndsAt(facts),
+    ...holders.map(({ known }) => known.object?.deletingAt),
+  );
+  if (releasedAt !== undefined) return Math.max(since, releasedAt);
+  const holderLeftUnseen =
+    failure?.holder?.pods !== undefined &&
+    holders.some((here) => !isOnDeadNode(here) && podsHaveLeft({ volume: facts.volume, here }));
+  const isRecent = facts.volume.hearing.now - since < LONGEST_USUAL_GRACE_MS;
+  return holderLeftUnseen && isRecent ? undefined : since;
+}
+
+/** Up to when the object that records this attachment is known not to have changed. */
+const recordUntil = ({ volume, here }: Facts): number =>
+  unchangedUntil(volume.hearing, here.known.object ?? here.node);
+
+/** Up to when the node is known to have gone on wanting the volume. */
+function wantedUntil({ volume, here }: Facts): number {
+  const objects = here.mounts.filter(needsVolume).map(({ pod }) => pod.object);
+  const requests = exists(here.known.object) ? [...objects, here.known.object] : objects;
+  return Math.max(NEVER, ...requests.map((object) => unchangedUntil(volume.hearing, object)));
+}
+
+const isRecordedInSnapshot = ({ here }: Facts): boolean =>
+  isSnapshot(here.known.object ?? here.node);
+
+/** Only a name that was in use well before the detach is a mount; a later one is a new pod's wish. */
+function wasInUseAtDetach(facts: Facts): boolean {
+  const { known, node, mounts } = facts.here;
+  if (known.forced && (node?.via !== 'watch' || known.forced.problem === 'outOfBand')) {
+    const { unstage, attach } = known.trails;
+    return (unstage?.succeededAt ?? NEVER) <= (attach?.succeededAt ?? NEVER);
+  }
+  const { detachBeganAt, inUseSince } = known;
+  if (detachBeganAt === undefined) return false;
+  const ranBefore = (mount: MountView): boolean =>
+    !mount.known.unused &&
+    mount.pod.object?.running === true &&
+    needsVolume(mount) &&
+    (startedAt(mount.pod) ?? ALWAYS) <= detachBeganAt;
+  if (mounts.some(ranBefore)) return true;
+  if (inUseSince === 0) return podsHaveLeft(facts);
+  return inUseSince !== undefined && inUseSince <= detachBeganAt - facts.volume.hearing.settleMs;
+}
+
+const isAttachedToStay = ({ here }: Pick<Facts, 'here'>): boolean =>
+  isAttached(here) && !isBeingDeleted(here) && here.known.forced === undefined;
+
+const detachBeganAt = ({ here: { known } }: Facts): number | undefined =>
+  known.forced?.at ?? known.detachBeganAt;
+
+const isDetachedUnderMount = (facts: Facts): boolean =>
+  wasInUseAtDetach(facts) && !isAttachedToStay(facts);
+
+export const attachmentGuards = {
+  attachIsWanted: stageIs('attaching', 'waitingForDetach'),
+  attachIsDone: stageIs('attached', 'detaching'),
+  attachIsNotWanted: stageIs('detached'),
+  anotherNodeHoldsIt: stageIs('waitingForDetach'),
+  noOtherNodeHoldsIt: stageIsNot('waitingForDetach'),
+  holderIsStopping: (facts) => facts.volume.hearing.now < (holdersGraceEndsAt(facts) ?? NEVER),
+  holderHasStopped: (facts) => holdersGraceEndsAt(facts) === undefined,
+  detachIsDue: stageIs('detaching'),
+  attachmentIsGone: stageIsNot('attached', 'detaching'),
+  neededAgain: stageIs('attached'),
+
+  kubeletHoldsIt: kubeletHolds,
+  kubeletReleasedIt: (facts) => !kubeletHolds(facts),
+  unmountIsDue,
+  podIsBack: (facts) => kubeletHolds(facts) && !unmountIsDue(facts),
+
+  detachedUnderMount: isDetachedUnderMount,
+  wasUnmountedFirst: (facts) => !wasInUseAtDetach(facts),
+  attachedElsewhereSince: (facts) =>
+    facts.volume.attachments.some(
+      (here) =>
+        here !== facts.here &&
+        isAttachedToStay({ here }) &&
+        (here.known.attachedAt ?? NEVER) >= (detachBeganAt(facts) ?? ALWAYS),
+    ),
+  unmountedOrReattached: (facts) => !isDetachedUnderMount(facts),
+} satisfies Record<string, Guard<Facts>>;
+
+export const attachmentWaits = {
+  attachTimeout: {
+    began: (facts) => {
+      const { object, trails } = facts.here.known;
+      if (exists(object)) return latest(object.createdAt, facts.volume.lastDetachAt);
+      if (trails.attach?.failure?.problem === 'multiAttach') return facts.volume.lastDetachAt;
+      return attachFailure(facts)?.firstAt ?? wantedSince(facts);
+    },
+    endsAt: ({ volume }, since) => since + volume.timeoutsMs['attach-stalled'],
+    provenUntil: (facts) =>
+      Math.max(
+        Math.min(wantedUntil(facts), recordUntil(facts)),
+        unansweredUntil(facts.volume.hearing, attachFailure(facts)),
+      ),
+    isSuspect: (facts) => matters(attachFailure(facts)) || isRecordedInSnapshot(facts),
+  },
+  holderGracePeriod: {
+    endsAt: (facts, since) => holdersGraceEndsAt(facts) ?? since,
+    provenUntil: () => ALWAYS,
+  },
+  handoverTimeout: {
+    began: waitedForHolderSince,
+    endsAt: ({ volume }, since) => since + volume.timeoutsMs['attached-elsewhere'],
+    provenUntil: (facts) => {
+      const { volume } = facts;
+      const held = otherHolders(facts).map((here) => recordUntil({ volume, here }));
+      return Math.max(
+        Math.min(wantedUntil(facts), Math.max(NEVER, ...held)),
+        unansweredUntil(volume.hearing, refusal(facts)),
+      );
+    },
+    isSuspect: (facts) =>
+      refusal(facts) !== undefined ||
+      otherHolders(facts).some((here) => isRecordedInSnapshot({ volume: facts.volume, here })),
+  },
+  detachTimeout: {
+    began: ({ here: { known } }) =>
+      known.object?.deletingAt ??
+      earliest(known.trails.detach?.failure?.firstAt, known.trails.detach?.started?.firstAt),
+    endsAt: ({ volume }, since) => since + volume.timeoutsMs['detach-stalled'],
+    provenUntil: (facts) => {
+      const { volume, here } = facts;
+      if (isBeingDeleted(here)) return recordUntil(facts);
+      const unused = isRecordedAttached(here) && podsHaveLeft(facts);
+      const recorded = unused ? Math.min(recordUntil(facts), volume.podsKnownUntil) : NEVER;
+      return Math.max(recorded, repeatedUntil(here.known.trails.detach?.failure));
+    },
+    isSuspect: (facts) =>
+      matters(facts.here.known.trails.detach?.failure) ||
+      (isRecordedInSnapshot(facts) &&
+        (isRecordedAttached(facts.here) || isBeingDeleted(facts.here))),
+  },
+  unmountTimeout: {
+    began: (facts) =>
+      unstageFailure(facts)?.firstAt ??
+      latest(...facts.here.mounts.map(({ pod }) => pod.object?.finishedAt)),
+    endsAt: ({ volume, here }, since) => {
+      const mayBeStaging = here.mounts.some(({ pod }) => pod.object && !isPastMounts(pod));
+      const allowanceMs = mayBeStaging ? CALL_IN_FLIGHT_ALLOWANCE_MS : 0;
+      return since + volume.timeoutsMs['unmount-stalled'] + allowanceMs;
+    },
+    provenUntil: (facts) => {
+      const { volume, here } = facts;
+      const listed = here.known.inUseSince !== undefined;
+      const listedUntil = listed ? unchangedUntil(volume.hearing, here.node) : NEVER;
+      const unusedUntil = Math.min(listedUntil, volume.podsKnownUntil);
+      return Math.max(unusedUntil, repeatedUntil(unstageFailure(facts)));
+    },
+    isSuspect: (facts) => matters(unstageFailure(facts)) || isSnapshot(facts.here.node),
+  },
+  detachSettling: {
+    began: detachBeganAt,
+    endsAt: ({ volume }, since) => since + volume.hearing.settleMs,
+    provenUntil: (facts) => {
+      const { volume, here } = facts;
+      if (here.known.forced) return ALWAYS;
+      const mounted = here.node ?? here.mounts.find(needsVolume)?.pod.object;
+      return unchangedUntil(volume.hearing, mounted);
+    },
+    isSuspect: (facts) => facts.here.known.forced !== undefined || isRecordedInSnapshot(facts),
+  },
+} satisfies Record<string, Wait<Facts>>;
+
+/** Guards that read the clock change their answer at this time, with no new fact. */
+export const attachmentChangesAt = ({ here }: Facts): number | undefined => retryEndsAt(here);

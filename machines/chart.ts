@@ -1,0 +1,132 @@
+// What the three charts have in common.
+import {
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  and,
+  assign,
+  type EventObject,
+  or,
+  type SetupReturn,
+  type StateValue,
+  setup,
+  stateIn,
+} from 'xstate';
+import type { Resolution } from '../schemas/finding.js';
+import type { VolumeRule } from '../schemas/rules.js';
+import type { Hearing } from './knowledge.js';
+
+/** One named `after` delay. */
+export interface Wait<Facts> {
+  /** When the wait began, by the facts' own timestamps. Asked only when they are history. */
+  began?(facts: Facts): number | undefined;
+  endsAt(facts: Facts, since: number): number;
+  /** Up to when a source shows that the wait has gone on. It cannot end later than this. */
+  provenUntil(facts: Facts): number;
+  /** Whether a finite input that stops during this wait has shown enough to suspect a fault. */
+  isSuspect?(facts: Facts): boolean;
+}
+
+export type Guard<Facts> = (facts: Facts) => boolean;
+
+/** A machine, with what its runner needs beside it. */
+export interface Chart<Facts> {
+  machine: AnyStateMachine;
+  waits: Readonly<Record<string, Wait<Facts>>>;
+  /** Why the finding for `rule` ends, given that its state was left. */
+  resolution(facts: Facts, rule: VolumeRule): Resolution;
+}
+
+/** The only event that a chart is sent. Every other transition is a guard or an `after`. */
+export interface Observed<Facts> {
+  type: 'observed';
+  facts: Facts;
+}
+
+/** Tags a state in which a volume may rightly stay for ever. */
+export const RESTING = 'resting';
+/** Tags a state that waits for an earlier step, which has its own timeout. */
+export const DEFERRED = 'deferred';
+
+interface Verdict {
+  meta: { rule: VolumeRule };
+  entry: { type: 'raise'; params: { rule: VolumeRule } };
+  exit: { type: 'resolve'; params: { rule: VolumeRule } };
+}
+
+/** Makes a state a verdict: a finding is open for as long as the chart is in it. */
+export function verdict(rule: VolumeRule): Verdict {
+  return {
+    meta: { rule },
+    entry: { type: 'raise', params: { rule } },
+    exit: { type: 'resolve', params: { rule } },
+  };
+}
+
+/** A guard that also reads the current state. XState evaluates it through `check`. */
+export interface StateGuard {
+  check(snapshot: AnyMachineSnapshot, args: GuardArgs, self: StateGuard): boolean;
+}
+interface GuardArgs {
+  context: unknown;
+}
+
+/** A guard that holds when any of the pairs' states is active and its condition is true. */
+export function inAnyState<Facts>(pairs: [StateValue, Guard<Facts>][]): StateGuard {
+  const each = pairs.map(([state, guard]) =>
+    and([stateIn(state), ({ context }: GuardArgs): boolean => guard(context as Facts)]),
+  );
+  return or(each) as unknown as StateGuard;
+}
+
+interface ChartParts<Facts, GuardName extends string, WaitName extends string> {
+  guards: Record<GuardName, Guard<Facts> | StateGuard>;
+  waits: Record<WaitName, Wait<Facts>>;
+  hearing(facts: Facts): Hearing;
+}
+
+function mapValues<Key extends string, From, To>(
+  record: Record<Key, From>,
+  convert: (value: From) => To,
+): Record<Key, To> {
+  const entries = Object.entries<From>(record).map(([key, value]) => [key, convert(value)]);
+  return Object.fromEntries(entries) as Record<Key, To>;
+}
+
+type RuleParams = { rule: VolumeRule };
+
+type ChartSetup<
+  Facts extends object,
+  GuardName extends string,
+  WaitName extends string,
+> = SetupReturn<
+  Facts,
+  Observed<Facts>,
+  Record<never, never>,
+  Record<never, never>,
+  { observe: undefined; raise: RuleParams; resolve: RuleParams },
+  Record<GuardName, undefined>,
+  WaitName,
+  typeof RESTING | typeof DEFERRED,
+  Facts,
+  unknown,
+  EventObject,
+  Partial<RuleParams>
+>;
+
+/** XState's `setup` for a chart whose context is the facts, so that names are type-checked. */
+export function setupChart<Facts extends object, GuardName extends string, WaitName extends string>(
+  parts: ChartParts<Facts, GuardName, WaitName>,
+): ChartSetup<Facts, GuardName, WaitName> {
+  const guards = mapValues(parts.guards, (guard) =>
+    'check' in guard ? guard : ({ context }: GuardArgs): boolean => guard(context as Facts),
+  );
+  // Only a live actor uses these. The monitor keeps the deadlines itself, on event time.
+  const delays = mapValues(parts.waits, (wait) => ({ context }: GuardArgs): number => {
+    const { now } = parts.hearing(context as Facts);
+    return Math.max(0, wait.endsAt(context as Facts, now) - now);
+  });
+  const observe = assign(({ event }) => event.facts);
+  // Whoever runs the chart supplies `raise` and `resolve`.
+  const chartSetup = setup({ actions: { observe }, guards, delays } as never);
+  return chartSetup as unknown as ChartSetup<Facts, GuardName, WaitName>;
+}

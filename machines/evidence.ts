@@ -1,0 +1,64 @@
+// How far an observation can be trusted: "unknown is not absent".
+import { SECOND_MS } from '../schemas/duration.js';
+import type { ObjectFact } from '../schemas/fact.js';
+import type { Failure, Hearing, Reported } from './knowledge.js';
+
+export const NEVER = Number.NEGATIVE_INFINITY;
+export const ALWAYS = Number.POSITIVE_INFINITY;
+
+/** The longest back-off between two tries of an attach, detach, mount or unmount. */
+export const RETRY_CAP_MS = 122 * SECOND_MS;
+
+/** Back-off retries six times in this long, so a failure that spans it is no one-off. */
+const RECURRENCE_MS = 30 * SECOND_MS;
+
+type Time = number | undefined;
+
+export function latest(...times: Time[]): Time {
+  let result: Time;
+  for (const time of times) if (time !== undefined && !(time <= (result ?? NEVER))) result = time;
+  return result;
+}
+
+export function earliest(...times: Time[]): Time {
+  let result: Time;
+  for (const time of times) if (time !== undefined && !(time >= (result ?? ALWAYS))) result = time;
+  return result;
+}
+
+export function exists<Fact extends ObjectFact>(object: Fact | undefined): object is Fact & {} {
+  return object !== undefined && !object.deleted;
+}
+
+export const isSnapshot = (object: ObjectFact | undefined): boolean => object?.via === 'snapshot';
+
+/** Up to when the object is known not to have changed. */
+export function unchangedUntil(hearing: Hearing, object: ObjectFact | undefined): number {
+  if (!object) return NEVER;
+  if (object.via === 'snapshot') return object.at;
+  return Math.max(object.at, hearing.heardUntil[object.source] ?? NEVER);
+}
+
+export const recurs = (failure: Failure): boolean =>
+  failure.lastAt - failure.streakAt >= RECURRENCE_MS;
+
+/** A failure that is more than the noise of a healthy run. */
+export const matters = (failure: Failure | undefined): boolean =>
+  failure !== undefined && (failure.problem !== 'transient' || recurs(failure));
+
+/** Up to when the failure was seen to go on. For steps whose success leaves no sign. */
+export const repeatedUntil = (failure: Failure | undefined): number => failure?.lastAt ?? NEVER;
+
+/**
+ * Up to when the report is known to stand, for steps whose success leaves an Event. A log repeats
+ * a failure for as long as it lasts, so its silence proves nothing. Multi-Attach is logged once.
+ */
+export function unansweredUntil(hearing: Hearing, report: Reported | Failure | undefined): number {
+  if (!report) return NEVER;
+  const problem = 'problem' in report ? report.problem : undefined;
+  const wouldBeAnswered =
+    problem === 'multiAttach' || (report.via === 'event' && problem !== 'transient');
+  if (!wouldBeAnswered) return report.lastAt;
+  const heard = report.evidence.map(({ source }) => hearing.heardUntil[source] ?? NEVER);
+  return Math.max(report.lastAt, ...heard);
+}

@@ -1,0 +1,69 @@
+import type { MonitorConfig } from '../../schemas/config.js';
+import { EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
+import type { NotJudged } from '../../schemas/finding.js';
+import { Monitor } from './monitor.js';
+import { notJudged } from './not-judged.js';
+import type { FindingChange } from './state.js';
+import type { StateRow } from './table.js';
+
+export type { FindingChange, StateRow };
+
+/** A monitor for each cluster in one log. */
+export class Fleet {
+  private readonly monitors = new Map<string, Monitor>();
+  private readonly isStored: boolean;
+
+  /** With `rows`, even none, it starts from that state and keeps track of its changes. */
+  constructor(
+    private readonly config: MonitorConfig,
+    rows?: Iterable<StateRow>,
+  ) {
+    this.isStored = rows !== undefined;
+    const byCluster = new Map<string, [string, unknown][]>();
+    for (const { cluster, table, value } of rows ?? []) {
+      if (!byCluster.has(cluster)) byCluster.set(cluster, []);
+      if (value !== null) byCluster.get(cluster)?.push([table, JSON.parse(value)]);
+    }
+    for (const [cluster, own] of byCluster) this.add(cluster, own);
+  }
+
+  private add(cluster: string, rows: [string, unknown][]): Monitor {
+    const monitor = new Monitor(cluster, this.config, rows);
+    if (this.isStored)
+      for (const table of Object.values(monitor.state.tables)) table.trackChanges();
+    this.monitors.set(cluster, monitor);
+    return monitor;
+  }
+
+  apply(fact: Fact): FindingChange[] {
+    if (fact.kind === 'CaughtUp' && fact.cluster === EVERY_CLUSTER) {
+      return [...this.monitors.keys()]
+        .sort()
+        .flatMap((name) => this.monitors.get(name)?.apply(fact) ?? []);
+    }
+    return (this.monitors.get(fact.cluster) ?? this.add(fact.cluster, [])).apply(fact);
+  }
+
+  /** The rows that changed since the last call. */
+  takeChanges(): StateRow[] {
+    const rows: StateRow[] = [];
+    for (const [cluster, { state }] of this.monitors) {
+      for (const [table, records] of Object.entries(state.tables)) {
+        for (const [key, row] of records.takeChanges()) {
+          rows.push({
+            cluster,
+            table,
+            key: String(key),
+            value: row === undefined ? null : JSON.stringify(row),
+          });
+        }
+      }
+    }
+    return rows;
+  }
+
+  /** The rules that the facts so far could not have shown in some cluster. */
+  notJudged(): NotJudged[] {
+    return notJudged([...this.monitors.values()].map(({ state }) => state.meta.seen));
+  }
+}

@@ -1,0 +1,160 @@
+// Steps the charts of the volumes that changed, or whose timers are due, for one second.
+import { attachmentChart } from '../../machines/attachment.js';
+import { attachmentChangesAt } from '../../machines/attachment-guards.js';
+import type { Chart } from '../../machines/chart.js';
+import { ALWAYS, NEVER } from '../../machines/evidence.js';
+import type { AttachmentFacts, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
+import { mountChart } from '../../machines/mount.js';
+import { isPastMounts } from '../../machines/pod-state.js';
+import { type StepTime, stepChart, type TransitionListener } from '../../machines/step.js';
+import { volumeChart } from '../../machines/volume.js';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import { expireReports } from './expiry.js';
+import { forgetWhatIsGone } from './forget.js';
+import { mountsOf } from './pods.js';
+import type { Instance, VolumeRecord } from './records.js';
+import type { Sources } from './sources.js';
+import type { ClusterState } from './state.js';
+import { type Subject, Verdicts } from './verdicts.js';
+import { Views } from './views.js';
+
+export interface Charts {
+  volume: Chart<VolumeFacts>;
+  attachment: Chart<AttachmentFacts>;
+  mount: Chart<MountFacts>;
+  onTransition?: TransitionListener;
+}
+
+export const CHARTS: Charts = {
+  volume: volumeChart,
+  attachment: attachmentChart,
+  mount: mountChart,
+};
+
+/** A source that is always late must not hold a volume's timers for ever. */
+const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
+
+export class Judgement {
+  private readonly views: Views;
+  private readonly verdicts: Verdicts;
+
+  constructor(
+    private readonly state: ClusterState,
+    sources: Sources,
+    private readonly charts: Charts,
+    private readonly now: number,
+    private readonly isEnd: boolean,
+  ) {
+    this.views = new Views(state, sources, now);
+    this.verdicts = new Verdicts(state, now);
+  }
+
+  run(ids: Set<number>): void {
+    const volumes = this.withSiblings(ids);
+    // Reports expire first, since a volume's charts also read its siblings'.
+    const lapses = volumes.map((volume) => expireReports(this.state, volume, this.now));
+    volumes.forEach((volume, index) => {
+      const { expired, nextAt } = lapses[index] ?? { expired: false, nextAt: ALWAYS };
+      this.setAlarm(volume, Math.min(nextAt, this.judge(volume, expired)));
+    });
+    this.verdicts.publish();
+    for (const volume of volumes) {
+      const forgetAt = forgetWhatIsGone(this.state, volume, this.views.volume(volume), this.now);
+      if (forgetAt < (volume.wakeAt ?? ALWAYS)) this.setAlarm(volume, forgetAt);
+    }
+  }
+
+  /** A waiting pod's mounts read each other, and a pod's mounts share its findings. */
+  private withSiblings(ids: Set<number>): VolumeRecord[] {
+    const { state } = this;
+    const { volumes, pods } = state.tables;
+    const direct = new Set(ids);
+    for (const id of ids) {
+      const volume = volumes.get(id);
+      for (const { podId } of volume?.mounts ?? []) {
+        const pod = pods.get(podId);
+        if (!volume || !pod || pod.volumeIds.length < 2) continue;
+        const mounts = [...mountsOf(state, pod)];
+        const reads = direct.has(id) && !isPastMounts(pod);
+        if (!reads && !mounts.some(([, mount]) => mount.findings)) continue;
+        for (const [sibling] of mounts) {
+          ids.add(sibling.id);
+          if (reads && volume.isHistory) sibling.isHistory = true;
+        }
+      }
+    }
+    return [...ids].sort((a, b) => a - b).flatMap((id) => volumes.get(id) ?? []);
+  }
+
+  private holdUntil(volume: VolumeRecord): number {
+    const { now } = this;
+    const { meta, config } = this.state;
+    if (volume.isHistory) volume.holdUntil = now + config.time.settle;
+    if (volume.holdUntil !== undefined && volume.holdUntil <= now) volume.holdUntil = undefined;
+    if (volume.lateSince === undefined) return volume.holdUntil ?? NEVER;
+    const backlogEndsAt = (meta.lateAt ?? now) + config.time.lateness;
+    const lateUntil = Math.min(backlogEndsAt, volume.lateSince + MAX_BACKLOG_HOLD_MS);
+    if (lateUntil <= now) volume.lateSince = undefined;
+    return Math.max(lateUntil, volume.holdUntil ?? NEVER);
+  }
+
+  /** Returns when the volume must next be judged if no fact comes. */
+  private judge(record: VolumeRecord, expired: boolean): number {
+    const { state, charts, now, isEnd } = this;
+    const holdUntil = this.holdUntil(record);
+    const time: StepTime = {
+      now,
+      changedAt: record.changedAt ?? now,
+      isHistory: record.isHistory === true || record.lateSince !== undefined,
+      holdUntil: isEnd ? NEVER : holdUntil,
+      isEnd,
+      settleMs: state.config.time.settle,
+    };
+    let wakeAt = holdUntil > now && record.lateSince !== undefined ? holdUntil : ALWAYS;
+    const step = <Facts>(chart: Chart<Facts>, facts: Facts, subject: Subject): void => {
+      const result = stepChart(chart, subject.instance, facts, time, charts.onTransition);
+      wakeAt = Math.min(wakeAt, result.wakeAt);
+      for (const effect of result.effects) {
+        if (effect.type === 'raise') this.verdicts.raise(subject, effect);
+        else
+          this.verdicts.release(
+            subject,
+            effect.rule,
+            expired ? 'expired' : chart.resolution(facts, effect.rule),
+          );
+      }
+      this.verdicts.note(subject);
+    };
+    const volume = this.views.volume(record);
+    step(charts.volume, volume, { record, volume, instance: record });
+    for (const here of volume.attachments) {
+      const facts = { volume, here };
+      step(charts.attachment, facts, { record, volume, here, instance: here.known as Instance });
+      const changesAt = attachmentChangesAt(facts) ?? NEVER;
+      if (changesAt > now) wakeAt = Math.min(wakeAt, changesAt);
+    }
+    for (const mount of volume.mounts) {
+      const facts = this.views.mount(volume, mount);
+      step(charts.mount, facts, {
+        record,
+        volume,
+        mount: facts,
+        instance: mount.known as Instance,
+      });
+    }
+    record.changedAt = undefined;
+    if (record.isHistory) record.isHistory = undefined;
+    state.changed.delete(record.id);
+    state.tables.volumes.put(record);
+    return wakeAt;
+  }
+
+  private setAlarm(volume: VolumeRecord, at: number): void {
+    const second = Math.max(Math.ceil(at / SECOND_MS) * SECOND_MS, this.now + SECOND_MS);
+    const wakeAt = at === ALWAYS ? undefined : second;
+    if (wakeAt !== undefined && wakeAt !== volume.wakeAt) {
+      this.state.alarms.push({ at: wakeAt, of: 'volume', key: volume.id });
+    }
+    volume.wakeAt = wakeAt;
+  }
+}

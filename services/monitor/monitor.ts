@@ -1,0 +1,114 @@
+import { ALWAYS } from '../../machines/evidence.js';
+import { floorToSecond } from '../../machines/step.js';
+import type { MonitorConfig } from '../../schemas/config.js';
+import { SECOND_MS } from '../../schemas/duration.js';
+import type { Fact } from '../../schemas/fact.js';
+import { checkNode, checkPod, scheduleNodeCheck, schedulePodCheck } from './forget.js';
+import { CHARTS, type Charts, Judgement } from './judge.js';
+import { LiveClock } from './live-clock.js';
+import { applyObject } from './objects.js';
+import { applyReport } from './reports.js';
+import { Sources } from './sources.js';
+import { ClusterState, type FindingChange } from './state.js';
+
+/**
+ * The volumes of one cluster. Pure: the same facts in the same order give the same findings.
+ *
+ * Facts are gathered for a second of event time and then judged together, so their order within
+ * a second does not matter.
+ */
+export class Monitor {
+  readonly state: ClusterState;
+  readonly sources: Sources;
+  private readonly liveClock: LiveClock;
+
+  constructor(
+    cluster: string,
+    config: MonitorConfig,
+    rows: Iterable<[table: string, row: unknown]> = [],
+    private readonly charts: Charts = CHARTS,
+  ) {
+    const state = new ClusterState(cluster, config, rows);
+    for (const pod of state.tables.pods.values()) schedulePodCheck(state, pod);
+    for (const node of state.tables.nodes.values()) scheduleNodeCheck(state, node);
+    this.state = state;
+    this.sources = new Sources(state);
+    this.liveClock = new LiveClock(state, this.sources);
+  }
+
+  /** Takes in one fact, and returns the findings that changed. */
+  apply(fact: Fact): FindingChange[] {
+    const { state } = this;
+    if (fact.receivedAt === undefined) this.takeIn(fact, fact.at);
+    else {
+      this.liveClock.receive(fact, fact.receivedAt);
+      const until = Math.max(this.liveClock.watermark, state.meta.clock);
+      for (let due = this.liveClock.take(until); due; due = this.liveClock.take(until)) {
+        this.takeIn(due, Math.min(due.at, until));
+      }
+      this.advanceTo(until);
+    }
+    state.tables.cluster.put(state.meta);
+    const changes = state.outbox;
+    if (changes.length > 0) state.outbox = [];
+    return changes.length > 0 ? changes : [];
+  }
+
+  private takeIn(fact: Fact, clock: number): void {
+    const { state, sources } = this;
+    if (fact.kind === 'List' && fact.phase === 'start') {
+      // Nobody was watching between the last fact and this list.
+      sources.loseTouch(sources.named(fact.source), state.meta.clock);
+    }
+    this.advanceTo(clock);
+    if (fact.at < state.now - state.config.time.settle) state.meta.lateAt = state.now;
+    if (fact.kind === 'Heartbeat') sources.heartbeat(fact);
+    else if (fact.kind === 'List') sources.list(fact);
+    else if (fact.kind === 'SourceEnd') sources.end(fact);
+    else if (fact.kind === 'InputEnd') this.judge(state.now, true);
+    else if (fact.kind !== 'CaughtUp') {
+      sources.hear(fact);
+      if (fact.kind === 'Report') applyReport(state, fact);
+      else applyObject(state, fact);
+    }
+  }
+
+  /** Judges every second before the one that `clock` is in. */
+  private advanceTo(clock: number): void {
+    const { state } = this;
+    const { meta } = state;
+    if (clock <= meta.clock) return;
+    while (!this.sources.isListing) {
+      const hasChanges = state.changed.size > 0 || meta.wakeAll;
+      const second = Math.max(state.now, hasChanges ? 0 : (state.alarms.peek()?.at ?? ALWAYS));
+      if (second >= floorToSecond(clock)) break;
+      meta.clock = second;
+      this.judge(second, false);
+      meta.clock = second + SECOND_MS;
+    }
+    meta.clock = clock;
+  }
+
+  private judge(now: number, isEnd: boolean): void {
+    const { state } = this;
+    const { meta, tables, alarms } = state;
+    const due = new Set(state.changed);
+    if (meta.wakeAll || isEnd) {
+      for (const volume of tables.volumes.values()) {
+        due.add(volume.id);
+        if (meta.wakeAll) volume.holdUntil = now + state.config.time.settle;
+      }
+      meta.wakeAll = undefined;
+    }
+    const checks: (() => void)[] = [];
+    for (let alarm = alarms.peek(); alarm && alarm.at <= now; alarm = alarms.peek()) {
+      const { of, key, at } = alarm;
+      alarms.pop();
+      if (of === 'pod') checks.push(() => checkPod(state, key as number, now));
+      else if (of === 'node') checks.push(() => checkNode(state, key as string, now));
+      else if (tables.volumes.get(key as number)?.wakeAt === at) due.add(key as number);
+    }
+    if (due.size > 0) new Judgement(state, this.sources, this.charts, now, isEnd).run(due);
+    for (const check of checks) check();
+  }
+}

@@ -1,0 +1,258 @@
+// Takes in the facts about API objects.
+import { exists, latest, RETRY_CAP_MS } from '../../machines/evidence.js';
+import type {
+  AttachmentFact,
+  ClaimFact,
+  NodeFact,
+  ObjectFact,
+  ObjectKind,
+  PersistentVolumeFact,
+  PodFact,
+} from '../../schemas/fact.js';
+import { claimKeys, rivalFor, takeOverName } from './claims.js';
+import { scheduleNodeCheck, schedulePodCheck } from './forget.js';
+import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
+import { linkVolumes, podNamed, setNode } from './pods.js';
+import type { AttachmentRecord, VolumeRecord } from './records.js';
+import type { ClusterState, Touch } from './state.js';
+import { answer, mergeTrail } from './trail.js';
+import { isSameObject, saysTheSame, supersedes } from './versions.js';
+import {
+  attachmentOn,
+  dropName,
+  findVolume,
+  sameName,
+  setNamespace,
+  volumeNamed,
+  withObject,
+} from './volumes.js';
+
+function isListing(state: ClusterState, fact: ObjectFact): boolean {
+  return state.tables.sources.get(fact.source)?.listing?.[fact.kind] !== undefined;
+}
+
+/** A change that was not seen as it happened is history. */
+function touchOf(state: ClusterState, fact: ObjectFact, known: ObjectFact | undefined): Touch {
+  const isFirstSight = !known || !isSameObject(fact, known);
+  const isOld = (fact.createdAt ?? fact.at) < fact.at - state.config.time.settle;
+  const isHistory = fact.via === 'snapshot' || (isFirstSight && isOld) || isListing(state, fact);
+  return { at: fact.at, isHistory };
+}
+
+/** Whether the charts need to see the fact. One that says nothing new only renews `known`. */
+function isNews(state: ClusterState, fact: ObjectFact, known: ObjectFact | undefined): boolean {
+  if (!supersedes(fact, known)) return false;
+  if (!known || !saysTheSame(fact, known)) return true;
+  known.version = fact.version;
+  if (fact.via === 'watch' && !isListing(state, fact)) return false;
+  known.at = fact.at;
+  return fact.via === 'snapshot';
+}
+
+function applyPod(state: ClusterState, fact: PodFact): void {
+  const pod = podNamed(state, fact, !fact.deleted);
+  const known = pod.object;
+  state.tables.pods.put(pod);
+  if (!isNews(state, fact, known)) return;
+  pod.object = fact;
+  pod.seenAt = Math.max(pod.seenAt, fact.at);
+  if (fact.sandboxed || fact.running) pod.sandboxedAt ??= fact.at;
+  if (!known || known.volumes.length !== fact.volumes.length) linkVolumes(state, pod);
+  setNode(state, pod, fact.node);
+  if (fact.deleted) schedulePodCheck(state, pod);
+  state.touchAll(pod.volumeIds, touchOf(state, fact, known));
+}
+
+function applyClaim(state: ClusterState, fact: ClaimFact): void {
+  const rival = rivalFor(state, fact);
+  if (rival && !fact.deleted && supersedes(fact, sameName(rival.claims, fact))) {
+    takeOverName(state, rival, fact, fact.at);
+  }
+  const named = volumeNamed(state, claimKeys(state, fact));
+  const known = sameName(named.claims, fact);
+  state.tables.volumes.put(named);
+  if (!isNews(state, fact, known)) return;
+  const volume = volumeNamed(
+    state,
+    [fact.volumeName && persistentVolumeKey(fact.volumeName)],
+    named,
+  );
+  volume.claims = withObject(volume.claims, fact);
+  setNamespace(state, volume, fact.namespace);
+  if (fact.phase === 'Bound') answer(volume.trails.provision, fact.at);
+  const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
+  if (wasGrowing && (fact.capacityBytes ?? 0) >= (fact.requestedBytes ?? 0)) {
+    mergeTrail(volume.trails, 'resize', { succeededAt: fact.at });
+  }
+  state.touch(volume, touchOf(state, fact, known));
+}
+
+function applyPersistentVolume(state: ClusterState, fact: PersistentVolumeFact): void {
+  const key = persistentVolumeKey(fact.name);
+  const holder = findVolume(state, key);
+  const known = holder && sameName(holder.persistentVolumes, fact);
+  if (holder) state.tables.volumes.put(holder);
+  if (!isNews(state, fact, known)) return;
+  const isAnotherDisk = known && !isSameObject(fact, known) && known.uniqueName !== fact.uniqueName;
+  if (holder && isAnotherDisk && !holder.claims.some(exists)) {
+    dropName(state, holder, key);
+    holder.persistentVolumes = withObject(holder.persistentVolumes, { ...known, deleted: true });
+    state.touch(holder, { at: fact.at, isHistory: false });
+  }
+  // A Released PV keeps a stale claimRef, whose name may belong to a new claim by now.
+  const isStale = fact.phase === 'Released' || fact.phase === 'Failed' || fact.deleted;
+  const staleKeys = [fact.claim?.uid && uidKey(fact.claim.uid)];
+  const claimed = isStale ? staleKeys : claimKeys(state, fact.claim);
+  const volume = volumeNamed(state, [key, uniqueKey(fact.uniqueName), ...claimed]);
+  volume.persistentVolumes = withObject(volume.persistentVolumes, fact);
+  volume.uniqueName ??= fact.uniqueName;
+  setNamespace(state, volume, fact.claim?.namespace);
+  state.touch(volume, touchOf(state, fact, known));
+}
+
+/** An attach ends what was said of earlier detaches, and the other way round. */
+export function noteAttached(attachment: AttachmentRecord, at: number): void {
+  mergeTrail(attachment.trails, 'attach', { succeededAt: at });
+  answer(attachment.trails.detach, at);
+  if (attachment.forced && attachment.forced.at < at) attachment.forced = undefined;
+}
+
+export function noteDetached(volume: VolumeRecord, attachment: AttachmentRecord, at: number): void {
+  mergeTrail(attachment.trails, 'detach', { succeededAt: at });
+  answer(attachment.trails.attach, at);
+  volume.lastDetachAt = latest(volume.lastDetachAt, at);
+}
+
+function applyAttachment(state: ClusterState, fact: AttachmentFact): void {
+  const byPv = fact.volumeName && persistentVolumeKey(fact.volumeName);
+  const volume = volumeNamed(state, [byPv, uniqueKey(fact.uniqueName), attachmentKey(fact.name)]);
+  const attachment = attachmentOn(state, volume, fact.node);
+  const known = attachment.object;
+  state.tables.volumes.put(volume);
+  // One made by hand may stand beside the controller's; the one that is attached matters.
+  if (exists(known) && known.name !== fact.name && known.attached && !fact.attached) return;
+  if (!isNews(state, fact, known)) return;
+  const touch = touchOf(state, fact, known);
+  const before = known && isSameObject(fact, known) ? known : undefined;
+  const wasAttached = before?.attached === true;
+  attachment.object = fact;
+  attachment.seenAt = fact.at;
+  if (fact.attached && !wasAttached) {
+    // A VolumeAttachment has no attach time. Found attached, it was most likely so from the start.
+    const doneAt = before || !touch.isHistory ? fact.at : (fact.createdAt ?? fact.at);
+    attachment.attachedAt = latest(attachment.attachedAt, doneAt);
+    if (fact.deletingAt === undefined) noteAttached(attachment, doneAt);
+    answer(attachment.trails.attach, fact.at);
+  }
+  const isDetaching = fact.deletingAt !== undefined || fact.deleted || !fact.attached;
+  if (isDetaching && (fact.attached || wasAttached) && before?.deletingAt === undefined) {
+    // An attachment that vanished between two lists went at an unknown time, in an unknown order.
+    const isUnseen = fact.deleted && isListing(state, fact);
+    attachment.detachBeganAt = isUnseen ? undefined : (fact.deletingAt ?? fact.at);
+  }
+  if (fact.deleted || (wasAttached && !fact.attached)) noteDetached(volume, attachment, fact.at);
+  state.touch(volume, touch);
+}
+
+type ListChange = (attachment: AttachmentRecord, volume: VolumeRecord) => void;
+
+function applyNode(state: ClusterState, seen: NodeFact): void {
+  const fact = seen.deleted ? { ...seen, volumesInUse: [], volumesAttached: [] } : seen;
+  const known = state.tables.nodes.get(fact.name);
+  if (known) state.tables.nodes.put(known);
+  if (!isNews(state, fact, known)) return;
+  state.tables.nodes.put(fact);
+  const touch = touchOf(state, fact, known);
+  const { at } = fact;
+  const since = !known || touch.isHistory ? 0 : at;
+  const forEachNew = (names: string[], old: string[] | undefined, change: ListChange): void => {
+    const oldNames = new Set(old);
+    for (const uniqueName of names) {
+      const key = oldNames.has(uniqueName) ? undefined : uniqueKey(uniqueName);
+      if (key === undefined) continue;
+      const volume = volumeNamed(state, [key]);
+      volume.uniqueName ??= uniqueName;
+      const attachment = attachmentOn(state, volume, fact.name);
+      attachment.seenAt = at;
+      change(attachment, volume);
+      state.touch(volume, touch);
+    }
+  };
+  forEachNew(known?.volumesInUse ?? [], fact.volumesInUse, (attachment) => {
+    attachment.inUseSince = undefined;
+    mergeTrail(attachment.trails, 'unstage', { succeededAt: at });
+  });
+  forEachNew(fact.volumesInUse, known?.volumesInUse, (attachment) => {
+    attachment.inUseSince = since;
+    if (attachment.relisted) attachment.relisted = undefined;
+  });
+  forEachNew(known?.volumesAttached ?? [], fact.volumesAttached, (attachment, volume) => {
+    attachment.listedSince = undefined;
+    attachment.unlistedAt = at;
+    if (attachment.object) return;
+    attachment.detachBeganAt = touch.isHistory ? undefined : at;
+    volume.lastDetachAt = latest(volume.lastDetachAt, at);
+  });
+  forEachNew(fact.volumesAttached, known?.volumesAttached, (attachment) => {
+    attachment.listedSince = since;
+    if (attachment.object) return;
+    const cameStraightBack = at - (attachment.unlistedAt ?? 0) <= RETRY_CAP_MS;
+    attachment.relisted = (cameStraightBack && attachment.inUseSince === undefined) || undefined;
+    if (since > 0) attachment.attachedAt = at;
+    if (!attachment.relisted) answer(attachment.trails.attach, at);
+  });
+  const affectsAll = ['ready', 'outOfService', 'deleted', 'via', 'source'] as const;
+  if (
+    !known ||
+    fact.via === 'snapshot' ||
+    affectsAll.some((field) => fact[field] !== known[field])
+  ) {
+    state.touchAll(state.volumesOnNode.get(fact.name), touch);
+  }
+  if (fact.deleted) scheduleNodeCheck(state, fact);
+}
+
+export function applyObject(state: ClusterState, incoming: ObjectFact): void {
+  // The monitor renews what it keeps in place, and the caller's fact is not its to change.
+  const fact = { ...incoming };
+  const { storageClasses, drivers } = state.tables;
+  if (fact.kind === 'Pod') applyPod(state, fact);
+  else if (fact.kind === 'PersistentVolumeClaim') applyClaim(state, fact);
+  else if (fact.kind === 'PersistentVolume') applyPersistentVolume(state, fact);
+  else if (fact.kind === 'VolumeAttachment') applyAttachment(state, fact);
+  else if (fact.kind === 'Node') applyNode(state, fact);
+  else {
+    const known = (fact.kind === 'StorageClass' ? storageClasses : drivers).get(fact.name);
+    const isChange = isNews(state, fact, known);
+    const kept = isChange ? fact : known;
+    if (kept?.kind === 'StorageClass') storageClasses.put(kept);
+    if (kept?.kind === 'CSIDriver') drivers.put(kept);
+    if (isChange) state.touchAll(volumesOf(state, fact), touchOf(state, fact, known));
+  }
+}
+
+/** The volumes whose charts read this StorageClass or CSIDriver. */
+function* volumesOf(state: ClusterState, { kind, name }: ObjectFact): Generator<number> {
+  for (const { id, claims, persistentVolumes } of state.tables.volumes.values()) {
+    const reads =
+      kind === 'StorageClass'
+        ? claims.some((claim) => claim.storageClass === name && claim.phase === 'Pending')
+        : persistentVolumes.some((pv) => pv.driver === name);
+    if (reads) yield id;
+  }
+}
+
+export function* objectsOfKind(state: ClusterState, kind: ObjectKind): Generator<ObjectFact> {
+  const { pods, nodes, storageClasses, drivers, volumes } = state.tables;
+  if (kind === 'Node') yield* nodes.values();
+  else if (kind === 'StorageClass') yield* storageClasses.values();
+  else if (kind === 'CSIDriver') yield* drivers.values();
+  else if (kind === 'Pod') {
+    for (const { object } of pods.values()) if (object) yield object;
+  } else {
+    for (const { claims, persistentVolumes, attachments } of volumes.values()) {
+      const objects = [...claims, ...persistentVolumes, ...attachments.map(({ object }) => object)];
+      for (const object of objects) if (object?.kind === kind) yield object;
+    }
+  }
+}

@@ -1,0 +1,122 @@
+// The rows of the monitor's state. They are stored as JSON, so their shape is a format.
+import type {
+  KnownAttachment,
+  KnownMount,
+  KnownPod,
+  Sighting,
+  Trails,
+} from '../../machines/knowledge.js';
+import type { ChartState } from '../../machines/step.js';
+import type { ClaimFact, Fact, ObjectKind, PersistentVolumeFact } from '../../schemas/fact.js';
+import type { Finding } from '../../schemas/finding.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+
+/** A chart instance, and the findings that its states hold open. */
+export interface Instance extends ChartState {
+  findings?: Partial<Record<VolumeRule, string>>;
+  /** How many findings it has raised, so that a recurrence gets a new id. */
+  raised?: number;
+}
+
+export interface AttachmentRecord extends KnownAttachment, Instance {
+  /** The node's name, or `?<pod id>` for the unknown node of one pod. */
+  node: string;
+  seenAt: number;
+}
+
+export interface MountRecord extends KnownMount, Instance {
+  podId: number;
+  /** The claim that the pod names. */
+  claim?: string;
+  /** A name from a message that may be the pod volume's or the PV's. */
+  specName?: string;
+  /** Where the controller's log says that it is wanted, for a pod whose node is not known. */
+  presumedNode?: string;
+}
+
+export interface VolumeRecord extends Instance {
+  id: number;
+  /** Its keys in the name index. A volume with none is known only through one pod. */
+  names: string[];
+  namespace?: string;
+  uniqueName?: string;
+  claims: ClaimFact[];
+  persistentVolumes: PersistentVolumeFact[];
+  attachments: AttachmentRecord[];
+  mounts: MountRecord[];
+  trails: Trails;
+  /** Messages that prove no step but help to explain one. */
+  notes?: Sighting[];
+  lastDetachAt?: number;
+  seenAt: number;
+  /** Set from a change until the charts have seen it. */
+  changedAt?: number;
+  /** That change tells of the past. */
+  isHistory?: true;
+  holdUntil?: number;
+  /** Since when facts about it have come behind the clock. */
+  lateSince?: number;
+  wakeAt?: number;
+}
+
+export interface PodRecord extends KnownPod {
+  id: number;
+  names: string[];
+  volumeIds: number[];
+  seenAt: number;
+}
+
+export interface SourceRecord {
+  name: string;
+  /** The kinds of which it would show every change. */
+  watches: ObjectKind[];
+  /** For a source that marks its lists: those that are complete, and the start of those under way. */
+  listed?: ObjectKind[];
+  listing?: Partial<Record<ObjectKind, number>>;
+  /** It has ended, or is out of touch, since then. */
+  heardUntil?: number;
+  /** Live: its facts show that it has delivered everything up to then. */
+  deliveredUntil?: number;
+  /** Live: the wall time at which it last delivered a fact that was already old. */
+  backlogAt?: number;
+  /** Live: the wall time at which ingest had last read it to its end. */
+  caughtUpAt?: number;
+  heartbeat?: { at: number; receivedAt: number };
+  /** The id of its open `source-silent` finding. */
+  silence?: string;
+}
+
+export interface NamespaceRecord {
+  name: string;
+  /** A watch has shown a pod or claim in it. */
+  watched?: true;
+  /** When a snapshot held every object of the kind. */
+  snapshots?: Partial<Record<ObjectKind, number>>;
+}
+
+export interface FindingRecord {
+  finding: Finding;
+  /** How many chart instances hold it open. */
+  holders: number;
+}
+
+/** A live fact that waits for the clock. */
+export interface InboxRecord {
+  sequence: number;
+  fact: Fact;
+}
+
+export interface ClusterRecord {
+  /** Every second before this one has been judged. */
+  clock: number;
+  nextId: number;
+  /** The kinds of object and message that have been seen. */
+  seen: string[];
+  /** Every volume must be judged again, because a source has come or come back. */
+  wakeAll?: true;
+  /** The clock when a fact last came behind it. */
+  lateAt?: number;
+  /** Live: when its first fact was received, and the input partitions that could hold more. */
+  firstReceivedAt?: number;
+  inputs?: string[];
+}

@@ -1,0 +1,129 @@
+import TinyQueue from 'tinyqueue';
+import { floorToSecond } from '../../machines/step.js';
+import type { MonitorConfig } from '../../schemas/config.js';
+import type { DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
+import type { Finding } from '../../schemas/finding.js';
+import type {
+  ClusterRecord,
+  FindingRecord,
+  InboxRecord,
+  NamespaceRecord,
+  PodRecord,
+  SourceRecord,
+  VolumeRecord,
+} from './records.js';
+import { type Key, SetIndex, Table } from './table.js';
+
+export interface FindingChange {
+  /** `evidence` is a repeat that changed nothing else. */
+  change: 'raised' | 'updated' | 'evidence' | 'resolved';
+  finding: Finding;
+}
+
+export interface Alarm {
+  at: number;
+  of: 'volume' | 'pod' | 'node';
+  key: Key;
+}
+
+/** How a fact changed a volume. */
+export interface Touch {
+  at: number;
+  isHistory: boolean;
+}
+
+const byId = (row: { id: number }): number => row.id;
+const byName = (row: { name: string }): string => row.name;
+
+/** One cluster's tables, which are stored, and the indexes over them, which are not. */
+export class ClusterState {
+  readonly tables = {
+    cluster: new Table<string, ClusterRecord>(() => 'cluster'),
+    volumes: new Table<number, VolumeRecord>(byId),
+    pods: new Table<number, PodRecord>(byId),
+    nodes: new Table<string, NodeFact>(byName),
+    storageClasses: new Table<string, StorageClassFact>(byName),
+    drivers: new Table<string, DriverFact>(byName),
+    namespaces: new Table<string, NamespaceRecord>(byName),
+    sources: new Table<string, SourceRecord>(byName),
+    findings: new Table<string, FindingRecord>((row) => row.finding.id),
+    inbox: new Table<number, InboxRecord>((row) => row.sequence),
+  };
+  readonly meta: ClusterRecord;
+  readonly volumeByName = new Map<string, number>();
+  readonly podByName = new Map<string, number>();
+  readonly volumesOnNode = new SetIndex();
+  readonly volumesInNamespace = new SetIndex();
+  /** The volumes with a change that the charts have not seen. */
+  readonly changed = new Set<number>();
+  /** An entry that no longer matches its record is skipped when it comes up. */
+  readonly alarms = new TinyQueue<Alarm>([], (a, b) => a.at - b.at);
+  /** Findings that changed since the caller last took them. */
+  outbox: FindingChange[] = [];
+
+  constructor(
+    readonly cluster: string,
+    readonly config: MonitorConfig,
+    rows: Iterable<[table: string, row: unknown]>,
+  ) {
+    for (const [name, row] of rows) {
+      const table = this.tables[name as keyof ClusterState['tables']] as Table<Key, unknown>;
+      table.put(row);
+    }
+    this.meta = this.tables.cluster.get('cluster') ?? { clock: 0, nextId: 1, seen: [] };
+    this.tables.cluster.put(this.meta);
+    for (const pod of this.tables.pods.values()) {
+      for (const name of pod.names) this.podByName.set(name, pod.id);
+    }
+    for (const volume of this.tables.volumes.values()) this.index(volume);
+  }
+
+  /** The second that is being gathered, and will be judged next. */
+  get now(): number {
+    return floorToSecond(this.meta.clock);
+  }
+
+  get isLive(): boolean {
+    return this.meta.firstReceivedAt !== undefined;
+  }
+
+  newId(): number {
+    return this.meta.nextId++;
+  }
+
+  index(volume: VolumeRecord): void {
+    const { id } = volume;
+    for (const name of volume.names) this.volumeByName.set(name, id);
+    for (const { node } of volume.attachments) this.volumesOnNode.add(node, id);
+    this.volumesInNamespace.add(volume.namespace, id);
+    if (volume.changedAt !== undefined) this.changed.add(id);
+    if (volume.wakeAt !== undefined) this.alarms.push({ at: volume.wakeAt, of: 'volume', key: id });
+  }
+
+  deleteVolume(volume: VolumeRecord): void {
+    const { id } = volume;
+    for (const name of volume.names) this.volumeByName.delete(name);
+    for (const { node } of volume.attachments) this.volumesOnNode.delete(node, id);
+    this.volumesInNamespace.delete(volume.namespace, id);
+    this.changed.delete(id);
+    this.tables.volumes.delete(id);
+  }
+
+  /** Notes a change to the volume. Its charts see it once the clock has left this second. */
+  touch(volume: VolumeRecord, { at, isHistory }: Touch): void {
+    const { settle } = this.config.time;
+    volume.changedAt = Math.max(volume.changedAt ?? 0, at);
+    volume.seenAt = Math.max(volume.seenAt, at);
+    if (isHistory) volume.isHistory = true;
+    if (at < this.now - settle) volume.lateSince ??= this.now;
+    this.changed.add(volume.id);
+    this.tables.volumes.put(volume);
+  }
+
+  touchAll(ids: Iterable<number>, touch: Touch): void {
+    for (const id of ids) {
+      const volume = this.tables.volumes.get(id);
+      if (volume) this.touch(volume, touch);
+    }
+  }
+}

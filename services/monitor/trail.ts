@@ -1,0 +1,132 @@
+// Folds reports into trails, so that repeats and disorder give the same result.
+import { earliest, latest, NEVER } from '../../machines/evidence.js';
+import type {
+  Failure,
+  Reported,
+  Sighting,
+  Trail,
+  TrailName,
+  Trails,
+} from '../../machines/knowledge.js';
+import { MINUTE_MS } from '../../schemas/duration.js';
+import type { Problem, ReportFact } from '../../schemas/fact.js';
+
+const MAX_EVIDENCE = 4;
+
+/** A live failure can be silent for the Event rate limit (5m) plus a back-off (2m2s). */
+const LONGEST_PAUSE_MS = 8 * MINUTE_MS;
+
+/** A driver may alternate its real error with others, so a telling one outlasts a vaguer one. */
+const TELLING: Partial<Record<Problem, number>> = {
+  volumeMissing: 3,
+  inUseElsewhere: 2,
+  deviceMissing: 1,
+  transient: -1,
+};
+
+export function sightingOf({ source, line, lastAt, undated, text }: ReportFact): Sighting {
+  return { source, line, at: lastAt, undated, text };
+}
+
+/** Keeps the first message and the newest few. Of repeats, it keeps the first and the newest. */
+export function mergeEvidence(a: Sighting[], b: Sighting[]): Sighting[] {
+  const isNew = (x: Sighting): boolean => !a.some((y) => y.at === x.at && y.text === x.text);
+  const all = [...a, ...b.filter(isNew)].sort(
+    (x, y) => x.at - y.at || Number(x.text > y.text) - Number(x.text < y.text),
+  );
+  const distinct = all.filter(
+    (x, i) => i === 0 || all.findLastIndex((y) => y.text === x.text) === i,
+  );
+  return distinct.length <= MAX_EVIDENCE
+    ? distinct
+    : distinct.toSpliced(1, distinct.length - MAX_EVIDENCE);
+}
+
+function mergeReported(a: Reported, b: Reported): Reported {
+  return {
+    firstAt: Math.min(a.firstAt, b.firstAt),
+    lastAt: Math.max(a.lastAt, b.lastAt),
+    via: a.via === 'event' || (b.via !== 'event' && a.via === 'log') ? a.via : b.via,
+    evidence: mergeEvidence(a.evidence, b.evidence),
+    receivedAt: latest(a.receivedAt, b.receivedAt),
+  };
+}
+
+function moreTelling(a: Failure, b: Failure): Failure {
+  const weight = ({ problem }: Failure): number => (problem && TELLING[problem]) ?? 0;
+  // The controller stops blocking on Multi-Attach before it tries, and fails at, anything else.
+  const order = a.problemAt - b.problemAt || Number(!a.problem) - Number(!b.problem);
+  const [older, newer] = order > 0 || (order === 0 && a.message > b.message) ? [b, a] : [a, b];
+  const outlasts = newer.problemAt - older.problemAt <= LONGEST_PAUSE_MS;
+  return outlasts && weight(older) > weight(newer) ? older : newer;
+}
+
+function mergeFailures(a: Failure, b: Failure): Failure {
+  const [older, newer] = a.lastAt <= b.lastAt ? [a, b] : [b, a];
+  const { problem, problemAt, message } = moreTelling(a, b);
+  const repeats = Math.max(1, newer.count - older.count);
+  const isStreak = newer.lastAt - older.lastAt <= LONGEST_PAUSE_MS * repeats;
+  const isCounted = newer.firstAt <= older.firstAt || newer.lastAt - older.lastAt < 1;
+  const holder = older.holder || newer.holder ? { ...older.holder, ...newer.holder } : undefined;
+  return {
+    ...mergeReported(a, b),
+    count: isCounted ? Math.max(a.count, b.count) : a.count + b.count,
+    streakAt: isStreak ? Math.min(a.streakAt, b.streakAt) : Math.max(newer.streakAt, newer.lastAt),
+    problem,
+    problemAt,
+    message,
+    holder,
+  };
+}
+
+/** What is left of a run of reports once everything up to `at` is answered. */
+function after<Run extends Reported>(run: Run | undefined, at: number): Run | undefined {
+  if (!run || run.firstAt > at) return run;
+  if (run.lastAt <= at) return undefined;
+  const evidence = run.evidence.filter((sighting) => sighting.at > at);
+  const firstAt = earliest(...evidence.map((sighting) => sighting.at)) ?? run.lastAt;
+  return { ...run, firstAt, evidence, ...('streakAt' in run && { streakAt: firstAt }) };
+}
+
+/** Ends the reports up to `at` without claiming a success. */
+export function answer(trail: Trail | undefined, at: number): void {
+  if (trail?.started) trail.started = after(trail.started, at);
+  if (trail?.failure) trail.failure = after(trail.failure, at);
+}
+
+function either<T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined {
+  return a && b ? merge(a, b) : (a ?? b);
+}
+
+export function mergeTrail(trails: Trails, name: TrailName, other: Trail): void {
+  const trail = trails[name] ?? {};
+  trails[name] = trail;
+  if (other.succeededAt !== undefined)
+    trail.succeededAt = latest(trail.succeededAt, other.succeededAt);
+  if (other.idleAt !== undefined) trail.idleAt = latest(trail.idleAt, other.idleAt);
+  // Ages and Event times are coarse: on a tie a success wins, and an idle report loses.
+  const answeredAt = Math.max(trail.succeededAt ?? NEVER, (trail.idleAt ?? NEVER) - 1);
+  answer(trail, answeredAt);
+  if (other.started)
+    trail.started = either(trail.started, after(other.started, answeredAt), mergeReported);
+  if (other.failure)
+    trail.failure = either(trail.failure, after(other.failure, answeredAt), mergeFailures);
+}
+
+export function mergeTrails(into: Trails, from: Trails): void {
+  for (const [name, trail] of Object.entries(from)) mergeTrail(into, name as TrailName, trail);
+}
+
+/** The trail that one report makes by itself. */
+export function trailOf(report: ReportFact): Trail {
+  const { outcome, firstAt, lastAt, via, receivedAt, problem, holder, count = 1 } = report;
+  if (outcome === 'succeeded') return { succeededAt: lastAt };
+  if (outcome === 'idle') return { idleAt: lastAt };
+  const run: Reported = { firstAt, lastAt, via, evidence: [sightingOf(report)], receivedAt };
+  if (outcome === 'started') return { started: run };
+  const isStreak = lastAt - firstAt <= LONGEST_PAUSE_MS * Math.max(1, count - 1);
+  const streakAt = isStreak ? firstAt : lastAt;
+  return {
+    failure: { ...run, count, streakAt, problem, problemAt: lastAt, message: report.text, holder },
+  };
+}

@@ -1,0 +1,163 @@
+// Turns the verdict states of one second's charts into findings: one cause, one finding.
+import { namedFailure } from '../../machines/mount-state.js';
+import type { Effect } from '../../machines/step.js';
+import type { Finding, Resolution } from '../../schemas/finding.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+import { describe } from '../diagnosis/describe.js';
+import type { Incident } from '../diagnosis/incident.js';
+import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
+import { incidentOf, mostTelling, type Subject } from './incidents.js';
+import { mountsOf } from './pods.js';
+import type { Instance, PodRecord } from './records.js';
+import type { ClusterState } from './state.js';
+
+export type { Subject };
+
+/** A finding that charts hold, or have just let go of, in this second. */
+interface Entry {
+  rule: VolumeRule;
+  subjects: Subject[];
+  holders: number;
+  /** For a finding that is raised in this second. Its id waits until its subjects are all known. */
+  raise?: { since: number; deadline: number | undefined; recurrence: number };
+  resolution?: Resolution;
+}
+
+const ONE_PER_POD: VolumeRule[] = ['schedule-blocked', 'teardown-stalled', 'phantom-mount-failure'];
+
+export class Verdicts {
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(
+    private readonly state: ClusterState,
+    private readonly now: number,
+  ) {}
+
+  private entry(id: string, rule: VolumeRule): Entry {
+    const holders = this.state.tables.findings.get(id)?.holders ?? 0;
+    const entry = this.entries.get(id) ?? { rule, subjects: [], holders };
+    this.entries.set(id, entry);
+    return entry;
+  }
+
+  /** The other chart instances whose verdict under `rule` would be the same incident. */
+  private peers({ here, mount }: Subject, rule: VolumeRule): Instance[] {
+    if (rule === 'unmount-stalled') {
+      const attachment = here ?? mount?.mount.attachment;
+      return attachment
+        ? ([attachment.known, ...attachment.mounts.map(({ known }) => known)] as Instance[])
+        : [];
+    }
+    if (!mount) return [];
+    const mounts = [...mountsOf(this.state, mount.mount.pod as PodRecord)].map(([, each]) => each);
+    if (ONE_PER_POD.includes(rule)) return mounts;
+    // Two volumes that fail by name are two incidents. A hang is the whole pod's.
+    return namedFailure(mount) ? mounts.filter(({ trails }) => !trails.mount?.failure) : mounts;
+  }
+
+  raise(subject: Subject, { rule, since, deadline }: Extract<Effect, { type: 'raise' }>): void {
+    const { instance, record } = subject;
+    const { ignore } = this.state.config;
+    const namespace = subject.mount?.mount.pod.namespace ?? record.namespace;
+    if (ignore.rules.includes(rule) || ignore.namespaces.includes(namespace ?? '')) return;
+    const shared = this.peers(subject, rule).find((peer) => peer.findings?.[rule])?.findings?.[
+      rule
+    ];
+    const id = shared ?? `new:${this.entries.size}`;
+    const entry = this.entry(id, rule);
+    if (!shared) {
+      entry.raise = { since, deadline, recurrence: instance.raised ?? 0 };
+      instance.raised = (instance.raised ?? 0) + 1;
+    } else if (
+      entry.raise &&
+      deadline !== undefined &&
+      deadline < (entry.raise.deadline ?? Number.POSITIVE_INFINITY)
+    ) {
+      Object.assign(entry.raise, { since, deadline });
+    }
+    entry.holders++;
+    entry.subjects.push(subject);
+    instance.findings = { ...instance.findings, [rule]: id };
+  }
+
+  release({ instance }: Subject, rule: VolumeRule, resolution: Resolution): void {
+    const { [rule]: id, ...rest } = instance.findings ?? {};
+    if (id === undefined) return;
+    instance.findings = Object.keys(rest).length > 0 ? rest : undefined;
+    const entry = this.entry(id, rule);
+    entry.holders--;
+    entry.resolution = resolution;
+  }
+
+  /** Has the findings that the instance holds described afresh. */
+  note(subject: Subject): void {
+    if (!subject.instance.findings) return;
+    for (const [rule, id] of Object.entries(subject.instance.findings)) {
+      const { subjects } = this.entry(id, rule as VolumeRule);
+      if (!subjects.includes(subject)) subjects.push(subject);
+    }
+  }
+
+  publish(): void {
+    // Every new finding gets its id before any is described, since one may be another's cause.
+    const named = [...this.entries].map(([key, entry]): [string, Entry] => [
+      this.name(key, entry),
+      entry,
+    ]);
+    for (const [id, entry] of named) {
+      const subject = mostTelling(entry.subjects);
+      if (subject)
+        this.write(id, entry, incidentOf(this.state, entry.rule, subject, entry.subjects));
+      if (entry.holders === 0)
+        resolveFinding(this.state, id, entry.resolution ?? 'recovered', this.now);
+    }
+  }
+
+  private name(key: string, { rule, raise, subjects }: Entry): string {
+    const subject = mostTelling(subjects);
+    if (!raise || !subject) return key;
+    const { labels } = incidentOf(this.state, rule, subject, subjects);
+    let id = findingId([...Object.values(labels), raise.since, raise.recurrence]);
+    // Two nameless subjects can look alike.
+    while (this.state.tables.findings.get(id) || this.taken.has(id)) id = findingId([id]);
+    this.taken.add(id);
+    for (const { instance } of subjects) {
+      if (instance.findings?.[rule] === key) instance.findings[rule] = id;
+    }
+    return id;
+  }
+
+  private readonly taken = new Set<string>();
+
+  private write(id: string, { raise, holders }: Entry, incident: Incident): void {
+    const { state } = this;
+    const known = state.tables.findings.get(id)?.finding;
+    const { severity, summary, cause, causedBy, ...details } = describe(incident);
+    const raisedAt = raise?.deadline === undefined ? null : timeText(raise.deadline);
+    const finding: Finding = {
+      id,
+      rule: incident.rule,
+      severity,
+      cluster: state.cluster,
+      summary,
+      cause,
+      causedBy: causedBy ?? known?.causedBy ?? null,
+      status: 'open',
+      resolution: null,
+      certainty: known?.certainty ?? (raisedAt === null ? 'suspected' : 'confirmed'),
+      since: known ? known.since : timeText(raise?.since ?? this.now),
+      raisedAt: known ? known.raisedAt : raisedAt,
+      resolvedAt: null,
+      labels: known?.labels ?? { ...incident.labels, severity },
+      ...details,
+    };
+    if (!known) {
+      openFinding(state, finding, holders);
+      return;
+    }
+    state.tables.findings.put({ finding, holders });
+    if (JSON.stringify(finding) === JSON.stringify(known)) return;
+    const gist = (each: Finding): string => JSON.stringify({ ...each, evidence: null });
+    state.outbox.push({ change: gist(finding) === gist(known) ? 'evidence' : 'updated', finding });
+  }
+}

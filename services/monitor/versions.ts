@@ -1,0 +1,37 @@
+// Decides whether an object fact is news.
+import type { ObjectFact } from '../../schemas/fact.js';
+
+export const isSameObject = (a: ObjectFact, b: ObjectFact): boolean =>
+  a.uid === undefined || b.uid === undefined || a.uid === b.uid;
+
+/** Whether `next` is later than `known`, which has its name. Nothing revives a deleted UID. */
+export function supersedes(next: ObjectFact, known: ObjectFact | undefined): boolean {
+  if (!known) return true;
+  const same = isSameObject(next, known);
+  if (same && known.deleted) return known.uid === undefined && !next.deleted && next.at > known.at;
+  if (same && next.deleted) return true;
+  if (!same && next.createdAt !== undefined && known.createdAt !== undefined) {
+    if (next.createdAt !== known.createdAt) return next.createdAt > known.createdAt;
+  }
+  if (next.version !== undefined && known.version !== undefined && next.version !== known.version) {
+    return next.version > known.version;
+  }
+  // A table row says less than the object that it stands for.
+  const detail = ({ uid, version }: ObjectFact): number => Number(!!uid) + Number(!!version);
+  return next.at === known.at ? detail(next) >= detail(known) : next.at > known.at;
+}
+
+const PROVENANCE = new Set(['at', 'line', 'version', 'receivedAt']);
+
+/** Most updates of an object touch no field that is read. */
+export function saysTheSame(next: ObjectFact, known: ObjectFact | undefined): boolean {
+  if (!known) return false;
+  const [a, b] = [next, known] as unknown as [Record<string, unknown>, Record<string, unknown>];
+  const differs = (field: string): boolean =>
+    a[field] !== b[field] &&
+    !PROVENANCE.has(field) &&
+    (typeof a[field] !== 'object' || JSON.stringify(a[field]) !== JSON.stringify(b[field]));
+  for (const field in a) if (differs(field)) return false;
+  for (const field in b) if (a[field] === undefined && differs(field)) return false;
+  return true;
+}
