@@ -58,6 +58,8 @@ const MAX_UNMOUNTED = 32;
 class Filing {
   /** It tells of failures that began before they were first seen. */
   private isHistory = false;
+  /** It is behind the clock and adds nothing, so it must not hold any timer as a backlog would. */
+  private isRedelivery = false;
   private readonly touched = new Set<number>();
   private readonly pod: PodRecord | undefined;
 
@@ -88,6 +90,13 @@ class Filing {
     else if (pod && level === 'mount') this.fileMount(pod);
     else if (pod) this.filePod(pod);
     if (pod) linkLoneClaim(state, pod);
+    if (this.isRedelivery) {
+      for (const id of this.touched) {
+        const volume = state.tables.volumes.get(id);
+        if (volume) state.tables.volumes.put(volume);
+      }
+      return;
+    }
     const touch = { at: report.at, isHistory: this.isHistory };
     state.touchAll([...this.touched, ...(pod?.volumeIds ?? [])], touch);
   }
@@ -110,7 +119,10 @@ class Filing {
     const known = outcome === 'failed' ? trails[name]?.failure : trails[name]?.started;
     const isOld = firstAt < at - this.state.config.time.settle;
     if (isOld && !known && trails[name]?.succeededAt === undefined) this.isHistory = true;
+    const isLate = at < this.state.now - this.state.config.time.settle;
+    const before = isLate ? JSON.stringify(trails[name]) : undefined;
     mergeTrail(trails, name, trailOf(this.report));
+    this.isRedelivery = before !== undefined && before === JSON.stringify(trails[name]);
   }
 
   /** The volume that the names stand for. With a pod, it also has a mount in that pod. */

@@ -1,0 +1,254 @@
+// The design's rules on time, for inputs that do not end.
+import { describe, expect, test } from '@jest/globals';
+import { STALL_RULES } from '../../schemas/rules.js';
+import { ingestValue } from '../../services/ingest/record.js';
+import { factsOf, findingsOf, newest, RECORDINGS, recording, StoredFleet } from './support.js';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const INPUTS = ['in/0', 'in/1'];
+const KINDS = [
+  'Pod',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'Node',
+  'VolumeAttachment',
+  'StorageClass',
+  'CSIDriver',
+  'Event',
+];
+
+const timeOf = (record) => Date.parse(record.observedAt);
+const gist = (findings) => findings.map(({ rule, status }) => `${rule} ${status}`).sort();
+
+/** A monitor behind two input partitions, with a wall clock that the test moves. */
+class Live {
+  fleet = new StoredFleet();
+  changes = [];
+  lagging = [];
+  beating = false;
+
+  constructor(wallAt) {
+    this.wallAt = Math.floor(wallAt / SECOND) * SECOND;
+  }
+
+  get findings() {
+    return newest(this.changes);
+  }
+
+  send(record, source = 'in/0') {
+    const origin = { source, cluster: 'default', receivedAt: this.wallAt, recordedAt: this.wallAt };
+    for (const fact of ingestValue(record, origin).facts)
+      this.changes.push(...this.fleet.apply(fact));
+  }
+
+  collect(record) {
+    this.send({ ...record, collector: 'main', observedAt: new Date(this.wallAt).toISOString() });
+  }
+
+  /** Lists the objects as they stand after these records. */
+  list(records) {
+    const objects = new Map(records.map((record) => [record.object.metadata.uid, record]));
+    for (const kind of KINDS) this.collect({ type: 'LIST_START', kind });
+    for (const kind of KINDS) {
+      for (const { type, object } of objects.values()) {
+        if (type !== 'DELETED' && object.kind === kind) this.collect({ type: 'ADDED', object });
+      }
+      this.collect({ type: 'LIST_END', kind });
+      this.wallAt += 3 * SECOND;
+    }
+    this.beating = true;
+  }
+
+  wait(durationMs, stepMs = 5 * SECOND) {
+    for (const endAt = this.wallAt + durationMs; this.wallAt < endAt; ) {
+      this.wallAt = Math.min(endAt, this.wallAt + stepMs);
+      if (this.beating) this.collect({ type: 'HEARTBEAT' });
+      const { wallAt: at } = this;
+      const caughtUp = INPUTS.filter((input) => !this.lagging.includes(input));
+      const mark = { v: 1, kind: 'CaughtUp', cluster: '*', source: 'ingest', at, receivedAt: at };
+      this.changes.push(...this.fleet.apply({ ...mark, inputs: INPUTS, caughtUp }));
+    }
+  }
+
+  /** Sends each record when it happened. */
+  follow(records, send = (record) => this.send(record)) {
+    for (const record of records) {
+      this.wait(timeOf(record) - this.wallAt);
+      send(record);
+    }
+  }
+}
+
+const startOf = (records) => new Live(timeOf(records[0]));
+const upTo = (records, isLast) => records.slice(0, records.findIndex(isLast) + 1);
+const isMultiAttach = ({ object }) => object.message?.startsWith('Multi-Attach');
+const events = (records) => records.filter(({ object }) => object.kind === 'Event');
+
+describe.each(RECORDINGS)('%s', (name) => {
+  const records = recording(name);
+  const checked = findingsOf(factsOf(records));
+  const identity = (findings) =>
+    findings.map(({ id, status, raisedAt }) => ({ id, status, raisedAt }));
+
+  test('followed live, it gives the findings of a check', () => {
+    const live = startOf(records);
+    live.follow(records);
+    live.wait(MINUTE);
+    expect(identity(live.findings)).toEqual(identity(checked));
+  });
+
+  test('so it does when piped in an hour late, one partition after the other, across restarts', () => {
+    const live = new Live(timeOf(records.at(-1)) + HOUR);
+    for (const [partition, source] of INPUTS.entries()) {
+      for (const record of records.filter((_, index) => index % 2 === partition))
+        live.send(record, source);
+      live.wait(2 * SECOND);
+      live.fleet.restart();
+    }
+    live.wait(MINUTE);
+    const asRaised = (findings) => findings.map(({ id, raisedAt }) => ({ id, raisedAt }));
+    expect(asRaised(live.findings)).toEqual(asRaised(checked));
+  });
+
+  test('piped in behind a clock that is already running, it raises no stall that it clears', () => {
+    const live = new Live(timeOf(records.at(-1)) + MINUTE);
+    live.send({ ...records[0], observedAt: undefined });
+    live.wait(MINUTE);
+    for (const record of records) {
+      live.send(record);
+      live.wait(SECOND);
+    }
+    live.wait(3 * MINUTE);
+    const stands = ({ status, rule }) => status === 'open' || !STALL_RULES.includes(rule);
+    expect(gist(live.findings)).toEqual(gist(checked.filter(stands)));
+  });
+
+  test('a cold start at its end finds what is still stuck, and nothing else', () => {
+    const live = new Live(timeOf(records.at(-1)) + SECOND);
+    live.list(records);
+    live.wait(5 * MINUTE);
+    expect(gist(live.findings)).toEqual(gist(checked.filter(({ status }) => status === 'open')));
+  });
+});
+
+test('a volume that was stuck before a cold start is dated by its objects, and found at once', () => {
+  const records = recording('detach-never-completes');
+  const live = new Live(timeOf(records.at(-1)) + HOUR);
+  live.list(records);
+  live.wait(20 * SECOND);
+  expect(live.findings.map(({ rule, since }) => `${rule} ${since}`).sort()).toEqual([
+    'attached-elsewhere 2026-12-25T07:58:02.000Z',
+    'detach-stalled 2026-12-25T07:58:02.000Z',
+  ]);
+});
+
+describe('a move that is under way', () => {
+  const records = recording('healthy-move');
+  const before = upTo(records, isMultiAttach);
+  const after = records.slice(before.length);
+
+  test('stalls on a quiet topic, with no further record', () => {
+    const live = startOf(records);
+    live.follow(events(before));
+    live.wait(2 * MINUTE);
+    expect(live.findings).toEqual([]);
+    live.wait(MINUTE);
+    expect(gist(live.findings)).toEqual(['attached-elsewhere open']);
+  });
+
+  test('does not stall while a partition lags', () => {
+    const live = startOf(records);
+    live.follow(before);
+    live.lagging = ['in/1'];
+    live.wait(20 * MINUTE);
+    for (const record of after) live.send(record, 'in/1');
+    live.lagging = [];
+    live.wait(10 * MINUTE);
+    expect(live.findings).toEqual([]);
+  });
+
+  test('is not hurried by a timestamp from the future', () => {
+    const live = startOf(records);
+    live.follow(before);
+    live.send({ ...records[0], observedAt: '2099-01-01T00:00:00Z' });
+    live.follow(after);
+    live.wait(10 * MINUTE);
+    expect(live.findings).toEqual([]);
+  });
+
+  test('raises source-silent and no stall when the collector stops; its relist ends that', () => {
+    const live = startOf(records);
+    live.list([]);
+    live.follow(before, (record) => live.collect(record));
+    live.wait(5 * SECOND);
+    live.beating = false;
+    live.wait(20 * MINUTE);
+    expect(gist(live.findings)).toEqual(['source-silent open']);
+    live.list(records);
+    live.wait(10 * MINUTE);
+    expect(gist(live.findings)).toEqual(['source-silent resolved']);
+  });
+
+  test('stalls once the collector is back and shows that nothing has moved', () => {
+    const live = startOf(records);
+    live.list([]);
+    live.follow(before, (record) => live.collect(record));
+    live.beating = false;
+    live.wait(20 * MINUTE);
+    live.list(before);
+    live.wait(3 * MINUTE);
+    expect(gist(live.findings)).toEqual(['attached-elsewhere open', 'source-silent resolved']);
+  });
+});
+
+describe('thirty minutes without evidence', () => {
+  const afterSilence = (records) => {
+    const live = startOf(records);
+    live.follow(records);
+    live.wait(25 * MINUTE);
+    expect(live.findings.map(({ status }) => status)).toEqual(['open']);
+    live.wait(HOUR);
+    return live.findings.map(({ resolution }) => resolution);
+  };
+
+  test('expire a phantom, whose end nothing would show', () => {
+    expect(afterSilence(recording('running-pod-mount-errors'))).toEqual(['expired']);
+  });
+
+  test('leave open a stall that a watch or an Event would end', () => {
+    expect(afterSilence(recording('stage-fails'))).toEqual([null]);
+    expect(afterSilence(events(recording('rollout-waits-on-itself')))).toEqual([null]);
+  });
+});
+
+describe('forgetting', () => {
+  const records = recording('healthy-create-use-delete');
+
+  test('a deleted volume and its pod leave nothing behind', () => {
+    const live = startOf(records);
+    live.follow(records);
+    live.wait(MINUTE);
+    expect([live.fleet.count('volumes'), live.fleet.count('pods')]).toEqual([1, 1]);
+    live.wait(2 * HOUR, MINUTE);
+    expect(['volumes', 'pods', 'inbox'].map((table) => live.fleet.count(table))).toEqual([0, 0, 0]);
+  });
+
+  test('a volume in use is kept, however quiet', () => {
+    const live = startOf(recording('healthy-move'));
+    live.follow(recording('healthy-move'));
+    live.wait(72 * HOUR, HOUR);
+    expect([live.fleet.count('volumes'), live.fleet.count('pods')]).toEqual([1, 1]);
+  });
+
+  test('redelivered records do not revive what was deleted', () => {
+    const live = startOf(records);
+    live.follow(records);
+    live.wait(20 * MINUTE);
+    for (const record of upTo(records, ({ object }) => object.kind === 'VolumeAttachment'))
+      live.send(record);
+    live.wait(20 * MINUTE);
+    expect(live.findings).toEqual([]);
+  });
+});

@@ -1,0 +1,66 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { configSchema } from '../../schemas/config.js';
+import { ingestValue } from '../../services/ingest/record.js';
+import { Fleet } from '../../services/monitor/fleet.js';
+
+const FOLDER = new URL('../fixtures/recordings/', import.meta.url);
+export const config = configSchema.parse({});
+
+export const RECORDINGS = readdirSync(FOLDER)
+  .filter((file) => file.endsWith('.jsonl'))
+  .map((file) => file.replace('.jsonl', ''));
+
+export function recording(name) {
+  const text = readFileSync(new URL(`${name}.jsonl`, FOLDER), 'utf8');
+  return text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+}
+
+/** The facts of a finite input, in the order given, with no line numbers. */
+export function factsOf(records) {
+  const origin = { source: 'watch', cluster: 'default' };
+  const at = Math.max(...records.map((record) => Date.parse(record.observedAt)));
+  const end = { v: 1, ...origin, at };
+  const facts = records.flatMap((record) => ingestValue(record, origin).facts);
+  return [...facts, { ...end, kind: 'SourceEnd' }, { ...end, kind: 'InputEnd' }];
+}
+
+export function newest(changes) {
+  const byId = new Map(changes.map(({ finding }) => [finding.id, finding]));
+  return [...byId.values()].sort((a, b) => a.id.localeCompare(b.id));
+}
+
+export function findingsOf(facts) {
+  const fleet = new Fleet(config);
+  return newest(facts.flatMap((fact) => fleet.apply(fact)));
+}
+
+/** A fleet that is thrown away and rebuilt from its stored rows on demand. */
+export class StoredFleet {
+  rows = new Map();
+  fleet = new Fleet(config, []);
+
+  apply(fact) {
+    return this.fleet.apply(fact);
+  }
+
+  save() {
+    for (const row of this.fleet.takeChanges()) {
+      const key = `${row.cluster}/${row.table}/${row.key}`;
+      if (row.value === null) this.rows.delete(key);
+      else this.rows.set(key, row);
+    }
+  }
+
+  restart() {
+    this.save();
+    this.fleet = new Fleet(config, [...this.rows.values()].reverse());
+  }
+
+  count(table) {
+    this.save();
+    return [...this.rows.values()].filter((row) => row.table === table).length;
+  }
+}
