@@ -34,6 +34,7 @@ import {
   isOnDeadNode,
   isPastMounts,
   needsVolume,
+  removedAt,
   scheduledAt,
   startedAt,
 } from './pod-state.js';
@@ -127,6 +128,13 @@ function waitedForHolderSince(facts: Facts): number | undefined {
     holders.some((here) => !isOnDeadNode(here) && podsHaveLeft({ volume: facts.volume, here }));
   const isRecent = facts.volume.hearing.now - since < LONGEST_USUAL_GRACE_MS;
   return holderLeftUnseen && isRecent ? undefined : since;
+}
+
+/** When a detach that shows only in `volumesAttached` was first tried, with no pod there since. */
+function firstTriedAt({ here: { known, mounts } }: Facts): number | undefined {
+  if (!known.relisted) return undefined;
+  const leftAt = mounts.map(({ pod }) => pod.object?.finishedAt ?? removedAt(pod));
+  return latest(known.firstUnlistedAt, ...leftAt);
 }
 
 /** Up to when the object that records this attachment is known not to have changed. */
@@ -236,9 +244,13 @@ export const attachmentWaits = {
       otherHolders(facts).some((here) => isRecordedInSnapshot({ volume: facts.volume, here })),
   },
   detachTimeout: {
-    began: ({ here: { known } }) =>
-      known.object?.deletingAt ??
-      earliest(known.trails.detach?.failure?.firstAt, known.trails.detach?.started?.firstAt),
+    began: (facts) => {
+      const { object, trails } = facts.here.known;
+      const { failure, started } = trails.detach ?? {};
+      return (
+        object?.deletingAt ?? earliest(failure?.firstAt, started?.firstAt, firstTriedAt(facts))
+      );
+    },
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['detach-stalled'],
     provenUntil: (facts) => {
       const { volume, here } = facts;

@@ -1,5 +1,5 @@
 import { attachmentGuards, attachmentWaits } from './attachment-guards.js';
-import { isLost, isWanted } from './attachment-state.js';
+import { isHeldElsewhere, isLost, isWanted } from './attachment-state.js';
 import { type Chart, RESTING, setupChart, verdict } from './chart.js';
 import type { AttachmentFacts } from './knowledge.js';
 
@@ -44,7 +44,15 @@ export const attachmentMachine = setupChart({
               },
               after: { attachTimeout: 'stalled' },
             },
-            stalled: { description: 'The attach fails or hangs.', ...verdict('attach-stalled') },
+            stalled: {
+              description: 'The attach fails or hangs.',
+              ...verdict('attach-stalled'),
+              // The wait is already too long; only its reason is new.
+              always: {
+                guard: 'anotherNodeHoldsIt',
+                target: '#attachment.controller.waitingForDetach.stalled',
+              },
+            },
           },
         },
         waitingForDetach: {
@@ -168,7 +176,7 @@ export const attachmentChart: Chart<AttachmentFacts> = {
     if (rule !== 'attach-stalled' && rule !== 'attached-elsewhere') {
       return facts.here.node?.deleted ? 'gone' : 'recovered';
     }
-    if (isLost(facts.volume)) return 'merged';
+    if (isLost(facts.volume) || isHeldElsewhere(facts)) return 'merged';
     const podsWent = facts.here.mounts.length > 0 || facts.here.known.object?.deletingAt;
     return podsWent && !isWanted(facts) ? 'gone' : 'recovered';
   },

@@ -90,6 +90,8 @@ export interface KnownAttachment {
   unlistedAt?: number;
   /** It left `volumesAttached` and came straight back, as it does when a detach fails. */
   relisted?: true;
+  /** While `relisted`: when the first of those tries began. */
+  firstUnlistedAt?: number;
   /** The controller said that it did not wait for the unmount. */
   forced?: Sighting & { problem: Problem };
   trails: Trails;

@@ -89,6 +89,11 @@ function causeOf(rule: VolumeRule, { volume, here, mount }: Subject): string | u
       holders.length > 0 ? holders : volume.attachments.filter((each) => each !== here);
     return holding(others, ['unmount-stalled', 'detach-stalled', 'teardown-stalled']);
   }
+  if (rule === 'schedule-blocked') {
+    const isSinglePod = volume.claims.some((c) => c.accessModes?.includes('ReadWriteOncePod'));
+    const users = isSinglePod ? volume.mounts.map(({ known }) => known as Instance) : [];
+    return users.map(({ findings }) => findings?.['teardown-stalled']).find(Boolean);
+  }
   if (rule === 'double-attach') return holding(volume.attachments, ['detach-stalled']);
   if (rule !== 'teardown-stalled') return undefined;
   return (mount?.mount.known as Instance | undefined)?.findings?.['unmount-stalled'];

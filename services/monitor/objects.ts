@@ -12,7 +12,7 @@ import type {
 import { claimKeys, rivalFor, takeOverName } from './claims.js';
 import { scheduleNodeCheck, schedulePodCheck } from './forget.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
-import { linkVolumes, podNamed, setNode } from './pods.js';
+import { linkVolumes, namesakeOf, podNamed, setNode } from './pods.js';
 import type { AttachmentRecord, VolumeRecord } from './records.js';
 import type { ClusterState, Touch } from './state.js';
 import { answer, mergeTrail } from './trail.js';
@@ -50,6 +50,11 @@ function isNews(state: ClusterState, fact: ObjectFact, known: ObjectFact | undef
 }
 
 function applyPod(state: ClusterState, fact: PodFact): void {
+  // Two pods never share a name, so a newer one proves a deletion that the watch missed.
+  const former = namesakeOf(state, fact)?.object;
+  if (exists(former) && supersedes(fact, former)) {
+    applyPod(state, { ...former, at: Math.max(former.at, fact.at), deleted: true });
+  }
   const pod = podNamed(state, fact, !fact.deleted);
   const known = pod.object;
   state.tables.pods.put(pod);
@@ -193,11 +198,17 @@ function applyNode(state: ClusterState, seen: NodeFact): void {
     attachment.detachBeganAt = touch.isHistory ? undefined : at;
     volume.lastDetachAt = latest(volume.lastDetachAt, at);
   });
-  forEachNew(fact.volumesAttached, known?.volumesAttached, (attachment) => {
+  forEachNew(fact.volumesAttached, known?.volumesAttached, (attachment, volume) => {
     attachment.listedSince = since;
     if (attachment.object) return;
     const cameStraightBack = at - (attachment.unlistedAt ?? 0) <= RETRY_CAP_MS;
+    const wasRelisted = attachment.relisted;
     attachment.relisted = (cameStraightBack && attachment.inUseSince === undefined) || undefined;
+    if (attachment.relisted && !wasRelisted) {
+      // Only now does it show that the detach has been going on since the name left the list.
+      attachment.firstUnlistedAt = attachment.unlistedAt;
+      state.touch(volume, { at, isHistory: true });
+    }
     if (since > 0) attachment.attachedAt = at;
     if (!attachment.relisted) answer(attachment.trails.attach, at);
   });

@@ -121,6 +121,13 @@ export function podNamed(state: ClusterState, ref: PodRef, isObject = false): Po
   return state.tables.pods.put(pod);
 }
 
+/** Another pod that has the name which `ref` gives. */
+export function namesakeOf(state: ClusterState, ref: PodRef): PodRecord | undefined {
+  if (ref.namespace === undefined || ref.name === undefined) return undefined;
+  const holder = state.tables.pods.get(state.podByName.get(nameKey(ref.namespace, ref.name)));
+  return differ(holder?.uid, ref.uid) ? holder : undefined;
+}
+
 /** The pod's mount that has this pod volume name, or had it in a message. */
 export function mountNamed(
   state: ClusterState,
