@@ -137,7 +137,8 @@ export class Verdicts {
     const finding: Finding = {
       id,
       rule: incident.rule,
-      severity,
+      // A detach is judged for its own moment: a taint that comes or goes later changes nothing.
+      severity: known?.rule === 'detach-while-in-use' ? known.severity : severity,
       cluster: state.cluster,
       summary,
       cause,
