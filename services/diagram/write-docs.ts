@@ -1,0 +1,5 @@
+// `npm run docs` runs this from the project's root.
+import { writeFileSync } from 'node:fs';
+import { chartsPage } from './charts-page.js';
+
+writeFileSync('docs/charts.md', chartsPage());
