@@ -167,7 +167,21 @@ function wasInUseAtDetach(facts: Facts): boolean {
     (startedAt(mount.pod) ?? ALWAYS) <= detachBeganAt;
   if (mounts.some(ranBefore)) return true;
   if (inUseSince === 0) return podsHaveLeft(facts);
-  return inUseSince !== undefined && inUseSince <= detachBeganAt - facts.volume.hearing.settleMs;
+  // The controller decides when it takes the name off the list, which may be well before it acts.
+  const wasUnlisted =
+    known.listedSince === undefined && (known.unlistedAt ?? NEVER) >= (known.attachedAt ?? NEVER);
+  const decidedAt =
+    earliest(detachBeganAt, wasUnlisted ? known.unlistedAt : undefined) ?? detachBeganAt;
+  return inUseSince !== undefined && inUseSince <= decidedAt - facts.volume.hearing.settleMs;
+}
+
+/** A pod that has gone since was running at the detach, by the API server's own timestamps. */
+function ranThroughDetach({ here: { known, mounts } }: Facts): boolean {
+  const beganAt = known.object?.deletingAt ?? ALWAYS;
+  return mounts.some(
+    ({ pod, known: { unused } }) =>
+      !unused && (startedAt(pod) ?? ALWAYS) <= beganAt && beganAt < (pod.ranUntil ?? NEVER),
+  );
 }
 
 const isAttachedToStay = ({ here }: Pick<Facts, 'here'>): boolean =>
@@ -197,7 +211,7 @@ export const attachmentGuards = {
   podIsBack: (facts) => kubeletHolds(facts) && !unmountIsDue(facts),
 
   detachedUnderMount: isDetachedUnderMount,
-  wasUnmountedFirst: (facts) => !wasInUseAtDetach(facts),
+  wasUnmountedFirst: (facts) => !wasInUseAtDetach(facts) && !ranThroughDetach(facts),
   attachedElsewhereSince: (facts) =>
     facts.volume.attachments.some(
       (here) =>

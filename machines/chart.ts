@@ -2,14 +2,11 @@
 import {
   type AnyMachineSnapshot,
   type AnyStateMachine,
-  and,
   assign,
   type EventObject,
   or,
   type SetupReturn,
-  type StateValue,
   setup,
-  stateIn,
 } from 'xstate';
 import type { Resolution } from '../schemas/finding.js';
 import type { VolumeRule } from '../schemas/rules.js';
@@ -70,12 +67,15 @@ interface GuardArgs {
   context: unknown;
 }
 
-/** A guard that holds when any of the pairs' states is active and its condition is true. */
-export function inAnyState<Facts>(pairs: [StateValue, Guard<Facts>][]): StateGuard {
-  const each = pairs.map(([state, guard]) =>
-    and([stateIn(state), ({ context }: GuardArgs): boolean => guard(context as Facts)]),
-  );
-  return or(each) as unknown as StateGuard;
+/**
+ * A guard that holds when one of the states, by id, is active and its condition is true. It does
+ * the work of `or(and(stateIn(id), condition), ...)`, without parsing each id at every call.
+ */
+export function inAnyState<Facts>(pairs: [id: string, Guard<Facts>][]): StateGuard {
+  const conditions = new Map(pairs);
+  const check: StateGuard['check'] = (snapshot, { context }) =>
+    snapshot._nodes.some(({ id }) => conditions.get(id)?.(context as Facts));
+  return Object.assign(or([]), { check });
 }
 
 interface ChartParts<Facts, GuardName extends string, WaitName extends string> {

@@ -64,6 +64,8 @@ export interface KnownPod {
   object?: PodFact;
   /** When the object first showed that kubelet was past the mounts. */
   sandboxedAt?: number;
+  /** When its deletion was asked for, by the API server's clock, if it was running then. */
+  ranUntil?: number;
   /** A source that delivered an Event about this pod. */
   eventSource?: string;
   trails: Trails;

@@ -149,15 +149,16 @@ export const mountGuards = {
   containersHaveStopped: reached('tearingDown'),
   volumeIsCleanedUp: reached('unmounted'),
   // A verdict under `mounting` stays: falling back to an earlier step is no recovery.
-  lifeStartedOver: inAnyState<Facts>([
-    ...['settingUp', 'behindSibling', 'deviceMissing'].map((state): [object, Guard<Facts>] => [
-      { lifecycle: { mounting: state } },
-      isBefore('mounting'),
-    ]),
-    ...MOUNT_STAGES.filter((stage) => stage !== 'unscheduled' && stage !== 'mounting').map(
-      (stage): [object, Guard<Facts>] => [{ lifecycle: stage }, isBefore(stage)],
-    ),
-  ] as Parameters<typeof inAnyState<Facts>>[0]),
+  lifeStartedOver: inAnyState<Facts>(
+    MOUNT_STAGES.slice(1).flatMap((stage) => {
+      const states =
+        stage === 'mounting' ? ['.settingUp', '.behindSibling', '.deviceMissing'] : [''];
+      return states.map((state): [string, Guard<Facts>] => [
+        `mount.lifecycle.${stage}${state}`,
+        isBefore(stage),
+      ]);
+    }),
+  ),
 
   volumeBlocksScheduling: (facts: Facts) => schedulingFailure(facts) !== undefined,
   volumeAllowsScheduling: (facts: Facts) => schedulingFailure(facts) === undefined,
@@ -213,7 +214,11 @@ export const mountWaits = {
       const failingAt = latest(named?.streakAt, facts.mount.pod.object?.createdAt) ?? since;
       if (named && named.lastAt >= failingAt + timeoutMs) return failingAt + timeoutMs;
       if (facts.siblings.some(isHeldUp)) return ALWAYS;
-      return (latest(since, ...podVolumes(facts).map(kubeletCouldStartAt)) ?? since) + timeoutMs;
+      // A kubelet that was down gets its time from when it is back.
+      const backAt = facts.mount.node?.readyChangedAt;
+      return (
+        (latest(since, backAt, ...podVolumes(facts).map(kubeletCouldStartAt)) ?? since) + timeoutMs
+      );
     },
     provenUntil: (facts) =>
       Math.max(

@@ -75,10 +75,7 @@ export const mountMachine = setupChart({
             behindSibling: {
               description: 'The evidence points at another volume of the pod.',
               tags: DEFERRED,
-              always: [
-                { guard: 'deviceIsMissing', target: 'deviceMissing' },
-                { guard: 'thisVolumeIsToBlame', target: 'settingUp' },
-              ],
+              always: { guard: 'thisVolumeIsToBlame', target: 'settingUp' },
             },
             deviceMissing: {
               description: 'The node finds no device. One can take some seconds to appear.',

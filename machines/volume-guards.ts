@@ -154,7 +154,10 @@ export const volumeGuards = {
   deleteIsDue: reached('deleting'),
   volumeIsDeleted: reached('deleted'),
   lifeStartedOver: inAnyState<Facts>(
-    STAGES.slice(1).map((stage) => [{ lifecycle: stage }, (facts) => !reached(stage)(facts)]),
+    STAGES.slice(1).map((stage) => [
+      `volume.lifecycle.${stage}`,
+      (facts) => !reached(stage)(facts),
+    ]),
   ),
 
   moreSpaceIsRequested: (facts: Facts) => resizeStage(facts) !== 'idle',
@@ -251,7 +254,8 @@ export const volumeWaits = {
     began: (facts) => facts.trails.bind?.failure?.firstAt ?? missingVolumeFailure(facts)?.firstAt,
     endsAt: (facts, since) =>
       since +
-      facts.hearing.settleMs * (hasLostPersistentVolume(facts) ? 1 : REPORT_SETTLING_FACTOR),
+      facts.hearing.settleMs *
+        (hasLostPersistentVolume(facts) || facts.trails.bind?.failure ? 1 : REPORT_SETTLING_FACTOR),
     provenUntil: (facts) =>
       hasLostPersistentVolume(facts)
         ? unchangedUntil(facts.hearing, lostClaim(facts))

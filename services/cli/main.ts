@@ -5,8 +5,10 @@ import type { CheckOptions } from './check.js';
 import { addConfigOptions } from './config.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
+import { registerSimulate } from './simulate.js';
 import { printable, warn } from './terminal.js';
 import { UserError } from './user-error.js';
+import { registerVerify } from './verify.js';
 
 /** The command could not do its job. 1 is kept for "a finding is open". */
 const EXIT_FAILED = 2;
@@ -31,6 +33,8 @@ function createProgram(): Command {
   });
   registerServe(program);
   registerReplay(program);
+  registerSimulate(program);
+  registerVerify(program);
   return program;
 }
 

@@ -1,5 +1,6 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../schemas/fact.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
+import { journalShape } from './journal.js';
 import type { Reading, Shape, Unreadable } from './reading.js';
 import { watchShape } from './watch.js';
 
@@ -7,7 +8,7 @@ import { watchShape } from './watch.js';
 export const MAX_RECORD_LENGTH = 4 * 1024 * 1024;
 export const TOO_LONG: Unreadable = { unreadable: 'longer than the limit of 4 MiB a record' };
 
-const SHAPES: Shape[] = [watchShape];
+const SHAPES: Shape[] = [watchShape, journalShape];
 const EXPECTED = 'expected one watch record a line, as {"type": ..., "object": ...}';
 const utf8 = new TextDecoder();
 

@@ -14,7 +14,7 @@ export function findingId(parts: (string | number | null | undefined)[]): string
 
 export function openFinding(state: ClusterState, finding: Finding, holders: number): void {
   state.tables.findings.put({ finding, holders });
-  state.outbox.push({ change: 'raised', finding });
+  state.outbox.push({ change: 'raised', finding, at: state.now });
 }
 
 export function resolveFinding(
@@ -30,6 +30,7 @@ export function resolveFinding(
   state.outbox.push({
     change: 'resolved',
     finding: { ...open, status: 'resolved', resolution, resolvedAt },
+    at: state.now,
   });
 }
 

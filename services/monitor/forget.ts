@@ -1,7 +1,7 @@
 // Forgets what is gone, so that memory follows the live volumes.
 import { ALWAYS, exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountView, VolumeFacts } from '../../machines/knowledge.js';
-import { isGone, removedAt } from '../../machines/pod-state.js';
+import { isGone, needsVolume, removedAt } from '../../machines/pod-state.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { NodeFact, ObjectFact } from '../../schemas/fact.js';
 import type {
@@ -12,6 +12,7 @@ import type {
   VolumeRecord,
 } from './records.js';
 import type { ClusterState } from './state.js';
+import { answer } from './trail.js';
 import { dropAttachment, dropMount } from './volumes.js';
 
 /** Late Events and logs still name a deleted pod's volumes for some minutes. */
@@ -99,6 +100,9 @@ export function forgetWhatIsGone(
   for (const mount of facts.mounts) {
     if (!isDue(mountForgetAt(state, mount))) continue;
     dropMount(state, volume, mount.known as MountRecord);
+    // Without its pod, an old failure would pass for an attach that someone unseen still wants.
+    if (mount.attachment && !mount.attachment.mounts.some(needsVolume))
+      answer(mount.attachment.known.trails.attach, now);
     schedulePodCheck(state, mount.pod as PodRecord);
   }
   for (const here of facts.attachments) {

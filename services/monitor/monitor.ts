@@ -48,6 +48,17 @@ export class Monitor {
       }
       this.advanceTo(until);
     }
+    return this.takeOutbox();
+  }
+
+  /** Judges the facts so far without waiting for their second to end, to watch them one by one. */
+  judgeNow(): FindingChange[] {
+    if (!this.sources.isListing) this.judge(this.state.now, false);
+    return this.takeOutbox();
+  }
+
+  private takeOutbox(): FindingChange[] {
+    const { state } = this;
     state.tables.cluster.put(state.meta);
     const changes = state.outbox;
     if (changes.length > 0) state.outbox = [];

@@ -1,5 +1,6 @@
 // Takes in the facts about API objects.
 import { exists, latest, RETRY_CAP_MS } from '../../machines/evidence.js';
+import { SECOND_MS } from '../../schemas/duration.js';
 import type {
   AttachmentFact,
   ClaimFact,
@@ -62,6 +63,9 @@ function applyPod(state: ClusterState, fact: PodFact): void {
   pod.object = fact;
   pod.seenAt = Math.max(pod.seenAt, fact.at);
   if (fact.sandboxed || fact.running) pod.sandboxedAt ??= fact.at;
+  if (fact.running && fact.deletingAt !== undefined) {
+    pod.ranUntil ??= fact.deletingAt - (fact.gracePeriodSeconds ?? 0) * SECOND_MS;
+  }
   if (!known || known.volumes.length !== fact.volumes.length) linkVolumes(state, pod);
   setNode(state, pod, fact.node);
   if (fact.deleted) schedulePodCheck(state, pod);
@@ -183,8 +187,11 @@ function applyNode(state: ClusterState, seen: NodeFact): void {
       state.touch(volume, touch);
     }
   };
-  forEachNew(known?.volumesInUse ?? [], fact.volumesInUse, (attachment) => {
+  forEachNew(known?.volumesInUse ?? [], fact.volumesInUse, (attachment, volume) => {
     attachment.inUseSince = undefined;
+    for (const { podId, trails } of volume.mounts) {
+      if (state.tables.pods.get(podId)?.node === fact.name) answer(trails.unmount, at);
+    }
     mergeTrail(attachment.trails, 'unstage', { succeededAt: at });
   });
   forEachNew(fact.volumesInUse, known?.volumesInUse, (attachment) => {

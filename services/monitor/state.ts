@@ -18,6 +18,8 @@ export interface FindingChange {
   /** `evidence` is a repeat that changed nothing else. */
   change: 'raised' | 'updated' | 'evidence' | 'resolved';
   finding: Finding;
+  /** The second that was being judged. */
+  at: number;
 }
 
 export interface Alarm {

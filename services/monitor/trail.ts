@@ -104,8 +104,9 @@ export function mergeTrail(trails: Trails, name: TrailName, other: Trail): void 
   if (other.succeededAt !== undefined)
     trail.succeededAt = latest(trail.succeededAt, other.succeededAt);
   if (other.idleAt !== undefined) trail.idleAt = latest(trail.idleAt, other.idleAt);
-  // Ages and Event times are coarse: on a tie a success wins, and an idle report loses.
-  const answeredAt = Math.max(trail.succeededAt ?? NEVER, (trail.idleAt ?? NEVER) - 1);
+  // Ages and Event times are coarse, so on a tie the later step wins. Idle comes first, except in a resize.
+  const idleAt = (trail.idleAt ?? NEVER) - (name === 'resize' ? 0 : 1);
+  const answeredAt = Math.max(trail.succeededAt ?? NEVER, idleAt);
   answer(trail, answeredAt);
   if (other.started)
     trail.started = either(trail.started, after(other.started, answeredAt), mergeReported);

@@ -159,6 +159,10 @@ export class Verdicts {
     state.tables.findings.put({ finding, holders });
     if (JSON.stringify(finding) === JSON.stringify(known)) return;
     const gist = (each: Finding): string => JSON.stringify({ ...each, evidence: null });
-    state.outbox.push({ change: gist(finding) === gist(known) ? 'evidence' : 'updated', finding });
+    state.outbox.push({
+      change: gist(finding) === gist(known) ? 'evidence' : 'updated',
+      finding,
+      at: this.now,
+    });
   }
 }

@@ -1,7 +1,7 @@
 // One volume's random run through the model, and what truly went wrong in it.
 import { BOTH, PROFILES } from '../../machines/model/cluster.js';
 import { FAULT_NAMES, FAULTS } from '../../machines/model/faults.js';
-import { nodeName, type Situation } from '../../machines/model/step.js';
+import { nodeName } from '../../machines/model/step.js';
 import { retries } from '../../machines/model/system.js';
 import { type Due, due } from '../../machines/model/truth.js';
 import {
@@ -28,17 +28,6 @@ export interface Walk {
   moves: Move[];
   /** Each rule and subject once. */
   truth: Due[];
-}
-
-/** A TearDown that keeps failing is `unmount-stalled` even while its pod is still there. */
-function dueAtRest(situation: Situation): Due[] {
-  const { pods, failing } = situation.cluster;
-  const failedTearDowns = pods.flatMap(({ node }, pod): Due[] =>
-    node !== null && failing.includes(`unpublish:${pod}`)
-      ? [{ rule: 'unmount-stalled', subject: nodeName(node) }]
-      : [],
-  );
-  return [...due(situation), ...failedTearDowns];
 }
 
 class Walker implements Walk {
@@ -114,7 +103,7 @@ class Walker implements Walk {
     this.world = move.next;
     if (move.is === 'rest') {
       // With no fault nothing is true, whatever is due: a finding would be a false alarm.
-      if (world.fault === 'active') for (const wait of dueAtRest(situation)) this.note(wait);
+      if (world.fault === 'active') for (const wait of due(situation)) this.note(wait);
       this.wasSlow = false;
       this.moves.push(move);
       return;

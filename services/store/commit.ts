@@ -9,7 +9,7 @@ export interface LogEntry {
 }
 
 /** A change to a finding on its way to one sink. `offset` is that of the fact that caused it. */
-export interface Delivery extends FindingChange {
+export interface Delivery extends Omit<FindingChange, 'at'> {
   sink: string;
   offset: number;
   ordinal: number;

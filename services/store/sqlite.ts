@@ -10,7 +10,7 @@ export const IN_MEMORY = ':memory:';
 
 function explain(error: unknown, path: string): UserError {
   if (error instanceof UserError) return error;
-  if (error instanceof Sqlite.SqliteError && error.code === 'SQLITE_NOTADB') {
+  if ((error as { code?: unknown } | null)?.code === 'SQLITE_NOTADB') {
     return new UserError(`${path} is not a volstate store: it is not an SQLite database`);
   }
   const reason = error instanceof Error ? error.message : String(error);

@@ -36,6 +36,18 @@ test('a VolumeAttachment is deleted under a running pod, and attached again', ()
   ]);
 });
 
+test('a detach under a running pod is judged for its moment, though the pod goes seconds later', () => {
+  const { c, a, data, web } = running();
+  data.attachment(a)?.terminating();
+  c.at(103);
+  data.detached(a);
+  web.forceDelete();
+  c.at(108);
+  a.list('attached', data, false);
+  a.list('inUse', data, false);
+  expect(c.tenMinutesOn()).toMatchObject([{ rule: 'detach-while-in-use', raisedAt: 110 }]);
+});
+
 test('a VolumeAttachment is made by hand for a second node', () => {
   const { c, b, data } = running();
   data.published(b);

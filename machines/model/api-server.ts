@@ -1,0 +1,160 @@
+// Stamps the model's objects and messages, and says what a watcher would see of them.
+import {
+  FIXED_ORDINALS,
+  type Json,
+  manifestOf,
+  type Setting,
+  type Stored,
+  secondsText,
+  uidOf,
+  wordsOf,
+} from './manifests.js';
+import { MESSAGES } from './messages.js';
+import type { ApiObject, ApiObjects } from './objects.js';
+import type { Message } from './step.js';
+
+/** A watch record without its `observedAt`, or a line of a node's kubelet log. */
+export type Sent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: Json }
+  | { type: 'LOG'; node: string; text: string; message: Message };
+
+export interface StoredEvent {
+  message: Message;
+  ordinal: number;
+  version: number;
+  count: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+function milestones(object: ApiObject): (keyof Stored['stamps'] | false)[] {
+  const isPod = object.kind === 'Pod';
+  return [
+    'deleting' in object && object.deleting && 'deleting',
+    isPod && object.node !== null && 'scheduled',
+    ((isPod && object.phase === 'running') || (object.kind === 'Node' && object.ready)) &&
+      'started',
+    ((isPod && object.phase === 'stopped') || (object.kind === 'Node' && !object.ready)) &&
+      'stopped',
+  ];
+}
+
+export class ApiServer {
+  private version = 1;
+  objects: Readonly<Record<string, Stored>> = {};
+  events: Readonly<Record<string, StoredEvent>> = {};
+
+  constructor(readonly setting: Setting) {}
+
+  copy(): ApiServer {
+    return Object.assign(new ApiServer(this.setting), this);
+  }
+
+  /** Makes the objects these, and returns the changes. */
+  write(objects: ApiObjects, now: number): Sent[] {
+    const sent: Sent[] = [];
+    const next: Record<string, Stored> = {};
+    for (const [key, object] of Object.entries(objects)) {
+      const known = this.objects[key];
+      const text = JSON.stringify(object);
+      if (known?.text === text) {
+        next[key] = known;
+        continue;
+      }
+      const version = ++this.version;
+      const stamps = { created: now, ...known?.stamps, changed: now };
+      const reachedBefore = known ? milestones(known.object) : [];
+      for (const milestone of milestones(object)) {
+        if (milestone && !reachedBefore.includes(milestone))
+          Object.assign(stamps, { [milestone]: now });
+      }
+      const uid = known?.uid ?? uidOf(this.setting.serial, FIXED_ORDINALS[key] ?? version + 16);
+      next[key] = { object, text, uid, version, stamps };
+      sent.push({
+        type: known ? 'MODIFIED' : 'ADDED',
+        object: manifestOf(next[key], this.setting),
+      });
+    }
+    for (const [key, known] of Object.entries(this.objects)) {
+      if (key in objects) continue;
+      const stamps =
+        known.object.kind === 'Pod' ? { deleting: now, ...known.stamps } : known.stamps;
+      sent.push({
+        type: 'DELETED',
+        object: manifestOf({ ...known, stamps, version: ++this.version }, this.setting),
+      });
+    }
+    this.objects = next;
+    return sent;
+  }
+
+  /** A repeat updates the same Event. */
+  say(message: Message, now: number, times = 1): Sent {
+    const wording = MESSAGES[message.name];
+    if (wording.about === 'log') {
+      const words = wordsOf(this.setting, message.pod, message.node);
+      return { type: 'LOG', node: words.node, text: wording.text(words), message };
+    }
+    const key = `${message.name}${message.pod ?? ''}`;
+    const known = this.events[key];
+    const version = ++this.version;
+    const event = {
+      message,
+      ordinal: version + 16,
+      firstAt: now,
+      ...known,
+      version,
+      count: (known?.count ?? 0) + times,
+      lastAt: now,
+    };
+    this.events = { ...this.events, [key]: event };
+    return { type: known ? 'MODIFIED' : 'ADDED', object: this.eventManifest(event) };
+  }
+
+  /** Every object and Event, as a list would give them. */
+  list(): Json[] {
+    return [
+      ...Object.values(this.objects).map((stored) => manifestOf(stored, this.setting)),
+      ...Object.values(this.events).map((event) => this.eventManifest(event)),
+    ];
+  }
+
+  private eventManifest({ message, ordinal, version, count, firstAt, lastAt }: StoredEvent): Json {
+    const { serial } = this.setting;
+    const { about: kind, type, reason, component, text } = MESSAGES[message.name];
+    const pod = this.objects[`Pod${message.pod}`]?.object;
+    const words = wordsOf(
+      this.setting,
+      message.pod,
+      message.node ?? (pod?.kind === 'Pod' ? (pod.node ?? 0) : 0),
+    );
+    const { namespace } = words;
+    const subjects: Record<string, Json> = {
+      Pod: { namespace, name: words.pod, uid: words.podUid },
+      PersistentVolumeClaim: { namespace, name: 'data', uid: uidOf(serial, 1) },
+      PersistentVolume: { name: words.pv },
+      ReplicaSet: { namespace, name: 'web' },
+    };
+    return {
+      kind: 'Event',
+      apiVersion: 'v1',
+      metadata: {
+        name: `event.${ordinal}`,
+        namespace,
+        uid: uidOf(serial, ordinal),
+        resourceVersion: String(version),
+      },
+      involvedObject: { kind, ...subjects[kind] },
+      type,
+      reason,
+      message: text(words),
+      source: {
+        component,
+        host: component === 'kubelet' && message.node !== undefined ? words.node : undefined,
+      },
+      count,
+      firstTimestamp: secondsText(firstAt),
+      lastTimestamp: secondsText(lastAt),
+    };
+  }
+}

@@ -1,0 +1,208 @@
+// The faults, as switches. actors.ts says what each one stops or breaks.
+import type { VolumeRule } from '../../schemas/rules.js';
+import type { Cluster, ProfileName } from './cluster.js';
+
+export interface Fault {
+  story: string;
+  /** The set-ups in which it can happen. */
+  profiles: ProfileName[];
+  /** The only rules that it may raise. */
+  raises: VolumeRule[];
+  /** Which of them Events alone would show. */
+  inEvents: VolumeRule[];
+  /** The rules that may stand in for those when Events are all there is. */
+  alsoFromEvents?: VolumeRule[];
+  /** Kubelet's log is delivered too. */
+  logs?: true;
+  /** It may also pass before any time has. */
+  mayBeBrief?: true;
+  /** When it can strike; at any time if missing. */
+  canBegin?(cluster: Cluster): boolean;
+  begin?(cluster: Cluster): void;
+  lift?(cluster: Cluster): void;
+}
+
+const ATTACHING: ProfileName[] = ['rwo', 'rwx', 'in-tree'];
+const MOUNTING: ProfileName[] = ['rwo', 'rwx', 'no-attach'];
+
+const firstPodRunsAlone = ({ pods }: Cluster): boolean =>
+  pods[0].phase === 'running' && !pods[0].deleting && pods[1].phase === 'none';
+
+const only = (rule: VolumeRule): Pick<Fault, 'raises' | 'inEvents'> => ({
+  raises: [rule],
+  inEvents: [rule],
+});
+
+/** A node keeps the volume, so another may wait for it. Only that wait leaves an Event. */
+const holds = (...rules: VolumeRule[]): Pick<Fault, 'raises' | 'inEvents'> => ({
+  raises: [...rules, 'attached-elsewhere'],
+  inEvents: ['attached-elsewhere'],
+});
+
+const faults = {
+  'never-detaches': {
+    story: 'nothing detaches the disk after its pod is gone',
+    profiles: ATTACHING,
+    ...holds('detach-stalled'),
+  },
+  'held-after-early-delete': {
+    story: 'kubelet keeps the volume in use for a pod that was deleted before its mount',
+    profiles: ['rwo', 'in-tree'],
+    ...holds('unmount-stalled', 'detach-while-in-use'),
+  },
+  'unstage-fails': {
+    story: 'UnmountDevice fails, as it did after a force delete',
+    profiles: ['rwo', 'rwx'],
+    ...holds('unmount-stalled'),
+  },
+  'phantom-failures': {
+    story: 'a restarted kubelet reports mount failures for a running pod',
+    profiles: MOUNTING,
+    ...only('phantom-mount-failure'),
+    canBegin: firstPodRunsAlone,
+  },
+  'secret-blocks-teardown': {
+    story: 'a Secret is missing, and its empty directory keeps the pod Terminating',
+    profiles: MOUNTING,
+    raises: ['mount-stalled', 'teardown-stalled'],
+    inEvents: ['mount-stalled'],
+  },
+  'node-dies': {
+    story: 'the first node dies',
+    profiles: ['rwo', 'rwx', 'rwop', 'in-tree'],
+    ...holds('teardown-stalled', 'unmount-stalled', 'detach-while-in-use', 'schedule-blocked'),
+    canBegin: firstPodRunsAlone,
+    begin: ({ nodes }) => {
+      nodes[0].alive = false;
+    },
+    lift: ({ nodes }) => {
+      nodes[0].alive = true;
+      nodes[0].outOfService = false;
+    },
+  },
+  'detach-fails': {
+    story: 'detach fails, and the storage system refuses a second node',
+    profiles: ['rwo', 'rwx'],
+    ...holds('detach-stalled'),
+    alsoFromEvents: ['attach-stalled'],
+  },
+  'second-attach-allowed': {
+    story: 'detach fails, and the storage system allows a second node',
+    profiles: ['rwo'],
+    raises: ['detach-stalled', 'double-attach', 'attached-elsewhere'],
+    inEvents: [],
+    alsoFromEvents: ['attach-stalled'],
+  },
+  'provision-fails': {
+    story: 'CreateVolume fails',
+    profiles: MOUNTING,
+    ...only('provision-stalled'),
+    alsoFromEvents: ['schedule-blocked'],
+    canBegin: ({ persistentVolume }) => persistentVolume === 'none',
+  },
+  'zone-conflict': {
+    story: "no node is in the volume's zone",
+    profiles: ['rwo', 'rwx'],
+    ...only('schedule-blocked'),
+  },
+  'claim-taken': {
+    story: 'a second pod wants a ReadWriteOncePod claim, and the first stays',
+    profiles: ['rwop'],
+    ...only('schedule-blocked'),
+  },
+  'rollout-waits-on-itself': {
+    story: 'a rollout keeps the old pod until the new one is ready',
+    profiles: ['rwo', 'in-tree'],
+    ...only('attached-elsewhere'),
+  },
+  'attach-fails': { story: 'attach fails', profiles: ATTACHING, ...only('attach-stalled') },
+  'attach-hangs': {
+    story: 'attach hangs',
+    profiles: ['rwx', 'rwop'],
+    raises: ['attach-stalled'],
+    inEvents: [],
+  },
+  'held-outside': {
+    story:
+      'attach hangs, until the storage system answers that a host outside the cluster has the disk',
+    profiles: ['rwop'],
+    raises: ['attach-stalled', 'attached-elsewhere'],
+    inEvents: ['attached-elsewhere'],
+  },
+  'stage-fails': { story: 'NodeStage fails', profiles: MOUNTING, ...only('mount-stalled') },
+  'stage-hangs': {
+    story: 'NodeStage hangs',
+    profiles: MOUNTING,
+    raises: ['mount-stalled'],
+    inEvents: [],
+  },
+  'secret-never-syncs': {
+    story: "kubelet's Secret cache never syncs",
+    profiles: ['rwo', 'no-attach'],
+    ...only('mount-stalled'),
+  },
+  'remount-fails': {
+    story: 'the first node reboots, and its driver does not come back',
+    profiles: ['rwo', 'no-attach'],
+    raises: ['mount-stalled'],
+    inEvents: [],
+    alsoFromEvents: ['phantom-mount-failure'],
+    canBegin: firstPodRunsAlone,
+    begin: ({ pods, nodes }) => {
+      Object.assign(pods[0], { phase: 'restarting', mounted: false });
+      nodes[0].staged = false;
+    },
+  },
+  'unpublish-fails': {
+    story: 'NodeUnpublish fails',
+    profiles: MOUNTING,
+    ...holds('teardown-stalled', 'unmount-stalled'),
+    logs: true,
+  },
+  'attachment-deleted': {
+    story: 'someone deletes the VolumeAttachment under a running pod',
+    profiles: ['rwo', 'rwx'],
+    raises: ['detach-while-in-use'],
+    inEvents: [],
+    canBegin: firstPodRunsAlone,
+    begin: (cluster) => {
+      cluster.nodes[0].attachment = 'deleting';
+      cluster.detachedUnderMount = true;
+    },
+  },
+  'device-missing': {
+    story: 'the disk is recorded as attached, but the node has no device',
+    profiles: ATTACHING,
+    ...only('mount-without-attach'),
+    mayBeBrief: true,
+    logs: true,
+  },
+  'pv-removed': {
+    story: 'someone strips the finalizers from the PV and deletes it',
+    profiles: MOUNTING,
+    ...only('volume-lost'),
+    canBegin: (cluster) =>
+      firstPodRunsAlone(cluster) && !cluster.claimDeleting && cluster.resize === 'none',
+    begin: (cluster) => {
+      cluster.persistentVolume = 'gone';
+    },
+    lift: (cluster) => {
+      if (cluster.claim !== 'gone') cluster.persistentVolume = 'bound';
+    },
+  },
+  'disk-deleted': {
+    story: 'the storage system does not know the disk',
+    profiles: ATTACHING,
+    ...only('volume-lost'),
+  },
+  'resize-fails': {
+    story: 'ControllerExpandVolume fails',
+    profiles: ['no-attach'],
+    ...only('resize-stalled'),
+  },
+  'delete-fails': { story: 'DeleteVolume fails', profiles: MOUNTING, ...only('delete-stalled') },
+} satisfies Record<string, Fault>;
+
+export type FaultName = keyof typeof faults;
+export const FAULTS: Readonly<Record<FaultName, Fault>> = faults;
+export const FAULT_NAMES = Object.keys(FAULTS) as FaultName[];

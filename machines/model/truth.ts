@@ -1,0 +1,104 @@
+// What the cluster is really waiting for, or has really done wrong. If it lasts, it is a finding.
+import type { VolumeRule } from '../../schemas/rules.js';
+import {
+  BOTH,
+  type Index,
+  isActive,
+  isNeededOn,
+  isRecordedOn,
+  isSingleNode,
+  needsVolume,
+  other,
+  podExists,
+  podsOn,
+} from './cluster.js';
+import { nodeName, podName, type Situation } from './step.js';
+
+export interface Due {
+  rule: VolumeRule;
+  /** The node or pod; empty for the volume as a whole. */
+  subject: string;
+  /** A pod's grace period has to run out first. */
+  afterGrace?: boolean;
+}
+
+function* dueOfVolume({ cluster, profile, fault }: Situation): Iterable<VolumeRule> {
+  const { claim, persistentVolume, resize, pods, nodes, claimDeleting } = cluster;
+  const isWanted = !profile.waitsForConsumer || cluster.nodeSelected;
+  if (claim === 'pending' && isWanted && !claimDeleting) yield 'provision-stalled';
+  const isMounted = pods.some(({ phase }) => phase === 'running');
+  if (
+    claim === 'bound' &&
+    !claimDeleting &&
+    (resize === 'controller' || (resize === 'node' && isMounted))
+  ) {
+    yield 'resize-stalled';
+  }
+  const isFree =
+    claim !== 'gone' && claimDeleting && !pods.some((pod) => podExists(pod) && pod.node !== null);
+  const isDetached = nodes.every(({ attachment }) => attachment === 'none');
+  if (isFree || (persistentVolume === 'released' && isDetached)) yield 'delete-stalled';
+  if (isSingleNode(profile) && nodes.every(isRecordedOn)) yield 'double-attach';
+  const isDenied =
+    fault === 'disk-deleted' &&
+    BOTH.some((node) => cluster.failing.includes(`attach:${node}`) && isNeededOn(cluster, node));
+  if (isDenied || ((claim === 'bound' || claim === 'lost') && persistentVolume === 'gone'))
+    yield 'volume-lost';
+}
+
+function* dueOfNode({ cluster, profile, fault }: Situation, index: Index): Iterable<Due> {
+  if (profile.attach === 'none') return;
+  const [node, elsewhere] = [cluster.nodes[index], cluster.nodes[other(index)]];
+  const subject = nodeName(index);
+  const isNeeded = isNeededOn(cluster, index);
+  const isDetaching =
+    node.leaving || node.attachment === 'deleting' || node.attachment === 'cancelling';
+  if (isNeeded && node.attachment !== 'attached' && !isDetaching) {
+    const afterGrace = podsOn(cluster, other(index)).some(
+      (pod) => pod.deleting && pod.phase === 'running',
+    );
+    const isRefused = fault === 'held-outside' && cluster.failing.includes(`attach:${index}`);
+    if (isRefused || (isSingleNode(profile) && isRecordedOn(elsewhere)))
+      yield { rule: 'attached-elsewhere', subject, afterGrace };
+    else if (fault !== 'disk-deleted') yield { rule: 'attach-stalled', subject };
+  }
+  const pods = podsOn(cluster, index);
+  const isEmpty = !pods.some((pod) => needsVolume(pod) || (podExists(pod) && pod.deleting));
+  if (isEmpty && node.inUse && (node.alive || isRecordedOn(node)))
+    yield { rule: 'unmount-stalled', subject };
+  if (isDetaching || (isEmpty && !node.inUse && node.attachment === 'attached'))
+    yield { rule: 'detach-stalled', subject };
+}
+
+function* dueOfPod({ cluster, profile, fault }: Situation, index: Index): Iterable<Due> {
+  const [pod, rival] = [cluster.pods[index], cluster.pods[other(index)]];
+  const subject = podName(index);
+  if (pod.phase === 'pending' && cluster.claim === 'bound') {
+    const afterGrace =
+      profile.access === 'ReadWriteOncePod' && rival.deleting && rival.phase === 'running';
+    yield { rule: 'schedule-blocked', subject, afterGrace };
+  }
+  if (pod.node === null) return;
+  const node = cluster.nodes[pod.node];
+  if (cluster.failing.includes(`unpublish:${index}`))
+    yield { rule: 'unmount-stalled', subject: nodeName(pod.node) };
+  if (podExists(pod) && pod.deleting) {
+    const isStranded = !node.alive && pod.phase === 'running';
+    if (isStranded || (node.alive && pod.phase !== 'running'))
+      yield { rule: 'teardown-stalled', subject, afterGrace: isStranded };
+    return;
+  }
+  const hasVolume = profile.attach === 'none' || (node.attachment === 'attached' && !node.leaving);
+  if ((pod.phase === 'scheduled' || pod.phase === 'restarting') && node.alive && hasVolume) {
+    yield { rule: fault === 'device-missing' ? 'mount-without-attach' : 'mount-stalled', subject };
+  }
+  if (isActive(pod) && cluster.failing.includes(`phantom:${index}`))
+    yield { rule: 'phantom-mount-failure', subject };
+}
+
+export function due(situation: Situation): Due[] {
+  return [
+    ...[...dueOfVolume(situation)].map((rule) => ({ rule, subject: '' })),
+    ...BOTH.flatMap((index) => [...dueOfNode(situation, index), ...dueOfPod(situation, index)]),
+  ];
+}

@@ -1,0 +1,100 @@
+// Shows that the checker can fail: each guard and each timeout is disabled in turn.
+import { NEVER } from '../../machines/evidence.js';
+import { live, type Property } from '../../machines/model/properties.js';
+import type { Scenario } from '../../machines/model/world.js';
+import type { MonitorConfig } from '../../schemas/config.js';
+import { CHARTS, type Charts } from '../monitor/judge.js';
+import { chartParts, transitionName, transitionsOf, triggerOf } from './chart-parts.js';
+import { checkGroup, groupsOf, type ScenarioResult } from './verify.js';
+
+export interface Mutant {
+  chart: 'volume' | 'attachment' | 'mount';
+  /** The guard that never holds, or the timeout that never ends. */
+  name: string;
+}
+
+export interface MutantResult extends Mutant {
+  /** Null if it survived. */
+  caughtBy: Property | null;
+  detail?: string;
+}
+
+/** Once a mutant has passed this many states, only `live` is left to catch it. */
+const MAX_STATES_PER_MUTANT = 40_000;
+
+export function allMutants(): Mutant[] {
+  return (['volume', 'attachment', 'mount'] as const).flatMap((chart) => {
+    const { machine, waits } = CHARTS[chart];
+    return Object.keys({ ...machine.implementations.guards, ...waits }).map((name) => ({
+      chart,
+      name,
+    }));
+  });
+}
+
+export function mutate({ chart, name }: Mutant): Charts {
+  const { machine, waits } = CHARTS[chart];
+  const change =
+    name in waits
+      ? { waits: { ...waits, [name]: { endsAt: () => 0, provenUntil: () => NEVER } } }
+      : { machine: machine.provide({ guards: { [name]: () => false } }) };
+  return { ...CHARTS, [chart]: { ...CHARTS[chart], ...change } };
+}
+
+const transitionsOfMutant = ({ chart, name }: Mutant): string[] =>
+  transitionsOf(CHARTS)
+    .filter((each) => each.source.machine.id === chart && triggerOf(each) === name)
+    .map(transitionName);
+
+/** What a mutant needs from the check of the unchanged charts. */
+export interface Trial {
+  mutant: Mutant;
+  /** The scenarios that used its guard or timeout. No other can behave differently. */
+  scenarios: Scenario[];
+  /** The other transitions that were taken. */
+  taken: string[];
+}
+
+export function trialOf(mutant: Mutant, results: ScenarioResult[]): Trial {
+  const own = transitionsOfMutant(mutant);
+  // A slow step or a fault is what shows most mutants up, so those go first.
+  const cost = ({ scenario: { delivery, disturbances }, states }: ScenarioResult): number =>
+    (delivery === 'in-order' || delivery === 'reordered' ? 1 : 100) *
+    (disturbances > 0 ? 0 : states);
+  let budget = MAX_STATES_PER_MUTANT;
+  const scenarios = results
+    .filter(({ taken }) => taken.some((name) => own.includes(name)))
+    .sort((a, b) => cost(a) - cost(b))
+    .filter(({ states }) => {
+      budget -= states;
+      return budget + states > 0;
+    })
+    .map(({ scenario }) => scenario);
+  const taken = new Set(
+    results.flatMap((result) => result.taken).filter((name) => !own.includes(name)),
+  );
+  return { mutant, scenarios, taken: [...taken] };
+}
+
+export function tryMutant(
+  { mutant, scenarios, taken }: Trial,
+  config: MonitorConfig,
+  maxStates: number,
+): MutantResult {
+  const charts = mutate(mutant);
+  const everTaken = new Set(taken);
+  for (const group of groupsOf(scenarios)) {
+    for (const result of checkGroup(group, config, charts, maxStates)) {
+      const found = result.counterexample;
+      if (found?.isReproduced)
+        return {
+          ...mutant,
+          caughtBy: found.property,
+          detail: `${found.detail} (${found.scenario})`,
+        };
+      for (const name of result.taken) everTaken.add(name);
+    }
+  }
+  const dead = live(chartParts(charts, everTaken));
+  return { ...mutant, caughtBy: dead?.property ?? null, detail: dead?.detail };
+}

@@ -1,0 +1,97 @@
+// The production ingest and monitor, behind a feed from the model.
+import type { Reaction, Verdict } from '../../machines/model/properties.js';
+import type { MonitorConfig } from '../../schemas/config.js';
+import type { Finding } from '../../schemas/finding.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+import { ingestValue } from '../ingest/record.js';
+import type { Charts } from '../monitor/judge.js';
+import { Monitor } from '../monitor/monitor.js';
+import type { FindingChange } from '../monitor/state.js';
+import type { Delivered, Feed, Input } from './feed.js';
+
+const ORIGIN = { source: 'model', cluster: 'default' };
+
+function verdictOf({ rule, labels, pods, nodes }: Finding): Verdict {
+  const { severity: _severity, ...identity } = labels;
+  const subjects = [
+    ...pods.map((pod) => pod.replace(/^.*\//, '')),
+    ...nodes.map((node) => node.replace(/-\d+$/, '')),
+  ];
+  return { rule: rule as VolumeRule, subjects, identity: Object.values(identity).join(' ') };
+}
+
+export type Rows = [table: string, row: unknown][];
+
+/** Parts that the monitor replaces and never changes in place, so that copies can share them. */
+const SHARED = new Set([
+  'finding',
+  'evidence',
+  'volumes',
+  'volumesInUse',
+  'volumesAttached',
+  'accessModes',
+  'finalizers',
+  'names',
+  'volumeIds',
+  'claim',
+]);
+
+/** Several times faster than `structuredClone` on records this small. */
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (typeof value !== 'object' || value === null) return value;
+  const copy: Record<string, unknown> = { ...value };
+  for (const field in copy) {
+    if (typeof copy[field] === 'object' && !SHARED.has(field)) copy[field] = copyOf(copy[field]);
+  }
+  return copy;
+}
+
+export class Observer {
+  readonly monitor: Monitor;
+
+  /** Starts from a copy of `rows`. */
+  constructor(
+    readonly feed: Feed,
+    config: MonitorConfig,
+    charts: Charts,
+    rows: Rows = [],
+  ) {
+    this.monitor = new Monitor(ORIGIN.cluster, config, copyOf(rows) as Rows, charts);
+  }
+
+  rows(): Rows {
+    const rows: Rows = [];
+    for (const [name, table] of Object.entries(this.monitor.state.tables)) {
+      for (const row of table.values()) rows.push([name, row]);
+    }
+    return rows;
+  }
+
+  take(records: Delivered[]): FindingChange[] {
+    const changes = records.flatMap(({ record }) => {
+      const { facts, unreadable } = ingestValue(record, ORIGIN);
+      if (unreadable)
+        throw new Error(`the model wrote a record that ingest refuses: ${unreadable}`);
+      return facts.flatMap((fact) => this.monitor.apply(fact));
+    });
+    return [...changes, ...this.monitor.judgeNow()];
+  }
+
+  react(input: Input, onRecords?: (records: Delivered[]) => void): Reaction {
+    const startAt = this.feed.now;
+    const reaction: Reaction = { raised: [], resolved: [], open: [] };
+    for (const records of this.feed.step(input)) {
+      onRecords?.(records);
+      for (const { change, finding, at } of this.take(records)) {
+        const verdict = verdictOf(finding);
+        if (change === 'raised') reaction.raised.push({ ...verdict, afterMs: at - startAt });
+        if (finding.resolution)
+          reaction.resolved.push({ ...verdict, resolution: finding.resolution });
+      }
+    }
+    for (const { finding } of this.monitor.state.tables.findings.values())
+      reaction.open.push(verdictOf(finding));
+    return reaction;
+  }
+}

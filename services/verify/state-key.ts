@@ -1,0 +1,78 @@
+// Decides which observer states count as the same. Evidence is left out and times are relative.
+import type { Observer } from './observer.js';
+
+/** Provenance, wording, bookkeeping and what is the same in every state of a scenario. */
+const LEFT_OUT = new Set(
+  `evidence notes message line version uid source eventSource cluster v count raised wakeAt seenAt at
+   names uniqueName volumeIds name namespace kind volumes workload accessModes finalizers storageClass
+   driver claim via podVolume`.split(/\s+/),
+);
+
+/** The times whose distance from now a timeout reads. Of other times, only presence is kept. */
+const AGED = new Set([
+  'enteredAt',
+  'holdUntil',
+  'lastAt',
+  'streakAt',
+  'inUseSince',
+  'detachBeganAt',
+]);
+
+/** Anything larger is a time. */
+const MAX_COUNT = 1e11;
+
+/** While every change is delivered, the monitor's copies of objects follow from the model's. */
+const COPIES = new Set(['object', 'claims', 'persistentVolumes']);
+
+class KeyWriter {
+  constructor(
+    private readonly now: number,
+    private readonly horizonMs: number,
+    private readonly isInStep: boolean,
+  ) {}
+
+  readonly age = (at: number): number => Math.min(this.now - at, this.horizonMs);
+
+  write(value: unknown, field: string): string {
+    if (typeof value === 'number' && value > MAX_COUNT)
+      return AGED.has(field) ? `${this.age(value)}` : 't';
+    if (typeof value !== 'object' || value === null) return `${value}`;
+    if (Array.isArray(value)) return `[${value.map((each) => this.write(each, field)).sort()}]`;
+    if (field === 'findings') return `${Object.keys(value).sort()}`;
+    if (this.isInStep && COPIES.has(field)) return 'copy';
+    const parts: string[] = [];
+    for (const name in value) {
+      const each = (value as Record<string, unknown>)[name];
+      if (each !== undefined && !LEFT_OUT.has(name))
+        parts.push(`${name}:${this.write(each, name)}`);
+    }
+    return `{${parts.sort()}}`;
+  }
+}
+
+/** Ages past `horizonMs` are all alike, since every timeout has passed by then. */
+export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown: boolean): string {
+  const writer = new KeyWriter(feed.now, horizonMs, !isDown && feed.backlog.length === 0);
+  const { age } = writer;
+  const { volumes, pods, sources } = monitor.state.tables;
+  const graceLeft = [...pods.values()].map(({ object }) =>
+    object?.running && object.deletingAt ? Math.min(0, age(object.deletingAt)) : '',
+  );
+  const objects = Object.values(feed.api.objects);
+  // After a break the monitor dates waits by the objects' own timestamps.
+  const unseen = isDown && [
+    objects.map(({ stamps }) => Object.values(stamps).map(age)),
+    Object.entries(feed.api.events)
+      .map(([name, { firstAt, lastAt }]) => [name, age(firstAt), age(lastAt)])
+      .sort(),
+    age(monitor.state.meta.clock),
+  ];
+  const backlog = feed.backlog.map((sent) =>
+    JSON.stringify(sent).replace(
+      /"\d{4}-[\d:T-]+Z"|"resourceVersion":"\d+"|"event\.\d+"|"uid":"[^"]*"/g,
+      '',
+    ),
+  );
+  const records = writer.write([...volumes.values(), ...pods.values(), ...sources.values()], '');
+  return `${records}${objects.map(({ text }) => text)}${graceLeft}${unseen}${backlog}`;
+}
