@@ -137,6 +137,17 @@ function firstTriedAt({ here: { known, mounts } }: Facts): number | undefined {
   return latest(known.firstUnlistedAt, ...leftAt);
 }
 
+/** Without a VolumeAttachment only the start of a detach shows, and the next attach waits for its end. */
+function unseenDetachEndsAt(facts: Facts): number | undefined {
+  const { volume, here } = facts;
+  const failure = attachFailure(facts);
+  if (here.known.object || (failure && failure.problem !== 'multiAttach')) return undefined;
+  const beganAt = latest(
+    ...volume.attachments.map(({ known }) => (known.object ? undefined : known.unlistedAt)),
+  );
+  return beganAt === undefined ? undefined : beganAt + volume.timeoutsMs['detach-stalled'];
+}
+
 /** Up to when the object that records this attachment is known not to have changed. */
 const recordUntil = ({ volume, here }: Facts): number =>
   unchangedUntil(volume.hearing, here.known.object ?? here.node);
@@ -164,7 +175,7 @@ function wasInUseAtDetach(facts: Facts): boolean {
     !mount.known.unused &&
     mount.pod.object?.running === true &&
     needsVolume(mount) &&
-    (startedAt(mount.pod) ?? ALWAYS) <= detachBeganAt;
+    (startedAt(mount.pod) ?? ALWAYS) < detachBeganAt;
   if (mounts.some(ranBefore)) return true;
   if (inUseSince === 0) return podsHaveLeft(facts);
   // The controller decides when it takes the name off the list, which may be well before it acts.
@@ -180,7 +191,7 @@ function ranThroughDetach({ here: { known, mounts } }: Facts): boolean {
   const beganAt = known.object?.deletingAt ?? ALWAYS;
   return mounts.some(
     ({ pod, known: { unused } }) =>
-      !unused && (startedAt(pod) ?? ALWAYS) <= beganAt && beganAt < (pod.ranUntil ?? NEVER),
+      !unused && (startedAt(pod) ?? ALWAYS) < beganAt && beganAt < (pod.ranUntil ?? NEVER),
   );
 }
 
@@ -230,7 +241,9 @@ export const attachmentWaits = {
       if (trails.attach?.failure?.problem === 'multiAttach') return facts.volume.lastDetachAt;
       return attachFailure(facts)?.firstAt ?? wantedSince(facts);
     },
-    endsAt: ({ volume }, since) => since + volume.timeoutsMs['attach-stalled'],
+    endsAt: (facts, since) =>
+      Math.max(since, unseenDetachEndsAt(facts) ?? since) +
+      facts.volume.timeoutsMs['attach-stalled'],
     provenUntil: (facts) =>
       Math.max(
         Math.min(wantedUntil(facts), recordUntil(facts)),

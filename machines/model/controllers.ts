@@ -242,7 +242,9 @@ export const attachDetachController: Actor = function* (situation) {
     else if (
       attachment === 'requested' &&
       !inUse &&
-      (fault === 'attach-hangs' || cluster.failing.includes(`attach:${node}`))
+      (fault === 'attach-hangs' ||
+        fault === 'held-outside' ||
+        cluster.failing.includes(`attach:${node}`))
     ) {
       yield {
         story: `the controller gives up the attach to ${name}`,

@@ -7,8 +7,10 @@ import {
   isNeededOn,
   isRecordedOn,
   isSingleNode,
+  type Node,
   needsVolume,
   other,
+  type Profile,
   podExists,
   podsOn,
 } from './cluster.js';
@@ -21,6 +23,10 @@ export interface Due {
   /** A pod's grace period has to run out first. */
   afterGrace?: boolean;
 }
+
+/** In-tree, attaching the disk and listing it are one operation of the controller. */
+const isAttached = ({ attach }: Profile, { attachment, listed }: Node): boolean =>
+  attachment === 'attached' && (attach !== 'inTree' || listed);
 
 function* dueOfVolume({ cluster, profile, fault }: Situation): Iterable<VolumeRule> {
   const { claim, persistentVolume, resize, pods, nodes, claimDeleting } = cluster;
@@ -53,7 +59,7 @@ function* dueOfNode({ cluster, profile, fault }: Situation, index: Index): Itera
   const isNeeded = isNeededOn(cluster, index);
   const isDetaching =
     node.leaving || node.attachment === 'deleting' || node.attachment === 'cancelling';
-  if (isNeeded && node.attachment !== 'attached' && !isDetaching) {
+  if (isNeeded && !isAttached(profile, node) && !isDetaching) {
     const afterGrace = podsOn(cluster, other(index)).some(
       (pod) => pod.deleting && pod.phase === 'running',
     );
@@ -88,7 +94,7 @@ function* dueOfPod({ cluster, profile, fault }: Situation, index: Index): Iterab
       yield { rule: 'teardown-stalled', subject, afterGrace: isStranded };
     return;
   }
-  const hasVolume = profile.attach === 'none' || (node.attachment === 'attached' && !node.leaving);
+  const hasVolume = profile.attach === 'none' || (isAttached(profile, node) && !node.leaving);
   if ((pod.phase === 'scheduled' || pod.phase === 'restarting') && node.alive && hasVolume) {
     yield { rule: fault === 'device-missing' ? 'mount-without-attach' : 'mount-stalled', subject };
   }

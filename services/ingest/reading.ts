@@ -1,6 +1,16 @@
 import type { z } from 'zod';
 import type { Envelope, Fact } from '../../schemas/fact.js';
 
+export interface LocalTime {
+  /** From 1. */
+  month: number;
+  day: number;
+  msOfDay: number;
+  /** What the line itself gives away, as in "No retries permitted until ...". */
+  year?: number;
+  utcOffsetMinutes?: number;
+}
+
 /** A record that was understood, before it is given its place in time. */
 export interface Reading {
   cluster?: string | null;
@@ -9,6 +19,13 @@ export interface Reading {
   observedAt?: number | null;
   /** It may be part of the list that a watch begins with. */
   added?: boolean;
+  /** A klog header's time, where nothing on the line gives the year and the zone. */
+  localTime?: LocalTime;
+  /**
+   * It describes the moment of a capture, as `kubectl get` does. All such readings get one time,
+   * and their ages count back from the `at` of the envelope that `facts` is given.
+   */
+  snapshot?: boolean;
   /** The newest past timestamp in what it carries. */
   contentAt(): number | undefined;
   facts(envelope: Envelope): Fact[];

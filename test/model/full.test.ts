@@ -8,7 +8,7 @@ const HALF_AN_HOUR_MS = 30 * 60_000;
 test(
   'every property holds within the full bounds',
   async () => {
-    const { code, stdout } = await volstate(['verify', '--full', '--json']);
+    const { code, stdout } = await volstate('verify', '--full', '--json');
     const { counterexamples, incomplete, properties } = JSON.parse(stdout);
     expect({ counterexamples, incomplete }).toEqual({ counterexamples: [], incomplete: [] });
     expect(properties.filter(({ holds }) => holds !== true)).toEqual([]);
@@ -20,7 +20,7 @@ test(
 test(
   'without any one guard or timeout, a named property fails',
   async () => {
-    const { stdout, stderr } = await volstate(['verify', '--mutants', '--json']);
+    const { stdout, stderr } = await volstate('verify', '--mutants', '--json');
     expect(stderr).toBe('');
     const { mutants } = JSON.parse(stdout);
     expect(mutants.map(({ chart, name }) => ({ chart, name }))).toEqual(allMutants());

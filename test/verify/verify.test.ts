@@ -21,7 +21,7 @@ function check(
 }
 
 test('every property holds within the default bounds', async () => {
-  const { code, stdout } = await volstate(['verify', '--json']);
+  const { code, stdout } = await volstate('verify', '--json');
   const result = JSON.parse(stdout);
   expect(result.counterexamples).toEqual([]);
   expect(result.properties.map(({ name, holds }) => `${name} ${holds}`)).toEqual([
@@ -65,9 +65,9 @@ test('a false alarm is saved as a stream on which `check` raises it', async () =
   });
   const path = scratch('counterexample.jsonl');
   writeFileSync(path, found.records.map((record) => JSON.stringify(record)).join('\n'));
-  const { stdout } = await volstate(['check', '--json', '--timeout', 'attach-stalled=1m', path]);
+  const { stdout } = await volstate('check', '--json', '--timeout', 'attach-stalled=1m', path);
   expect(JSON.parse(stdout).findings.map(({ rule }) => rule)).toEqual(['attach-stalled']);
-  expect((await volstate(['check', path])).code).toBe(0);
+  expect((await volstate('check', path)).code).toBe(0);
 });
 
 test("the model follows the user's timeouts", () => {
