@@ -14,6 +14,7 @@ import {
   podsAreKnown,
   refusal,
   retryEndsAt,
+  unseenDetachEndsAt,
 } from './attachment-state.js';
 import type { Guard, Wait } from './chart.js';
 import {
@@ -137,15 +138,11 @@ function firstTriedAt({ here: { known, mounts } }: Facts): number | undefined {
   return latest(known.firstUnlistedAt, ...leftAt);
 }
 
-/** Without a VolumeAttachment only the start of a detach shows, and the next attach waits for its end. */
-function unseenDetachEndsAt(facts: Facts): number | undefined {
-  const { volume, here } = facts;
+/** An attach that has said nothing yet may be waiting for a detach to end. */
+function heldBackUntil(facts: Facts): number | undefined {
   const failure = attachFailure(facts);
-  if (here.known.object || (failure && failure.problem !== 'multiAttach')) return undefined;
-  const beganAt = latest(
-    ...volume.attachments.map(({ known }) => (known.object ? undefined : known.unlistedAt)),
-  );
-  return beganAt === undefined ? undefined : beganAt + volume.timeoutsMs['detach-stalled'];
+  const hasBegun = facts.here.known.object || (failure && failure.problem !== 'multiAttach');
+  return hasBegun ? undefined : unseenDetachEndsAt(facts.volume);
 }
 
 /** Up to when the object that records this attachment is known not to have changed. */
@@ -242,8 +239,7 @@ export const attachmentWaits = {
       return attachFailure(facts)?.firstAt ?? wantedSince(facts);
     },
     endsAt: (facts, since) =>
-      Math.max(since, unseenDetachEndsAt(facts) ?? since) +
-      facts.volume.timeoutsMs['attach-stalled'],
+      Math.max(since, heldBackUntil(facts) ?? since) + facts.volume.timeoutsMs['attach-stalled'],
     provenUntil: (facts) =>
       Math.max(
         Math.min(wantedUntil(facts), recordUntil(facts)),

@@ -51,6 +51,14 @@ export function retryEndsAt({ known }: AttachmentView): number | undefined {
   return known.unlistedAt === undefined ? undefined : known.unlistedAt + RETRY_CAP_MS;
 }
 
+/** Without a VolumeAttachment only the start of a detach shows, so it is given its whole timeout. */
+export function unseenDetachEndsAt({ attachments, timeoutsMs }: VolumeFacts): number | undefined {
+  const beganAt = latest(
+    ...attachments.map(({ known }) => (known.object ? undefined : known.unlistedAt)),
+  );
+  return beganAt === undefined ? undefined : beganAt + timeoutsMs['detach-stalled'];
+}
+
 export const isRetryingDetach = (volume: VolumeFacts, here: AttachmentView): boolean =>
   volume.hearing.now < (retryEndsAt(here) ?? NEVER);
 

@@ -8,6 +8,7 @@ import {
   isSingleNode,
   missingVolumeFailure,
   podsAreKnown,
+  unseenDetachEndsAt,
 } from './attachment-state.js';
 import { type Guard, inAnyState, type Wait } from './chart.js';
 import {
@@ -208,7 +209,10 @@ export const volumeWaits = {
         facts.trails.delete?.failure?.firstAt;
       return since === undefined ? undefined : latest(since, facts.lastDetachAt);
     },
-    endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['delete-stalled'],
+    endsAt: (facts, since) => {
+      const freeAt = overduePersistentVolume(facts) && unseenDetachEndsAt(facts);
+      return Math.max(since, freeAt ?? since) + facts.timeoutsMs['delete-stalled'];
+    },
     provenUntil: (facts) =>
       Math.max(
         Math.min(unchangedUntil(facts.hearing, overdueClaim(facts)), facts.podsKnownUntil),
