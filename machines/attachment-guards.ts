@@ -168,11 +168,13 @@ function wasInUseAtDetach(facts: Facts): boolean {
   }
   const { detachBeganAt, inUseSince } = known;
   if (detachBeganAt === undefined) return false;
+  // Without a timestamp of its own, the detach may have begun a skew before it was seen.
+  const skewMs = known.object?.deletingAt === undefined ? facts.volume.hearing.settleMs : 0;
   const ranBefore = (mount: MountView): boolean =>
     !mount.known.unused &&
     mount.pod.object?.running === true &&
     needsVolume(mount) &&
-    (startedAt(mount.pod) ?? ALWAYS) < detachBeganAt;
+    (startedAt(mount.pod) ?? ALWAYS) < detachBeganAt - skewMs;
   if (mounts.some(ranBefore)) return true;
   if (inUseSince === 0) return podsHaveLeft(facts);
   // The controller decides when it takes the name off the list, which may be well before it acts.

@@ -115,10 +115,17 @@ export function refusal(facts: AttachmentFacts): Failure | undefined {
 const isRequested = ({ known: { object } }: AttachmentView): boolean =>
   exists(object) && !object.attached && object.deletingAt === undefined;
 
+/** The pods that an attach may be for. One that ran before, and is not watched, may be long gone. */
+export function attachPods({ known, mounts }: AttachmentView): MountView[] {
+  const failingAt = known.trails.attach?.failure?.firstAt ?? NEVER;
+  return mounts.filter(({ pod }) => pod.object || !isPastMounts(pod) || pod.seenAt >= failingAt);
+}
+
 export function isWanted(facts: AttachmentFacts): boolean {
   const { volume, here } = facts;
-  if (here.mounts.some(needsVolume)) return true;
-  if (here.mounts.length > 0 || podsAreKnown(volume)) return false;
+  const pods = attachPods(here);
+  if (pods.some(needsVolume)) return true;
+  if (pods.length > 0 || podsAreKnown(volume)) return false;
   return isRequested(here) || attachFailure(facts) !== undefined;
 }
 

@@ -68,6 +68,8 @@ export interface KnownPod {
   ranUntil?: number;
   /** A source that delivered an Event about this pod. */
   eventSource?: string;
+  /** When any fact last told of it. */
+  seenAt: number;
   trails: Trails;
 }
 

@@ -1,5 +1,6 @@
 // The guards and timeouts that volume.ts names.
 import type { ClaimFact, PersistentVolumeFact } from '../schemas/fact.js';
+import type { TimedRule } from '../schemas/rules.js';
 import {
   hasLostPersistentVolume,
   holdsVolume,
@@ -176,6 +177,11 @@ export const volumeGuards = {
 const lostClaim = (facts: Facts): ClaimFact | PersistentVolumeFact | undefined =>
   facts.claims.find(exists) ?? facts.persistentVolumes[0];
 
+/** An Event said that a step began, and a whole timeout has passed with no other. */
+const isLongUnanswered = (facts: Facts, report: Reported | undefined, rule: TimedRule): boolean =>
+  report !== undefined &&
+  unansweredUntil(facts.hearing, report) >= report.firstAt + facts.timeoutsMs[rule];
+
 export const volumeWaits = {
   provisionTimeout: {
     began: (facts) => {
@@ -188,15 +194,19 @@ export const volumeWaits = {
     endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['provision-stalled'],
     provenUntil: (facts) => {
       const report = provisionReport(facts);
-      // Binding to an existing PV leaves no Event, so only a provisioner's silence counts.
-      const provisions = facts.trails.provision?.started !== undefined;
+      // Neither binding to an existing PV nor deleting the claim leaves an Event, so silence counts
+      // only after a provisioner's failure.
+      const { started, failure } = facts.trails.provision ?? {};
+      const provisions = started !== undefined && failure !== undefined;
       const reported = provisions
         ? unansweredUntil(facts.hearing, report)
         : (report?.lastAt ?? NEVER);
       return Math.max(unchangedUntil(facts.hearing, pendingClaim(facts)), reported);
     },
     isSuspect: (facts) =>
-      matters(facts.trails.provision?.failure) || isSnapshot(pendingClaim(facts)),
+      matters(facts.trails.provision?.failure) ||
+      isSnapshot(pendingClaim(facts)) ||
+      isLongUnanswered(facts, provisionReport(facts), 'provision-stalled'),
   },
   deleteTimeout: {
     began: (facts) => {
@@ -233,11 +243,13 @@ export const volumeWaits = {
     },
     endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['resize-stalled'],
     provenUntil: (facts) => {
-      const { started, failure } = facts.trails.resize ?? {};
       const claimUntil = unchangedUntil(facts.hearing, growingClaim(facts));
-      return Math.max(claimUntil, unansweredUntil(facts.hearing, failure ?? started));
+      return Math.max(claimUntil, unansweredUntil(facts.hearing, facts.trails.resize?.failure));
     },
-    isSuspect: (facts) => matters(facts.trails.resize?.failure) || isSnapshot(growingClaim(facts)),
+    isSuspect: (facts) =>
+      matters(facts.trails.resize?.failure) ||
+      isSnapshot(growingClaim(facts)) ||
+      isLongUnanswered(facts, facts.trails.resize?.started, 'resize-stalled'),
   },
   overlapSettling: {
     began: (facts) => latest(...holders(facts).map(({ known }) => known.attachedAt)),

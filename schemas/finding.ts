@@ -40,6 +40,8 @@ export const findingSchema = z.object({
   resolution: resolutionSchema.nullable(),
   certainty: z.enum(['confirmed', 'suspected']),
   volume: z.object({ name: z.string().nullable(), aliases: z.array(z.string()) }),
+  /** The pod's other volumes, where the finding is the whole pod's. */
+  otherVolumes: z.array(z.string()),
   driver: z.string().nullable(),
   /** `namespace/name`. */
   claim: z.string().nullable(),
@@ -59,6 +61,8 @@ export const findingSchema = z.object({
   /** Null while the finding is only suspected: no deadline has passed. */
   raisedAt: timeSchema.nullable(),
   resolvedAt: timeSchema.nullable(),
+  /** Where the input has ages but no dates, the times above are null and this says how long it has lasted. */
+  lastedSeconds: z.number().nullable(),
   /** What identified the finding when it was raised. Never changes. */
   labels: z.record(z.string(), z.string()),
   nextSteps: z.array(nextStepSchema),

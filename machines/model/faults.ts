@@ -121,6 +121,8 @@ const faults = {
     profiles: ['rwx', 'rwop'],
     raises: ['attach-stalled'],
     inEvents: [],
+    // A hang says nothing, so a Multi-Attach just before it stays the last word.
+    alsoFromEvents: ['attached-elsewhere'],
   },
   'held-outside': {
     story:

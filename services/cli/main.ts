@@ -3,10 +3,12 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import type { CheckOptions } from './check.js';
 import { addConfigOptions } from './config.js';
+import { registerExplain } from './explain.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
 import { printable, warn } from './terminal.js';
+import { addTimeOptions } from './time-flags.js';
 import { UserError } from './user-error.js';
 import { registerVerify } from './verify.js';
 
@@ -24,15 +26,16 @@ function createProgram(): Command {
     .configureOutput({ outputError: (text) => warn(text.replace(/^error: /, '').trim()) });
   const check = program
     .command('check')
-    .description('diagnose recorded watch records; exits 1 when a finding is open')
-    .argument('<path...>', 'files, folders, or - for standard input')
+    .description('diagnose logs, kubectl output, pastes and watch records; exits 1 when a finding is open')
+    .argument('<path...>', 'files, folders, archives, or - for standard input')
     .option('--json', 'print the findings as JSON');
-  addConfigOptions(check).action(async (paths: string[], options: CheckOptions) => {
+  addConfigOptions(addTimeOptions(check)).action(async (paths: string[], options: CheckOptions) => {
     const { runCheck } = await import('./check.js');
     process.exitCode = await runCheck(paths, options);
   });
   registerServe(program);
   registerReplay(program);
+  registerExplain(program);
   registerSimulate(program);
   registerVerify(program);
   return program;

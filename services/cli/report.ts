@@ -49,11 +49,13 @@ function details(finding: Finding, causedBy: Finding | undefined, nowAt?: number
   const lastedMs = since && nowAt !== undefined ? nowAt - Date.parse(since) : 0;
   return [
     ...row('Volume', noted(volume.name, driver)),
+    ...row('Or', names(finding.otherVolumes)),
     ...row('Claim', finding.claim),
     ...row('Pods', noted(names(finding.pods), workload)),
     ...row('Nodes', names(finding.nodes)),
     ...row('Held by', holder(finding.heldBy)),
     ...row('Since', noted(wholeSeconds(since), lastedMs > 0 ? formatDuration(lastedMs) : null)),
+    ...row('Lasted', finding.lastedSeconds ? formatDuration(finding.lastedSeconds * 1000) : null),
     ...row('Cause', finding.cause),
     ...row('Caused by', causedBy && `${causedBy.rule}: ${causedBy.summary}`),
     ...row('Evidence', ...evidenceLines(finding.evidence)),
@@ -75,10 +77,10 @@ function row(label: string, ...values: (string | null | undefined)[]): string[] 
     .map((value, index) => `  ${(index ? '' : label).padEnd(LABEL_WIDTH)} ${printable(value)}`);
 }
 
-/** The first piece, which shows how it began, and the newest. */
+/** Messages come before the states of objects, and say more. */
 function evidenceLines(evidence: Evidence[]): string[] {
   const hidden = evidence.length - MAX_EVIDENCE;
-  const shown = hidden > 0 ? evidence.toSpliced(1, hidden) : evidence;
+  const shown = evidence.slice(0, MAX_EVIDENCE);
   const lines = shown.flatMap(({ source, line, at, text }) => [
     text.length > MAX_EVIDENCE_CHARS ? `${text.slice(0, MAX_EVIDENCE_CHARS)}...` : text,
     `  at ${noted(line === null ? source : `${source}:${line}`, wholeSeconds(at))}`,

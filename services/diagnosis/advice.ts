@@ -1,30 +1,93 @@
-// Why an incident happened, and where to look first.
-import { isOnDeadNode } from '../../machines/pod-state.js';
+// Why an incident happened, and what to do, safest first.
+import type { Failure } from '../../machines/knowledge.js';
 import type { NextStep } from '../../schemas/finding.js';
+import { whatToFetch } from './gaps.js';
 import type { Incident } from './incident.js';
+import { recognise } from './known-errors.js';
 import type { Parties } from './parties.js';
+import { type Names, RUNBOOK } from './runbook.js';
+import { type Explanation, explainSequence } from './sequences.js';
 
 export interface Advice {
-  cause: string | null;
+  cause: string;
   nextSteps: NextStep[];
 }
 
-const quote = (word: string): string =>
-  /^\w[\w./:@-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+const MAX_QUOTED_CHARS = 300;
 
-function look(kind: string, label: string): NextStep {
-  const [name = '', namespace] = label.split('/').reverse();
-  const command = `kubectl describe ${kind} ${quote(name)}${namespace ? ` -n ${quote(namespace)}` : ''}`;
-  return { text: `Look at the ${kind}.`, command, risk: null };
+export const isOrphaned = ({ mount }: Incident): boolean =>
+  /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '');
+
+/** The driver's own words: what follows the last wrapper. */
+function ownWords({ message }: Failure): string {
+  const rpcAt = message.lastIndexOf('desc = ');
+  const words =
+    rpcAt >= 0
+      ? message.slice(rpcAt + 'desc = '.length)
+      : (/["')] : (.+)/s.exec(message)?.[1] ?? message);
+  const line = words.replace(/\s+/g, ' ').trim();
+  return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line;
 }
 
-export function advise({ here, claim }: Incident, { failure, holders, pods }: Parties): Advice {
-  const dead = [...holders, ...(here ? [here] : [])].find(isOnDeadNode);
-  const cause = dead ? `Node ${dead.nodeName} is not Ready.` : (failure?.message ?? null);
-  const nextSteps = [
-    ...pods.slice(0, 1).map((pod) => look('pod', pod)),
-    ...(claim ? [look('pvc', claim)] : []),
-    ...holders.flatMap(({ nodeName }) => (nodeName ? [look('node', nodeName)] : [])),
+function explainError(incident: Incident, { failure, nodes }: Parties): Explanation | undefined {
+  const { rule, mount, notes, namespace } = incident;
+  const neverMounted =
+    rule === 'teardown-stalled' ? mount?.mount.known.trails.mount?.failure : undefined;
+  const said = [failure, neverMounted].flatMap((each) =>
+    each && each.problem !== 'timeout' ? [each.message] : [],
+  );
+  const hints = rule === 'mount-stalled' ? notes.map(({ text }) => text) : [];
+  const match = [...said, ...hints].map(recognise).find(Boolean);
+  if (match) {
+    const { error, name } = match;
+    return {
+      cause: error.cause.replace('$1', () => name ?? ''),
+      steps: error.steps({ node: nodes[0], namespace, name }),
+    };
+  }
+  if (failure?.problem === 'volumeMissing')
+    return { cause: `The volume does not exist: ${ownWords(failure)}`, steps: [] };
+  const isPlain =
+    failure?.problem === 'timeout' ||
+    failure?.problem === 'multiAttach' ||
+    failure === mount?.mount.pod.trails.teardown?.failure;
+  return failure && !isPlain
+    ? { cause: `The error is: ${ownWords(failure)}`, steps: [] }
+    : undefined;
+}
+
+function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): Names {
+  const { volume, claim, driver, names } = incident;
+  return {
+    pod: mounts.some(({ pod }) => pod.name !== undefined) ? pods[0] : undefined,
+    claim,
+    pv: volume.perPod ? undefined : (volume.persistentVolumes[0]?.name ?? names[0]),
+    node: nodes[0],
+    holder: heldBy?.node ?? heldBy?.instance ?? undefined,
+    driver,
+    isOrphan: isOrphaned(incident),
+  };
+}
+
+export function advise(incident: Incident, parties: Parties): Advice {
+  const page = RUNBOOK[incident.rule];
+  const sequence = explainSequence(incident, parties);
+  const error = explainError(incident, parties);
+  const isPhantom = incident.rule === 'phantom-mount-failure';
+  const causes = [isPhantom ? page.usualCause : sequence?.cause, error?.cause].filter(Boolean);
+  // Where the sequence has its own way out, the rule's general steps would only mislead.
+  const general = sequence?.steps.length ? [] : page.steps(namesOf(incident, parties));
+  const steps = [
+    ...(sequence?.steps ?? []),
+    ...(error?.steps ?? []),
+    ...whatToFetch(incident, parties),
+    ...general,
   ];
-  return { cause, nextSteps };
+  const distinct = steps.filter(
+    (step, index) => steps.findIndex(({ text }) => text === step.text) === index,
+  );
+  return {
+    cause: causes.join(' ') || page.usualCause,
+    nextSteps: distinct.toSorted((a, b) => Number(a.risk !== null) - Number(b.risk !== null)),
+  };
 }

@@ -2,7 +2,7 @@
 import { needsVolume } from '../../machines/pod-state.js';
 import type { Finding, Severity } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
-import { advise } from './advice.js';
+import { advise, isOrphaned } from './advice.js';
 import { evidenceOf } from './evidence.js';
 import type { Incident } from './incident.js';
 import { type Parties, partiesOf } from './parties.js';
@@ -19,6 +19,7 @@ export type Description = Omit<
   | 'raisedAt'
   | 'resolvedAt'
   | 'labels'
+  | 'lastedSeconds'
 >;
 
 interface Words {
@@ -73,7 +74,8 @@ function summaryOf(
 }
 
 /** Critical: data is at risk. Warning: a workload is blocked. Info: a leak, or nothing at all. */
-function severityOf({ rule, volume, here, mount }: Incident): Severity {
+function severityOf(incident: Incident): Severity {
+  const { rule, volume, here, mount } = incident;
   switch (rule) {
     case 'double-attach':
     case 'volume-lost':
@@ -90,9 +92,7 @@ function severityOf({ rule, volume, here, mount }: Incident): Severity {
       return blocks ? 'warning' : 'info';
     }
     case 'teardown-stalled':
-      return /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '')
-        ? 'info'
-        : 'warning';
+      return isOrphaned(incident) ? 'info' : 'warning';
     case 'delete-stalled':
     case 'phantom-mount-failure':
       return 'info';
@@ -111,6 +111,7 @@ export function describe(incident: Incident): Description {
     cause,
     causedBy: incident.causedBy ?? null,
     volume: { name, aliases },
+    otherVolumes: incident.otherVolumes,
     driver: incident.driver ?? null,
     claim: incident.claim ?? null,
     workload: parties.mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload ?? null,

@@ -1,6 +1,7 @@
 // Who is involved in an incident: the pods, the nodes, the holder, and the failure that was reported.
 import {
   attachFailure,
+  attachPods,
   holdsVolume,
   missingVolumeFailure,
   otherHolders,
@@ -121,7 +122,7 @@ function heldBy(
 
 export function partiesOf(incident: Incident): Parties {
   const { volume, here, mount } = incident;
-  const around = mount ? [mount.mount] : (here?.mounts ?? volume.mounts);
+  const around = mount ? [mount.mount] : here ? attachPods(here) : volume.mounts;
   const present = around.filter(needsVolume);
   const mounts = present.length > 0 ? present : around;
   const holders = holdersOf(incident);

@@ -1,4 +1,5 @@
 import type { Finding } from '../../schemas/finding.js';
+import { RUNBOOK } from './runbook.js';
 
 interface Silence {
   id: string;
@@ -15,7 +16,7 @@ export function describeSilence({ id, cluster, source, since, raisedAt }: Silenc
     severity: 'warning',
     cluster,
     summary: `${source} has stopped sending heartbeats, so the timeouts that rely on it are held`,
-    cause: 'The collector is down, or cannot reach the API server or Kafka.',
+    cause: RUNBOOK['source-silent'].usualCause,
     causedBy: null,
     status: 'open',
     resolution: null,
@@ -23,21 +24,17 @@ export function describeSilence({ id, cluster, source, since, raisedAt }: Silenc
     since,
     raisedAt,
     resolvedAt: null,
+    lastedSeconds: null,
     labels: { cluster, rule: 'source-silent', source, severity: 'warning' },
     volume: { name: null, aliases: [] },
+    otherVolumes: [],
     driver: null,
     claim: null,
     workload: null,
     pods: [],
     nodes: [],
     heldBy: null,
-    nextSteps: [
-      {
-        text: "Read the collector's log. Stalls in this cluster go unseen until it is back.",
-        command: null,
-        risk: null,
-      },
-    ],
+    nextSteps: RUNBOOK['source-silent'].steps({}),
     evidence: [{ source, line: null, at: since, text: 'Last heard' }],
   };
 }

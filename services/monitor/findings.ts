@@ -26,7 +26,8 @@ export function resolveFinding(
   const open = state.tables.findings.get(id)?.finding;
   if (!open) return;
   state.tables.findings.delete(id);
-  const resolvedAt = timeText(Math.max(at, Date.parse(open.raisedAt ?? '') || 0));
+  const resolvedAt =
+    open.since === null ? null : timeText(Math.max(at, Date.parse(open.raisedAt ?? '') || 0));
   state.outbox.push({
     change: 'resolved',
     finding: { ...open, status: 'resolved', resolution, resolvedAt },

@@ -1,4 +1,5 @@
 // Forgets what is gone, so that memory follows the live volumes.
+import { attachPods } from '../../machines/attachment-state.js';
 import { ALWAYS, exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountView, VolumeFacts } from '../../machines/knowledge.js';
 import { isGone, needsVolume, removedAt } from '../../machines/pod-state.js';
@@ -101,7 +102,7 @@ export function forgetWhatIsGone(
     if (!isDue(mountForgetAt(state, mount))) continue;
     dropMount(state, volume, mount.known as MountRecord);
     // Without its pod, an old failure would pass for an attach that someone unseen still wants.
-    if (mount.attachment && !mount.attachment.mounts.some(needsVolume))
+    if (mount.attachment && !attachPods(mount.attachment).some(needsVolume))
       answer(mount.attachment.known.trails.attach, now);
     schedulePodCheck(state, mount.pod as PodRecord);
   }

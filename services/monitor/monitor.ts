@@ -78,6 +78,7 @@ export class Monitor {
     else if (fact.kind === 'SourceEnd') sources.end(fact);
     else if (fact.kind === 'InputEnd') this.judge(state.now, true);
     else if (fact.kind !== 'CaughtUp') {
+      if (!fact.undated || fact.receivedAt !== undefined) state.meta.isDated = true;
       sources.hear(fact);
       if (fact.kind === 'Report') applyReport(state, fact);
       else applyObject(state, fact);

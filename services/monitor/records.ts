@@ -63,7 +63,6 @@ export interface PodRecord extends KnownPod {
   id: number;
   names: string[];
   volumeIds: number[];
-  seenAt: number;
 }
 
 export interface SourceRecord {
@@ -114,6 +113,8 @@ export interface ClusterRecord {
   seen: string[];
   /** Every volume must be judged again, because a source has come or come back. */
   wakeAll?: true;
+  /** Some fact has had a real time. Until then the clock is a stand-in, and is not shown. */
+  isDated?: true;
   /** The clock when a fact last came behind it. */
   lateAt?: number;
   /** Live: when its first fact was received, and the input partitions that could hold more. */

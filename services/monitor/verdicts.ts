@@ -1,6 +1,7 @@
 // Turns the verdict states of one second's charts into findings: one cause, one finding.
 import { namedFailure } from '../../machines/mount-state.js';
 import type { Effect } from '../../machines/step.js';
+import { SECOND_MS } from '../../schemas/duration.js';
 import type { Finding, Resolution } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { describe } from '../diagnosis/describe.js';
@@ -133,7 +134,9 @@ export class Verdicts {
     const { state } = this;
     const known = state.tables.findings.get(id)?.finding;
     const { severity, summary, cause, causedBy, ...details } = describe(incident);
-    const raisedAt = raise?.deadline === undefined ? null : timeText(raise.deadline);
+    const shown = (at: number | undefined): string | null =>
+      at !== undefined && state.meta.isDated ? timeText(at) : null;
+    const since = raise?.since ?? this.now;
     const finding: Finding = {
       id,
       rule: incident.rule,
@@ -145,10 +148,15 @@ export class Verdicts {
       causedBy: causedBy ?? known?.causedBy ?? null,
       status: 'open',
       resolution: null,
-      certainty: known?.certainty ?? (raisedAt === null ? 'suspected' : 'confirmed'),
-      since: known ? known.since : timeText(raise?.since ?? this.now),
-      raisedAt: known ? known.raisedAt : raisedAt,
+      certainty: known?.certainty ?? (raise?.deadline === undefined ? 'suspected' : 'confirmed'),
+      since: known ? known.since : shown(since),
+      raisedAt: known ? known.raisedAt : shown(raise?.deadline),
       resolvedAt: null,
+      lastedSeconds: known
+        ? known.lastedSeconds
+        : state.meta.isDated
+          ? null
+          : (this.now - since) / SECOND_MS,
       labels: known?.labels ?? { ...incident.labels, severity },
       ...details,
     };

@@ -41,7 +41,7 @@ export class Feed {
   now = 0;
   private line = 0;
   private readonly fleet: Fleet;
-  private readonly findings = new Map<string, Finding>();
+  readonly findings = new Map<string, Finding>();
 
   constructor(private readonly options: FeedOptions = {}) {
     this.fleet = new Fleet(configSchema.parse(options.config ?? {}));

@@ -1,0 +1,55 @@
+// What to fetch next, when the input cannot settle the question.
+
+import { isOnDeadNode, needsVolume } from '../../machines/pod-state.js';
+import type { NextStep } from '../../schemas/finding.js';
+import type { Incident } from './incident.js';
+import type { Parties } from './parties.js';
+import { controllerLog, fetchObjects, findPod, getObject, kubeletLog } from './steps.js';
+
+export function whatToFetch(
+  { rule, mount }: Incident,
+  { failure, holders, heldBy, nodes, pods }: Parties,
+): NextStep[] {
+  const [holder] = holders;
+  const isDead = holder ? isOnDeadNode(holder) : mount !== undefined && isOnDeadNode(mount.mount);
+  const pod = mount?.mount.pod;
+  if (isDead) return [];
+  switch (rule) {
+    case 'attached-elsewhere': {
+      const unmounts = holder?.known.inUseSince !== undefined && !holder.mounts.some(needsVolume);
+      if (unmounts) return [kubeletLog(holder.nodeName, 'a failed unmount shows nowhere else')];
+      if (holder) return [];
+      const next = heldBy?.node
+        ? [kubeletLog(heldBy.node, 'it shows whether that node has unmounted')]
+        : [];
+      return [
+        fetchObjects(
+          'The input does not show why the holder keeps it. Fetch the objects and pass them to volstate check.',
+        ),
+        ...next,
+      ];
+    }
+    case 'unmount-stalled':
+    case 'teardown-stalled': {
+      const isNameless = pod?.uid !== undefined && pod.name === undefined;
+      return [
+        ...(isNameless ? [findPod(pod.uid as string)] : []),
+        ...(failure ? [] : [kubeletLog(nodes[0], 'a failed unmount shows nowhere else')]),
+      ];
+    }
+    case 'detach-stalled':
+      return failure ? [] : [controllerLog('it shows whether the detach was tried')];
+    case 'mount-stalled': {
+      const isUnseen = pod !== undefined && !pod.object && pod.name !== undefined;
+      const text =
+        'The input does not show whether the pod is running; if it is, nothing is blocked. Fetch it and pass it to volstate check too.';
+      const isBare = !failure || failure.problem === 'timeout';
+      return [
+        ...(isUnseen && isBare ? [getObject(text, 'pod', pods[0])] : []),
+        ...(isBare ? [kubeletLog(nodes[0], 'it names the step that does not end')] : []),
+      ];
+    }
+    default:
+      return [];
+  }
+}

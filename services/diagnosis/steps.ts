@@ -1,0 +1,139 @@
+// The next steps that findings offer, with their commands filled in.
+import type { NextStep } from '../../schemas/finding.js';
+
+/** One shell word, whatever the input called the thing. */
+export function quote(word: string): string {
+  return /^[\w-][\w./:@=,-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** A command with a name that is unknown, or cannot be typed, is left out. */
+function command(...words: (string | undefined)[]): string | null {
+  const isTypable = (word: string | undefined): word is string =>
+    word !== undefined && !/\p{C}/u.test(word);
+  return words.every(isTypable) ? words.map(quote).join(' ') : null;
+}
+
+/** `kind/name`, which no name can turn into a flag, and the namespace if the label has one. */
+function target(kind: string, label: string | undefined): (string | undefined)[] {
+  if (label === undefined) return [undefined];
+  const slash = label.indexOf('/');
+  const own = `${kind}/${label.slice(slash + 1)}`;
+  return slash < 0 ? [own] : [own, `--namespace=${label.slice(0, slash)}`];
+}
+
+export const advice = (text: string, risk: string | null = null): NextStep => ({
+  text,
+  command: null,
+  risk,
+});
+
+const step = (
+  text: string,
+  words: (string | undefined)[],
+  risk: string | null = null,
+): NextStep => ({
+  text,
+  command: command('kubectl', ...words),
+  risk,
+});
+
+export const describeObject = (text: string, kind: string, label: string | undefined): NextStep =>
+  step(text, ['describe', ...target(kind, label)]);
+
+export const getObject = (text: string, kind: string, label: string | undefined): NextStep =>
+  step(text, ['get', ...target(kind, label), '--output=yaml']);
+
+/** The form in which `check` can judge an incident best. */
+export const fetchObjects = (text: string): NextStep =>
+  step(text, [
+    'get',
+    'pods,pvc,pv,volumeattachments,nodes,events',
+    '--all-namespaces',
+    '--output=yaml',
+  ]);
+
+export const listAttachments = (text: string): NextStep => step(text, ['get', 'volumeattachments']);
+
+export const findPod = (uid: string): NextStep =>
+  step(`Find out whether pod ${uid} still exists.`, [
+    'get',
+    'pods',
+    '--all-namespaces',
+    '--output=custom-columns=UID:.metadata.uid,NAMESPACE:.metadata.namespace,NAME:.metadata.name',
+  ]);
+
+export function kubeletLog(node: string | undefined, why: string): NextStep {
+  const text = `Fetch the kubelet log of ${node ?? "the pod's node"} and pass it to volstate check: ${why}. On the node:`;
+  return { text, command: 'journalctl --unit=kubelet --since=-1h --output=json --all', risk: null };
+}
+
+export const controllerLog = (why: string): NextStep =>
+  step(`Fetch the controller manager's log and pass it to volstate check: ${why}.`, [
+    'logs',
+    '--namespace=kube-system',
+    '--selector=component=kube-controller-manager',
+    '--tail=-1',
+  ]);
+
+export const driverLog = (driver: string | undefined, part: string): NextStep =>
+  advice(
+    `Read the log of ${driver ?? 'the driver'}'s ${part}, from its first error for this volume.`,
+  );
+
+export const podsOnNode = (node: string | undefined): NextStep =>
+  step("Check that the driver's node plugin runs on the node and tolerates its taints.", [
+    'get',
+    'pods',
+    '--all-namespaces',
+    node && `--field-selector=spec.nodeName=${node}`,
+  ]);
+
+export const deletePod = (text: string, pod: string | undefined): NextStep =>
+  step(text, ['delete', ...target('pod', pod)]);
+
+export const useRecreate = (workload: string | undefined): NextStep =>
+  step('Make later rollouts stop the old pod first.', [
+    'patch',
+    ...target('deployment', workload),
+    '--patch={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}',
+  ]);
+
+const TWO_WRITERS =
+  'Can lose data: if the node still runs, its unwritten data is lost and two nodes may write at once. Only when the node is known to be off or fenced.';
+
+export const taintOutOfService = (node: string | undefined): NextStep =>
+  step(
+    'Mark the node out of service, so that its pods are removed and its volumes detached at once (1.26 and later). Remove the taint before it rejoins.',
+    ['taint', ...target('node', node), 'node.kubernetes.io/out-of-service=nodeshutdown:NoExecute'],
+    TWO_WRITERS,
+  );
+
+export const forceDeletePod = (pod: string | undefined): NextStep =>
+  step(
+    'Or force-delete the pod, which starts the six minutes to a forced detach.',
+    ['delete', ...target('pod', pod), '--force', '--grace-period=0'],
+    TWO_WRITERS,
+  );
+
+export const detachByHand = (node: string | undefined): NextStep =>
+  advice(
+    `As a last resort, detach the disk from ${node ?? 'the holder'} in the storage system. Do not remove the VolumeAttachment's finalizer: that only hides the attachment.`,
+    'Can lose data: writes in flight are dropped. Only when that host has the disk unmounted, or is off or fenced.',
+  );
+
+export const retainVolume = (pv: string | undefined): NextStep =>
+  step('Keep the disk safe from deletion before you change any object.', [
+    'patch',
+    ...target('pv', pv),
+    '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}',
+  ]);
+
+export const REPAIR_FILE_SYSTEM = advice(
+  'Take a snapshot, then check and repair a copy. Never format the disk.',
+  'Can lose data: a repair discards what it cannot make sense of. Only on a copy, or with a snapshot in hand.',
+);
+
+export const REMOVE_POD_DIRECTORY = advice(
+  "On the node, remove what is left of the pod's directory with rmdir, never rm -rf.",
+  "Can lose data: removing files under a live mount deletes the volume's contents. Only when findmnt shows nothing mounted beneath it.",
+);

@@ -1,0 +1,140 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from '@jest/globals';
+import { ruleSchema } from '../../schemas/rules.js';
+import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
+import { KNOWN_ERRORS, recognise } from '../../services/diagnosis/known-errors.js';
+import { describeObject, quote } from '../../services/diagnosis/steps.js';
+import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
+import { volstate } from '../pipeline/program.js';
+import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';
+
+const recorded = (name, rule) =>
+  findingsOf(factsOf(recording(name))).find((finding) => finding.rule === rule);
+
+function told(cluster, rule) {
+  cluster.tenMinutesOn();
+  return [...cluster.findings.values()].find((finding) => finding.rule === rule);
+}
+
+test.each(KNOWN_ERRORS)('$system: $example', (error) => {
+  expect(recognise(error.example)?.error).toBe(error);
+});
+
+describe('what only the sequence shows', () => {
+  test('a rollout that waits on its own old pod', () => {
+    const { cause, nextSteps } = recorded('rollout-waits-on-itself', 'attached-elsewhere');
+    expect(cause).toMatch(
+      /keeps app-38\/web-\S+ until its replacement is ready.*never clear by itself/,
+    );
+    expect(nextSteps[0].command).toMatch(
+      /^kubectl patch deployment\/web --namespace=app-38 '--patch=.*Recreate/,
+    );
+  });
+
+  test('a dead holder whose pod is gone, and when the forced detach will come', () => {
+    const records = recording('node-dies-force-detach').filter(
+      ({ observedAt }) => observedAt < '2026-12-25T07:55',
+    );
+    const later = { observedAt: '2026-12-25T07:54:00Z', type: 'BOOKMARK', object: {} };
+    const { cause } = findingsOf(factsOf([...records, later])).find(
+      ({ rule }) => rule === 'attached-elsewhere',
+    );
+    expect(cause).toContain('Node node-a-14 is not Ready');
+    expect(cause).toContain('force a detach at about 2026-12-25T07:55:03Z');
+  });
+
+  test('a dead holder whose pod is still there, so that none will', () => {
+    const { c, a, b, data, web } = running();
+    a.ready('Unknown');
+    web.delete();
+    c.pod('next', data).on(b).multiAttach(data, web);
+    const { cause, nextSteps } = told(c, 'attached-elsewhere');
+    expect(cause).toContain('No forced detach will come while pod shop/web exists');
+    expect(nextSteps.map(({ command, risk }) => [command, risk !== null])).toEqual([
+      ['kubectl describe node/node-a', false],
+      ['kubectl taint node/node-a node.kubernetes.io/out-of-service=nodeshutdown:NoExecute', true],
+      ['kubectl delete pod/web --namespace=shop --force --grace-period=0', true],
+    ]);
+  });
+
+  test('a force-deleted pod on a Ready node, with the log to fetch', () => {
+    const { cause, nextSteps } = recorded('force-deleted-unstage-fails', 'unmount-stalled');
+    expect(cause).toMatch(/app-13\/web was force-deleted.*no forced detach will come/);
+    expect(nextSteps[0].text).toContain('kubelet log of node-a-13');
+  });
+
+  test('a pod deleted before its mount', () => {
+    const { c, a, data, web } = scheduled();
+    data.attach(a);
+    web.forceDelete();
+    expect(told(c, 'unmount-stalled').cause).toContain(
+      'deleted after the attach but before its mount',
+    );
+  });
+
+  test('a second attach after a failed detach', () => {
+    expect(recorded('detach-fails-double-attach', 'double-attach').cause).toContain(
+      'The detach from node-a-30 has not succeeded',
+    );
+  });
+});
+
+test("a cloud instance in the driver's error is named as its node", () => {
+  const { c, b, data } = scheduled();
+  c.pod('next', data)
+    .on(b)
+    .attachFails(
+      data,
+      `VolumeInUse: vol-1 is already attached to an instance. The volume is currently attached to instance "${INSTANCE_A}"`,
+    );
+  expect(told(c, 'attached-elsewhere').heldBy).toMatchObject({
+    node: 'node-a',
+    instance: INSTANCE_A,
+  });
+});
+
+test('a missing Secret is named, with its namespace', () => {
+  const { cause, nextSteps } = recorded('missing-secret-then-deleted', 'mount-stalled');
+  expect(cause).toBe("Secret no-such-secret does not exist in the pod's namespace.");
+  expect(nextSteps[0].command).toBe('kubectl describe secret/no-such-secret --namespace=app-15');
+});
+
+test('every finding has a cause, and its risky steps come last', () => {
+  const findings = RECORDINGS.flatMap((name) => findingsOf(factsOf(recording(name))));
+  expect(findings.length).toBeGreaterThan(15);
+  for (const { cause, nextSteps } of findings) {
+    expect(cause).toMatch(/\w/);
+    expect(nextSteps.map(({ risk }) => (risk ? 'r' : 's')).join('')).toMatch(/^s+r*$/);
+  }
+});
+
+describe('names in commands', () => {
+  test.each(["a'b", '$(touch x)', '`id`', 'a b;c', '*', '~', '#x', ''])(
+    '%j stays one word',
+    (name) => {
+      expect(execFileSync('sh', ['-c', `printf %s ${quote(name)}`], { encoding: 'utf8' })).toBe(
+        name,
+      );
+    },
+  );
+
+  test('cannot become a flag, and give no command if they cannot be typed', () => {
+    expect(describeObject('', 'pod', '--all').command).toBe('kubectl describe pod/--all');
+    expect(describeObject('', 'pod', 'web\u001b[2J').command).toBeNull();
+  });
+});
+
+describe('the runbook', () => {
+  test('docs/rules.md is current; run `npm run docs`', () => {
+    expect(readFileSync(new URL('../../docs/rules.md', import.meta.url), 'utf8')).toBe(rulesPage());
+  });
+
+  test('`explain` prints one rule, lists them all, and refuses an unknown one', async () => {
+    expect((await volstate('explain', 'double-attach')).stdout).toBe(explainRule('double-attach'));
+    expect((await volstate('explain')).stdout.trim().split('\n')).toHaveLength(
+      ruleSchema.options.length,
+    );
+    expect(await volstate('explain', 'stuck')).toMatchObject({ code: 2, stdout: '' });
+  });
+});
