@@ -13,6 +13,8 @@ const finding = (more) => ({
   resolution: null,
   certainty: 'confirmed',
   volume: { name: 'pv-1', aliases: [] },
+  otherVolumes: [],
+  lastedSeconds: null,
   driver: null,
   claim: 'shop/data',
   workload: 'Deployment/web',
