@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Consumer, Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
+import { registerCodecs } from './codecs.js';
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
 const METADATA_MAX_AGE_MS = 5000;
@@ -15,6 +16,7 @@ const NOISY_NAMESPACES = new Set(['Connection', 'BrokerPool']);
 
 /** kafkajs logs as errors what it goes on to retry, so here they are only warnings. */
 export function createKafka(brokers: string[], log: Logger): Kafka {
+  registerCodecs();
   return new Kafka({
     clientId: 'volstate',
     brokers,
