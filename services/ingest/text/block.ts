@@ -1,0 +1,41 @@
+import { type Envelope, FACT_VERSION, type Fact } from '../../../schemas/fact.js';
+import type { Reading } from '../reading.js';
+
+/** Where a file's content goes. Lines count from 1. */
+export interface TextSink {
+  onReading(reading: Reading, line: number): void;
+  onUnreadable(line: number, reason: string): void;
+  onOther(line: number): void;
+}
+
+export interface Line {
+  /** Cleaned, with its indentation and without trailing space. */
+  text: string;
+  /** The same without its indentation. */
+  body: string;
+  indent: number;
+  number: number;
+}
+
+/** Lines that are read together. */
+export interface Block {
+  /** False when the line belongs to whatever comes next. */
+  take(line: Line): boolean;
+  end(): void;
+}
+
+/** What a command or a `describe` says that the following output is about. */
+export interface Topic {
+  kind?: string;
+  name?: string;
+  namespace?: string;
+  /** A described pod's Start Time. */
+  startedAt?: number;
+}
+
+/** For asking whether a text proves anything, before its time is known. */
+export const TRIAL: Envelope = { v: FACT_VERSION, cluster: '', at: 0, source: '' };
+
+export function snapshot(facts: (envelope: Envelope) => Fact[], contentAt?: number): Reading {
+  return { snapshot: true, contentAt: () => contentAt, facts };
+}

@@ -1,0 +1,44 @@
+import type { Topic } from './block.js';
+
+const MAX_PROMPT_CHARS = 1000;
+const KUBECTL = String.raw`(?:kubectl(?:\.exe)?|oc|kc?|kubecolor)(?= (?:-|get|describe|events?|logs|delete|apply|create|exec|edit|adm)\b| -)`;
+const COMMAND = new RegExp(
+  String.raw`^(?:.{0,120}?[$#%>❯➜»λ]\]?(?: {1,3}~)? {0,3})?(?:sudo )?(?:microk8s[ .]|k3s )?(?:(?<kubectl>${KUBECTL})|(?:journalctl|[ez]?grep|cat|tail|dmesg|docker|crictl|stern) )`,
+);
+const TAKES_VALUE = /^(?:-[nolc]|--(?:namespace|context|kubeconfig|output|selector|sort-by|for))$/;
+
+const KINDS: [RegExp, string][] = [
+  [/^(?:po|pods?)$/i, 'Pod'],
+  [/^(?:pvcs?|persistentvolumeclaims?)$/i, 'PersistentVolumeClaim'],
+  [/^(?:pvs?|persistentvolumes?)$/i, 'PersistentVolume'],
+  [/^volumeattachments?$/i, 'VolumeAttachment'],
+  [/^(?:rs|replicasets?)$/i, 'ReplicaSet'],
+  [/^(?:rc|replicationcontrollers?)$/i, 'ReplicationController'],
+  [/^(?:sts|statefulsets?)$/i, 'StatefulSet'],
+  [/^(?:ds|daemonsets?)$/i, 'DaemonSet'],
+  [/^jobs?$/i, 'Job'],
+  [/^(?:no|nodes?)$/i, 'Node'],
+];
+
+/** The Kind for a resource as kubectl takes or prints it. An unknown one stays as it is. */
+export function kindOf(resource: string): string {
+  const [name = ''] = resource.split('.');
+  return KINDS.find(([pattern]) => pattern.test(name))?.[1] ?? name;
+}
+
+/** What a typed command says about its output; nothing when the line is no command. */
+export function readPrompt(text: string): Topic | undefined {
+  const match = text.length <= MAX_PROMPT_CHARS ? COMMAND.exec(text) : null;
+  if (!match) return undefined;
+  if (!match.groups?.kubectl) return {};
+  const [command = ''] = text.slice(match[0].length).split(/[|;&>]/);
+  const namespace = /\s(?:-n|--namespace)[ =]{0,3}([a-z\d][a-z\d-]*)/.exec(command)?.[1];
+  const words = command.trim().split(/\s+/);
+  const [verb, ...operands] = words.filter(
+    (word, index) => !word.startsWith('-') && !TAKES_VALUE.test(words[index - 1] ?? ''),
+  );
+  if (verb !== 'get' && verb !== 'describe') return { namespace };
+  const [resource = '', name, another] = operands.flatMap((operand) => operand.split('/'));
+  const isOne = verb === 'describe' && !another && /^[a-z\d][a-z\d.-]*$/.test(name ?? '');
+  return { kind: kindOf(resource), name: isOne ? name : undefined, namespace };
+}
