@@ -1,7 +1,17 @@
-import type { ClaimRef, Envelope, ReportFact, VolumeRef } from '../../schemas/fact.js';
+import type {
+  ClaimRef,
+  Envelope,
+  Holder,
+  PodRef,
+  ReportFact,
+  Step,
+  VolumeRef,
+} from '../../schemas/fact.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
-import type { Captures, Message } from './catalogue/entry.js';
-import { classifyMessage } from './catalogue/index.js';
+import type { Message } from './catalogue/entry.js';
+import { classifyMessage, type Match } from './catalogue/index.js';
+import { listed, refOf, volumeInError } from './catalogue/names.js';
+import { repaired, withoutObjectDump } from './catalogue/wording.js';
 import { known, type Maybe, withKnown } from './known.js';
 
 export const MAX_TEXT_CHARS = 2000;
@@ -14,6 +24,10 @@ export interface Occurrence {
   lastAt?: number | null;
   count?: number;
   node?: string | null;
+  /** The machine whose log it is. That is the node only for what kubelet says. */
+  host?: string;
+  /** How long and how often it has gone wrong, if it turns out to be a failure. */
+  failing?: { firstAt: number; count: number };
 }
 
 export function objectRef({ namespace, name, uid }: Maybe<ClaimRef>): ClaimRef | undefined {
@@ -30,63 +44,114 @@ export function report(
   const lastAt = Math.min(occurrence.lastAt ?? envelope.at, envelope.at);
   const firstAt = Math.min(occurrence.firstAt ?? lastAt, lastAt);
   return withKnown<ReportFact>(
-    { kind: 'Report', ...envelope, via, step, outcome, firstAt, lastAt, text: capped(text) },
+    {
+      kind: 'Report',
+      ...envelope,
+      via,
+      step,
+      outcome,
+      firstAt,
+      lastAt,
+      text: capped(withoutObjectDump(text)),
+    },
     details,
   );
 }
 
+/** The object that a message is about, or a token for one that the input never names. */
+export type Subject = Maybe<PodRef>;
+
+/** Each pod has its own, so their routine lines would only fill the store. */
+const PER_POD_KIND =
+  /^kubernetes\.io\/(?:secret|configmap|projected|empty-dir|downward-api|host-path|git-repo)\//;
+
 /** What a message about `subject` proves, by the catalogue. */
 export function messageReports(
   message: Message,
-  subject: Maybe<ClaimRef>,
+  subject: Subject,
   occurrence: Occurrence,
 ): ReportFact[] {
   const match = classifyMessage(message);
   if (!match) return [];
-  const { captures } = match;
-  const { about, text } = message;
-  const node = captures.node ?? occurrence.node;
-  const pod =
-    about === 'Pod'
-      ? objectRef(subject)
-      : captures.pod !== undefined &&
-        objectRef({ namespace: subject.namespace, name: captures.pod });
-  return match.proves.map(({ step, outcome, problem }) => {
-    const cause =
-      outcome === 'failed' && !problem ? classifyDriverError(step, match.text, [node]) : undefined;
-    const holderPods = captures.holderPods?.split(', ');
-    return report(
-      occurrence,
-      { step, outcome, text },
-      {
-        problem: problem ?? cause?.problem,
-        count: occurrence.count,
-        volume: volumeRef(about, subject, captures),
-        pod,
-        node,
-        holder: holderPods ? { pods: holderPods } : cause?.holder,
-        unmounted: captures.unmounted?.split(' ').filter(Boolean),
-      },
-    );
+  const { entry, captures } = match;
+  const pods = podsOf(match, subject);
+  const node = captures.node ?? occurrence.node ?? (entry.byKubelet && occurrence.host);
+  if (entry.linksOnly && PER_POD_KIND.test(captures.uniqueName ?? '')) {
+    const [pod] = pods;
+    if (!pod?.namespace || !pod.name || !pod.uid) return [];
+    return [report(occurrence, { step: 'mount', outcome: 'noted', text: '' }, { pod, node })];
+  }
+  const text = entry.linksOnly ? '' : repaired(message.text.slice(0, 2 * MAX_TEXT_CHARS));
+  const holder = known<Holder>({ node: captures.holderNode, pods: listed(captures.holderPods) });
+  return match.proves.flatMap(({ step, outcome, problem }) => {
+    const isDriverError = outcome === 'failed' && !problem;
+    const cause = isDriverError ? classifyDriverError(step, match.text, [node || null]) : undefined;
+    const run = outcome === 'failed' ? { ...occurrence, ...occurrence.failing } : occurrence;
+    return pods.map((pod) => {
+      const volume =
+        volumeRef(match, subject, pod) ??
+        (isDriverError && NAMED_BY_ERROR.includes(step) && volumeInError(match.text));
+      // Nothing else would tie together the Events of one claim that has no name.
+      const standIn = !volume && outcome !== 'idle' && anonymousPod(subject);
+      return report(
+        run,
+        { step, outcome, text },
+        {
+          problem: problem ?? cause?.problem,
+          count: run.count,
+          volume,
+          pod: pod ?? standIn,
+          node,
+          holder: holder ?? cause?.holder,
+          unmounted: captures.unmounted?.split(/[ ,]/).filter(Boolean),
+        },
+      );
+    });
   });
 }
 
+const NAMED_BY_ERROR: readonly Step[] = ['provision', 'attach', 'mount', 'resize', 'delete'];
+
+function anonymousPod({ anonymous, namespace }: Subject): PodRef | undefined {
+  return anonymous ? known<PodRef>({ anonymous, namespace }) : undefined;
+}
+
+/** The pods that get a report each; one `undefined` when the message is about none. */
+function podsOf({ about, captures }: Match, subject: Subject): (PodRef | undefined)[] {
+  const named = listed(captures.pod).map(refOf);
+  const [first] = named;
+  if (about === 'Pod' && (subject.name || subject.uid)) {
+    const same = first?.name === subject.name ? first : undefined;
+    return [withKnown<PodRef>({ ...same }, objectRef(subject) ?? {})];
+  }
+  if (named.length > 1) return named;
+  const uid = first?.uid ?? captures.podUid;
+  if (!first && !uid) return [about === 'Pod' ? anonymousPod(subject) : undefined];
+  const namespace = first?.namespace ?? subject.namespace;
+  return [objectRef({ namespace, name: first?.name, uid })];
+}
+
 function volumeRef(
-  about: string,
-  subject: Maybe<ClaimRef>,
-  captures: Captures,
+  { about, captures }: Match,
+  subject: Subject,
+  pod: PodRef | undefined,
 ): VolumeRef | undefined {
   const { ephemeral } = captures;
-  const claim = ephemeral && subject.name ? `${subject.name}-${ephemeral}` : captures.claim;
+  const claimName = ephemeral && pod?.name ? `${pod.name}-${ephemeral}` : captures.claim;
+  const named = claimName === undefined ? undefined : refOf(claimName);
+  const namespace = named?.namespace ?? (subject.namespace || pod?.namespace);
+  const isAboutClaim = about === 'PersistentVolumeClaim' && (subject.name || subject.uid);
+  const same = named?.name === subject.name ? named : undefined;
   return known<VolumeRef>({
-    persistentVolume: about === 'PersistentVolume' ? subject.name : captures.persistentVolume,
+    persistentVolume: (about === 'PersistentVolume' && subject.name) || captures.persistentVolume,
     specName: captures.specName,
     podVolume: captures.podVolume ?? ephemeral,
     uniqueName: captures.uniqueName,
-    claim:
-      about === 'PersistentVolumeClaim'
-        ? objectRef(subject)
-        : claim !== undefined && objectRef({ namespace: subject.namespace, name: claim }),
+    diskId: captures.diskId,
+    attachment: captures.attachment,
+    claim: isAboutClaim
+      ? { ...same, ...objectRef(subject) }
+      : named && objectRef({ ...named, namespace }),
   });
 }
 

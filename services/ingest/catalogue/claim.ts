@@ -1,4 +1,4 @@
-import { type Entry, forVolume, proves } from './entry.js';
+import { type Entry, forVolume, links, proves } from './entry.js';
 
 export const CLAIM_ENTRIES: Entry[] = [
   {
@@ -18,7 +18,7 @@ export const CLAIM_ENTRIES: Entry[] = [
       'waiting for a volume to be created, either by external provisioner "ebs.csi.aws.com" or manually created by system administrator',
   },
   {
-    pattern: /^External provisioner is provisioning volume for claim /,
+    pattern: /^External provisioner is provisioning volume for claim "?(?<claim>[\w./-]+)?/,
     proves: proves('provision', 'started'),
     example: 'External provisioner is provisioning volume for claim "shop/data"',
   },
@@ -28,7 +28,8 @@ export const CLAIM_ENTRIES: Entry[] = [
     example: 'Successfully provisioned volume pv-1 using kubernetes.io/aws-ebs',
   },
   {
-    pattern: /^(?:[Ff]ailed to provision volume with StorageClass|Volume provisioning failed) /,
+    pattern:
+      /^(?:[Ff]ailed to provision volume (?:for claim "(?<claim>[\w./-]+)" )?with StorageClass|Volume provisioning failed)\b/,
     proves: proves('provision', 'failed'),
     example: 'failed to provision volume with StorageClass "fast": quota exceeded',
   },
@@ -50,21 +51,27 @@ export const CLAIM_ENTRIES: Entry[] = [
     example: 'Bound claim has lost its PersistentVolume. Data on the volume is lost!',
   },
   {
-    reasons: ['ProvisioningFailed', 'FailedBinding', 'VolumeMismatch'],
+    pattern: /^storageclass\.storage\.k8s\.io "[^"]+" not found/,
     proves: proves('provision', 'failed'),
     example: 'storageclass.storage.k8s.io "fast" not found',
+  },
+  {
+    reasons: ['ProvisioningFailed', 'FailedBinding', 'VolumeMismatch'],
+    proves: proves('provision', 'failed'),
+    example: 'rpc error: code = ResourceExhausted desc = the pool is full',
   },
 ];
 
 export const PERSISTENT_VOLUME_ENTRIES: Entry[] = [
   {
     // It names no pod. The pod gets a FailedMount of its own, which this explains.
-    pattern: forVolume(/MountVolume failed/, 'persistentVolume'),
+    ...forVolume(/MountVolume failed/, 'persistentVolume'),
     proves: proves('mount', 'noted'),
     example: 'MountVolume failed for volume "pv-1" : failed to mount the volume as "ext4"',
   },
   {
-    pattern: /^(?:persistentvolume \S+ is still attached to node|Recycle failed)/,
+    pattern:
+      /^(?:persistentvolume (?<persistentVolume>\S+) is still attached to node|Recycle failed)/,
     proves: proves('delete', 'failed'),
     example: 'Recycle failed: the recycler pod failed',
   },
@@ -78,5 +85,57 @@ export const PERSISTENT_VOLUME_ENTRIES: Entry[] = [
     reasons: ['VolumeFailedDelete', 'VolumeFailedRecycle'],
     proves: proves('delete', 'failed'),
     example: 'rpc error: code = FailedPrecondition desc = volume has snapshots',
+  },
+];
+
+export const CLAIM_LOG_ENTRIES: Entry[] = [
+  {
+    pattern: /^claim "(?<claim>[\w./-]+)" bound to volume "(?<persistentVolume>[\w.-]+)"/,
+    ...links('bind'),
+    example: 'claim "shop/data" bound to volume "pv-1"',
+  },
+  {
+    pattern:
+      /^volume "(?<persistentVolume>[\w.-]+)" (?:bound to|provisioned for) claim "(?<claim>[\w./-]+)"/,
+    ...links('bind'),
+    example: 'volume "pv-1" bound to claim "shop/data"',
+  },
+  {
+    pattern: /^(?:Claim bound to volume|Volume (?:bound to|provisioned for) claim)$/,
+    needs: ['claim'],
+    ...links('bind'),
+    example: '"Volume bound to claim" PVC="shop/data" volumeName="pv-1"',
+  },
+  {
+    // The controller's log has no other word of an external provisioner's success.
+    pattern: /^[Cc]laim (?:"(?<claim>[\w./-]+)" )?entered phase:? "?Bound/,
+    needs: ['claim'],
+    proves: proves('provision', 'succeeded'),
+    example: '"Claim entered phase" PVC="shop/data" phase="Bound"',
+  },
+  {
+    pattern: /^[Vv]olume (?:"(?<persistentVolume>[\w.-]+)" )?entered phase:? "?Failed/,
+    needs: ['persistentVolume'],
+    proves: proves('delete', 'noted'),
+    example: 'volume "pv-1" entered phase "Failed"',
+  },
+  {
+    pattern: /^[Dd]eletion of volume (?:"(?<persistentVolume>[\w.-]+)" )?failed/,
+    needs: ['persistentVolume'],
+    proves: proves('delete', 'failed'),
+    example: 'deletion of volume "pv-1" failed: the disk has snapshots',
+  },
+  {
+    pattern: /^[Vv]olume (?:"(?<persistentVolume>[\w.-]+)" )?deleted$/,
+    needs: ['persistentVolume'],
+    proves: proves('delete', 'succeeded'),
+    example: 'volume "pv-1" deleted',
+  },
+  {
+    pattern:
+      /^(?:Keeping PVC (?:(?<claim>[\w./-]+) )?because it is (?:still )?being used|Pod uses PVC$)/,
+    needs: ['claim'],
+    proves: proves('delete', 'noted'),
+    example: 'Keeping PVC shop/data because it is still being used',
   },
 ];

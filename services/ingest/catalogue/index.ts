@@ -1,16 +1,38 @@
-import { ATTACH_ENTRIES } from './attach.js';
-import { CLAIM_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
+import { withKnown } from '../known.js';
+import { ATTACH_ENTRIES, ATTACH_LOG_ENTRIES } from './attach.js';
+import { CLAIM_ENTRIES, CLAIM_LOG_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
+import { DETACH_ENTRIES } from './detach.js';
 import type { Captures, Entry, Message, Proof } from './entry.js';
-import { MOUNT_ENTRIES } from './mount.js';
-import { CONTROLLER_ENTRIES, POD_ENTRIES } from './pod.js';
-import { NODE_RESIZE_ENTRIES, RESIZE_ENTRIES } from './resize.js';
+import { MOUNT_ENTRIES, MOUNT_LOG_ENTRIES } from './mount.js';
+import { operationNames, podNamedIn, volumePathIn } from './names.js';
+import { CONTROLLER_ENTRIES, POD_ENTRIES, POD_LOG_ENTRIES } from './pod.js';
+import { NODE_RESIZE_ENTRIES, RESIZE_ENTRIES, RESIZE_LOG_ENTRIES } from './resize.js';
 import { SCHEDULE_ENTRIES } from './schedule.js';
+import { SIDECAR_ENTRIES } from './sidecars.js';
+import { UNMOUNT_ENTRIES } from './unmount.js';
+import { evenlySpaced, repaired, withoutObjectDump } from './wording.js';
 
 const MAX_CLASSIFIED_CHARS = 16_384;
-const COMBINED = '(combined from similar events): ';
+const COMBINED = /^\(combined from similar events\) ?: ?/;
+
+/** Stands for a kind in the catalogue: these wordings are never Events, and name their own subject. */
+export const LOG = 'Log';
 
 /** The wordings for each kind of object, in order: the first that matches wins. */
 export const CATALOGUE: ReadonlyMap<string, readonly Entry[]> = new Map([
+  [
+    LOG,
+    [
+      ...MOUNT_LOG_ENTRIES,
+      ...UNMOUNT_ENTRIES,
+      ...ATTACH_LOG_ENTRIES,
+      ...DETACH_ENTRIES,
+      ...POD_LOG_ENTRIES,
+      ...CLAIM_LOG_ENTRIES,
+      ...RESIZE_LOG_ENTRIES,
+      ...SIDECAR_ENTRIES,
+    ],
+  ],
   [
     'Pod',
     [
@@ -30,6 +52,8 @@ export const CATALOGUE: ReadonlyMap<string, readonly Entry[]> = new Map([
 ]);
 
 export interface Match {
+  /** The kind under which the entry is listed. */
+  about: string;
   entry: Entry;
   proves: readonly Proof[];
   captures: Captures;
@@ -37,21 +61,46 @@ export interface Match {
   text: string;
 }
 
+/** A text that is known to list reasons, one of which a pattern may then find anywhere. */
+const SCHEDULER_VERDICT = /^(?:0\/\d{1,6} nodes|No nodes) are available|^\[?SchedulerPredicates /;
+
 export function classifyMessage(message: Message): Match | undefined {
-  const entries = CATALOGUE.get(message.about);
-  if (!entries) return undefined;
+  const { about, reason } = message;
+  if (about !== '' && !CATALOGUE.has(about)) return undefined;
   const text = ownWords(message.text);
-  for (const entry of entries) {
-    if (entry.reasons && !entry.reasons.includes(message.reason ?? '')) continue;
-    const match = entry.pattern?.exec(text);
-    if (match !== null) return { entry, proves: entry.proves, captures: match?.groups ?? {}, text };
+  // With no object and no reason it may be anyone's sentence, which only quotes a wording.
+  const mustLead = about === '' && !reason && !SCHEDULER_VERDICT.test(text);
+  for (const kind of about === '' ? CATALOGUE.keys() : [about]) {
+    for (const entry of CATALOGUE.get(kind) ?? []) {
+      if (entry.reasons && !entry.reasons.includes(reason ?? '')) continue;
+      const match = entry.pattern?.exec(text);
+      if (match === null || (match && mustLead && match.index > 0 && entry.proves.length > 0)) {
+        continue;
+      }
+      const captures = withKnown<Captures>({ ...message.names }, namesIn(text, entry, match));
+      if (entry.needs && !entry.needs.some((name) => captures[name])) continue;
+      if (message.names?.pod?.includes('/')) captures.pod = message.names.pod;
+      return { about: kind, entry, proves: entry.proves, captures, text };
+    }
   }
   return undefined;
 }
 
+function namesIn(text: string, entry: Entry, match: RegExpExecArray | undefined): Captures {
+  const names: Captures = {};
+  if (match && entry.operationOn) {
+    withKnown(names, operationNames(text.slice(match[0].length), entry.operationOn));
+  } else if (entry.byKubelet) {
+    const step = entry.proves[0]?.step;
+    if (step === 'teardown' || entry.linksOnly) withKnown(names, volumePathIn(text));
+    withKnown(names, podNamedIn(text));
+  }
+  return withKnown(names, match?.groups ?? {});
+}
+
 /** Drops the aggregation prefix, and the scheduler's account of why preemption would not help. */
 function ownWords(whole: string): string {
-  const text = whole.slice(0, MAX_CLASSIFIED_CHARS).trimStart();
+  const text = evenlySpaced(withoutObjectDump(repaired(whole.slice(0, MAX_CLASSIFIED_CHARS))));
   const end = text.indexOf('preemption:');
-  return text.slice(text.startsWith(COMBINED) ? COMBINED.length : 0, end < 0 ? undefined : end);
+  return text.slice(0, end < 0 ? undefined : end).replace(COMBINED, '');
 }

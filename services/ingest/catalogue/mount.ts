@@ -1,21 +1,25 @@
-import { type Entry, forVolume, proves } from './entry.js';
+import { byKubelet, type Entry, forVolume, links, proves } from './entry.js';
+import { FOR_POD, UID, UNIQUE } from './examples.js';
 
 /** What kubelet puts before the error that ends its wait for a pod's volumes. */
 const WAIT =
-  /^(?:Unable to mount volumes for pod "[^"]*": |Unable to attach or mount volumes: |Error syncing pod, skipping: )?/;
+  /^(?:(?:Unable to (?:attach or )?mount volumes(?: for pod(?:; skipping pod| [^:]{1,400})?)?|Error syncing pod[^:]{0,400}) ?: ?)?/;
 
 function afterWait(rest: RegExp): RegExp {
   return new RegExp(WAIT.source + rest.source);
 }
 
-export const MOUNT_ENTRIES: Entry[] = [
+export const MOUNT_ENTRIES: Entry[] = byKubelet([
   {
-    pattern: forVolume(/(?:MountVolume\.SetUp|MapVolume\.Map(?:Pod)?Device) succeeded/, 'specName'),
+    ...forVolume(/(?:MountVolume\.SetUp|MapVolume\.Map(?:Pod)?Device) succeeded/, 'specName'),
     proves: proves('mount', 'succeeded'),
     example: 'MountVolume.SetUp succeeded for volume "pv-1" ',
   },
   {
-    pattern: forVolume(/(?:Mount|Map)Volume(?:\.[\w ]{1,60})? failed/, 'specName'),
+    ...forVolume(
+      /(?:operationExecutor\.)?(?:Mount|Map)Volume(?:\.[\w ]{1,60})? failed(?: \(\w{1,40} \w{1,5}\))?/,
+      'specName',
+    ),
     proves: proves('mount', 'failed'),
     example: 'MountVolume.SetUp failed for volume "certs" : secret "tls" not found',
   },
@@ -35,7 +39,7 @@ export const MOUNT_ENTRIES: Entry[] = [
   },
   {
     pattern: afterWait(
-      /unmounted volumes=\[(?<unmounted>[^\]]*)\][^:]*: (?:timed out waiting for the condition|context deadline exceeded)/,
+      /unmounted volumes=\[(?<unmounted>[^\]]*)\][^:]*(?:: ?(?:timed out|context deadline)|$)/,
     ),
     proves: proves('mount', 'failed', 'timeout'),
     example:
@@ -43,7 +47,7 @@ export const MOUNT_ENTRIES: Entry[] = [
   },
   {
     pattern: afterWait(
-      /timeout expired waiting for volumes to attach(?:\/| or )mount for pod \S+ list of (?:unattached\/)?unmounted volumes=\[(?<unmounted>[^\]]*)\]/,
+      /timeout expired waiting for volumes to attach(?:\/| or )mount for pod(?:[^=]{1,700}list of (?:unattached\/)?unmounted volumes=\[(?<unmounted>[^\]]*)\])?/,
     ),
     proves: proves('mount', 'failed', 'timeout'),
     example:
@@ -59,7 +63,7 @@ export const MOUNT_ENTRIES: Entry[] = [
   },
   {
     pattern:
-      /^Unable to (?:mount volumes for pod |attach or mount volumes: (?:unmounted volumes=\[(?<podVolume>[\w.-]+)\])?)/,
+      /^(?:Unable to (?:attach or )?mount volumes(?: for pod[^:]{0,400})? ?:|Error syncing pod[^:]{0,400}:(?= unmounted volumes=)) ?(?:unmounted volumes=\[(?<podVolume>[\w.-]+)\])?/,
     proves: proves('mount', 'failed'),
     example: 'Unable to mount volumes for pod "web-0_shop(1f0c)": exit status 32',
   },
@@ -75,4 +79,51 @@ export const MOUNT_ENTRIES: Entry[] = [
     proves: proves('mount', 'failed'),
     example: '(events with common reason combined)',
   },
-];
+]);
+
+export const MOUNT_LOG_ENTRIES: Entry[] = byKubelet([
+  {
+    ...forVolume(
+      /(?:operationExecutor\.)?(?:VerifyControllerAttachedVolume|MountVolume)(?: operation)? started/,
+      'specName',
+    ),
+    ...links('mount'),
+    example: `operationExecutor.VerifyControllerAttachedVolume started for volume ${FOR_POD}`,
+  },
+  {
+    ...forVolume(
+      /Controller attach succeeded|(?:Mount|Map)Volume\.(?:WaitForAttach|MountDevice) (?:entering|succeeded)|Entering MountVolume\.WaitForAttach/,
+      'specName',
+      /DevicePath "(?<attachment>csi-[0-9a-f]{64})"|$/,
+    ),
+    ...links('mount'),
+    example: `MountVolume.WaitForAttach succeeded for volume ${FOR_POD} DevicePath "/dev/xvdba"`,
+  },
+  {
+    // Kubelet polls the node's status, and logs each look as an error.
+    ...forVolume(
+      /Volume (?:not attached according to node status|has not been added to the list of VolumesInUse in the node's volume status)/,
+      'specName',
+    ),
+    ...links('mount'),
+    example: `Volume not attached according to node status for volume ${FOR_POD}`,
+  },
+  {
+    pattern:
+      /^(?:Controller successfully attached volume |Volume (?=.{1,2000}(?:not yet attached according to node status|been added to the list of VolumesInUse)))/,
+    operationOn: 'specName',
+    ...links('mount'),
+    example: `Volume "${UNIQUE}" (spec.Name: "pv-1") pod "${UID}" (UID: "${UID}") is not yet attached according to node status.`,
+  },
+  {
+    pattern:
+      /^(?:Cinder SetUp|Node(?:Unp|P)ublishVolume: (?:un)?mounting volume) (?<diskId>[\w.-]{16,300}) (?:to|on|at) \//,
+    ...links('mount'),
+    example: `Cinder SetUp 5f0e7a52-1c3d-4b6e-8f90-a1b2c3d4e5f6 to /var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~cinder/pv-1`,
+  },
+  {
+    pattern: /^All volumes are attached and mounted for pod/,
+    proves: proves('sandbox', 'succeeded'),
+    example: `All volumes are attached and mounted for pod "web-0_shop(${UID})"`,
+  },
+]);

@@ -1,9 +1,10 @@
-import { type Entry, proves } from './entry.js';
+import { byKubelet, type Entry, proves } from './entry.js';
+import { UID } from './examples.js';
 
 /** Kubelet mounts first, so anything that it says of a sandbox or an image proves the mounts. */
 const PAST_THE_MOUNTS = proves('sandbox', 'succeeded');
 
-export const POD_ENTRIES: Entry[] = [
+export const POD_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^(?:(?:Created|Started) (?:container|with docker id)|Container (?:created|started))\b/,
@@ -40,7 +41,7 @@ export const POD_ENTRIES: Entry[] = [
   },
   {
     pattern:
-      /^Error syncing pod, skipping: \[?failed to "(?:StartContainer|SetupNetwork|CreatePodSandbox)"/,
+      /^Error syncing pod[^:]{0,400}: \[?failed to "?(?:StartContainer|SetupNetwork|CreatePodSandbox)/,
     proves: PAST_THE_MOUNTS,
     example: 'Error syncing pod, skipping: failed to "StartContainer" for "app" with ErrImagePull',
   },
@@ -56,7 +57,8 @@ export const POD_ENTRIES: Entry[] = [
     example: 'Stopping container app',
   },
   {
-    pattern: /^error killing pod/,
+    pattern:
+      /^(?:Error syncing pod[^:]{0,400}: )?(?:error killing pod|\[?failed to "?Kill(?:PodSandbox|Container))/,
     proves: proves('stop', 'failed'),
     example: 'error killing pod: failed to "KillPodSandbox" for "1f0c" with KillPodSandboxError',
   },
@@ -65,12 +67,54 @@ export const POD_ENTRIES: Entry[] = [
     proves: proves('provision', 'failed'),
     example: 'ephemeral volume scratch: create PVC web-0-scratch: exceeded quota',
   },
-];
+]);
 
 export const CONTROLLER_ENTRIES: Entry[] = [
   {
     pattern: /^Deleted pod: (?<pod>[\w.-]+)/,
     proves: proves('remove', 'succeeded'),
     example: 'Deleted pod: web-5d9c7-x2x4q',
+  },
+];
+
+export const POD_LOG_ENTRIES: Entry[] = [
+  ...byKubelet([
+    {
+      pattern: /^SyncLoop \(?DELETE\b(?:, "?\w{1,10}"?\): (?<pod>[\w.,()" -]{1,8000}))?/,
+      needs: ['pod'],
+      proves: proves('remove', 'started'),
+      example: `SyncLoop (DELETE, "api"): "web-0_shop(${UID})"`,
+    },
+    {
+      pattern: /^SyncLoop \(?REMOVE\b(?:, "?\w{1,10}"?\): (?<pod>[\w.,()" -]{1,8000}))?/,
+      needs: ['pod'],
+      proves: proves('remove', 'succeeded'),
+      example: '"SyncLoop REMOVE" source="api" pods=["shop/web-0"]',
+    },
+    {
+      pattern:
+        /^SyncLoop \(PLEG\): (?:"(?<pod>[^"]{1,400})", event|event for pod).{0,200}ContainerStarted/,
+      needs: ['pod'],
+      proves: [...PAST_THE_MOUNTS, ...proves('run', 'succeeded')],
+      example: `"SyncLoop (PLEG): event for pod" pod="shop/web-0" event={"ID":"${UID}","Type":"ContainerStarted","Data":"13f9"}`,
+    },
+  ]),
+  {
+    pattern:
+      /^Forced deletion of (?:orphaned|unscheduled terminating) Pod (?:(?<pod>[\w./-]{1,320}) )?succeeded/,
+    needs: ['pod'],
+    proves: proves('remove', 'succeeded'),
+    example: 'Forced deletion of orphaned Pod shop/web-0 succeeded',
+  },
+  {
+    pattern: /^Successfully bound pod to node/,
+    needs: ['pod'],
+    proves: proves('schedule', 'succeeded'),
+    example: '"Successfully bound pod to node" pod="shop/web-0" node="node-a" evaluatedNodes=3',
+  },
+  {
+    pattern: /^pod (?<pod>[\w./-]{1,320}) is bound successfully on node "?(?<node>[\w.-]{1,253})/,
+    proves: proves('schedule', 'succeeded'),
+    example: 'pod shop/web-0 is bound successfully on node "node-a", 3 nodes evaluated',
   },
 ];

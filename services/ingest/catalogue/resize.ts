@@ -1,9 +1,9 @@
-import { type Entry, forVolume, proves } from './entry.js';
+import { byKubelet, type Entry, forVolume, proves } from './entry.js';
 
 /** Kubelet's part, which it reports on the pod, the claim or both. */
-export const NODE_RESIZE_ENTRIES: Entry[] = [
+export const NODE_RESIZE_ENTRIES: Entry[] = byKubelet([
   {
-    pattern: forVolume(
+    ...forVolume(
       /MountVolume\.(?:NodeExpandVolume|resizeFileSystem) succeeded/,
       'persistentVolume',
     ),
@@ -11,7 +11,7 @@ export const NODE_RESIZE_ENTRIES: Entry[] = [
     example: 'MountVolume.NodeExpandVolume succeeded for volume "pv-1" node-a',
   },
   {
-    pattern: forVolume(
+    ...forVolume(
       /(?:NodeExpand|Mount)Volume\.(?:NodeExpandVolume|resizeFileSystem) failed/,
       'persistentVolume',
     ),
@@ -20,11 +20,11 @@ export const NODE_RESIZE_ENTRIES: Entry[] = [
       'NodeExpandVolume.NodeExpandVolume failed for volume "pv-1" : resize2fs: exit status 1',
   },
   {
-    pattern: forVolume(/(?:Mount|Map)Volume\.\w{1,60} failed while expanding volume/, 'specName'),
+    ...forVolume(/(?:Mount|Map)Volume\.\w{1,60} failed while expanding volume/, 'specName'),
     proves: [...proves('resize', 'failed'), ...proves('mount', 'failed')],
     example: 'MountVolume.Setup failed while expanding volume for volume "pv-1" : exit status 1',
   },
-];
+]);
 
 export const RESIZE_ENTRIES: Entry[] = [
   {
@@ -48,19 +48,34 @@ export const RESIZE_ENTRIES: Entry[] = [
     example: 'Resize volume succeeded',
   },
   {
-    pattern: /^resize volume "(?<persistentVolume>[^"]+)" by resizer "[^"]*" failed/,
+    pattern: /^resize volume "?(?<persistentVolume>[\w.-]+)"? (?:by resizer \S+ )?failed/,
     proves: proves('resize', 'failed'),
     example: 'resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',
   },
   {
-    pattern: /^Unable to expand \S+ because /,
+    pattern: /^Unable to expand (?<claim>\S+) because /,
     proves: proves('resize', 'failed'),
     example:
       'Unable to expand shop/data because CSI driver disk.csi.azure.com only supports offline expansion and volume is currently in-use',
   },
   {
-    reasons: ['VolumeResizeFailed', 'FileSystemResizeFailed'],
+    pattern: /^[Ee]rror expanding volume "(?<claim>[\w.-]+\/[\w.-]+)" of plugin /,
     proves: proves('resize', 'failed'),
     example: 'error expanding volume "shop/data" of plugin "kubernetes.io/aws-ebs": denied',
+  },
+  {
+    reasons: ['VolumeResizeFailed', 'FileSystemResizeFailed'],
+    proves: proves('resize', 'failed'),
+    example: 'rpc error: code = OutOfRange desc = the size is past the limit',
+  },
+];
+
+export const RESIZE_LOG_ENTRIES: Entry[] = [
+  {
+    pattern:
+      /^Error syncing PVC: (?:resize volume "?(?<persistentVolume>[\w.-]+)"? (?:by resizer \S+ )?failed|Unable to expand (?<claim>\S+) because )/,
+    proves: proves('resize', 'failed'),
+    example:
+      'Error syncing PVC: resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',
   },
 ];

@@ -3,7 +3,7 @@ import { type Entry, proves } from './entry.js';
 /** The scheduler lists one reason for each node, so a volume's may stand anywhere in the text. */
 export const SCHEDULE_ENTRIES: Entry[] = [
   {
-    pattern: /^Successfully assigned \S+ to (?<node>[\w.-]+)/,
+    pattern: /^Successfully assigned (?<pod>\S+) to (?<node>[\w.-]*\w)/,
     proves: proves('schedule', 'succeeded'),
     example: 'Successfully assigned shop/web-0 to node-a',
   },
@@ -42,15 +42,22 @@ export const SCHEDULE_ENTRIES: Entry[] = [
     example: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.',
   },
   {
-    pattern: /^running PreBind plugin "VolumeBinding": binding volumes: /,
+    pattern:
+      /^(?:running PreBind plugin "?VolumeBinding"?: binding volumes|Failed to bind volumes): /,
     proves: proves('schedule', 'failed', 'unboundClaim'),
     example: 'running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded',
   },
   {
-    reasons: ['FailedScheduling'],
-    pattern: /persistentvolumeclaims? "(?<claim>[\w.-]+)" (?:is being deleted|not found)/,
+    pattern:
+      /^0\/\d+ nodes are available: (?:\d+ )?persistentvolumeclaims? "?(?<claim>[\w.-]+)"? (?:is being deleted|not found)/,
     proves: proves('schedule', 'failed'),
     example: '0/3 nodes are available: persistentvolumeclaim "data" not found.',
+  },
+  {
+    reasons: ['FailedScheduling'],
+    pattern: /persistentvolumeclaims? "?(?<claim>[\w.-]+)"? (?:is being deleted|not found)/,
+    proves: proves('schedule', 'failed'),
+    example: 'persistentvolumeclaim "data" is being deleted',
   },
   {
     pattern:

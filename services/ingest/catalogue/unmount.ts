@@ -1,0 +1,89 @@
+// Kubelet's way back, from TearDown to the pod's directory. None of it is ever an Event.
+import { byKubelet, type Entry, forVolume, links, proves } from './entry.js';
+import { FROM_POD, ON_NODE, UID, UNIQUE } from './examples.js';
+
+export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
+  {
+    ...forVolume(/(?:operationExecutor\.)?UnmountVolume(?: operation)? started/, 'podVolume'),
+    proves: proves('unmount', 'started'),
+    example: `operationExecutor.UnmountVolume started for volume ${FROM_POD} `,
+  },
+  {
+    ...forVolume(/(?:UnmountVolume\.TearDown|UnmapVolume) succeeded/, 'podVolume'),
+    proves: proves('unmount', 'succeeded'),
+    example: `UnmountVolume.TearDown succeeded for volume "${UNIQUE}" (OuterVolumeSpecName: "data") pod "${UID}" (UID: "${UID}"). InnerVolumeSpecName "pv-1". PluginName "kubernetes.io/csi", VolumeGidValue ""`,
+  },
+  {
+    ...forVolume(
+      /(?:operationExecutor\.)?Un(?:mount|map)Volume(?:\.\w{1,60})? failed(?: \(\w{1,40} \w{1,5}\))?|error cleaning subPath mounts/,
+      'podVolume',
+    ),
+    proves: proves('unmount', 'failed'),
+    example: `UnmountVolume.TearDown failed for volume ${FROM_POD} : target is busy`,
+  },
+  {
+    ...forVolume(
+      /(?:operationExecutor\.)?UnmountDevice(?: operation)? started/,
+      'persistentVolume',
+    ),
+    proves: proves('unstage', 'started'),
+    example: `operationExecutor.UnmountDevice started for volume ${ON_NODE} `,
+  },
+  {
+    ...forVolume(/Un(?:mount|map)Device succeeded/, 'persistentVolume'),
+    proves: proves('unstage', 'succeeded'),
+    example: `UnmountDevice succeeded for volume ${ON_NODE} `,
+  },
+  {
+    ...forVolume(
+      /(?:operationExecutor\.)?(?:Un(?:mount|map)Device(?:\.\w{1,60})?|GetDeviceMount(?:Refs check|Path)) failed(?: \(\w{1,40} \w{1,5}\))?|[Tt]he device is in use when it was no longer expected to be in use/,
+      'persistentVolume',
+    ),
+    proves: proves('unstage', 'failed'),
+    example: `GetDeviceMountRefs check failed for volume ${ON_NODE} : the device mount path "/mnt/a" is still mounted by other references [/mnt/b]`,
+  },
+  {
+    pattern:
+      /^kubernetes\.io\/csi: attacher\.UnmountDevice failed to get driver and volume name from device mount path: persistentvolumes? "(?<persistentVolume>[\w.-]{1,253})"(?:.{0,100}?system:node:(?<node>[\w.-]{0,252}\w))?/,
+    proves: proves('unstage', 'failed'),
+    example:
+      'kubernetes.io/csi: attacher.UnmountDevice failed to get driver and volume name from device mount path: persistentvolumes "pv-1" is forbidden: User "system:node:node-a" cannot get persistentvolumes',
+  },
+  {
+    // Kubelet has forgotten the volume. Only the controller detaches.
+    ...forVolume(/Volume detached/, 'specName'),
+    ...links('unstage'),
+    example: `Volume detached for volume ${ON_NODE} DevicePath ""`,
+  },
+  {
+    pattern: /^Pod (?:\S{1,400} )?is terminated, but some volumes have not been cleaned up/,
+    needs: ['pod', 'podUid'],
+    proves: proves('teardown', 'failed'),
+    example: `Pod "web-0_shop(${UID})" is terminated, but some volumes have not been cleaned up`,
+  },
+  {
+    pattern: /^[Pp]od (?:"?(?<podUid>[\w-]{1,40})"? )?found, but volumes are still mounted on disk/,
+    needs: ['podUid'],
+    proves: proves('teardown', 'failed'),
+    example: `pod "${UID}" found, but volumes are still mounted on disk [/var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~secret/certs]`,
+  },
+  {
+    pattern:
+      /^Error syncing pod[^:]{0,400}: mounted volumes=\[(?:(?<podVolume>[\w.-]{1,253})|[^\]]{1,8000})\](?!: context canceled)/,
+    proves: proves('teardown', 'failed'),
+    example: `"Error syncing pod, skipping" err="mounted volumes=[data]: context deadline exceeded" pod="shop/web-0" podUID="${UID}"`,
+  },
+  {
+    // "Volumes are not cleaned up" is said in every deletion, while the unmounts still run.
+    pattern:
+      /^(?:There were many similar errors[^:]{0,100}: )?[Oo]rphaned pod "?(?<podUid>[\w-]{1,40})"? found, but (?!volumes are not cleaned up)/,
+    proves: proves('teardown', 'failed'),
+    example: `Orphaned pod "${UID}" found, but volume paths are still present on disk : There were a total of 2 errors similar to this. Turn up verbosity to see them.`,
+  },
+  {
+    pattern: /^Cleaned up orphaned pod volumes dir/,
+    needs: ['podUid'],
+    proves: proves('teardown', 'succeeded'),
+    example: `"Cleaned up orphaned pod volumes dir" podUID="${UID}" path="/var/lib/kubelet/pods/${UID}/volumes"`,
+  },
+]);

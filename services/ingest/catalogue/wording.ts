@@ -1,0 +1,47 @@
+// Undoes what quoting, mail, chat and Markdown do to a message.
+
+const DAMAGE = /[\\&“”„‘’\u00a0\u200b]|<(?:http|mailto)|\]\(http/;
+const ENTITIES: Record<string, string> = {
+  quot: '"',
+  '#34': '"',
+  apos: "'",
+  '#39': "'",
+  '#x27': "'",
+  lt: '<',
+  gt: '>',
+  nbsp: ' ',
+  amp: '&',
+};
+
+/** The message as it was first written, with every depth of `\"` flattened. */
+export function repaired(text: string): string {
+  if (!DAMAGE.test(text)) return text;
+  return text
+    .replace(/&(?:amp;)?(#?\w{2,4});/g, (whole, name: string) => ENTITIES[name] ?? whole)
+    .replace(/[“”„]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/[\u00a0\u200b]/g, (space) => (space === '\u00a0' ? ' ' : ''))
+    .replace(/\\+(["'_*[\]()<>~^])?/g, (whole, escaped?: string) => escaped ?? whole)
+    .replace(/<(?:https?|mailto):[^\s<>|]{1,500}\|([^\s<>]{1,500})>/g, '$1')
+    .replace(/ ?<(?:https?|mailto):[^\s<>]{1,500}>/g, '')
+    .replace(/\[([^\s[\]]{1,500})\]\(https?:[^\s()]{1,500}\)/g, '$1');
+}
+
+/** One line with single spaces, which is what the patterns are written for. */
+export function evenlySpaced(text: string): string {
+  return text
+    .replace(/\s{2,}|[^\S ]/g, ' ')
+    .replace(/(Volume|Executor|Detacher)(?: \. ?|\. )(?=[A-Z]\w{1,40} (?:fail|succ|start))/g, '$1.')
+    .replace(/volumes(?: = ?|= )\[/g, 'volumes=[')
+    .trim();
+}
+
+/** Where a pod, a container or another object starts to be printed whole, in Go's or JSON's way. */
+const OBJECT_DUMP =
+  /\bvolume=["&]{0,2}\{|&(?:\w{1,20}\.)?(?:Pod|Container|PersistentVolume)\w{0,20}\{|&\{\{|\b(?:ObjectMeta|TypeMeta|PodSpec|EnvVar)[:{]|\{Name:\S{1,300} ?Image:|\bEnv: ?\[|"(?:env|metadata|containers)\\{0,8}" ?: ?[[{]/;
+
+/** Objects hold env values, which must never be stored or printed. */
+export function withoutObjectDump(text: string): string {
+  const start = text.search(OBJECT_DUMP);
+  return start < 0 ? text : text.slice(0, start);
+}

@@ -1,0 +1,18 @@
+/** A piece of every wording in the catalogue, and of every wrapper that can stand for one. */
+const TELLING = new RegExp(
+  [
+    'olume',
+    'PVC|pvc|laim|csi-|nmount|rovision|storageclass|Cinder|Recycle',
+    'SyncLoop|Event[( ]|Operation +for|rphaned',
+    'chedul|node\\(s\\)|nodes +are|NoDiskConflict|assigned|bound',
+    '(?:syncing|killing|Deleted|terminating) +[Pp]od|od +sandbox',
+    '(?:Created|Started|Stopping|Killing) +(?:container|with)|Container +(?:created|started|image)',
+    '(?:ull|ulling|ulled|inspect|default) +image|Back-off|will +be +(?:restarted|killed)',
+    'ErrImage|ImagePull|ImageName|ImageInspect|delete +\\\\*"',
+  ].join('|'),
+);
+
+/** A quick look that spares most lines of a log the catalogue. False only when it has no fact. */
+export function mayMatter(line: string): boolean {
+  return TELLING.test(line);
+}
