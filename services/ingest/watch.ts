@@ -2,22 +2,30 @@ import type { Envelope, Fact, Heartbeat } from '../../schemas/fact.js';
 import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { withKnown } from './known.js';
 import { newestPastAt, objectFacts } from './objects.js';
-import { malformed, type Shape } from './reading.js';
+import { malformed } from './reading.js';
+import { isForeign } from './shippers/api-object.js';
+import type { ShipperShape } from './shippers/context.js';
 
-export const watchShape: Shape = {
+export const watchShape: ShipperShape = {
   // A bare Event has a `type` too.
   fits: (value) => 'object' in value || ('type' in value && !('metadata' in value)),
-  read(value) {
-    const { data: record, error } = watchRecordSchema.safeParse(value);
-    if (error) return malformed(error);
-    return {
-      cluster: record.cluster,
-      collector: record.collector,
-      observedAt: record.observedAt,
-      added: record.type === 'ADDED',
-      contentAt: () => contentAt(record),
-      facts: (envelope) => watchFacts(record, envelope),
-    };
+  read(value, outer) {
+    // A change to an object of no interest tells as little as a bookmark.
+    const isIgnored = 'object' in value && isForeign(value.object);
+    const { data: record, error } = watchRecordSchema.safeParse(
+      isIgnored ? { ...value, type: 'BOOKMARK' } : value,
+    );
+    if (error) return [malformed(error)];
+    return [
+      {
+        cluster: record.cluster ?? outer.cluster,
+        collector: record.collector,
+        observedAt: record.observedAt ?? outer.observedAt,
+        added: record.type === 'ADDED',
+        contentAt: () => contentAt(record),
+        facts: (envelope) => watchFacts(record, envelope),
+      },
+    ];
   },
 };
 

@@ -15,13 +15,14 @@ async function ingest(
   context: KafkaContext,
   source: string,
   records: KafkaMessage[],
+  advise: (advice: string) => void,
 ): Promise<void> {
   const messages: TextMessage[] = [];
   const skipped = new Map<number, string>();
   for (const { value, offset, timestamp } of records) {
     if (value === null) continue;
     const line = Number(offset);
-    const { facts, unreadable } = ingestRecord(value, {
+    const { facts, unreadable, advice } = ingestRecord(value, {
       source,
       line,
       cluster: context.config.cluster,
@@ -29,6 +30,7 @@ async function ingest(
       receivedAt: Date.now(),
     });
     if (unreadable !== undefined) skipped.set(line, unreadable);
+    if (advice !== undefined) advise(advice);
     for (const fact of facts) {
       const body = JSON.stringify(fact);
       if (Buffer.byteLength(body) <= MAX_FACT_BYTES)
@@ -127,10 +129,16 @@ export async function runIngest(
   groupId: string,
 ): Promise<void> {
   const progress = trackProgress(consumer);
+  const advisedTopics = new Set<string>();
   await consumer.run({
     eachBatch: (payload) => {
-      const source = sourceOf(payload.batch.topic, payload.batch.partition);
-      return inSteps(payload, (records) => ingest(context, source, records));
+      const { topic, partition } = payload.batch;
+      const advise = (advice: string): void => {
+        if (!advisedTopics.has(topic)) context.log.warn({ topic }, advice);
+        advisedTopics.add(topic);
+      };
+      const source = sourceOf(topic, partition);
+      return inSteps(payload, (records) => ingest(context, source, records, advise));
     },
   });
   await repeat('mark progress', MARK_INTERVAL_MS, context, () =>

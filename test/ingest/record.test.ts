@@ -69,7 +69,7 @@ test('a collector names the source only on a live input', () => {
 });
 
 test.each([
-  ['hunter2', /expected one watch record/],
+  ['hunter2\0', /binary/],
   ['{"env": hunter2', /not valid JSON/],
   ['{"a": "hunter2"}\r{"b": 2}', /CR alone/],
   ['{"hunter2": 1}', /expected one watch record/],

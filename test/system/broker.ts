@@ -72,6 +72,16 @@ export async function startBroker() {
         `${lines.join('\n')}\n`,
       );
     },
+    /** Each file is one value, byte for byte. */
+    produceFiles(topic: string, paths: string[]) {
+      kcat(['-P', '-t', topic, ...paths]);
+    },
+    /** One batch in `codec`. Returns librdkafka's log, which names the codec that it really used. */
+    produceCompressed(topic: string, lines: string[], codec: string) {
+      const settings = ['-X', `compression.codec=${codec}`, '-X', 'linger.ms=200', '-d', 'msg'];
+      const args = ['-b', address, '-P', '-t', topic, '-p', '0', ...settings];
+      return spawnSync('kcat', args, { input: `${lines.join('\n')}\n`, encoding: 'utf8' }).stderr;
+    },
     consume(topic: string) {
       const lines = kcat(['-C', '-t', topic, '-o', 'beginning', '-e', '-J']).split('\n');
       return lines.filter(Boolean).map((line) => {

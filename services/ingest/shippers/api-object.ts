@@ -1,0 +1,50 @@
+// API objects that arrive outside a watch: pulled, listed, or returned by a request.
+import { objectKindSchema } from '../../../schemas/fact.js';
+import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
+import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
+import { newestPastAt, objectFacts } from '../objects.js';
+import { malformed } from '../reading.js';
+import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
+
+const KINDS = new Set<string>(objectKindSchema.options);
+const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;
+
+/** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
+export function isForeign(value: unknown): boolean {
+  const { kind, apiVersion } = typeMetaSchema.safeParse(value).data ?? {};
+  return !!kind && !!apiVersion && !(KINDS.has(kind) && API_VERSION.test(apiVersion));
+}
+
+/** An object, or each item of a list, as true for its own moment only. */
+export function readSnapshots(
+  value: unknown,
+  context: Context,
+  isDeleted: (object: KubernetesObject) => boolean = () => false,
+): Part[] {
+  const parts = itemsOf(value).map((item): Part => {
+    if (isForeign(item)) return emptyReading(context);
+    const { data: object, error } = kubernetesObjectSchema.safeParse(item);
+    if (error) return malformed(error);
+    return {
+      cluster: context.cluster,
+      observedAt: context.observedAt,
+      contentAt: () => newestPastAt(object),
+      facts: (envelope) =>
+        objectFacts(object, { envelope, via: 'snapshot', deleted: isDeleted(object) }),
+    };
+  });
+  return parts.length > 0 ? parts : [emptyReading(context)];
+}
+
+/** The items of a typed list, such as a PodList, do not repeat their kind. */
+function itemsOf(value: unknown): unknown[] {
+  const { data: list } = listSchema.safeParse(value);
+  if (!list) return [value];
+  const kind = list.kind.slice(0, -'List'.length);
+  return (list.items ?? []).map((item) => ({ kind, apiVersion: list.apiVersion, ...item }));
+}
+
+export const bareObjectShape: ShipperShape = {
+  fits: (value) => 'kind' in value && ('metadata' in value || 'items' in value),
+  read: (value, outer) => readSnapshots(value, outer),
+};
