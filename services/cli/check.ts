@@ -4,14 +4,16 @@ import {
   type NotJudged,
   worstFirst,
 } from '../../schemas/finding.js';
+import { VOLUME_RULES } from '../../schemas/rules.js';
 import { readInputs } from '../ingest/files.js';
 import { Fleet } from '../monitor/fleet.js';
 import { type ConfigOptions, loadConfig } from './config.js';
 import { formatFindings } from './report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
+import { type TimeOptions, timeFlags } from './time-flags.js';
 import { UserError } from './user-error.js';
 
-export interface CheckOptions extends ConfigOptions {
+export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;
 }
 
@@ -19,7 +21,11 @@ export interface CheckOptions extends ConfigOptions {
 export async function runCheck(paths: string[], options: CheckOptions): Promise<number> {
   const config = loadConfig(options);
   const { onUnreadable, finish } = createUnreadableWarner();
-  const inputs = readInputs(paths, { cluster: config.cluster, onUnreadable });
+  const inputs = readInputs(paths, {
+    ...timeFlags(options),
+    cluster: config.cluster,
+    onUnreadable,
+  });
   const fleet = new Fleet(config);
   const byId = new Map<string, Finding>();
   const endAt = new Map<string, number>();
@@ -33,13 +39,8 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
 
   const findings = [...byId.values()].sort(worstFirst);
   const anyOpen = findings.some(({ status }) => status === 'open');
-  // An input that could not be read at all must not pass for a healthy one.
-  const unread = inputs.counts.recognised === 0 ? paths : inputs.unrecognisedPaths();
-  if (unread.length > 0 && !anyOpen) {
-    const names = unread.map((path) => (path === '-' ? 'standard input' : path));
-    const more = names.length > 3 ? ` and ${counted(names.length - 3, 'more path')}` : '';
-    throw new UserError(`no watch record recognised in ${names.slice(0, 3).join(', ')}${more}`);
-  }
+  const shortfall = inputs.shortfall();
+  if (shortfall && !anyOpen) throw new UserError(shortfall);
   const result = { findings, notJudged: fleet.notJudged(), read: inputs.counts };
   process.stdout.write(options.json ? `${printableJson(result)}\n` : formatResult(result, endAt));
   return anyOpen ? 1 : 0;
@@ -51,7 +52,11 @@ function formatResult(
 ): string {
   const open = findings.filter(({ status }) => status === 'open').length;
   const resolved = findings.length - open;
-  const verdict = open > 0 ? counted(open, 'open finding') : 'No open findings';
+  const allClear =
+    notJudged.length < VOLUME_RULES.length
+      ? 'No open findings'
+      : 'Nothing could be judged: the input says nothing about volumes';
+  const verdict = open > 0 ? counted(open, 'open finding') : allClear;
   const skipped = read.unreadable > 0 ? `, of which ${read.unreadable} unreadable` : '';
   const summary = [
     `${verdict}${resolved > 0 ? `, ${resolved} resolved` : ''}.`,

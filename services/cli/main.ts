@@ -26,7 +26,9 @@ function createProgram(): Command {
     .configureOutput({ outputError: (text) => warn(text.replace(/^error: /, '').trim()) });
   const check = program
     .command('check')
-    .description('diagnose logs, kubectl output, pastes and watch records; exits 1 when a finding is open')
+    .description(
+      'diagnose logs, kubectl output, pastes and watch records; exits 1 when a finding is open',
+    )
     .argument('<path...>', 'files, folders, archives, or - for standard input')
     .option('--json', 'print the findings as JSON');
   addConfigOptions(addTimeOptions(check)).action(async (paths: string[], options: CheckOptions) => {

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isLoopback } from '../http/loopback.js';
 import type { KafkaSettings } from '../kafka/context.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
+import { addTimeOptions, type TimeOptions, timeFlags } from './time-flags.js';
 import { UserError } from './user-error.js';
 
 const KAFKA_STORE = 'volstate.db';
@@ -89,12 +90,19 @@ export function registerServe(program: Command): void {
     .option('--store <file>', `SQLite file (default: "${KAFKA_STORE}" with Kafka, else in memory)`)
     .option('--port <port>', 'port of the API; 0 picks a free one', '8080')
     .option('--host <host>', 'loopback address of the API', '127.0.0.1');
-  addConfigOptions(command).action(async (paths: string[], options: ConfigOptions) => {
+  addTimeOptions(addConfigOptions(command));
+  command.action(async (paths: string[], options: ConfigOptions & TimeOptions) => {
     const flags = parseFlags(options);
     const input = chooseInput(paths, flags);
+    const time = timeFlags(options);
+    if ('kafka' in input && (time.year ?? time.utcOffsetMinutes) !== undefined) {
+      throw new UserError(
+        '--year and --utc-offset are for files; Kafka records have their own time',
+      );
+    }
     const config = loadConfig(options);
     const storePath = flags.store ?? ('kafka' in input ? KAFKA_STORE : undefined);
     const { serve } = await import('../pipeline/serve.js');
-    await serve({ input, config, storePath, host: flags.host, port: flags.port });
+    await serve({ input, time, config, storePath, host: flags.host, port: flags.port });
   });
 }

@@ -1,30 +1,45 @@
+import type { FileCalendar } from './calendar.js';
 import { newest } from './known.js';
 import type { Reading } from './reading.js';
-import { type Ingested, type Origin, stamp } from './record.js';
+import type { Origin } from './record.js';
 
 const MAX_LIST_RECORDS = 500_000;
 
+export interface Placed {
+  reading: Reading;
+  origin: Origin;
+}
+
+export function clusterOf({ reading, origin }: Placed): string {
+  return reading.cluster ?? origin.cluster;
+}
+
 /**
- * Gives the records of one finite input their times. Without `observedAt`, a watch's opening run
+ * Gives the records of one finite input their times. Without a stated time, a watch's opening run
  * of ADDED records is a list, all true at once; after that, time never goes back.
  */
 export class Dating {
   /** The newest time so far in each cluster. */
   readonly latestAt = new Map<string, number | undefined>();
-  private list: { reading: Reading; origin: Origin }[] | undefined = [];
+  private list: Placed[] | undefined = [];
 
-  constructor(private readonly onDated: (record: Ingested) => void) {}
+  constructor(
+    private readonly calendar: FileCalendar,
+    private readonly onDated: (record: Placed, at: number | undefined) => void,
+  ) {}
 
-  add(reading: Reading, origin: Origin): void {
-    const cluster = reading.cluster ?? origin.cluster;
-    const ownAt = reading.observedAt ?? reading.contentAt();
+  add(record: Placed): void {
+    const { reading } = record;
+    const cluster = clusterOf(record);
+    const statedAt = this.calendar.statedAt(reading);
+    const ownAt = statedAt ?? reading.contentAt();
     const previousAt = this.latestAt.get(cluster);
     const latestAt = newest([previousAt, ownAt]);
     if (this.list) {
-      const listed = !reading.observedAt && (reading.added || ownAt === undefined);
+      const listed = !statedAt && (reading.added || ownAt === undefined);
       if (listed && this.list.length < MAX_LIST_RECORDS) {
         this.latestAt.set(cluster, latestAt);
-        this.list.push({ reading, origin });
+        this.list.push(record);
         return;
       }
       // A list with no time of its own takes that of the record after it.
@@ -32,13 +47,12 @@ export class Dating {
       this.endList();
     }
     this.latestAt.set(cluster, latestAt);
-    this.onDated(stamp(reading, origin, reading.observedAt ?? latestAt));
+    this.onDated(record, statedAt ?? latestAt);
   }
 
   endList(): void {
-    for (const { reading, origin } of this.list ?? []) {
-      this.onDated(stamp(reading, origin, this.latestAt.get(reading.cluster ?? origin.cluster)));
-    }
+    for (const record of this.list ?? [])
+      this.onDated(record, this.latestAt.get(clusterOf(record)));
     this.list = undefined;
   }
 }

@@ -1,15 +1,18 @@
-import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
 import type { CheckResult } from '../../schemas/finding.js';
-import { endMark, FileInput } from './file-input.js';
-import { newest } from './known.js';
-import { expandPaths } from './paths.js';
+import { Calendar, type TimeClues, type TimeFlags } from './calendar.js';
+import { FileInput, type InputOptions } from './file-input.js';
+import { merge } from './merge.js';
+import { expandPaths, STDIN } from './paths.js';
+import { PackedFile, sourceOf } from './unpack.js';
 
-const BATCH_FACTS = 1000;
+const MAX_PATHS_NAMED = 3;
 
-export interface ReadOptions {
+export interface ReadOptions extends TimeFlags {
   /** The cluster of records that name none. */
   cluster: string;
+  /** The wall time, which only keeps a guessed year out of the future. */
+  now?: number;
   onUnreadable(place: string, reason: string): void;
 }
 
@@ -17,69 +20,98 @@ export interface Inputs {
   batches: AsyncIterable<Fact[]>;
   /** Fills as `batches` is read. */
   counts: CheckResult['read'];
-  /** The given paths that had records, none of them recognised. Final once all is read. */
-  unrecognisedPaths(): string[];
+  /** Why these inputs must not pass for healthy ones, if so. Final once all is read. */
+  shortfall(): string | undefined;
 }
 
-/** Streams files, folders and `-` as one run of facts in time order. Throws for a bad path. */
+/** One path as the user gave it. */
+interface Given {
+  path: string;
+  files: string[];
+  records: number;
+  recognised: number;
+  isDamaged?: boolean;
+}
+
+/** Streams files, folders, archives and `-` as one run of facts in time order. Throws for a bad path. */
 export function readInputs(paths: string[], options: ReadOptions): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
-  const tallies = expandPaths(paths).map((given) => ({ ...given, recognised: 0, unreadable: 0 }));
-  const inputs = tallies.flatMap((tally) => {
-    const count = (result: 'recognised' | 'unreadable'): void => {
-      counts.records += 1;
-      counts[result] += 1;
-      tally[result] += 1;
-    };
-    return tally.files.map(
-      (file) =>
-        new FileInput(file, {
-          cluster: options.cluster,
-          onRecognised: () => count('recognised'),
-          onUnreadable: (place, reason) => {
-            count('unreadable');
-            options.onUnreadable(place, reason);
-          },
-        }),
-    );
-  });
-  return {
-    batches: merge(inputs),
-    counts,
-    unrecognisedPaths: () =>
-      tallies.filter((tally) => tally.unreadable && !tally.recognised).map(({ path }) => path),
-  };
+  const givens = expandPaths(paths).map((given) => ({ ...given, records: 0, recognised: 0 }));
+  return { batches: read(givens, counts, options), counts, shortfall: () => shortfall(givens) };
 }
 
-async function* merge(inputs: FileInput[]): AsyncGenerator<Fact[]> {
-  const heads = new TinyQueue<{ input: FileInput; at: number; order: number }>(
-    [],
-    (a, b) => a.at - b.at || a.order - b.order,
-  );
-  const endAt = new Map<string, number | undefined>();
-  let batch: Fact[] = [];
+async function* read(
+  givens: Given[],
+  counts: Inputs['counts'],
+  options: ReadOptions,
+): AsyncGenerator<Fact[]> {
+  const inputs: FileInput[] = [];
+  const clues: TimeClues[] = [];
+  const held = { records: 0 };
   try {
-    for (const [order, input] of inputs.entries()) {
-      await input.fill();
-      if (input.nextAt !== undefined) heads.push({ input, at: input.nextAt, order });
-    }
-    for (let head = heads.pop(); head; head = heads.pop()) {
-      const { input, order } = head;
-      for (const fact of input.take()) {
-        batch.push(fact);
-        if (fact.kind !== 'SourceEnd') continue;
-        endAt.set(fact.cluster, newest([endAt.get(fact.cluster), fact.at]));
+    for (const given of givens) {
+      const inputOptions = { ...counting(given, counts, options), cluster: options.cluster, held };
+      const onDamaged = (source: string, reason: string): void => {
+        if (source === sourceOf(given.path)) given.isDamaged = true;
+        inputOptions.onUnreadable(source, reason);
+      };
+      for (const file of given.files) {
+        for await (const text of new PackedFile(file, onDamaged).texts()) {
+          const input = new FileInput(text, inputOptions);
+          inputs.push(input);
+          const found = await input.open();
+          if (found) clues.push(found);
+          else inputs.pop();
+        }
       }
-      if (batch.length >= BATCH_FACTS) {
-        yield batch;
-        batch = [];
-      }
-      if (!input.fillFromMemory()) await input.fill();
-      if (input.nextAt !== undefined) heads.push({ input, at: input.nextAt, order });
     }
+    yield* merge(inputs, new Calendar(clues, options, options.now ?? Date.now()));
   } finally {
     await Promise.all(inputs.map((input) => input.close()));
   }
-  for (const [cluster, at] of endAt) batch.push(endMark('InputEnd', cluster, 'input', at));
-  if (batch.length > 0) yield batch;
+}
+
+function counting(
+  given: Given,
+  counts: Inputs['counts'],
+  options: ReadOptions,
+): Omit<InputOptions, 'cluster' | 'held'> {
+  const onRecord = (): void => {
+    counts.records += 1;
+    given.records += 1;
+  };
+  const onUnreadable = (place: string, reason: string): void => {
+    onRecord();
+    counts.unreadable += 1;
+    options.onUnreadable(place, reason);
+  };
+  return {
+    onOther: onRecord,
+    onUnreadable,
+    onRecognised: (): void => {
+      onRecord();
+      counts.recognised += 1;
+      given.recognised += 1;
+    },
+    // Folders and archives hold all sorts; only a file that was asked for is worth a word.
+    onBinary: (source): void => {
+      if (source !== sourceOf(given.path)) return;
+      onUnreadable(source, 'binary, or UTF-16 with no byte order mark; expected UTF-8 text');
+    },
+  };
+}
+
+function shortfall(givens: Given[]): string | undefined {
+  const unrecognised = givens.some(({ recognised }) => recognised > 0)
+    ? givens.filter(({ records, recognised }) => records > 0 && recognised === 0)
+    : givens;
+  if (unrecognised.length > 0) return `nothing was recognised in ${named(unrecognised)}`;
+  const damaged = givens.filter(({ isDamaged }) => isDamaged);
+  return damaged.length > 0 ? `only a part of ${named(damaged)} could be read` : undefined;
+}
+
+function named(givens: Given[]): string {
+  const names = givens.map(({ path }) => (path === STDIN ? 'standard input' : path));
+  const more = names.splice(MAX_PATHS_NAMED).length;
+  return `${names.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }

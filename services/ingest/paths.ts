@@ -1,37 +1,69 @@
 import { accessSync, constants, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { cannotRead, UserError } from '../cli/user-error.js';
 
 export const STDIN = '-';
-const MAX_FILES = 10_000;
+export const MAX_FILES = 200_000;
+
+/** What captures hold that says nothing of volumes, or that must not be read. */
+const IRRELEVANT = [
+  /(?:^|\/)\.(?!\.?\/)/,
+  /\.(?:html?|css|js|png|jpe?g|gif|svg|pdf|db|pcap|pprof|crt|key|pem)$/i,
+  /(?:^|\/)(?:secrets|configmaps)(?:\/[^/]+)?\.(?:ya?ml|json)$/,
+  /(?:^|\/)(?:services|deployments|daemonsets|replicasets|replication-controllers)\.(?:yaml|json)$/,
+];
+/** Where `oc adm inspect` and must-gather keep the objects of one API group. */
+const API_GROUP =
+  /(?:^|\/)(?:cluster-scoped-resources|namespaces\/[^/]+)\/(apps|batch|policy|[^/]+\.(?:io|com|org))\//;
+const GROUPS_READ = ['storage.k8s.io', 'events.k8s.io'];
+
+/** Whether to leave a file unread, by its path within a folder or an archive. */
+export function cannotMatter(path: string): boolean {
+  if (IRRELEVANT.some((pattern) => pattern.test(path))) return true;
+  const group = path.endsWith('.yaml') ? API_GROUP.exec(path)?.[1] : undefined;
+  return group !== undefined && !GROUPS_READ.includes(group);
+}
+
+export function tooManyFiles(): UserError {
+  return new UserError(`more than the limit of ${MAX_FILES} files`);
+}
 
 /** The files that each path stands for: folders are walked in order, and no file comes twice. */
 export function expandPaths(paths: string[]): { path: string; files: string[] }[] {
   const seen = new Set<string>();
   let fileCount = 0;
 
-  function expand(path: string, named: boolean): string[] {
+  function expand(path: string, root: string): string[] {
+    const named = path === root;
     try {
-      const stats = path === STDIN ? undefined : statSync(path, { bigint: true });
+      const stats =
+        path === STDIN ? undefined : statSync(path, { bigint: true, throwIfNoEntry: named });
+      // Captures hold links to files that stayed behind on the node.
+      if (!named && !stats) return [];
+      const isFolder = stats?.isDirectory();
+      // A pipe is read only when asked for by name: one met in a folder might never end.
+      if (!named && !isFolder && !(stats?.isFile() && mayMatterIn(root, path))) return [];
       const identity = stats ? `${stats.dev}:${stats.ino}` : STDIN;
       if (seen.has(identity)) return [];
       seen.add(identity);
-      if (stats?.isDirectory()) {
+      if (isFolder) {
         return readdirSync(path)
           .filter((name) => !name.startsWith('.'))
           .sort()
-          .flatMap((name) => expand(join(path, name), false));
+          .flatMap((name) => expand(join(path, name), root));
       }
-      // A pipe is read only when asked for by name: one met in a folder might never end.
-      if (!named && !stats?.isFile()) return [];
       if (stats) accessSync(path, constants.R_OK);
       fileCount += 1;
-      if (fileCount > MAX_FILES) throw new UserError(`more than the limit of ${MAX_FILES} files`);
+      if (fileCount > MAX_FILES) throw tooManyFiles();
       return [path];
     } catch (error) {
       throw error instanceof UserError ? error : cannotRead(path, error);
     }
   }
 
-  return paths.map((path) => ({ path, files: expand(path, true) }));
+  return paths.map((path) => ({ path, files: expand(path, path) }));
+}
+
+function mayMatterIn(root: string, path: string): boolean {
+  return !cannotMatter(relative(root, path).replaceAll(sep, '/'));
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Config } from '../../schemas/config.js';
 import { UserError } from '../cli/user-error.js';
+import type { TimeFlags } from '../ingest/calendar.js';
 import { readInputs } from '../ingest/files.js';
 import type { Store } from '../store/store.js';
 import { PartitionMonitor } from './partition-monitor.js';
@@ -17,6 +18,7 @@ export function loadFiles(
   paths: string[],
   config: Config,
   onUnreadable: (place: string, reason: string) => void,
+  time: TimeFlags = {},
 ): Promise<void> {
   return target.atomically(async (store) => {
     const before = await store.origin();
@@ -29,7 +31,8 @@ export function loadFiles(
       sinks: [],
       onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
     });
-    const { batches, counts, unrecognisedPaths } = readInputs(paths, {
+    const { batches, shortfall } = readInputs(paths, {
+      ...time,
       cluster: config.cluster,
       onUnreadable,
     });
@@ -40,12 +43,9 @@ export function loadFiles(
       for (const fact of facts) digest.update(JSON.stringify({ ...fact, source: undefined }));
       await monitor.append(facts.map((fact) => ({ offset: offset++, body: JSON.stringify(fact) })));
     }
-    // An input that could not be read at all must not pass for a healthy one.
-    const [unread] = counts.recognised === 0 ? paths : unrecognisedPaths();
-    if (unread !== undefined && (await store.findings({ status: 'open' })).length === 0) {
-      throw new UserError(
-        `nothing was recognised in ${unread === '-' ? 'standard input' : unread}`,
-      );
+    const reason = shortfall();
+    if (reason && (await store.findings({ status: 'open' })).length === 0) {
+      throw new UserError(reason);
     }
     const name = digest.digest('hex');
     if (before && before.name !== name) throw store.refusal('the log of other input');

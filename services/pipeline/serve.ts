@@ -2,6 +2,7 @@ import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import { createUnreadableWarner } from '../cli/terminal.js';
 import { createApi, listen } from '../http/api.js';
+import type { TimeFlags } from '../ingest/calendar.js';
 import type { KafkaSettings } from '../kafka/context.js';
 import { IN_MEMORY, openStore } from '../store/sqlite.js';
 import type { Store } from '../store/store.js';
@@ -10,6 +11,8 @@ import { formatReport } from './report.js';
 
 export interface ServeOptions {
   input: { paths: string[] } | { kafka: KafkaSettings };
+  /** For klog lines in files. */
+  time?: TimeFlags;
   config: Config;
   /** In memory when missing. */
   storePath: string | undefined;
@@ -50,10 +53,11 @@ function stopSignal(log: Logger): Promise<NodeJS.Signals> {
 
 async function serveFiles(
   paths: string[],
+  time: TimeFlags | undefined,
   { store, config, log, announce }: Service,
 ): Promise<void> {
   const { onUnreadable, finish } = createUnreadableWarner();
-  await loadFiles(store, paths, config, onUnreadable).finally(finish);
+  await loadFiles(store, paths, config, onUnreadable, time).finally(finish);
   const stopped = stopSignal(log);
   process.stdout.write(`${formatReport(await store.findings())}\n`);
   announce();
@@ -73,7 +77,14 @@ async function serveKafka(
 }
 
 /** Runs the monitor and the API until a signal stops them. */
-export async function serve({ input, config, storePath, host, port }: ServeOptions): Promise<void> {
+export async function serve({
+  input,
+  time,
+  config,
+  storePath,
+  host,
+  port,
+}: ServeOptions): Promise<void> {
   const log = pino(
     {
       base: null,
@@ -90,7 +101,9 @@ export async function serve({ input, config, storePath, host, port }: ServeOptio
       process.stdout.write(`Serving findings at ${address}/api/findings\n`);
     };
     const service = { config, store, log, announce };
-    await ('kafka' in input ? serveKafka(input.kafka, service) : serveFiles(input.paths, service));
+    await ('kafka' in input
+      ? serveKafka(input.kafka, service)
+      : serveFiles(input.paths, time, service));
   } finally {
     await api.close();
     await store.close();

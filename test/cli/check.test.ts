@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { checkResultSchema } from '../../schemas/finding.js';
 
@@ -45,7 +46,9 @@ test.each([
   [['chekc'], /unknown command/],
   [['check', '--timeout', 'soon', HEALTHY], /--timeout soon: /],
   [['check', '--config', 'package.json', HEALTHY], /package\.json: name: unknown key/],
-  [['check', '-'], /no watch record recognised in standard input/],
+  [['check', '-'], /nothing was recognised in standard input/],
+  [['check', '--year', '24', HEALTHY], /--year .* such as 2024/],
+  [['check', '--utc-offset', 'CET', HEALTHY], /--utc-offset .* such as \+02:00/],
 ])('%j gives one line and exit 2', (args, message) => {
   const { status, stdout, stderr } = volstate(args);
   expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
@@ -84,4 +87,29 @@ test('a closed pipe changes nothing', async () => {
   const stderr = child.stderr.toArray();
   const [status] = await once(child, 'close');
   expect([status, await stderr]).toEqual([0, []]);
+});
+
+test('gzip is read from standard input, and half of it is no clean bill', () => {
+  const packed = gzipSync(readFileSync(HEALTHY));
+  expect(volstate(['check', '-'], packed)).toMatchObject({ status: 0, stderr: '' });
+  const { status, stderr } = volstate(['check', '-'], packed.subarray(0, -4));
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/gzip data is cut short/);
+});
+
+test('a log that is silent on volumes says that nothing was judged', () => {
+  const log = 'I0301 12:00:00.000000       1 server.go:1] "Started kubelet"\n';
+  expect(volstate(['check', '-'], log).stdout).toMatch(/^Nothing could be judged/);
+  expect(JSON.parse(volstate(['check', '--json', '-'], log).stdout).notJudged).toContainEqual(
+    expect.objectContaining({ rule: 'mount-stalled' }),
+  );
+});
+
+test('--year and --utc-offset date klog lines', () => {
+  const log = `E0301 12:00:00.000000 1 a.go:1] MountVolume.SetUp failed for volume "pv" (UniqueName: "kubernetes.io/csi/d^h") pod "web" (UID: "u1") : exit status 32`;
+  const { stdout } = volstate(
+    ['check', '--json', '--year', '2019', '--utc-offset', '-05:30', '-'],
+    log,
+  );
+  expect(JSON.parse(stdout).findings).toMatchObject([{ since: '2019-03-01T17:30:00.000Z' }]);
 });

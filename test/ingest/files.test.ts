@@ -1,42 +1,15 @@
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
-import { afterAll, expect, test } from '@jest/globals';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
 import { UserError } from '../../services/cli/user-error.js';
 import { SORT_WINDOW_RECORDS } from '../../services/ingest/file-input.js';
 import { readInputs } from '../../services/ingest/files.js';
 import { MAX_RECORD_LENGTH } from '../../services/ingest/record.js';
-import { at, iso } from './support.js';
+import { file, folder, node, read, seen } from './files-support.js';
+import { iso } from './support.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'volstate-'));
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function file(name, content) {
-  const path = join(folder, name);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, Array.isArray(content) ? content.join('\n') : content);
-  return path;
-}
-
-const node = (name, more, metadata = {}) =>
-  JSON.stringify({
-    type: 'ADDED',
-    object: { kind: 'Node', metadata: { name, ...metadata } },
-    ...more,
-  });
-const seen = (name, seconds, more = {}) => node(name, { observedAt: iso(seconds), ...more });
 const created = (name, seconds, type = 'ADDED') =>
   node(name, { type }, { creationTimestamp: iso(seconds) });
-
-async function read(...paths) {
-  const warnings = [];
-  const onUnreadable = (place, reason) => warnings.push(`${basename(place)} ${reason}`);
-  const { batches, counts } = readInputs(paths, { cluster: 'default', onUnreadable });
-  const facts = [];
-  for await (const batch of batches) facts.push(...batch);
-  const story = facts.map((fact) => `${fact.name ?? fact.kind}@${(fact.at - at(0)) / 1000}`);
-  return { facts, story: story.join(' '), counts, warnings };
-}
 
 test('inputs merge by time, and each ends at its last record, relevant or not', async () => {
   const bookmark = JSON.stringify({ observedAt: iso(4), type: 'BOOKMARK', object: {} });
@@ -71,13 +44,34 @@ test('a BOM, CRLF, blank lines, a title and a cut last line lose nothing else', 
   const { facts, story, counts, warnings } = await read(file('messy', text));
   expect(story).toBe('a@1 é@2 SourceEnd@2 InputEnd@2');
   expect(facts[1].line).toBe(4);
-  expect(counts).toEqual({ records: 4, recognised: 2, unreadable: 2 });
-  expect(warnings).toEqual([expect.stringMatching(/^messy:2 /), expect.stringMatching(/:5 .*cut/)]);
+  expect(counts).toEqual({ records: 4, recognised: 2, unreadable: 1 });
+  expect(warnings).toEqual([expect.stringMatching(/^messy:5 .*cut/)]);
 });
 
-test('UTF-16 is named once', async () => {
-  const path = file('wide', Buffer.from(`\ufeff${seen('a', 1)}\r\n${seen('b', 2)}\r\n`, 'utf16le'));
-  expect((await read(path)).warnings).toEqual(['wide the file is UTF-16; save it as UTF-8']);
+const TWO_LINES = `\ufeff${seen('a', 1)}\r\n${seen('é', 2)}\r\n`;
+test.each([
+  ['UTF-16', Buffer.from(TWO_LINES, 'utf16le')],
+  ['big-endian UTF-16', Buffer.from(TWO_LINES, 'utf16le').swap16()],
+  ['CR alone', TWO_LINES.replaceAll('\n', '')],
+  ['a CRLF across two reads', `${seen('a', 1).padEnd(65_535)}\r\n${seen('é', 2)}`],
+])('%s reads as a clean file does', async (name, content) => {
+  const { facts, story, warnings } = await read(file(name, content));
+  expect([story, facts[1].line, warnings]).toEqual(['a@1 é@2 SourceEnd@2 InputEnd@2', 2, []]);
+});
+
+test('a README, a binary or a dead link in a folder is no error, but a named binary is', async () => {
+  file('stray/README', 'Collected on Monday.');
+  file('stray/watch', [seen('a', 1)]);
+  const binary = file('stray/core', Buffer.from([127, 69, 76, 70, 0, 0, 10, 1]));
+  symlinkSync('nowhere', join(folder, 'stray/link'));
+  expect(await read(join(folder, 'stray'))).toMatchObject({
+    counts: { records: 2, recognised: 1, unreadable: 0 },
+    shortfall: undefined,
+  });
+  expect(await read(binary)).toMatchObject({
+    warnings: [expect.stringMatching(/^core binary/)],
+    shortfall: expect.stringMatching(/^nothing was recognised in .*core$/),
+  });
 });
 
 test('a line over the limit is skipped alone', async () => {

@@ -1,0 +1,177 @@
+// Opens a file as the texts in it, through gzip and tar, without writing to disk.
+import { createReadStream } from 'node:fs';
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { cannotRead, UserError } from '../cli/user-error.js';
+import { readLines } from './lines.js';
+import { cannotMatter, MAX_FILES, STDIN, tooManyFiles } from './paths.js';
+
+/** Logs shrink to about a twentieth; a file of zeros to a thousandth. */
+const MAX_EXPANSION = 300;
+const FREE_EXPANSION_BYTES = 64 * 1024 * 1024;
+const MAX_LAYERS = 6;
+const TAR_HEADER_BYTES = 512;
+
+const GZIP = /^1f8b/;
+const TAR = /^.{514}7573746172/;
+/** By their first bytes, in hex. */
+const UNSUPPORTED: [name: string, magic: RegExp][] = [
+  ['zip', /^504b0(?:304|506)/],
+  ['xz', /^fd377a585a00/],
+  ['zstd', /^28b52ffd/],
+  ['bzip2', /^425a683.314159/],
+  ['7z', /^377abcaf271c/],
+];
+
+type Bytes = AsyncIterable<Buffer>;
+
+export interface Text {
+  /** Its path, or `archive.tgz!path/in/it`. */
+  source: string;
+  lines: AsyncGenerator<string[]>;
+  /** It must be read to its end before the next text is asked for. */
+  inArchive: boolean;
+}
+
+interface Place {
+  source: string;
+  layers: number;
+  inArchive: boolean;
+}
+
+/** One file on disk, or standard input. */
+export class PackedFile {
+  private storedBytes = 0;
+  private expandedBytes = 0;
+  private members = 0;
+  private isCutShort = false;
+
+  constructor(
+    private readonly path: string,
+    /** The rest of `source` cannot be read; what came before stands. */
+    private readonly onDamaged: (source: string, reason: string) => void,
+  ) {}
+
+  texts(): AsyncGenerator<Text> {
+    const source = sourceOf(this.path);
+    return this.unpack(this.stored(), { source, layers: 0, inArchive: false });
+  }
+
+  private async *stored(): Bytes {
+    const { path } = this;
+    try {
+      for await (const chunk of (path === STDIN
+        ? process.stdin
+        : createReadStream(path)) as Bytes) {
+        this.storedBytes += chunk.length;
+        yield chunk;
+      }
+    } catch (error) {
+      throw cannotRead(path, error);
+    }
+  }
+
+  private async *unpack(input: Bytes, place: Place): AsyncGenerator<Text> {
+    const { source, layers, inArchive } = place;
+    if (layers > MAX_LAYERS) {
+      throw new UserError(`${source}: more than the limit of ${MAX_LAYERS} layers of tar and gzip`);
+    }
+    const { hex, bytes, close } = await peek(input);
+    const inner = { ...place, layers: layers + 1 };
+    const [format] = UNSUPPORTED.find(([, magic]) => magic.test(hex)) ?? [];
+    if (GZIP.test(hex)) yield* this.unpack(this.gunzip(bytes, source), inner);
+    else if (TAR.test(hex)) yield* this.untar(bytes, inner);
+    else if (!format) yield { source, inArchive, lines: readLines(bytes) };
+    else {
+      this.onDamaged(source, `${format} is not read; unpack it first, or use tar and gzip`);
+      await close();
+    }
+  }
+
+  private async *gunzip(bytes: Bytes, source: string): Bytes {
+    const output = createGunzip({ chunkSize: 64 * 1024 });
+    pipeline(bytes, output, () => {});
+    try {
+      for await (const chunk of output as Bytes) {
+        this.expandedBytes += chunk.length;
+        if (this.expandedBytes > FREE_EXPANSION_BYTES + this.storedBytes * MAX_EXPANSION) {
+          throw new UserError(
+            `${source}: expands past the limit of ${MAX_EXPANSION} times its size`,
+          );
+        }
+        yield chunk;
+      }
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (!code?.startsWith('Z_')) throw error;
+      if (source === sourceOf(this.path)) this.isCutShort = true;
+      this.onDamaged(
+        source,
+        `the gzip data is ${code === 'Z_BUF_ERROR' ? 'cut short' : 'damaged'}`,
+      );
+    }
+  }
+
+  private async *untar(bytes: Bytes, { source, layers }: Place): AsyncGenerator<Text> {
+    const archive = (await import('tar-stream')).extract();
+    const input = Readable.from(bytes, { objectMode: false });
+    input.on('error', (error) => archive.destroy(error));
+    input.pipe(archive as unknown as NodeJS.WritableStream);
+    try {
+      for await (const entry of archive) {
+        if (++this.members > MAX_FILES) throw tooManyFiles();
+        const name = entry.header.name.replace(/^\.\//, '');
+        const content = inTurn(entry as Bytes);
+        if (entry.header.type === 'file' && !cannotMatter(name)) {
+          const member = { source: `${source}!${name}`, layers, inArchive: true };
+          yield* this.unpack(borrow(content), member);
+        }
+        while (!(await content.next()).done);
+      }
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      if (!this.isCutShort) this.onDamaged(source, 'the tar archive is cut short or damaged');
+    } finally {
+      input.destroy();
+    }
+  }
+}
+
+export function sourceOf(path: string): string {
+  return path === STDIN ? 'stdin' : path;
+}
+
+/** A generator queues its callers, so the rest can be skipped while a read is still under way. */
+async function* inTurn(bytes: Bytes): AsyncGenerator<Buffer> {
+  yield* bytes;
+}
+
+/** A member's bytes. Closing them leaves the archive open, and the archive reports its own faults. */
+async function* borrow(content: AsyncIterator<Buffer>): Bytes {
+  const next = (): Promise<IteratorResult<Buffer> | undefined> =>
+    content.next().catch(() => undefined);
+  for (let chunk = await next(); chunk && !chunk.done; chunk = await next()) yield chunk.value;
+}
+
+/** The first bytes in hex, and all the bytes again. */
+async function peek(
+  input: Bytes,
+): Promise<{ hex: string; bytes: Bytes; close(): Promise<unknown> }> {
+  const rest = input[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < TAR_HEADER_BYTES) {
+    const chunk = await rest.next();
+    if (chunk.done) break;
+    head = Buffer.concat([head, chunk.value]);
+  }
+  const close = async (): Promise<unknown> => rest.return?.();
+  async function* again(): Bytes {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } finally {
+      await close();
+    }
+  }
+  return { hex: head.toString('hex', 0, TAR_HEADER_BYTES), bytes: again(), close };
+}
