@@ -25,6 +25,7 @@ const PADDED_KEY = /^([A-Z][\w -]{0,40}):(?:\t|\s\s|$)/;
 const KNOWN_KEY =
   /^(Name|Namespace|Node|Status|Start Time|Labels|Annotations|Finalizers|StorageClass|Volume|VolumeMode|Claim|Capacity|Access Modes|Reclaim Policy|Used By|Mounted By|Controlled By|Priority|Service Account|IPs?|Kind|API Version|Message|QoS Class|Termination Grace Period):/;
 const PRIVATE = /^(?:Environment(?: Variables)?(?: from)?|Args|Command):/;
+const EVENT_TYPE = /\b(?:Normal|Warning)\s/;
 const TERMINATING = /^Terminating(?: \((?:lasts|expires|since) ([^)]{1,40})\))?/;
 
 export const opensDescribe = ({ body }: Line): boolean => OPENING.test(body);
@@ -67,7 +68,8 @@ export class DescribeBlock implements Block {
       return true;
     }
     const isWrapped = !afterBlank && this.section === this.sections.get('Conditions');
-    if ((indent <= this.indent && !isWrapped) || findRows(body)) return false;
+    const isEvent = EVENT_TYPE.test(body) && findRows(body);
+    if ((indent <= this.indent && !isWrapped) || isEvent) return false;
     this.keep(line);
     return true;
   }

@@ -5,7 +5,7 @@ export const DAMAGED_JSON = 'not valid JSON: damaged or cut short';
 const OPENING = /^(?:\[ ?)?[{[]$|^(?:\[ ?)?\{ ?"[^{}]{1,200}[{[]$|^\[\{".*\},$/;
 const JSON_LINE = /^(?:["{}[\],]|-?\d[\d.e+-]*,?$|(?:true|false|null),?$|$)/;
 const ITEMS_KEY = /"items" {0,4}: {0,4}$/;
-const OF_A_CLUSTER = /"(?:apiVersion|kind|metadata)"/;
+const OF_A_CLUSTER = /^\{"|"(?:apiVersion|kind|metadata)"/;
 
 export const opensJson = ({ body }: Line): boolean => OPENING.test(body);
 

@@ -5,6 +5,8 @@ export const MAX_WRAPPED_LINES = 40;
 export const MIN_WRAP_CHARS = 56;
 const TAIL_CHARS = 300;
 const OPEN_NAME = /(?:[ =(]\\{0,3}"[^\s"]*|\w[-/]|pvc-[\da-f-]*)$/;
+const CUT_NAME = /[a-z\d]-[a-z\d]+$/;
+const REST_OF_NAME = /^[a-z]{0,63}[\d-]/;
 const WHOLE_ID = /pvc-[\da-f-]{36}$/;
 
 /**
@@ -20,7 +22,8 @@ export function rejoinings(head: string, lines: readonly Line[]): string[] {
   let likely = head;
   for (const [index, { body, indent }] of lines.slice(1).entries()) {
     const tail = likely.slice(-TAIL_CHARS);
-    const isInName = OPEN_NAME.test(tail) && !WHOLE_ID.test(tail);
+    const isCutName = CUT_NAME.test(tail) && REST_OF_NAME.test(body);
+    const isInName = (isCutName || OPEN_NAME.test(tail)) && !WHOLE_ID.test(tail);
     const isAtEdge = isScreen && widths[index] === widest && indent === 0;
     likely += isInName || isAtEdge ? body : ` ${body}`;
   }
