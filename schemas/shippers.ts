@@ -169,7 +169,6 @@ const goTime = z
 export const otlpAttributesSchema = z.object({
   'k8s.cluster.name': clusterName,
   'k8s.node.name': word,
-  'host.name': word,
   'k8s.container.name': word,
   'k8s.namespace.name': word,
   'k8s.object.kind': word,

@@ -78,6 +78,16 @@ describe('a log line', () => {
     ['epoch_ms', { '@timestamp': at(5), hostname: 'n1', message: LINE }],
     ['tail', { ...fluent, log: `${LINE}\n`, type: 'x', kubernetes: { host: 'n1' } }],
     ['Vector', { timestamp: iso(5), message: LINE, kubernetes: { pod_node_name: 'n1' } }],
+    [
+      'merged klog JSON',
+      {
+        ...fluent,
+        ts: at(5),
+        caller: 'a/b.go:1',
+        msg: LINE.split('] ')[1],
+        kubernetes: { host: 'n1', container_name: 'kubelet' },
+      },
+    ],
     ['OTel journald', otlp(resource({ MESSAGE: LINE, _HOSTNAME: 'n1' }))],
     ['OTel filelog', otlp(resource(LINE, { 'k8s.node.name': 'n1' }))],
   ])('%s', (_, record) => {
@@ -114,12 +124,15 @@ const pod = (metadata = {}) => ({
   apiVersion: 'v1',
   metadata: { name: 'p', ...metadata },
 });
+const QUOTED = 'alert: MountVolume.SetUp failed for volume "x" : no such file';
 const longhornNode = { kind: 'Node', apiVersion: 'longhorn.io/v1beta2', metadata: { name: 'n' } };
 
 test.each([
   'GET /healthz 200',
   { '@timestamp': 1, log: 'GET /', host: { name: 'n' }, cluster: { id: 1 } },
   { '@timestamp': 1, kubernetes: {}, level: 'info' },
+  { '@timestamp': 1, log: QUOTED, kubernetes: { container_name: 'bot' } },
+  otlp(resource(QUOTED, { 'k8s.container.name': 'bot' })),
   { type: 'ADDED', object: longhornNode },
   { kind: 'Deployment', apiVersion: 'apps/v1', metadata: { name: 'd' } },
   otlp(resource({ status: 200 })),

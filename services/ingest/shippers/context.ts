@@ -11,6 +11,8 @@ export interface Context {
   observedAt?: number | null;
   host?: string;
   unit?: string;
+  /** A pod wrote it, which may be any application. */
+  isFromPod?: boolean;
 }
 
 /** One shipper's form of message. */

@@ -48,5 +48,6 @@ export const logRecordShape = shipperShape(isLogRecord, logRecordSchema, (record
     // An outer envelope's `k8s.node.name` is the node's own name; a host name may differ from it.
     host: outer.host ?? hostOf(record),
     unit: unitOf(record) ?? outer.unit,
+    isFromPod: outer.isFromPod || record.kubernetes?.container_name !== undefined,
   }),
 );

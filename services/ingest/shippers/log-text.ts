@@ -1,5 +1,6 @@
 // The text that a log shipper carries.
 import { logFacts } from '../log/facts.js';
+import { readLogLine } from '../log/line.js';
 import { mayMatter } from '../log/prefilter.js';
 import { auditShape } from './audit.js';
 import { type Context, emptyReading, isObject, type Part } from './context.js';
@@ -25,7 +26,8 @@ export function klogJsonText(fields: object): string {
     key,
     isObject(value) && !Array.isArray(value) ? flat(value) : flatList(value),
   ]);
-  return JSON.stringify(Object.fromEntries(entries));
+  // A line is known as klog JSON by its first key, so the shipper's keys come later.
+  return JSON.stringify({ ts: 0, ...Object.fromEntries(entries) });
 }
 
 function flatList(value: unknown): unknown {
@@ -40,6 +42,8 @@ export function readLogText(text: string, context: Context): Part[] {
   }
   const reading = emptyReading(context);
   if (!mayMatter(text)) return [reading];
-  const { host, unit } = context;
+  const { host, unit, isFromPod } = context;
+  // Kubernetes' own pods write a log header. A build tool or a chat bot only quotes their words.
+  if (isFromPod && !readLogLine(text)) return [reading];
   return [{ ...reading, facts: (envelope) => logFacts(text.trimEnd(), envelope, { host, unit }) }];
 }

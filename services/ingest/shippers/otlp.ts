@@ -89,13 +89,14 @@ function readLogRecord(record: OtlpRecord, resource: object): Part[] {
     observedAt: record.timeUnixNano ?? record.observedTimeUnixNano,
     host: attributes['k8s.node.name'] || undefined,
     unit: attributes['k8s.container.name'],
+    isFromPod: attributes['k8s.container.name'] !== undefined,
   };
   const body = plainValue(record.body, 0);
   if (isObject(body)) return readBody(body, context);
   if (typeof body !== 'string') return [emptyReading(context)];
   if (attributes['k8s.object.kind'])
     return [readEvent(eventOf(body, attributes, context.observedAt), context)];
-  return readLogText(body, { ...context, host: context.host ?? attributes['host.name'] });
+  return readLogText(body, context);
 }
 
 export const otlpShape = shipperShape(
