@@ -3,12 +3,18 @@ import {
   classifyDriverError,
   DRIVER_ERRORS,
 } from '../../services/ingest/catalogue/driver-errors.js';
-import { CATALOGUE, classifyMessage } from '../../services/ingest/catalogue/index.js';
+import { CATALOGUE, classifyMessage, LOG } from '../../services/ingest/catalogue/index.js';
+import { logFacts } from '../../services/ingest/log/facts.js';
+import { mayMatter } from '../../services/ingest/log/prefilter.js';
+import { namesOf, sentenceOf, splitStructured } from '../../services/ingest/log/structured.js';
+import { messageReports } from '../../services/ingest/reports.js';
 import { event, factsOf } from './support.js';
 
 const entries = [...CATALOGUE].flatMap(([about, list]) => list.map((entry) => ({ about, entry })));
 
-test.each(entries)(
+const envelope = { v: 1, cluster: 'c', source: 'paste', at: 1_700_000_000_000 };
+
+test.each(entries.filter(({ about }) => about !== LOG))(
   'the example reaches its own entry: $about, $entry.example',
   ({ about, entry }) => {
     const reason = entry.reasons?.[0] ?? 'Other';
@@ -18,6 +24,65 @@ test.each(entries)(
     }
   },
 );
+
+test.each(entries.filter(({ about }) => about === LOG))(
+  'the log example reaches its own entry: $entry.example',
+  ({ entry }) => {
+    const { message, fields } = splitStructured(entry.example);
+    const text = sentenceOf(message, fields);
+    expect(classifyMessage({ about: '', text, names: namesOf(fields) })?.entry).toBe(entry);
+    const facts = logFacts(`I0102 03:04:05.678901 1 a.go:1] ${entry.example}`, envelope);
+    expect(facts).toMatchObject([...entry.proves]);
+  },
+);
+
+test.each(entries.filter(({ entry }) => !entry.reasons && entry.proves.length > 0))(
+  'the example is understood with nothing around it: $entry.example',
+  ({ entry }) => {
+    expect(mayMatter(entry.example)).toBe(true);
+    // What is only a note on its own object may be all that there is to show a failure.
+    const proofs = entry.proves.map((proof) =>
+      proof.outcome === 'noted' ? { step: proof.step } : proof,
+    );
+    expect(logFacts(entry.example, envelope)).toMatchObject(proofs);
+  },
+);
+
+describe('an Event whose object is not known', () => {
+  const read = (text, reason) =>
+    messageReports({ about: '', text, reason }, { anonymous: 't1' }, { envelope, via: 'event' })[0];
+  const timeout = 'timeout expired waiting for volumes to attach/mount for pod';
+  const web = { namespace: 'shop', name: 'web-0' };
+
+  test.each([
+    ['MountVolume.SetUp failed for volume "pv-1" : no', { anonymous: 't1' }],
+    ['Successfully assigned shop/web-0 to node-a', web],
+    ['Unable to mount volumes for pod "web-0_shop(u1)": exit status 32', { ...web, uid: 'u1' }],
+    [
+      `Error syncing pod, skipping: ${timeout} "shop"/"web-0". list of unattached/unmounted volumes=[a]`,
+      web,
+    ],
+    [
+      `Error syncing pod, skipping: ${timeout} "web-0"/"shop". list of unattached/unmounted volumes=[a]`,
+      web,
+    ],
+  ])('%s', (text, pod) => {
+    expect(read(text).pod).toEqual(pod);
+  });
+
+  test("takes the volume from the driver's error", () => {
+    const id = '5f0e7a52-1c3d-4b6e-8f90-a1b2c3d4e5f6';
+    expect(
+      read(
+        `Unable to mount volumes for pod "p_n(u1)": Disk "${id}" is attached to a different compute: "9c-77"`,
+      ),
+    ).toMatchObject({ volume: { diskId: id }, holder: { instance: '9c-77' } });
+    expect(read(`could not create pvc-${id}`, 'ProvisioningFailed').volume).toEqual({
+      persistentVolume: `pvc-${id}`,
+    });
+    expect(read(`could not clone pvc-${id}`, 'ProvisioningFailed').volume).toBeUndefined();
+  });
+});
 
 test.each(DRIVER_ERRORS)('the driver example is $problem: $example', (entry) => {
   expect(entry.example).toMatch(entry.pattern);
@@ -143,6 +208,17 @@ describe('driver errors', () => {
     ['vol-1 is already attached to an instance status code: 400', undefined],
     ['rbd: image img is locked by other nodes', undefined],
     ['Failed to lock the file', undefined],
+    [
+      'The volume v cannot be attached to the node worker-5 since it is already attached to the node worker-6',
+      { node: 'worker-6' },
+    ],
+    ['Node to be attached host16 is different from previous spec host13', { node: 'host13' }],
+    ['Volume still mounted on node: host110', { node: 'host110' }],
+    ['Volume is already attached by pod shop/web-0. Status Running', { pods: ['shop/web-0'] }],
+    ['volume "v" is attached to the wrong droplet (1234), detach the volume', { instance: '1234' }],
+    ['volume 12 is already attached to linode 3456', { instance: '3456' }],
+    ['rpc error: code = AlreadyExists desc = Volume is attached on another node', undefined],
+    ['volume is already attached to a server, please detach it first', undefined],
   ])('held elsewhere: %s', (text, holder) => {
     expect(classifyDriverError('attach', text)).toEqual({ problem: 'inUseElsewhere', holder });
   });
@@ -170,6 +246,15 @@ describe('driver errors', () => {
     ['failed to find disk on lun 3', 'deviceMissing'],
     ['volume vol-1 is not attached for volume attachment csi-1', 'deviceMissing'],
     ['object "shop"/"kube-root-ca.crt" not registered', 'transient'],
+    ['image not found: RBD image not found', 'volumeMissing'],
+    ['Disk pool-0_OsDisk_1 is not found.', 'volumeMissing'],
+    ['Failed to find device path /dev/xvdae. volume id "vol-1" not found', 'deviceMissing'],
+    ['detach azure disk failure, disk not found', undefined],
+    ['422 Instance is already attached to this volume', undefined],
+    ['Volume status must be available to reserve, but the status is creating', undefined],
+    ['rpc error: code = NotFound desc = node worker1 was not found', undefined],
+    ['volume {pv-1} is already mounted at more than one place', undefined],
+    ['mounting h:/x failed, reason given by server: No such file or directory', undefined],
     ['secret "tls" not found', undefined],
     ['secret "data-volume" not found', undefined],
     ['configmap "disk" not found', undefined],

@@ -3,7 +3,7 @@ import type { Holder, Problem, Step } from '../../../schemas/fact.js';
 const MAX_ERROR_CHARS = 16_384;
 
 export interface DriverError {
-  /** May capture the holder as `node` or `instance`. */
+  /** May capture the holder as `node`, `instance` or `pod`. */
   pattern: RegExp;
   problem: Problem;
   steps: readonly Step[];
@@ -27,7 +27,7 @@ function noVolume(pattern: RegExp, example: string): DriverError {
 /** The first that matches wins, so wordings that name the holder come before those that do not. */
 export const DRIVER_ERRORS: readonly DriverError[] = [
   inUse(
-    /(?:currently|already) attached to (?:an? )?(?:another |different )?(?:instance|server|vm|droplet)[ :("']{1,3}(?<instance>[\w.:/-]{0,500}[\d/-][\w./-]{0,500})/i,
+    /(?:currently|already|is) attached to (?:an? |the )?(?:another |different |wrong )?(?:instance|server|vm|droplet|linode)(?: with)?(?: id)?[ :("']{1,3}(?<instance>[\w.:/-]{0,500}[\d/-][\w./-]{0,500})/i,
     'VolumeInUse: vol-0a1 is already attached to an instance. The volume is currently attached to instance "i-0b2"',
   ),
   inUse(
@@ -47,7 +47,19 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
     'rpc error: code = FailedPrecondition desc = volume vol-0a1 is already attached to node node-a',
   ),
   inUse(
-    /\bVolumeInUse\b|RESOURCE_IN_USE_BY_ANOTHER_RESOURCE|already attached to|attached to (?:an?other|(?:a )?different) (?:node|host|instance|server|vm|compute)/i,
+    /(?:still mounted on node:?|is different from previous spec|attached on (?:an)?other node:?(?= [\w.]{0,100}[\d-])) (?<node>[\w.-]{1,253})/i,
+    'rpc error: code = Internal desc = Volume still mounted on node: node-a',
+  ),
+  inUse(
+    /already attached by (?:pod (?<pod>[\w.-]{1,63}\/[\w.-]{0,252}\w)|a different pod)/i,
+    'failed to attach volume pv-1 for pod shop/web-1. Volume is already attached by pod shop/web-0. Status Running',
+  ),
+  inUse(
+    /status must be '?available'?[^"]{0,60}(?:currently in|status is) '?in-use|is already in-use|failed to publish volume: volume is attached/i,
+    "Invalid volume: volume '5f0e' status must be 'available'. Currently in 'in-use'",
+  ),
+  inUse(
+    /\bVolumeInUse\b|RESOURCE_IN_USE_BY_ANOTHER_RESOURCE|already attached to(?! this )|(?:attached|published) (?:to|on) (?:an?other|(?:a )?different|the wrong) (?:node|host|instance|server|vm|compute|droplet|linode)/i,
     'VolumeInUse: vol-0a1 is already attached to an instance',
   ),
   inUse(
@@ -70,13 +82,21 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
     /is not attached for volume attachment|GET error for volume attachment \S{1,200} volumeattachments?[\w.]{0,30} "[^"]{1,200}" not found/i,
     'volume vol-0a1 has GET error for volume attachment csi-5639: volumeattachments.storage.k8s.io "csi-5639" not found',
   ),
+  noDevice(
+    /The file \/dev\/\S{1,500} does not exist and no size was specified|no device path (?:for device|found)|(?:could not|couldn't|failed to) find (?:the )?device (?:path|for|by|with)|device (?:path )?"?\/dev\/\S{1,500} (?:not found|does not exist)|nvme volume (?:\S{1,100} )?not found/i,
+    'formatting disk failed: The file /dev/disk/by-id/scsi-0DO_Volume_pv-1 does not exist and no size was specified.',
+  ),
+  noVolume(
+    /GCE persistent disk not found|\.vmdk was not found|The vStorageObject \(vim\.vslm\.ID\) \{[^}]{0,300}\} was not found/i,
+    'File [datastore-1] kubevols/pv-1.vmdk was not found',
+  ),
   noVolume(
     /InvalidVolume\.NotFound|Could not find disk (?!on |by |at |path|device)|persistentvolumes? "[^"]{1,300}" not found|The resource '[^']{0,500}\/disks\/[^'/]{1,300}'(?: under resource group '[^']{1,200}')? was not found/i,
     "InvalidVolume.NotFound: The volume 'vol-0a1' does not exist.",
   ),
   noVolume(
     // The word between must look like an id, which keeps out "volume path" and "disk /dev/sdb".
-    /(?<![\w/.-])(?:volume|disk|rbd image)(?: (?:with id )?(?:["'][^"'/][^"']{0,300}["']|[a-z]{0,50}[\d-][\w.-]{0,300}))? (?:was not found|not found|could not be found|does not exist)(?! (?:in|on|at|under) )/i,
+    /(?<![\w/.-]|detach azure disk failure, )(?:volume|disk|rbd image)(?: (?:with id:? )?(?:["'][^"'/][^"']{0,300}["']|[a-z]{0,50}[\d-][\w.-]{0,300}))? (?:(?:was |is )?not found|could not be found|does not exist)(?! (?:in|on|at|under) )/i,
     'rpc error: code = NotFound desc = Volume "vol-0a1" not found',
   ),
   {
@@ -85,6 +105,13 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
     problem: 'transient',
     steps: ['mount'],
     example: 'failed to sync configmap cache: timed out waiting for the condition',
+  },
+  {
+    // The cloud does one thing at a time to a server, so several attaches at once trip over it.
+    pattern: /\bserver is locked|droplet (?:already )?has a pending event/i,
+    problem: 'transient',
+    steps: ['attach', 'detach'],
+    example: 'rpc error: code = Unavailable desc = failed to publish volume: server is locked',
   },
   {
     pattern:
@@ -97,7 +124,7 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
 
 /** Where a driver's own wrapper says that it was attaching to. */
 const TARGET =
-  /(?:attach(?:ing)? (?:\w{1,20} )?(?:volume|disk) \S{1,500} to|could not be attached to) (?:node|instance)[ ("]{1,2}([\w.:/-]{1,500})/i;
+  /(?:attach(?:ing)? (?:\w{1,20} )?(?:volume|disk) \S{1,500} to|(?:could not|cannot) be attached to(?: the)?) (?:node|instance)[ ("]{1,2}([\w.:/-]{1,500})/i;
 const INSTANCE_ID = /^i-[0-9a-f]+$|\//;
 
 /** One host has a long and a short name: `projects/p/zones/z/instances/vm-1` and `vm-1`. */
@@ -119,7 +146,8 @@ export function classifyDriverError(
   for (const { pattern, problem, steps } of DRIVER_ERRORS) {
     const match = steps.includes(step) && pattern.exec(text);
     if (!match) continue;
-    const { node, instance } = match.groups ?? {};
+    const { node, instance, pod } = match.groups ?? {};
+    if (pod) return { problem, holder: { pods: [pod] } };
     const host = trimmed(node ?? instance ?? '');
     if (!host) return { problem };
     const isTarget = [...targets, TARGET.exec(text)?.[1]].some(

@@ -74,7 +74,7 @@ export function listed(text: string | undefined): string[] {
 
 const POD_IN_FULL = /\bpod:? \(?"? ?([a-z0-9.-]{1,253}_[a-z0-9-]{1,63}(?:\([\w-]{1,40})?)/i;
 const POD_UID = new RegExp(
-  String.raw`\b[Pp]od "?(${UUID})(?:"(?!\/)|[, ])(?: \("([\w.-]{1,320}\([\w-]{1,40}))?`,
+  String.raw`\b[Pp]od "?(${UUID})(?![\w-]|"\/)(?: \("([\w.-]{1,320}\([\w-]{1,40}))?`,
 );
 const POD_IN_PARTS = /attach(\/| or )mount for pod "?([\w.-]{1,253})"? ?\/ ?"?([\w.-]{1,253}\b)/;
 const GENERATED_NAME = /-(?:\d{1,5}|(?=[a-z]{0,4}\d)[a-z0-9]{5}|[b-df-hj-np-tv-xz]{5})$/;

@@ -2,7 +2,7 @@
 const TELLING = new RegExp(
   [
     'olume',
-    'PVC|pvc|laim|csi-|nmount|rovision|storageclass|Cinder|Recycle',
+    'PVC|pvc|laim|csi[-:]|consumer|nmount|rovision|storageclass|Cinder|Recycle',
     'SyncLoop|Event[( ]|Operation +for|rphaned',
     'chedul|node\\(s\\)|nodes +are|NoDiskConflict|assigned|bound',
     '(?:syncing|killing|Deleted|terminating) +[Pp]od|od +sandbox',
