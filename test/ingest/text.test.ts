@@ -313,6 +313,7 @@ describe('the way that a paste was saved changes nothing', () => {
   test.each([
     ['Windows', `\ufeff${paste.replaceAll('\n', '\r\n')}`],
     ['a title and a fence', `My notes\n\n\`\`\`text\n${paste}\n\`\`\``],
+    ['CR alone', paste.replaceAll('\n', '\r')],
     ['quoted', eachLine(paste, (line) => `> > ${line}`)],
     ['indented', eachLine(paste, (line) => `    ${line}`)],
     ['coloured', eachLine(paste, (line) => `\u001b[31m${line}\u001b[0m`)],

@@ -38,7 +38,10 @@ export class TextReader {
       this.end();
       this.sink.onUnreadable(number, TOO_LONG.unreadable);
     } else if (this.block || !raw.startsWith('{"') || !this.readJson(raw, number)) {
-      this.read(cleanLine(raw, number));
+      // A CR ends a line even without an LF.
+      const text = raw.trimEnd();
+      if (!text.includes('\r')) this.read(cleanLine(text, number));
+      else for (const part of text.split('\r')) this.read(cleanLine(part, number));
     }
   }
 
@@ -104,8 +107,8 @@ export class TextReader {
     // A driver's error may hold JSON, and a wrapped line may begin there.
     if (this.table?.extend(line)) return true;
     this.end();
-    const isCrOnly = body.includes('}{"');
-    const cause = isCrOnly
+    const isJoined = body.includes('}{"');
+    const cause = isJoined
       ? 'several records on one line; expected LF or CRLF between them'
       : DAMAGED_JSON;
     this.sink.onUnreadable(number, cause);
