@@ -1,3 +1,4 @@
+import type { Fact } from '../../schemas/fact.js';
 import { inYear, TimeClues } from './calendar.js';
 import { clusterOf, type Placed } from './dating.js';
 import { newest } from './known.js';
@@ -15,6 +16,10 @@ function roughlyAt({ observedAt, localTime }: Reading): number | undefined {
 
 const nothing = (): undefined => undefined;
 const noFacts = (): [] => [];
+
+function settled(cluster: Reading['cluster'], observedAt: number, facts: Fact[]): Reading {
+  return { cluster, observedAt, contentAt: nothing, facts: () => facts };
+}
 
 /** The first readings of a file, held until every input has had its say on the date. */
 export class Opening {
@@ -46,10 +51,15 @@ export class Opening {
       const cluster = clusterOf(record);
       this.contentAt.set(cluster, newest([this.contentAt.get(cluster), reading.contentAt()]));
     }
-    if ((isSnapshot || at) && stamp(reading, origin, TRIAL_AT).facts.length === 0) {
+    const { cluster, observedAt } = reading;
+    const facts =
+      isSnapshot || at ? stamp(reading, origin, observedAt ?? TRIAL_AT).facts : undefined;
+    if (facts?.length === 0) {
       if (at) this.keepTime(record, at);
       return false;
     }
+    // With an exact time these facts are final, and the parsed record can go.
+    if (observedAt && facts) record.reading = settled(cluster, observedAt, facts);
     this.size += 1;
     (isSnapshot ? this.snapshots : this.records).push(record);
     if (this.run.size > 0) this.run.clear();

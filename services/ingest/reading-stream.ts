@@ -1,6 +1,5 @@
 import { KubeletNode } from './kubelet-node.js';
 import type { Reading } from './reading.js';
-import { MAX_RECORD_LENGTH, TOO_LONG } from './record.js';
 import { TextReader } from './text/reader.js';
 import type { Text } from './unpack.js';
 
@@ -20,7 +19,6 @@ export class ReadingStream {
   private readonly reader: TextReader;
   private lines: string[] = [];
   private linesTaken = 0;
-  private lineNumber = 0;
 
   constructor(
     private readonly text: Text,
@@ -43,12 +41,13 @@ export class ReadingStream {
   async read(wantsMore: () => boolean): Promise<void> {
     while (!this.readFromMemory(wantsMore)) {
       const chunk = await this.text.lines.next();
+      const isFirst = this.lines.length === 0;
       this.lines = chunk.done ? [] : chunk.value;
       this.linesTaken = 0;
       if (chunk.done) {
         this.reader.end();
         this.ended = true;
-      } else if (this.lineNumber === 0 && looksBinary(this.lines)) {
+      } else if (isFirst && looksBinary(this.lines)) {
         this.events.onBinary();
         await this.close();
       }
@@ -62,11 +61,7 @@ export class ReadingStream {
   }
 
   private readLine(line: string): void {
-    this.lineNumber += 1;
-    if (line.length > MAX_RECORD_LENGTH) {
-      this.events.onUnreadable(this.lineNumber, TOO_LONG.unreadable);
-      this.reader.push('');
-    } else if (line.startsWith('{')) this.reader.push(line);
+    if (line.startsWith('{')) this.reader.push(line);
     else {
       // A copy, because a slice that is kept would keep its whole chunk in memory.
       const own = ` ${line}`.slice(1);
