@@ -86,6 +86,10 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
     /The file \/dev\/\S{1,500} does not exist and no size was specified|no device path (?:for device|found)|(?:could not|couldn't|failed to) find (?:the )?device (?:path|for|by|with)|device (?:path )?"?\/dev\/\S{1,500} (?:not found|does not exist)|nvme volume (?:\S{1,100} )?not found/i,
     'formatting disk failed: The file /dev/disk/by-id/scsi-0DO_Volume_pv-1 does not exist and no size was specified.',
   ),
+  noDevice(
+    /\bvolume (?:\S{1,300} )?(?:hasn't been|has not been|is not) attached(?: yet| to (?:the |this |any )?(?:node|host|instance)|\.?$)/i,
+    "rpc error: code = InvalidArgument desc = Volume pv-1 hasn't been attached yet",
+  ),
   noVolume(
     /GCE persistent disk not found|\.vmdk was not found|The vStorageObject \(vim\.vslm\.ID\) \{[^}]{0,300}\} was not found/i,
     'File [datastore-1] kubevols/pv-1.vmdk was not found',
