@@ -1,0 +1,1 @@
+export { openStore, openStoreReadOnly } from './sqlite.js';
