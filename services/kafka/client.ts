@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Consumer, Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
+import type { KafkaConfig } from '../../schemas/deployment.js';
 import { registerCodecs } from './codecs.js';
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
@@ -15,11 +16,11 @@ export const PARTITIONS_PER_FETCH = 16;
 const NOISY_NAMESPACES = new Set(['Connection', 'BrokerPool']);
 
 /** kafkajs logs as errors what it goes on to retry, so here they are only warnings. */
-export function createKafka(brokers: string[], log: Logger): Kafka {
+export function createKafka(config: KafkaConfig, log: Logger): Kafka {
   registerCodecs();
   return new Kafka({
     clientId: 'volstate',
-    brokers,
+    brokers: config.brokers,
     connectionTimeout: 3000,
     retry: { retries: 3, initialRetryTime: 200, maxRetryTime: 5000 },
     logLevel: logLevel.WARN,
@@ -40,12 +41,12 @@ export function createProducer(kafka: Kafka): Producer {
   });
 }
 
-export function createConsumer(kafka: Kafka, groupId: string): Consumer {
+export function createConsumer(kafka: Kafka, groupId: string, sessionTimeoutMs: number): Consumer {
   return kafka.consumer({
     groupId,
     metadataMaxAge: METADATA_MAX_AGE_MS,
-    sessionTimeout: 10_000,
-    heartbeatInterval: 2000,
+    sessionTimeout: sessionTimeoutMs,
+    heartbeatInterval: Math.min(3000, Math.floor(sessionTimeoutMs / 5)),
     maxWaitTimeInMs: 250,
     maxBytesPerPartition: FETCH_BYTES_PER_PARTITION,
     maxBytes: PARTITIONS_PER_FETCH * FETCH_BYTES_PER_PARTITION,

@@ -1,20 +1,14 @@
 import type { Admin, Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
+import type { KafkaConfig } from '../../schemas/deployment.js';
+import type { Service } from '../pipeline/service.js';
 import type { Store } from '../store/store.js';
-
-export interface KafkaSettings {
-  brokers: string[];
-  inputTopics: string[];
-  factsTopic: string;
-  findingsTopic: string;
-  /** The two consumer groups are `GROUP.ingest` and `GROUP.monitor`. */
-  group: string;
-}
 
 /** What the stages of the Kafka pipeline share. */
 export interface KafkaContext {
-  settings: KafkaSettings;
+  service: Service;
+  settings: KafkaConfig;
   config: Config;
   store: Store;
   log: Logger;

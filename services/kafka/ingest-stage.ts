@@ -72,7 +72,7 @@ async function resumeFromCommitted(
   ends: PartitionEnds[],
 ): Promise<void> {
   const committed = new Map<string, number>();
-  const topics = await admin.fetchOffsets({ groupId, topics: settings.inputTopics });
+  const topics = await admin.fetchOffsets({ groupId, topics: settings.topics });
   for (const { topic, partitions } of topics) {
     for (const { partition, offset } of partitions) {
       committed.set(sourceOf(topic, partition), Number(offset));
@@ -94,7 +94,7 @@ async function sendMarks(
   progress: Progress,
 ): Promise<void> {
   const { admin, producer } = context;
-  const { inputTopics, factsTopic } = context.settings;
+  const { topics: inputTopics, factsTopic } = context.settings;
   const at = Date.now();
   const { topics } = await admin.fetchTopicMetadata({ topics: [...inputTopics, factsTopic] });
   const ends: PartitionEnds[] = [];

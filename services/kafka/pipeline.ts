@@ -1,14 +1,13 @@
 import type { Consumer, Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
 import { UserError } from '../cli/user-error.js';
+import type { Service } from '../pipeline/service.js';
 import { createConsumer, createKafka, createProducer, reasonOf } from './client.js';
 import type { KafkaContext } from './context.js';
 import { publishFindings, runFindings } from './findings-stage.js';
 import { runIngest } from './ingest-stage.js';
 import { bindStore, runMonitor } from './monitor-stage.js';
 import { ensureTopics } from './topics.js';
-
-export type KafkaPipelineOptions = Pick<KafkaContext, 'settings' | 'config' | 'store' | 'log'>;
 
 /** Input topics, ingest, facts topic, monitor, store, findings topic. */
 export class KafkaPipeline {
@@ -22,13 +21,18 @@ export class KafkaPipeline {
   private unreadable = 0;
   private failure: Error | undefined;
 
-  constructor(options: KafkaPipelineOptions) {
-    const { settings, log } = options;
+  constructor(service: Service) {
+    const { config, store, log } = service;
+    const settings = config.kafka;
     // Silent until connected: a start that fails is explained in one line.
     this.clientLog = log.child({}, { level: 'silent' });
-    this.kafka = createKafka(settings.brokers, this.clientLog);
+    this.kafka = createKafka(settings, this.clientLog);
     this.context = {
-      ...options,
+      service,
+      settings,
+      config,
+      store,
+      log,
       admin: this.kafka.admin(),
       producer: createProducer(this.kafka),
       signal: this.stopping.signal,
@@ -47,7 +51,7 @@ export class KafkaPipeline {
   /** Reaches the brokers and checks the topics and the store. */
   async connect(): Promise<void> {
     const { admin, producer, settings, log } = this.context;
-    const { brokers, inputTopics, factsTopic, findingsTopic } = settings;
+    const { brokers, topics: inputTopics, factsTopic, findingsTopic } = settings;
     try {
       await admin.connect();
       const topics = [...inputTopics, factsTopic, findingsTopic];
@@ -62,6 +66,7 @@ export class KafkaPipeline {
       }
       for (const gap of gaps) log.error({ gap }, 'facts expired before they were stored');
       this.clientLog.level = log.level;
+      this.context.service.setReady(true);
     } catch (error) {
       await this.disconnect();
       if (error instanceof UserError) throw error;
@@ -92,12 +97,12 @@ export class KafkaPipeline {
   }
 
   /** Makes `run` finish its batches, publish what they raised, and return. */
-  stop(signal?: NodeJS.Signals): void {
+  stop(signal?: string): void {
     this.stopping.abort(signal);
   }
 
   private createConsumer(groupId: string): Consumer {
-    const consumer = createConsumer(this.kafka, groupId);
+    const consumer = createConsumer(this.kafka, groupId, this.context.settings.sessionTimeout);
     const { log, fail } = this.context;
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
       log.info({ groupId, partitions: payload.memberAssignment }, 'joined the group'),

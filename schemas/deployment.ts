@@ -1,0 +1,94 @@
+// The parts of the config that say where volstate runs. None of them changes a verdict.
+import { z } from 'zod';
+import { durationSchema } from './duration.js';
+
+const isPort = (text: string): boolean => /^\d{1,5}$/.test(text) && Number(text) <= 65_535;
+
+const brokerSchema = z
+  .string()
+  .refine((text) => isPort(/^[\w.-]+:(\d+)$/.exec(text)?.[1] ?? ''), 'expected HOST:PORT');
+const kafkaNameSchema = z
+  .string()
+  .regex(/^[\w.-]{1,249}$/, 'expected letters, digits, ".", "_" or "-"');
+const pathSchema = z.string().min(1, 'expected a file name');
+const urlSchema = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' });
+
+/** `loadConfig` fills a key from the file that its `<key>File` twin names. Never log either kind. */
+const secretSchema = z.string().min(1, 'expected a value').optional();
+
+export const kafkaSchema = z.strictObject({
+  brokers: z.array(brokerSchema).default([]),
+  /** `serve` reads these; `collect` writes to the first. */
+  topics: z.array(kafkaNameSchema).default([]),
+  factsTopic: kafkaNameSchema.default('volstate.facts'),
+  findingsTopic: kafkaNameSchema.default('volstate.findings'),
+  deadLetterTopic: kafkaNameSchema.default('volstate.dead-letters'),
+  group: kafkaNameSchema.default('volstate'),
+  /** How long the partitions of an instance that has died wait for another. */
+  sessionTimeout: durationSchema.prefault('30s'),
+  tls: z
+    .strictObject({
+      /** Naming any of the files turns it on too. */
+      enabled: z.boolean().default(false),
+      caFile: pathSchema.optional(),
+      certFile: pathSchema.optional(),
+      keyFile: pathSchema.optional(),
+    })
+    .prefault({}),
+  sasl: z
+    .strictObject({
+      mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).optional(),
+      username: z.string().optional(),
+      password: secretSchema,
+      passwordFile: pathSchema.optional(),
+    })
+    .prefault({}),
+});
+export type KafkaConfig = z.output<typeof kafkaSchema>;
+
+export const deploymentShape = {
+  kafka: kafkaSchema.prefault({}),
+  kube: z
+    .strictObject({ kubeconfig: pathSchema.optional(), context: z.string().optional() })
+    .prefault({}),
+  store: z
+    .strictObject({
+      /** A SQLite file, or a `postgres://` URL. */
+      url: secretSchema,
+      urlFile: pathSchema.optional(),
+      /** How long facts and resolved findings are kept. */
+      retention: durationSchema.prefault('7d'),
+    })
+    .prefault({}),
+  http: z
+    .strictObject({
+      host: z.string().min(1).default('127.0.0.1'),
+      port: z.int({ error: 'expected a number from 0 to 65535' }).min(0).max(65_535).default(8080),
+      token: secretSchema,
+      tokenFile: pathSchema.optional(),
+      /** Serve off loopback without a token. */
+      allowAnonymous: z.boolean().default(false),
+      /** How people reach this server, for the links in alerts. */
+      externalUrl: urlSchema.optional(),
+    })
+    .prefault({}),
+  alertmanager: z
+    .strictObject({
+      /** Every replica, not a load balancer. */
+      urls: z.array(urlSchema).default([]),
+      token: secretSchema,
+      tokenFile: pathSchema.optional(),
+      resendInterval: durationSchema.prefault('1m'),
+    })
+    .prefault({}),
+  webhook: z
+    .strictObject({
+      url: urlSchema.optional(),
+      token: secretSchema,
+      tokenFile: pathSchema.optional(),
+    })
+    .prefault({}),
+  log: z
+    .strictObject({ level: z.enum(['debug', 'info', 'warn', 'error']).default('info') })
+    .prefault({}),
+};
