@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { deploymentShape } from './deployment.js';
 import { durationSchema, MINUTE_MS } from './duration.js';
 import { ruleSchema, type TimedRule, timedRuleSchema } from './rules.js';
 
@@ -51,6 +52,7 @@ export type MonitorConfig = z.output<typeof monitorConfigSchema>;
 export const configSchema = monitorConfigSchema.extend({
   /** The cluster of records that name none. */
   cluster: z.string().min(1).max(253).default('default'),
+  ...deploymentShape,
 });
 export type Config = z.output<typeof configSchema>;
 export type ConfigInput = z.input<typeof configSchema>;

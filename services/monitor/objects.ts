@@ -80,6 +80,11 @@ function applyClaim(state: ClusterState, fact: ClaimFact): void {
   const named = volumeNamed(state, claimKeys(state, fact));
   const known = sameName(named.claims, fact);
   state.tables.volumes.put(named);
+  // Of two views of one moment, only `describe` says who uses the claim.
+  if (known?.at === fact.at && (fact.usedBy ?? known.usedBy)) {
+    fact.usedBy ??= known.usedBy;
+    known.usedBy = fact.usedBy;
+  }
   if (!isNews(state, fact, known)) return;
   const volume = volumeNamed(
     state,

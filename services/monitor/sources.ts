@@ -83,6 +83,8 @@ export class Sources {
     const source = this.named(fact.source);
     const seen = fact.kind === 'Report' ? fact.via : fact.kind;
     if (!meta.seen.includes(seen)) meta.seen.push(seen);
+    // A described claim states its pods.
+    if ('usedBy' in fact && fact.usedBy && !meta.seen.includes('Pod')) meta.seen.push('Pod');
     // A feed of warnings alone would not show a pod getting on.
     const isNormalEvent =
       fact.kind === 'Report' && fact.via === 'event' && fact.outcome === 'succeeded';

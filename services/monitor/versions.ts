@@ -17,8 +17,12 @@ export function supersedes(next: ObjectFact, known: ObjectFact | undefined): boo
     return next.version > known.version;
   }
   // A table row says less than the object that it stands for.
-  const detail = ({ uid, version }: ObjectFact): number => Number(!!uid) + Number(!!version);
-  return next.at === known.at ? detail(next) >= detail(known) : next.at > known.at;
+  const detail = (fact: ObjectFact): number =>
+    Object.keys(fact).length +
+    (fact.uid ? 100 : 0) +
+    ('volumes' in fact && fact.volumes.length > 0 ? 50 : 0);
+  if (next.at !== known.at) return next.at > known.at;
+  return next.via === 'watch' || detail(next) >= detail(known);
 }
 
 const PROVENANCE = new Set(['at', 'line', 'version', 'receivedAt']);

@@ -10,7 +10,7 @@ import type {
 } from '../../machines/knowledge.js';
 import { isGone, isPastMounts } from '../../machines/pod-state.js';
 import { DEFAULT_TIMEOUTS_MS, type MonitorConfig } from '../../schemas/config.js';
-import type { ObjectKind } from '../../schemas/fact.js';
+import type { ClaimFact, ObjectKind } from '../../schemas/fact.js';
 import { readUniqueName } from './names.js';
 import { isUnknownNode, nodeKeyOf } from './pods.js';
 import type { PodRecord, VolumeRecord } from './records.js';
@@ -131,8 +131,14 @@ export class Views {
       byNode.set(known.node, { known, nodeName, node: nodes.get(nodeName), mounts: [] });
     }
     const mounts = placed.map(({ known, pod, nodeKey }): MountView => {
+      const rulesOut = ({ usedBy, at }: ClaimFact): boolean =>
+        usedBy !== undefined &&
+        at >= pod.seenAt &&
+        (pod.name ? !usedBy.includes(pod.name) : usedBy.length === 0);
+      const isUnlisted = record.claims.length > 0 && record.claims.every(rulesOut);
       const podAbsent =
-        !pod.object && this.sources.coveredUntil('Pod', pod.namespace) >= pod.seenAt;
+        !pod.object &&
+        (isUnlisted || this.sources.coveredUntil('Pod', pod.namespace) >= pod.seenAt);
       const attachment = byNode.get(nodeKey);
       const mount = { known, pod, podAbsent, node: nodes.get(pod.node), attachment };
       attachment?.mounts.push(mount);
