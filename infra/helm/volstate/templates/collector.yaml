@@ -1,0 +1,36 @@
+{{- if .Values.collector.enabled }}
+{{- $name := printf "%s-collector" (include "volstate.name" .) }}
+{{- $component := list $ "collector" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "volstate.labels" $component | nindent 4 }}
+spec:
+  # Two collectors of one cluster would interleave their lists.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      {{- include "volstate.selector" $component | nindent 6 }}
+  template:
+    metadata:
+      {{- include "volstate.podMetadata" $component | nindent 6 }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- include "volstate.podSettings" $component | nindent 6 }}
+      containers:
+        - {{- include "volstate.container" $component | nindent 10 }}
+          args: [collect, --config, /etc/volstate/volstate.yaml]
+          env:
+            {{- include "volstate.secretEnv" (dict "VOLSTATE_KAFKA_SASL_PASSWORD" .Values.secrets.kafkaPassword) | nindent 12 }}
+            {{- range .Values.collector.env }}
+            - {{ toJson . }}
+            {{- end }}
+          volumeMounts:
+            {{- include "volstate.volumeMounts" . | nindent 12 }}
+      volumes:
+        {{- include "volstate.volumes" . | nindent 8 }}
+{{- end }}

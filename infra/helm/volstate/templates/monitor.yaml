@@ -1,0 +1,73 @@
+{{- if .Values.monitor.enabled }}
+{{- $name := printf "%s-monitor" (include "volstate.name" .) }}
+{{- $component := list $ "monitor" }}
+{{- $secrets := .Values.secrets }}
+{{- $isSqlite := empty $secrets.storeUrl.name }}
+{{- if and $isSqlite (gt (int .Values.monitor.replicas) 1) }}
+{{- fail "monitor.replicas above 1 needs PostgreSQL: name a Secret with its URL in secrets.storeUrl" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "volstate.labels" $component | nindent 4 }}
+spec:
+  replicas: {{ .Values.monitor.replicas }}
+  # SQLite has one writer, and a new version may migrate a store that the old one cannot then use.
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      {{- include "volstate.selector" $component | nindent 6 }}
+  template:
+    metadata:
+      {{- include "volstate.podMetadata" $component | nindent 6 }}
+    spec:
+      automountServiceAccountToken: false
+      {{- include "volstate.podSettings" $component | nindent 6 }}
+      containers:
+        - {{- include "volstate.container" $component | nindent 10 }}
+          args: [serve, --config, /etc/volstate/volstate.yaml, --host, 0.0.0.0, --port, "8080"]
+          env:
+            {{- if $isSqlite }}
+            - {name: VOLSTATE_STORE_URL, value: /var/lib/volstate/volstate.db}
+            {{- end }}
+            {{- include "volstate.secretEnv" (dict
+              "VOLSTATE_HTTP_TOKEN" (include "volstate.tokenSecret" . | fromJson)
+              "VOLSTATE_STORE_URL" $secrets.storeUrl
+              "VOLSTATE_KAFKA_SASL_PASSWORD" $secrets.kafkaPassword
+              "VOLSTATE_ALERTMANAGER_TOKEN" $secrets.alertmanagerToken
+              "VOLSTATE_WEBHOOK_URL" $secrets.webhookUrl
+              "VOLSTATE_WEBHOOK_TOKEN" $secrets.webhookToken) | nindent 12 }}
+            {{- range .Values.monitor.env }}
+            - {{ toJson . }}
+            {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+          # Ten minutes, for a migration of a large store.
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 120
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+          volumeMounts:
+            {{- include "volstate.volumeMounts" . | nindent 12 }}
+            {{- if $isSqlite }}
+            - {name: store, mountPath: /var/lib/volstate}
+            {{- end }}
+      volumes:
+        {{- include "volstate.volumes" . | nindent 8 }}
+        {{- if $isSqlite }}
+        - name: store
+          persistentVolumeClaim:
+            claimName: {{ default $name .Values.monitor.persistence.existingClaim | quote }}
+        {{- end }}
+{{- end }}

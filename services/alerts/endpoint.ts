@@ -1,0 +1,67 @@
+// Posts JSON to an address that may hold secrets in its user, path or query.
+import { unescape as percentDecode } from 'node:querystring';
+
+const REQUEST_TIMEOUT_MS = 10_000;
+
+/** These answers are about the body, so sending the same one again cannot help. */
+const REFUSALS = new Set([400, 413, 422]);
+
+export type Answer = 'accepted' | 'refused';
+
+/** Resolves once the receiver has judged the body. Any other outcome rejects, and may be retried. */
+export type Post = (body: unknown) => Promise<Answer>;
+
+export interface Endpoint {
+  url: URL;
+  /** Sent as a bearer token. Beats a user and password in the URL. */
+  token: string | undefined;
+  contentType: string;
+  timeoutMs?: number;
+}
+
+function authorization({ url, token }: Endpoint): Record<string, string> {
+  if (token !== undefined) return { authorization: `Bearer ${token}` };
+  if (url.username === '' && url.password === '') return {};
+  const pair = percentDecode(`${url.username}:${url.password}`);
+  return { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
+}
+
+/** Fetch's own messages can quote the URL or a header; those of the network beneath it do not. */
+function safeReason(error: unknown): string {
+  if (error instanceof DOMException) return 'no answer in time';
+  const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
+  return cause?.message || cause?.code || 'the token cannot be sent in an HTTP header';
+}
+
+export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
+  const headers = { 'content-type': endpoint.contentType, ...authorization(endpoint) };
+  const { origin, pathname, search } = endpoint.url;
+  return async (body) => {
+    stopping.throwIfAborted();
+    // AbortSignal.any would leave a reference on `stopping` for every request.
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    const timer = setTimeout(abort, endpoint.timeoutMs ?? REQUEST_TIMEOUT_MS);
+    stopping.addEventListener('abort', abort);
+    let response: Response;
+    try {
+      response = await fetch(origin + pathname + search, {
+        method: 'POST',
+        headers,
+        body: JSON.stringify(body),
+        // A redirect that is followed may become a GET, whose success would lose the body.
+        redirect: 'manual',
+        signal: request.signal,
+      });
+      await response.body?.cancel();
+    } catch (error) {
+      throw new Error(safeReason(error));
+    } finally {
+      clearTimeout(timer);
+      stopping.removeEventListener('abort', abort);
+    }
+    if (response.ok) return 'accepted';
+    if (REFUSALS.has(response.status)) return 'refused';
+    throw new Error(`the answer was HTTP ${response.status}`);
+  };
+}

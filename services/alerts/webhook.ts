@@ -1,0 +1,33 @@
+import { toCloudEvent } from '../kafka/findings-stage.js';
+import type { OutboxEntry } from '../store/store.js';
+import type { Post } from './endpoint.js';
+import type { OutputService, Sink } from './sink.js';
+
+export const WEBHOOK_SINK = 'webhook';
+
+/** The event that goes to Kafka, in structured mode: its `ce_` headers become fields. */
+function toStructuredEvent(entry: OutboxEntry): Record<string, unknown> {
+  const { headers = {}, value } = toCloudEvent(entry);
+  const attributes = Object.entries(headers).map(([header, text]) => [
+    header === 'content-type' ? 'datacontenttype' : header.replace(/^ce_/, ''),
+    text,
+  ]);
+  return { ...Object.fromEntries(attributes), data: JSON.parse(value) };
+}
+
+/** One request for each change, and none until the one before it is answered. */
+export function webhookSink(post: Post, { store, log }: OutputService): Sink {
+  return {
+    name: WEBHOOK_SINK,
+    async deliver(entries): Promise<void> {
+      for (const entry of entries) {
+        const event = toStructuredEvent(entry);
+        if ((await post(event)) === 'refused') {
+          const about = { sink: WEBHOOK_SINK, finding: event.subject, type: event.type };
+          log.error(about, 'the webhook refused an event, which is not sent again');
+        }
+        await store.markDelivered([entry]);
+      }
+    },
+  };
+}
