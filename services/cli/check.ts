@@ -1,3 +1,4 @@
+import type { Fact } from '../../schemas/fact.js';
 import {
   type CheckResult,
   type Finding,
@@ -7,6 +8,7 @@ import {
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { readInputs } from '../ingest/files.js';
 import { Fleet } from '../monitor/fleet.js';
+import { focusOn, formatVolumes, kubeInput, parseObjectName } from './check-kube.js';
 import { type ConfigOptions, loadConfig } from './config.js';
 import { formatFindings } from './report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
@@ -15,17 +17,31 @@ import { UserError } from './user-error.js';
 
 export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;
+  /** True, or the object to show. */
+  kube?: boolean | string;
+  namespace?: string;
+}
+
+export interface CheckInput {
+  batches: Iterable<Fact[]> | AsyncIterable<Fact[]>;
+  counts: CheckResult['read'];
+  /** Why a run with no finding is no clean bill. */
+  shortfall(): string | undefined;
 }
 
 /** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, else 0. */
 export async function runCheck(paths: string[], options: CheckOptions): Promise<number> {
-  const config = loadConfig(options);
+  const { kube, namespace } = options;
+  if (Boolean(kube) === paths.length > 0)
+    throw new UserError('check reads either paths, or the current cluster with --kube');
+  const object = typeof kube === 'string' ? parseObjectName(kube, namespace) : undefined;
+  if (namespace !== undefined && !object)
+    throw new UserError('--namespace needs --kube pod/NAME or pvc/NAME');
+  const config = loadConfig(options, []);
   const { onUnreadable, finish } = createUnreadableWarner();
-  const inputs = readInputs(paths, {
-    ...timeFlags(options),
-    cluster: config.cluster,
-    onUnreadable,
-  });
+  const inputs: CheckInput = kube
+    ? await kubeInput(config)
+    : readInputs(paths, { ...timeFlags(options), cluster: config.cluster, onUnreadable });
   const fleet = new Fleet(config);
   const byId = new Map<string, Finding>();
   const endAt = new Map<string, number>();
@@ -37,11 +53,15 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   }
   finish();
 
-  const findings = [...byId.values()].sort(worstFirst);
+  const all = [...byId.values()].sort(worstFirst);
+  const { findings, volumes } = object
+    ? focusOn(object, fleet, all)
+    : { findings: all, volumes: undefined };
   const anyOpen = findings.some(({ status }) => status === 'open');
   const shortfall = inputs.shortfall();
   if (shortfall && !anyOpen) throw new UserError(shortfall);
-  const result = { findings, notJudged: fleet.notJudged(), read: inputs.counts };
+  const result = { findings, notJudged: fleet.notJudged(), read: inputs.counts, volumes };
+  if (volumes && !options.json) process.stdout.write(formatVolumes(volumes));
   process.stdout.write(options.json ? `${printableJson(result)}\n` : formatResult(result, endAt));
   return anyOpen ? 1 : 0;
 }

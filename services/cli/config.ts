@@ -6,20 +6,66 @@ import { type Config, configSchema } from '../../schemas/config.js';
 import { durationSchema } from '../../schemas/duration.js';
 import { timedRuleSchema } from '../../schemas/rules.js';
 import { clusterNameSchema } from '../../schemas/watch-record.js';
+import {
+  envOverrides,
+  type Override,
+  readSecretFiles,
+  splitList,
+  withOverride,
+} from './config-sources.js';
 import { cannotRead, UserError } from './user-error.js';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
-export interface ConfigOptions {
-  config?: string;
-  cluster?: string;
-  timeout?: string[];
+/** Each flag, by commander's name for it, and the key that it sets. */
+const FLAG_KEYS = {
+  cluster: 'cluster',
+  kafka: 'kafka.brokers',
+  topic: 'kafka.topics',
+  factsTopic: 'kafka.factsTopic',
+  findingsTopic: 'kafka.findingsTopic',
+  group: 'kafka.group',
+  kubeconfig: 'kube.kubeconfig',
+  context: 'kube.context',
+  store: 'store.url',
+  host: 'http.host',
+  port: 'http.port',
+  allowAnonymous: 'http.allowAnonymous',
+  alertmanager: 'alertmanager.urls',
+  webhook: 'webhook.url',
+} as const;
+
+export type ConfigOptions = { config?: string; timeout?: string[] } & Partial<
+  Record<keyof typeof FLAG_KEYS, unknown>
+>;
+
+export const flagName = (option: string): string =>
+  `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+
+/** For a flag that may be repeated, or hold a list with commas. */
+export const addToList = (value: string, earlier: string[] = []): string[] => [
+  ...new Set([...earlier, ...splitList(value)]),
+];
+
+export function addKafkaOptions(command: Command): Command {
+  return command
+    .option('--kafka <brokers>', 'HOST:PORT of one or more brokers, with commas', addToList)
+    .option('--topic <topics>', 'topic of cluster records; repeatable, or with commas', addToList);
+}
+
+export function addKubeOptions(command: Command): Command {
+  return command
+    .option(
+      '--kubeconfig <file>',
+      "kubeconfig (default: as kubectl finds it, else the pod's service account)",
+    )
+    .option('--context <name>', 'context in the kubeconfig (default: its current one)');
 }
 
 /** Adds the flags that `loadConfig` reads. */
 export function addConfigOptions(command: Command): Command {
   return command
-    .option('--config <file>', 'YAML file of timeouts and of what to ignore')
+    .option('--config <file>', 'YAML file of settings')
     .option('--cluster <name>', 'the cluster of records that name none (default: "default")')
     .option(
       '--timeout <rule=duration>',
@@ -28,14 +74,44 @@ export function addConfigOptions(command: Command): Command {
     );
 }
 
-/** The defaults, overridden by the config file, overridden by the flags. */
-export function loadConfig(options: ConfigOptions): Config {
-  const path = options.config;
-  const config = parse(configSchema, path === undefined ? {} : readYaml(path), path ?? 'config');
-  config.cluster =
-    options.cluster === undefined
-      ? parse(clusterNameSchema, config.cluster, `${path}: cluster`)
-      : parse(clusterNameSchema, options.cluster, '--cluster');
+function flagOverrides(options: ConfigOptions): Override[] {
+  return Object.entries(FLAG_KEYS).flatMap(([option, key]) => {
+    const given = options[option as keyof typeof FLAG_KEYS];
+    const value = option === 'port' && /^\d+$/.test(String(given)) ? Number(given) : given;
+    return value === undefined ? [] : [{ path: key.split('.'), value, place: flagName(option) }];
+  });
+}
+
+/** An error in an overridden key is told by the name that the user gave it. */
+function parseConfig(file: string | undefined, overrides: Override[]): Config {
+  const base = file === undefined ? {} : readYaml(file);
+  const document = overrides.reduce(
+    (each, { path, value }) => withOverride(each, path, value),
+    base,
+  );
+  const schema = configSchema.extend({ cluster: clusterNameSchema.default('default') });
+  const [issue] = schema.safeParse(document).error?.issues ?? [];
+  const override = overrides.findLast(({ path }) =>
+    path.every((key, depth) => issue?.path[depth] === key),
+  );
+  if (issue && override)
+    throw new UserError(`${override.place}: ${describe({ ...issue, path: [] })}`);
+  return parse(schema, document, file ?? 'config');
+}
+
+/** The sections whose secrets are read unless a command asks for fewer. */
+const WITH_SECRETS = ['kafka', 'store', 'http', 'alertmanager', 'webhook'] as const;
+
+/** The defaults, overridden by the config file, then the environment, then the flags. */
+export function loadConfig(
+  options: ConfigOptions,
+  secrets: readonly (typeof WITH_SECRETS)[number][] = WITH_SECRETS,
+): Config {
+  const config = parseConfig(options.config, [
+    ...envOverrides(process.env),
+    ...flagOverrides(options),
+  ]);
+  readSecretFiles(config, secrets);
   for (const setting of options.timeout ?? []) {
     const place = `--timeout ${setting}`;
     const [name, duration, ...rest] = setting.split('=');

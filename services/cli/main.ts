@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import type { CheckOptions } from './check.js';
-import { addConfigOptions } from './config.js';
+import { addConfigOptions, addKubeOptions } from './config.js';
 import { registerExplain } from './explain.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
@@ -29,8 +29,14 @@ function createProgram(): Command {
     .description(
       'diagnose logs, kubectl output, pastes and watch records; exits 1 when a finding is open',
     )
-    .argument('<path...>', 'files, folders, archives, or - for standard input')
-    .option('--json', 'print the findings as JSON');
+    .argument('[path...]', 'files, folders, archives, or - for standard input')
+    .option('--json', 'print the findings as JSON')
+    .option(
+      '--kube [object]',
+      "list the current cluster instead; with pod/NAME or pvc/NAME, show that one's volumes",
+    )
+    .option('-n, --namespace <name>', 'the namespace of that object (default: any)');
+  addKubeOptions(check);
   addConfigOptions(addTimeOptions(check)).action(async (paths: string[], options: CheckOptions) => {
     const { runCheck } = await import('./check.js');
     process.exitCode = await runCheck(paths, options);

@@ -27,7 +27,7 @@ export function registerVerify(program: Command): void {
 }
 
 async function runVerify(options: VerifyOptions): Promise<number> {
-  const config = loadConfig(options);
+  const config = loadConfig(options, []);
   if (Object.keys({ ...config.drivers, ...config.storageClasses }).length > 0) {
     warn('timeouts for drivers and storage classes are not checked; pass them with --timeout');
   }

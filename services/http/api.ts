@@ -1,26 +1,46 @@
-import { type FastifyInstance, fastify } from 'fastify';
-import type { Logger } from 'pino';
+import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
 import { findingSchema } from '../../schemas/finding.js';
 import { UserError } from '../cli/user-error.js';
 import { encodeFindings } from '../pipeline/encoding.js';
-import type { Store } from '../store/store.js';
-import { isLoopback } from './loopback.js';
+import type { Service } from '../pipeline/service.js';
+import { refusalOf } from './access.js';
 
 const findingFilterSchema = findingSchema
   .pick({ cluster: true, rule: true, status: true })
   .partial()
   .strict();
 
+/** Probes carry no token and name the pod's address, and their answers tell nothing. */
+const PROBES = ['/healthz', '/readyz'];
+
 /** The read-only HTTP API. */
-export function createApi(store: Store, log: Logger): FastifyInstance {
+export function createApi(
+  { config, store, log, metrics }: Service,
+  isReady: () => boolean,
+): FastifyInstance {
   const api = fastify({ forceCloseConnections: true });
 
   api.addHook('onRequest', async (request, reply) => {
     reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
-    // A web page can point its own name at 127.0.0.1, but it cannot forge the Host header.
-    if (!isLoopback(request.hostname)) {
-      return reply.code(403).send({ error: 'the Host header must name a loopback address' });
-    }
+    if (PROBES.includes(request.routeOptions.url ?? '')) return;
+    const refusal = refusalOf(config.http, request.hostname, request.headers.authorization);
+    if (!refusal) return;
+    if (refusal.status === 401) reply.header('www-authenticate', 'Bearer');
+    return reply.code(refusal.status).send({ error: refusal.error });
+  });
+  api.get('/healthz', async () => ({ status: 'alive' }));
+  api.get('/readyz', async (_request, reply) =>
+    reply.code(isReady() ? 200 : 503).send({ status: isReady() ? 'ready' : 'not ready' }),
+  );
+  api.get('/metrics', async (_request, reply) =>
+    reply.type(metrics.registry.contentType).send(await metrics.render()),
+  );
+  api.setErrorHandler((error: FastifyError, _request, reply) => {
+    // The cause is in the log; a database's own words are not for every reader.
+    const isOwn = (error.statusCode ?? 500) < 500;
+    return reply
+      .code(isOwn ? (error.statusCode ?? 400) : 503)
+      .send({ error: isOwn ? error.message : 'the store cannot be read now' });
   });
   api.addHook('onError', async (request, _reply, error) => {
     log.error({ url: request.url, error: error.message }, 'request failed');

@@ -3,8 +3,9 @@ import { EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
 import type { NotJudged } from '../../schemas/finding.js';
 import { Monitor } from './monitor.js';
 import { notJudged } from './not-judged.js';
-import type { FindingChange } from './state.js';
+import type { ClusterState, FindingChange } from './state.js';
 import type { StateRow } from './table.js';
+import type { Timing } from './timings.js';
 
 export type { FindingChange, StateRow };
 
@@ -60,6 +61,16 @@ export class Fleet {
       }
     }
     return rows;
+  }
+
+  /** The steps that ended since the last call. */
+  takeTimings(): Timing[] {
+    return this.states().flatMap(({ timings }) => timings.splice(0));
+  }
+
+  /** Each cluster's state, to be read and not changed. */
+  states(): ClusterState[] {
+    return [...this.monitors.values()].map(({ state }) => state);
   }
 
   /** The rules that the facts so far could not have shown in some cluster. */

@@ -15,6 +15,7 @@ import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
+import { timeSteps } from './timings.js';
 import { type Subject, Verdicts } from './verdicts.js';
 import { Views } from './views.js';
 
@@ -112,7 +113,10 @@ export class Judgement {
     };
     let wakeAt = holdUntil > now && record.lateSince !== undefined ? holdUntil : ALWAYS;
     const step = <Facts>(chart: Chart<Facts>, facts: Facts, subject: Subject): void => {
-      const result = stepChart(chart, subject.instance, facts, time, charts.onTransition);
+      const { instance } = subject;
+      const before = instance.value;
+      const result = stepChart(chart, instance, facts, time, charts.onTransition);
+      if (instance.value !== before) timeSteps(state, record, instance, time);
       wakeAt = Math.min(wakeAt, result.wakeAt);
       for (const effect of result.effects) {
         if (effect.type === 'raise') this.verdicts.raise(subject, effect);

@@ -10,12 +10,15 @@ import type { ChartState } from '../../machines/step.js';
 import type { ClaimFact, Fact, ObjectKind, PersistentVolumeFact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
+import type { Timing } from './timings.js';
 
 /** A chart instance, and the findings that its states hold open. */
 export interface Instance extends ChartState {
   findings?: Partial<Record<VolumeRule, string>>;
   /** How many findings it has raised, so that a recurrence gets a new id. */
   raised?: number;
+  /** The step that is under way, for the metrics. */
+  timing?: { step: Timing['step']; beganAt: number };
 }
 
 export interface AttachmentRecord extends KnownAttachment, Instance {

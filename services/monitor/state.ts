@@ -13,6 +13,7 @@ import type {
   VolumeRecord,
 } from './records.js';
 import { type Key, SetIndex, Table } from './table.js';
+import type { Timing } from './timings.js';
 
 export interface FindingChange {
   /** `evidence` is a repeat that changed nothing else. */
@@ -62,6 +63,8 @@ export class ClusterState {
   readonly alarms = new TinyQueue<Alarm>([], (a, b) => a.at - b.at);
   /** Findings that changed since the caller last took them. */
   outbox: FindingChange[] = [];
+  /** Steps that ended since the caller last took them. */
+  timings: Timing[] = [];
 
   constructor(
     readonly cluster: string,

@@ -137,6 +137,8 @@ export class Verdicts {
     const shown = (at: number | undefined): string | null =>
       at !== undefined && state.meta.isDated ? timeText(at) : null;
     const since = raise?.since ?? this.now;
+    // The node to look at, by which one dead node's findings can be grouped.
+    const culprit = details.heldBy?.node ?? incident.labels.node;
     const finding: Finding = {
       id,
       rule: incident.rule,
@@ -157,7 +159,11 @@ export class Verdicts {
         : state.meta.isDated
           ? null
           : (this.now - since) / SECOND_MS,
-      labels: known?.labels ?? { ...incident.labels, severity },
+      labels: known?.labels ?? {
+        ...incident.labels,
+        severity,
+        ...(culprit && { culprit_node: culprit }),
+      },
       ...details,
     };
     if (!known) {

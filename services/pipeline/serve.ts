@@ -1,112 +1,120 @@
-import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { Config } from '../../schemas/config.js';
+import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
 import { createUnreadableWarner } from '../cli/terminal.js';
 import { createApi, listen } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
-import type { KafkaSettings } from '../kafka/context.js';
-import { IN_MEMORY, openStore } from '../store/sqlite.js';
-import type { Store } from '../store/store.js';
+import { Metrics } from '../metrics/metrics.js';
+import { openStore } from '../store/open.js';
+import { keepPruned } from '../store/retention.js';
+import { IN_MEMORY } from '../store/sqlite.js';
 import { loadFiles } from './load-files.js';
+import { createLog } from './log.js';
 import { formatReport } from './report.js';
+import type { Service } from './service.js';
 
-export interface ServeOptions {
-  input: { paths: string[] } | { kafka: KafkaSettings };
-  /** For klog lines in files. */
-  time?: TimeFlags;
-  config: Config;
-  /** In memory when missing. */
-  storePath: string | undefined;
-  host: string;
-  port: number;
-}
+export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';
 
-interface Service {
-  config: Config;
-  store: Store;
-  log: Logger;
-  announce(): void;
-}
-
+const LIVE_STORE = 'volstate.db';
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Inside the 30 s that Kubernetes allows. Leaving early loses nothing: commits are atomic. */
 const STOP_DEADLINE_MS = 15_000;
 
-/** Time for output to drain before retries that kafkajs cannot cancel are cut off. */
+/** Time for output to drain before retries that a client cannot cancel are cut off. */
 const EXIT_DELAY_MS = 500;
 
-/** Resolves at the first stop signal. Later ones are ignored: npm passes Ctrl-C on a second time. */
-function stopSignal(log: Logger): Promise<NodeJS.Signals> {
+/** Aborts at the first stop signal. Later ones are ignored: npm passes Ctrl-C on a second time. */
+function stopOnSignals({ log }: Service, stopping: AbortController): void {
   const giveUp = (): void => {
-    log.warn('stopped without an answer from the brokers');
+    log.warn('stopped without an answer from the brokers or the store');
     process.exit();
   };
-  return new Promise((resolve) => {
-    for (const signal of STOP_SIGNALS) {
-      process.on(signal, () => {
-        setTimeout(giveUp, STOP_DEADLINE_MS).unref();
-        resolve(signal);
-      });
-    }
-  });
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => {
+      setTimeout(giveUp, STOP_DEADLINE_MS).unref();
+      stopping.abort(signal);
+    });
+  }
 }
 
-async function serveFiles(
-  paths: string[],
-  time: TimeFlags | undefined,
-  { store, config, log, announce }: Service,
-): Promise<void> {
-  const { onUnreadable, finish } = createUnreadableWarner();
-  await loadFiles(store, paths, config, onUnreadable, time).finally(finish);
-  const stopped = stopSignal(log);
-  process.stdout.write(`${formatReport(await store.findings())}\n`);
-  announce();
-  await stopped;
-}
-
-async function serveKafka(
-  settings: KafkaSettings,
-  { announce, ...service }: Service,
-): Promise<void> {
-  const { KafkaPipeline } = await import('../kafka/pipeline.js');
-  const pipeline = new KafkaPipeline({ settings, ...service });
-  await pipeline.connect();
-  void stopSignal(service.log).then((signal) => pipeline.stop(signal));
-  announce();
-  await pipeline.run();
-}
-
-/** Runs the monitor and the API until a signal stops them. */
-export async function serve({
-  input,
-  time,
-  config,
-  storePath,
-  host,
-  port,
-}: ServeOptions): Promise<void> {
-  const log = pino(
-    {
-      base: null,
-      timestamp: stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    destination({ dest: process.stderr.fd, sync: true }),
+const aborted = (signal: AbortSignal): Promise<void> =>
+  new Promise((resolve) =>
+    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
-  const store = await openStore(storePath ?? IN_MEMORY);
-  const api = createApi(store, log);
-  try {
-    const address = await listen(api, host, port);
-    const announce = (): void => {
-      process.stdout.write(`Serving findings at ${address}/api/findings\n`);
+
+/** Does what must succeed before the address is announced, and returns the work that goes on after. */
+async function openInput(
+  input: ServeInput,
+  service: Service,
+): Promise<(signal: AbortSignal) => Promise<void>> {
+  if (input === 'kube') {
+    const { serveKube } = await import('../collector/embedded.js');
+    return (signal) => serveKube(service, signal);
+  }
+  if (input === 'kafka') {
+    const { KafkaPipeline } = await import('../kafka/pipeline.js');
+    const pipeline = new KafkaPipeline(service);
+    await pipeline.connect();
+    return (signal) => {
+      void aborted(signal).then(() => pipeline.stop(String(signal.reason)));
+      return pipeline.run();
     };
-    const service = { config, store, log, announce };
-    await ('kafka' in input
-      ? serveKafka(input.kafka, service)
-      : serveFiles(input.paths, time, service));
+  }
+  const { onUnreadable, finish } = createUnreadableWarner();
+  await loadFiles(service.store, input.paths, service.config, onUnreadable, input.time).finally(
+    finish,
+  );
+  process.stdout.write(`${formatReport(await service.store.findings())}\n`);
+  service.setReady(true);
+  return aborted;
+}
+
+/** Runs the jobs until a signal comes or one of them fails, and then waits for the rest. */
+async function runTogether(
+  service: Service,
+  jobs: ((signal: AbortSignal) => Promise<void>)[],
+  announce: () => void,
+): Promise<void> {
+  const stopping = new AbortController();
+  stopOnSignals(service, stopping);
+  announce();
+  const stopAll = (error: unknown): never => {
+    stopping.abort('failure');
+    throw error;
+  };
+  const results = await Promise.allSettled(jobs.map((job) => job(stopping.signal).catch(stopAll)));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}
+
+/** Runs the monitor, its outputs and the API until a signal stops them. */
+export async function serve(input: ServeInput, config: Config): Promise<void> {
+  const isLive = typeof input === 'string';
+  const store = await openStore(config.store.url ?? (isLive ? LIVE_STORE : IN_MEMORY));
+  let isReady = false;
+  const service: Service = {
+    config,
+    store,
+    log: createLog(config),
+    metrics: new Metrics(store),
+    sinks: sinksOf(config),
+    setReady: (ready) => {
+      isReady = ready;
+    },
+  };
+  const api = createApi(service, () => isReady);
+  try {
+    const address = await listen(api, config.http.host.replace(/[[\]]/g, ''), config.http.port);
+    const jobs = [
+      await openInput(input, service),
+      (signal: AbortSignal) => deliverAlerts(service, signal),
+    ];
+    if (isLive) jobs.push((signal) => keepPruned(service, signal));
+    await runTogether(service, jobs, () =>
+      process.stdout.write(`Serving findings at ${address}/api/findings\n`),
+    );
   } finally {
     await api.close();
     await store.close();
-    if ('kafka' in input) setTimeout(() => process.exit(), EXIT_DELAY_MS).unref();
+    if (isLive) setTimeout(() => process.exit(), EXIT_DELAY_MS).unref();
   }
 }

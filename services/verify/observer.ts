@@ -12,7 +12,7 @@ import type { Delivered, Feed, Input } from './feed.js';
 const ORIGIN = { source: 'model', cluster: 'default' };
 
 function verdictOf({ rule, labels, pods, nodes }: Finding): Verdict {
-  const { severity: _severity, ...identity } = labels;
+  const { severity: _severity, culprit_node: _culprit, ...identity } = labels;
   const subjects = [
     ...pods.map((pod) => pod.replace(/^.*\//, '')),
     ...nodes.map((node) => node.replace(/-\d+$/, '')),

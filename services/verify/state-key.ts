@@ -5,7 +5,7 @@ import type { Observer } from './observer.js';
 const LEFT_OUT = new Set(
   `evidence notes message line version uid source eventSource cluster v count raised wakeAt seenAt at
    names uniqueName volumeIds name namespace kind volumes workload accessModes finalizers storageClass
-   driver claim via podVolume`.split(/\s+/),
+   driver claim via podVolume timing`.split(/\s+/),
 );
 
 /** The times whose distance from now a timeout reads. Of other times, only presence is kept. */

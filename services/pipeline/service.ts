@@ -1,0 +1,16 @@
+import type { Logger } from 'pino';
+import type { Config } from '../../schemas/config.js';
+import type { Metrics } from '../metrics/metrics.js';
+import type { Store } from '../store/store.js';
+
+/** What every part of a running `serve` shares. */
+export interface Service {
+  config: Config;
+  store: Store;
+  log: Logger;
+  metrics: Metrics;
+  /** The outbox sinks in force, besides Kafka's. */
+  sinks: string[];
+  /** What `/readyz` answers. */
+  setReady(ready: boolean): void;
+}
