@@ -6,9 +6,11 @@ import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 import { UserError } from './user-error.js';
 
 interface ReplayOptions extends ConfigOptions {
-  store: string;
+  store?: string;
   json?: true;
 }
+
+const DEFAULT_STORE = 'volstate.db';
 
 async function runReplay(options: ReplayOptions): Promise<void> {
   if (options.cluster !== undefined) {
@@ -21,9 +23,9 @@ async function runReplay(options: ReplayOptions): Promise<void> {
       ? { ...stored, timeouts: { ...stored.timeouts, ...given.timeouts } }
       : given;
 
-  const { openStoreReadOnly } = await import('../store/sqlite.js');
+  const { openStoreReadOnly } = await import('../store/open.js');
   const { replay } = await import('../pipeline/replay.js');
-  const store = await openStoreReadOnly(options.store);
+  const store = await openStoreReadOnly(options.store ?? given.store.url ?? DEFAULT_STORE);
   const findings = await replay(store, reconfigure).finally(() => store.close());
   process.stdout.write(options.json ? encodeFindings(findings) : formatReport(findings));
   process.exitCode = findings.some((finding) => finding.status === 'open') ? 1 : 0;
@@ -33,7 +35,10 @@ export function registerReplay(program: Command): void {
   const command = program
     .command('replay')
     .description('rebuild the findings from a store, with the same timeouts or with others')
-    .option('--store <file>', 'the SQLite file that serve wrote; it is not changed', 'volstate.db')
+    .option(
+      '--store <file|url>',
+      `the SQLite file or postgres:// URL that serve wrote to; it is not changed (default: ${DEFAULT_STORE})`,
+    )
     .option('--json', 'print the findings as the API gives them');
   addConfigOptions(command).action(runReplay);
 }

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import { findingSchema } from '../../schemas/finding.js';
-import type { OutboxEntry } from '../store/store.js';
+import { backOff } from '../store/outage.js';
+import { KAFKA_SINK, type OutboxEntry } from '../store/store.js';
 import { repeat } from './client.js';
 import type { KafkaContext } from './context.js';
 import { sendAll, type TextMessage } from './send.js';
-
-export const KAFKA_SINK = 'kafka';
 
 const POLL_INTERVAL_MS = 200;
 const ENTRIES_PER_SEND = 200;
@@ -30,16 +29,45 @@ export function toCloudEvent({ change, body }: OutboxEntry): TextMessage {
   };
 }
 
-/** Empties the outbox into the findings topic. An entry goes only once the broker has it. */
-export async function publishFindings({ store, producer, settings }: KafkaContext): Promise<void> {
-  for (;;) {
-    const entries = await store.undelivered(KAFKA_SINK, ENTRIES_PER_SEND);
-    if (entries.length === 0) return;
+/** Sends the oldest entries, which go only once the broker has them. Says whether more may wait. */
+async function publishOldest({
+  service,
+  store,
+  producer,
+  settings,
+}: KafkaContext): Promise<boolean> {
+  const entries = await store.undelivered(KAFKA_SINK, ENTRIES_PER_SEND);
+  if (entries.length === 0) return false;
+  try {
     await sendAll(producer, settings.findingsTopic, entries.map(toCloudEvent));
-    await store.markDelivered(entries);
+  } catch (error) {
+    service.metrics.countDelivery(KAFKA_SINK, 'failed');
+    throw error;
+  }
+  service.metrics.countDelivery(KAFKA_SINK, 'ok');
+  await store.markDelivered(entries);
+  return entries.length === ENTRIES_PER_SEND;
+}
+
+/** Empties the outbox into the findings topic, unless another instance is doing so. */
+export async function publishFindings(context: KafkaContext): Promise<void> {
+  const { store } = context;
+  let hasMore = (await store.undelivered(KAFKA_SINK, 1)).length > 0;
+  while (hasMore) {
+    hasMore = false;
+    // Taken anew for each send, so that a lock lost with its connection is soon noticed.
+    await store.withSinkLock(KAFKA_SINK, async () => {
+      hasMore = await publishOldest(context);
+    });
   }
 }
 
 export function runFindings(context: KafkaContext): Promise<void> {
-  return repeat('publish findings', POLL_INTERVAL_MS, context, () => publishFindings(context));
+  let failures = 0;
+  return repeat('publish findings', POLL_INTERVAL_MS, context, async () => {
+    if (failures > 0) await backOff(failures, context.signal);
+    failures++;
+    await publishFindings(context);
+    failures = 0;
+  });
 }

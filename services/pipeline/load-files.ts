@@ -23,6 +23,7 @@ export function loadFiles(
   return target.atomically(async (store) => {
     const before = await store.origin();
     if (before?.kind === 'kafka') throw store.refusal(`the log of the Kafka topic ${before.name}`);
+    if (before?.kind === 'kube') throw store.refusal(`the log of the live cluster ${before.name}`);
     await store.clear();
 
     const monitor = new PartitionMonitor(0, {

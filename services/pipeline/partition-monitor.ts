@@ -12,6 +12,8 @@ export interface MonitorOptions {
   /** The sinks for which changes are put in the outbox. */
   sinks: readonly string[];
   onUnreadable(offset: number, reason: string): void;
+  /** Shown the fleet after each commit. */
+  metrics?: { follow(partition: number, fleet: Fleet | undefined): void };
 }
 
 /** The monitor threw on a valid fact. It is deterministic, so a retry cannot help. */
@@ -36,13 +38,25 @@ export class PartitionMonitor {
     private readonly options: MonitorOptions,
   ) {}
 
+  /** The first offset that has not been stored. */
+  async nextOffset(): Promise<number> {
+    this.loaded ??= await this.load();
+    return this.loaded.nextOffset;
+  }
+
+  /** Gives the partition up. A later call starts from what the store holds then. */
+  release(): void {
+    this.loaded = undefined;
+    this.options.metrics?.follow(this.partition, undefined);
+  }
+
   /** Entries come in offset order; those already stored are passed over. One call at a time. */
   async append(entries: LogEntry[]): Promise<void> {
     const { fleet, nextOffset: fromOffset, newConfig } = this.loaded ?? (await this.load());
     const fresh = entries.filter((entry) => entry.offset >= fromOffset);
     const nextOffset = (fresh.at(-1)?.offset ?? fromOffset - 1) + 1;
     if (nextOffset === fromOffset) {
-      this.loaded = { fleet, nextOffset, newConfig };
+      this.hold({ fleet, nextOffset, newConfig });
       return;
     }
     // Until the commit succeeds the fleet is ahead of the store, and must not be used again.
@@ -80,8 +94,13 @@ export class PartitionMonitor {
       findings: [...findings.values()],
       deliveries,
     });
-    this.loaded = { fleet, nextOffset };
+    this.hold({ fleet, nextOffset });
     for (const [offset, reason] of unreadable) this.options.onUnreadable(offset, reason);
+  }
+
+  private hold(loaded: Loaded): void {
+    this.loaded = loaded;
+    this.options.metrics?.follow(this.partition, loaded.fleet);
   }
 
   private judge(fleet: Fleet, fact: Fact, offset: number): FindingChange[] {

@@ -1,5 +1,6 @@
 import type { Finding } from '../../schemas/finding.js';
 import type { FindingChange, StateRow } from '../monitor/fleet.js';
+import { storedText, toStateColumns } from './columns.js';
 import type { Database } from './tables.js';
 
 /** A fact as JSON text, at its offset in one partition of the log. */
@@ -67,23 +68,22 @@ async function moveOffset(db: Database, commit: Commit): Promise<void> {
 
 async function writeState(db: Database, { partition, state }: Commit): Promise<void> {
   const kept = [];
-  for (const { cluster, table, key, value } of state) {
-    const row = { log_partition: partition, cluster, table_name: table, row_key: key };
-    if (value !== null) kept.push({ ...row, body: value });
-    else {
-      await db
-        .deleteFrom('state_rows')
-        .where((where) => where.and(row))
-        .execute();
-    }
+  const deleted = [];
+  for (const row of state) {
+    const columns = toStateColumns(row);
+    if (row.value === null) deleted.push(columns.row_key);
+    else kept.push({ log_partition: partition, ...columns, body: row.value });
   }
+  await inChunks(deleted, (keys) =>
+    db.deleteFrom('state_rows').where('log_partition', '=', partition).where('row_key', 'in', keys),
+  );
   await inChunks(kept, (rows) =>
     db
       .insertInto('state_rows')
       .values(rows)
       .onConflict((conflict) =>
         conflict
-          .columns(['log_partition', 'cluster', 'table_name', 'row_key'])
+          .columns(['log_partition', 'row_key'])
           .doUpdateSet((update) => ({ body: update.ref('excluded.body') })),
       ),
   );
@@ -92,7 +92,15 @@ async function writeState(db: Database, { partition, state }: Commit): Promise<v
 async function writeFindings(db: Database, commit: Commit): Promise<void> {
   for (const finding of commit.findings) {
     const { id, cluster, rule, status, severity } = finding;
-    const columns = { cluster, rule, status, severity, body: JSON.stringify(finding) };
+    const columns = {
+      log_partition: commit.partition,
+      log_offset: commit.fromOffset,
+      cluster: storedText(cluster),
+      rule,
+      status,
+      severity,
+      body: JSON.stringify(finding),
+    };
     await db
       .insertInto('findings')
       .values({ id, ...columns })

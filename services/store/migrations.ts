@@ -1,6 +1,6 @@
 import type { ColumnDefinitionBuilder, CreateTableBuilder } from 'kysely';
 import { UserError } from '../cli/user-error.js';
-import type { Database } from './tables.js';
+import type { Backend, Database } from './tables.js';
 
 type Migration = (db: Database) => Promise<void>;
 
@@ -20,16 +20,31 @@ async function createTables(db: Database): Promise<void> {
 
   const statements = [
     table('volstate_format').addColumn('version', 'integer', required),
-    table('log_origin', 'kind', 'name'),
+    table('log_origin', 'kind', 'name')
+      .addColumn('only_row', 'integer', required)
+      .addPrimaryKeyConstraint('origin_key', ['only_row']),
     placed('offsets').addPrimaryKeyConstraint('offsets_key', ['log_partition']),
     placed('facts', 'body').addPrimaryKeyConstraint('facts_key', place),
     placed('configs', 'body').addPrimaryKeyConstraint('configs_key', place),
-    table('state_rows', 'cluster', 'table_name', 'row_key', 'body')
+    table('state_rows', 'row_key', 'body')
+      .addColumn('long_name', 'text')
       .addColumn('log_partition', 'integer', required)
-      .addPrimaryKeyConstraint('state_key', ['log_partition', 'cluster', 'table_name', 'row_key']),
-    table('findings', 'id', 'cluster', 'rule', 'status', 'severity', 'body') //
+      .addPrimaryKeyConstraint('state_key', ['log_partition', 'row_key']),
+    placed('findings', 'id', 'cluster', 'rule', 'status', 'severity', 'body') //
       .addPrimaryKeyConstraint('findings_key', ['id']),
-    db.schema.createIndex('findings_filter').on('findings').columns(['status', 'cluster', 'rule']),
+    db.schema
+      .createIndex('findings_by_status')
+      .on('findings')
+      .columns(['status', ...place]),
+    placed('checkpoints')
+      .addColumn('taken_at_ms', 'bigint', required)
+      .addColumn('is_base', 'integer', required)
+      .addPrimaryKeyConstraint('checkpoints_key', place),
+    placed('checkpoint_rows', 'row_key', 'body')
+      .addColumn('long_name', 'text')
+      .addPrimaryKeyConstraint('checkpoint_rows_key', [...place, 'row_key']),
+    placed('checkpoint_findings', 'id', 'body') //
+      .addPrimaryKeyConstraint('checkpoint_findings_key', [...place, 'id']),
     placed('outbox', 'sink', 'change', 'body')
       .addColumn('ordinal', 'integer', required)
       .addPrimaryKeyConstraint('outbox_key', ['sink', ...place, 'ordinal']),
@@ -44,10 +59,10 @@ const MIGRATIONS: readonly Migration[] = [createTables];
 export const STORE_FORMAT = MIGRATIONS.length;
 
 /** The format of a store, 0 for an empty database. Refuses any other database, and only reads. */
-export async function readFormat(db: Database, name: string): Promise<number> {
-  const tables = await db.introspection.getTables();
+export async function readFormat({ db, name, tableNames }: Backend): Promise<number> {
+  const tables = await tableNames(db);
   if (tables.length === 0) return 0;
-  if (!tables.some((table) => table.name === 'volstate_format')) {
+  if (!tables.includes('volstate_format')) {
     throw new UserError(`${name} is not a volstate store: it is another program's database`);
   }
   const { version } = await db.selectFrom('volstate_format').selectAll().executeTakeFirstOrThrow();
@@ -59,12 +74,20 @@ export async function readFormat(db: Database, name: string): Promise<number> {
   return version;
 }
 
-/** Brings a store to the current format, wholly or not at all. */
-export async function migrate(db: Database, name: string): Promise<void> {
-  await db.transaction().execute(async (transaction) => {
-    const format = await readFormat(transaction, name);
-    if (format === STORE_FORMAT) return;
-    for (const migration of MIGRATIONS.slice(format)) await migration(transaction);
-    await transaction.updateTable('volstate_format').set({ version: STORE_FORMAT }).execute();
-  });
+/** For a reader, which cannot migrate. */
+export async function requireCurrentFormat(backend: Backend): Promise<void> {
+  const { name } = backend;
+  const format = await readFormat(backend);
+  if (format === 0) throw new UserError(`${name} is not a volstate store: it is empty`);
+  if (format < STORE_FORMAT) {
+    throw new UserError(`${name} has an older format: run volstate serve on it to migrate it`);
+  }
+}
+
+/** Brings a store to the current format. Through a transaction, it does so wholly or not at all. */
+export async function migrate(backend: Backend, transaction: Database): Promise<void> {
+  const format = await readFormat({ ...backend, db: transaction });
+  if (format === STORE_FORMAT) return;
+  for (const migration of MIGRATIONS.slice(format)) await migration(transaction);
+  await transaction.updateTable('volstate_format').set({ version: STORE_FORMAT }).execute();
 }

@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../cli/user-error.js';
-import { migrate, readFormat, STORE_FORMAT } from './migrations.js';
+import { migrate, readFormat, requireCurrentFormat } from './migrations.js';
 import { Store } from './store.js';
-import type { Database, Tables } from './tables.js';
+import type { Backend, Tables } from './tables.js';
 
 export const IN_MEMORY = ':memory:';
+
+/** The write-ahead log shrinks back to this after a large transaction. */
+const KEPT_WAL_BYTES = 64 * 1024 * 1024;
 
 function explain(error: unknown, path: string): UserError {
   if (error instanceof UserError) return error;
@@ -20,14 +23,22 @@ function explain(error: unknown, path: string): UserError {
 async function open(
   path: string,
   options: Sqlite.Options,
-  prepare: (db: Database) => Promise<unknown>,
+  prepare: (backend: Backend) => Promise<unknown>,
 ): Promise<Store> {
-  if (/^\w+:\/\//.test(path)) throw new UserError('--store takes an SQLite file, not a URL');
   const database = async (): Promise<Sqlite.Database> => new Sqlite(path, options);
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const backend: Backend = {
+    db,
+    name: path,
+    tableNames: async (from) => (await from.introspection.getTables()).map(({ name }) => name),
+    // A file serves one instance, so there is nobody to wait for or to keep out.
+    limitIdleTime: async () => undefined,
+    withLock: (_lock, work) => work().then(() => true),
+    close: () => db.destroy(),
+  };
   try {
-    await prepare(db);
-    return new Store(db, path);
+    await prepare(backend);
+    return new Store(backend);
   } catch (error) {
     await db.destroy();
     throw explain(error, path);
@@ -36,22 +47,20 @@ async function open(
 
 /** Opens a store for writing, creating or migrating it. Any other file is refused unchanged. */
 export function openStore(path: string): Promise<Store> {
-  return open(path, {}, async (db) => {
+  return open(path, {}, async (backend) => {
+    const { db } = backend;
     // Switching to WAL rewrites the file's header, so first make sure that the file is ours.
-    await readFormat(db, path);
+    await readFormat(backend);
     await sql`pragma journal_mode = wal`.execute(db);
-    await migrate(db, path);
+    await sql`pragma journal_size_limit = ${sql.lit(KEPT_WAL_BYTES)}`.execute(db);
+    await db.transaction().execute((transaction) => migrate(backend, transaction));
   });
 }
 
 /** Opens a store that must exist, with a connection that cannot write. */
 export function openStoreReadOnly(path: string): Promise<Store> {
-  return open(path, { readonly: true }, async (db) => {
+  return open(path, { readonly: true }, async (backend) => {
     if (!existsSync(path)) throw new UserError(`cannot open the store ${path}: no such file`);
-    const format = await readFormat(db, path);
-    if (format === 0) throw new UserError(`${path} is not a volstate store: it is empty`);
-    if (format < STORE_FORMAT) {
-      throw new UserError(`${path} has an older format: run volstate serve on it to migrate it`);
-    }
+    await requireCurrentFormat(backend);
   });
 }

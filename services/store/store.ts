@@ -1,40 +1,75 @@
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import { UserError } from '../cli/user-error.js';
 import type { StateRow } from '../monitor/fleet.js';
+import { type Checkpoint, readBase } from './checkpoints.js';
+import { fromStateColumns, storedText } from './columns.js';
 import { type Commit, type LogEntry, writeCommit } from './commit.js';
-import type { Database, Tables } from './tables.js';
+import { type PruneOptions, prune } from './prune.js';
+import type { Backend, Database, Tables } from './tables.js';
 
-export type LogOrigin = Tables['log_origin'];
+export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
 export type FindingFilter = Partial<Pick<Finding, 'cluster' | 'rule' | 'status'>>;
 
+/** The sink that stands for the findings topic. */
+export const KAFKA_SINK = 'kafka';
+
 const FACTS_PER_PAGE = 1000;
+
+const DATA_TABLES = [
+  'log_origin',
+  'offsets',
+  'facts',
+  'configs',
+  'state_rows',
+  'findings',
+  'outbox',
+  'checkpoints',
+  'checkpoint_rows',
+  'checkpoint_findings',
+] as const;
 
 /** The fact log and everything derived from it, in SQL that any Kysely dialect can run. */
 export class Store {
-  constructor(
-    private readonly db: Database,
-    /** What to call the store in a message. */
-    readonly name: string,
-  ) {}
+  constructor(private readonly backend: Backend) {}
 
-  /** Runs `work` in one transaction, or in the current one. It must use the store it is given. */
+  /** What to call the store in a message. It holds no password. */
+  get name(): string {
+    return this.backend.name;
+  }
+
+  private get db(): Database {
+    return this.backend.db;
+  }
+
+  /**
+   * Runs `work` in one transaction, or in the current one, and shows it the store as of one moment.
+   * It must use the store it is given.
+   */
   atomically<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
     if (this.db.isTransaction) return work(this);
-    return this.db.transaction().execute((db) => work(new Store(db, this.name)));
+    return this.db
+      .transaction()
+      .setIsolationLevel('repeatable read')
+      .execute((db) => work(new Store({ ...this.backend, db })));
   }
 
   /** Writes all of the commit or none. Throws `FencedError` if the stored offset has moved. */
   commit(commit: Commit): Promise<void> {
-    return this.atomically((store) => writeCommit(store.db, commit));
+    return this.write((db) => writeCommit(db, commit));
   }
 
   origin(): Promise<LogOrigin | undefined> {
-    return this.db.selectFrom('log_origin').selectAll().executeTakeFirst();
+    return this.db.selectFrom('log_origin').select(['kind', 'name']).executeTakeFirst();
   }
 
+  /** The first origin stays, so of two instances that start together only one sets it. */
   async setOrigin(origin: LogOrigin): Promise<void> {
-    await this.db.insertInto('log_origin').values(origin).execute();
+    await this.db
+      .insertInto('log_origin')
+      .values({ only_row: 1, ...origin })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
 
   /** The error for a store whose log is not the one that the user's input would continue. */
@@ -44,10 +79,7 @@ export class Store {
 
   /** Deletes the log and all that came of it. */
   async clear(): Promise<void> {
-    const log = ['log_origin', 'offsets', 'facts', 'configs'] as const;
-    for (const table of [...log, 'state_rows', 'findings', 'outbox'] as const) {
-      await this.db.deleteFrom(table).execute();
-    }
+    for (const table of DATA_TABLES) await this.db.deleteFrom(table).execute();
   }
 
   /** The next offset to judge, by partition. */
@@ -56,12 +88,23 @@ export class Store {
     return new Map(rows.map((row) => [row.log_partition, row.log_offset]));
   }
 
-  stateRows(partition: number): Promise<StateRow[]> {
-    return this.db
+  async stateRows(partition: number): Promise<StateRow[]> {
+    const rows = await this.db
       .selectFrom('state_rows')
-      .select(['cluster', 'table_name as table', 'row_key as key', 'body as value'])
+      .selectAll()
       .where('log_partition', '=', partition)
       .execute();
+    return fromStateColumns(rows);
+  }
+
+  /** Where the history that is left begins: at offset 0, with nothing, until some is pruned. */
+  base(partition: number): Promise<Checkpoint> {
+    return readBase(this.db, partition);
+  }
+
+  /** Takes the checkpoints that are due and drops the history behind them, unless another instance is at it. */
+  async prune(options: PruneOptions): Promise<void> {
+    await this.backend.withLock('retention', () => prune(this.db, options));
   }
 
   /** Each monitor config with the offset from which it was in force, oldest first. */
@@ -82,7 +125,8 @@ export class Store {
     }
   }
 
-  async findings(filter: FindingFilter = {}): Promise<Finding[]> {
+  async findings({ cluster, ...others }: FindingFilter = {}): Promise<Finding[]> {
+    const filter = cluster === undefined ? others : { ...others, cluster: storedText(cluster) };
     const rows = await this.db
       .selectFrom('findings')
       .select('body')
@@ -105,7 +149,7 @@ export class Store {
   }
 
   markDelivered(entries: OutboxEntry[]): Promise<void> {
-    return this.atomically(async ({ db }) => {
+    return this.write(async (db) => {
       for (const { sink, log_partition, log_offset, ordinal } of entries) {
         await db
           .deleteFrom('outbox')
@@ -116,9 +160,8 @@ export class Store {
   }
 
   /** Runs `work` unless another instance is draining this sink. Says whether it ran. */
-  async withSinkLock(_sink: string, work: () => Promise<unknown>): Promise<boolean> {
-    await work();
-    return true;
+  withSinkLock(sink: string, work: () => Promise<unknown>): Promise<boolean> {
+    return this.backend.withLock(`sink ${sink}`, work);
   }
 
   countOpenFindings(): Promise<{ rule: string; severity: string; count: number }[]> {
@@ -131,7 +174,19 @@ export class Store {
   }
 
   close(): Promise<void> {
-    return this.db.destroy();
+    return this.backend.close();
+  }
+
+  /** Not from a snapshot: a writer that waited for a row must see what the other one left there. */
+  private write(work: (db: Database) => Promise<void>): Promise<void> {
+    if (this.db.isTransaction) return work(this.db);
+    return this.db
+      .transaction()
+      .setIsolationLevel('read committed')
+      .execute(async (db) => {
+        await this.backend.limitIdleTime(db);
+        await work(db);
+      });
   }
 
   private entries(

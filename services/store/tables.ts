@@ -6,26 +6,28 @@ interface Place {
   log_offset: number;
 }
 
+/** One row of the monitor's state. `columns.ts` makes the key. */
+export interface StoredState {
+  row_key: string;
+  /** The row's name, where that is too long to be its key. */
+  long_name: string | null;
+  body: string;
+}
+
 /** Every `body` is JSON text, kept as it was written. */
 export interface Tables {
   /** One row. Its presence is what makes a database a volstate store. */
   volstate_format: { version: number };
   /** At most one row: what the log is a copy of. */
-  log_origin: { kind: 'kafka' | 'files'; name: string };
+  log_origin: { only_row: 1; kind: 'kafka' | 'kube' | 'files'; name: string };
   /** The next offset to judge in each partition, which also fences commits. */
   offsets: Place;
   facts: Place & { body: string };
   /** The monitor config that is in force from this place on. */
   configs: Place & { body: string };
-  state_rows: {
-    log_partition: number;
-    cluster: string;
-    table_name: string;
-    row_key: string;
-    body: string;
-  };
-  /** The newest version of each finding. */
-  findings: {
+  state_rows: StoredState & { log_partition: number };
+  /** The newest version of each finding, at the start of the commit that wrote it. */
+  findings: Place & {
     id: string;
     cluster: string;
     rule: string;
@@ -35,6 +37,24 @@ export interface Tables {
   };
   /** Changes that a sink has yet to accept. One fact can cause several, told apart by `ordinal`. */
   outbox: Place & { sink: string; ordinal: number; change: string; body: string };
+  /** Places at which the state was copied. History before the one that is the base may be gone. */
+  checkpoints: Place & { taken_at_ms: number; is_base: 0 | 1 };
+  checkpoint_rows: Place & StoredState;
+  /** The findings that were open at a checkpoint. */
+  checkpoint_findings: Place & { id: string; body: string };
 }
 
 export type Database = Kysely<Tables>;
+
+/** A database, and the few things that SQLite and PostgreSQL do differently. */
+export interface Backend {
+  db: Database;
+  /** What to call the store in a message. It holds no password. */
+  name: string;
+  tableNames(db: Database): Promise<string[]>;
+  /** Keeps an instance that froze or was cut off from holding this transaction's locks for good. */
+  limitIdleTime(transaction: Database): Promise<void>;
+  /** Runs `work` unless another instance holds the lock. Says whether it ran. */
+  withLock(lock: string, work: () => Promise<unknown>): Promise<boolean>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,131 @@
+// A checkpoint is a copy of a partition's state and open findings, from which replay can start.
+import { sql } from 'kysely';
+import { type Finding, findingSchema } from '../../schemas/finding.js';
+import type { StateRow } from '../monitor/fleet.js';
+import { fromStateColumns } from './columns.js';
+import type { Database } from './tables.js';
+
+/** What the facts before `offset` left behind. */
+export interface Checkpoint {
+  offset: number;
+  state: StateRow[];
+  findings: Finding[];
+}
+
+/** Copies the state, unless the newest checkpoint is younger than `everyMs` or still up to date. */
+export function takeCheckpoint(
+  database: Database,
+  partition: number,
+  nowMs: number,
+  everyMs: number,
+): Promise<void> {
+  const copy = async (db: Database): Promise<void> => {
+    const place = await db
+      .selectFrom('offsets')
+      .selectAll()
+      .where('log_partition', '=', partition)
+      .executeTakeFirstOrThrow();
+    const newest = await db
+      .selectFrom('checkpoints')
+      .selectAll()
+      .where('log_partition', '=', partition)
+      .orderBy('log_offset', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (newest && (newest.log_offset === place.log_offset || nowMs - newest.taken_at_ms < everyMs))
+      return;
+
+    const offset = sql.lit(place.log_offset).as('log_offset');
+    await db
+      .insertInto('checkpoints')
+      .values({ ...place, taken_at_ms: nowMs, is_base: 0 })
+      .execute();
+    await db
+      .insertInto('checkpoint_rows')
+      .columns(['log_partition', 'log_offset', 'row_key', 'long_name', 'body'])
+      .expression(
+        db
+          .selectFrom('state_rows')
+          .select(['log_partition', offset, 'row_key', 'long_name', 'body'])
+          .where('log_partition', '=', partition),
+      )
+      .execute();
+    await db
+      .insertInto('checkpoint_findings')
+      .columns(['log_partition', 'log_offset', 'id', 'body'])
+      .expression(
+        db
+          .selectFrom('findings')
+          .select(['log_partition', offset, 'id', 'body'])
+          .where('status', '=', 'open')
+          .where('log_partition', '=', partition),
+      )
+      .execute();
+  };
+  return database.transaction().setIsolationLevel('repeatable read').execute(copy);
+}
+
+/** Makes the newest checkpoint taken by `takenByMs` the base. Returns the base's offset, or 0. */
+export function advanceBase(
+  database: Database,
+  partition: number,
+  takenByMs: number,
+): Promise<number> {
+  return database.transaction().execute(async (db) => {
+    const checkpoints = await db
+      .selectFrom('checkpoints')
+      .selectAll()
+      .where('log_partition', '=', partition)
+      .orderBy('log_offset')
+      .execute();
+    const base = checkpoints.findLast(
+      ({ is_base, taken_at_ms }) => is_base === 1 || taken_at_ms <= takenByMs,
+    );
+    if (base?.is_base !== 0) return base?.log_offset ?? 0;
+    await db
+      .updateTable('checkpoints')
+      .set({ is_base: 1 })
+      .where('log_partition', '=', partition)
+      .where('log_offset', '=', base.log_offset)
+      .execute();
+    await db
+      .deleteFrom('checkpoints')
+      .where('log_partition', '=', partition)
+      .where('log_offset', '<', base.log_offset)
+      .execute();
+    return base.log_offset;
+  });
+}
+
+export async function readBase(db: Database, partition: number): Promise<Checkpoint> {
+  const place = await db
+    .selectFrom('checkpoints')
+    .select(['log_partition', 'log_offset'])
+    .where('log_partition', '=', partition)
+    .where('is_base', '=', 1)
+    .executeTakeFirst();
+  if (!place) return { offset: 0, state: [], findings: [] };
+  const state = await db
+    .selectFrom('checkpoint_rows')
+    .selectAll()
+    .where((where) => where.and(place))
+    .execute();
+  const open = await db
+    .selectFrom('checkpoint_findings')
+    .select('body')
+    .where((where) => where.and(place))
+    .execute();
+  // Pruning goes in batches, so some that ended before the base may not have gone yet.
+  const ended = await db
+    .selectFrom('findings')
+    .select('body')
+    .where('status', '=', 'resolved')
+    .where('log_partition', '=', partition)
+    .where('log_offset', '<', place.log_offset)
+    .execute();
+  return {
+    offset: place.log_offset,
+    state: fromStateColumns(state),
+    findings: [...open, ...ended].map(({ body }) => findingSchema.parse(JSON.parse(body))),
+  };
+}

@@ -1,0 +1,30 @@
+// Names come from users' input. PostgreSQL refuses a NUL and an index entry of over 2,704 bytes,
+// and neither database keeps a lone surrogate. JSON escapes both characters.
+import { createHash } from 'node:crypto';
+import type { StateRow } from '../monitor/fleet.js';
+import type { StoredState } from './tables.js';
+
+/** At up to three bytes each, well inside an index entry. */
+const MAX_KEY_CHARACTERS = 512;
+
+export const storedText = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** What tells a state row from the others of its partition. */
+export const nameOf = ({ cluster, table, key }: StateRow): string =>
+  JSON.stringify([cluster, table, key]);
+
+export function toStateColumns(row: StateRow): Omit<StoredState, 'body'> {
+  const name = nameOf(row);
+  if (name.length <= MAX_KEY_CHARACTERS) return { row_key: name, long_name: null };
+  return { row_key: createHash('sha256').update(name).digest('hex'), long_name: name };
+}
+
+/** Sorted here, so that the order does not depend on a database's collation. */
+export function fromStateColumns(rows: StoredState[]): StateRow[] {
+  return rows
+    .sort((a, b) => (a.row_key < b.row_key ? -1 : 1))
+    .map(({ row_key, long_name, body }) => {
+      const [cluster, table, key] = JSON.parse(long_name ?? row_key) as [string, string, string];
+      return { cluster, table, key, value: body };
+    });
+}

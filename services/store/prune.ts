@@ -1,0 +1,78 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { type RawBuilder, sql } from 'kysely';
+import { advanceBase, takeCheckpoint } from './checkpoints.js';
+import type { Database, Tables } from './tables.js';
+
+export interface PruneOptions {
+  nowMs: number;
+  retentionMs: number;
+  /** The sinks in force. What they have yet to accept is kept, however old. */
+  sinks: readonly string[];
+  /** Ends the work after the current batch. The next call takes it up again. */
+  signal?: AbortSignal;
+}
+
+/** More would drop history closer to its time, at the price of more copies of the state. */
+export const CHECKPOINTS_PER_RETENTION = 4;
+
+const ROWS_PER_BATCH = 1000;
+
+/** Rows of one table that may go once they lie behind the base. `key` is its primary key. */
+interface History {
+  table: keyof Tables;
+  key: string[];
+  only?: RawBuilder<unknown>;
+}
+
+function historyBehind(partition: number, base: number, sinks: readonly string[]): History[] {
+  const place = ['log_partition', 'log_offset'];
+  const configInForce = sql`select max(log_offset) from configs where log_partition = ${partition} and log_offset <= ${base}`;
+  return [
+    { table: 'facts', key: place },
+    { table: 'configs', key: place, only: sql`log_offset < (${configInForce})` },
+    { table: 'findings', key: ['id'], only: sql`status = 'resolved'` },
+    { table: 'checkpoint_rows', key: [...place, 'row_key'] },
+    { table: 'checkpoint_findings', key: [...place, 'id'] },
+    {
+      table: 'outbox',
+      key: ['sink', ...place, 'ordinal'],
+      only: sinks.length > 0 ? sql`sink not in (${sql.join(sinks)})` : undefined,
+    },
+  ];
+}
+
+/** Deletes one batch, and says whether there may be more. */
+async function deleteBatch(
+  db: Database,
+  { table, key, only = sql`true` }: History,
+  partition: number,
+  base: number,
+): Promise<boolean> {
+  const columns = sql.join(key.map((column) => sql.ref(column)));
+  const { numAffectedRows } = await sql`
+    delete from ${sql.table(table)} where ${only} and (${columns}) in (
+      select ${columns} from ${sql.table(table)}
+      where log_partition = ${partition} and log_offset < ${base} and ${only}
+      limit ${ROWS_PER_BATCH})`.execute(db);
+  return Number(numAffectedRows) === ROWS_PER_BATCH;
+}
+
+/** The base moves before anything is deleted, so the store is whole wherever this is cut short. */
+export async function prune(db: Database, options: PruneOptions): Promise<void> {
+  const { nowMs, retentionMs, sinks, signal } = options;
+  const origin = await db.selectFrom('log_origin').select('kind').executeTakeFirst();
+  // Files are judged as a whole, and may be gone.
+  if (origin === undefined || origin.kind === 'files') return;
+  for (const { log_partition: partition } of await db.selectFrom('offsets').selectAll().execute()) {
+    await takeCheckpoint(db, partition, nowMs, retentionMs / CHECKPOINTS_PER_RETENTION);
+    const base = await advanceBase(db, partition, nowMs - retentionMs);
+    if (base === 0) continue;
+    for (const history of historyBehind(partition, base, sinks)) {
+      do {
+        // SQLite never waits for I/O, so nothing else would run between its batches.
+        await yieldToOthers();
+        if (signal?.aborted) return;
+      } while (await deleteBatch(db, history, partition, base));
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import type { Service } from '../pipeline/service.js';
+import { CHECKPOINTS_PER_RETENTION } from './prune.js';
+import { KAFKA_SINK } from './store.js';
+
+/** Keeps the store's history within `store.retention`, until `signal` aborts. */
+export async function keepPruned(
+  { config, store, log, sinks }: Pick<Service, 'config' | 'store' | 'log' | 'sinks'>,
+  signal: AbortSignal,
+): Promise<void> {
+  const retentionMs = config.store.retention;
+  const pauseMs = Math.max(SECOND_MS, Math.min(MINUTE_MS, retentionMs / CHECKPOINTS_PER_RETENTION));
+  while (!signal.aborted) {
+    await store
+      .prune({ nowMs: Date.now(), retentionMs, sinks: [KAFKA_SINK, ...sinks], signal })
+      .catch((error: unknown) =>
+        log.warn({ error: String(error) }, 'could not prune the store; will retry'),
+      );
+    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+  }
+}
