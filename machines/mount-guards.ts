@@ -216,8 +216,11 @@ export const mountWaits = {
       if (facts.siblings.some(isHeldUp)) return ALWAYS;
       // A kubelet that was down gets its time from when it is back.
       const backAt = facts.mount.node?.readyChangedAt;
+      // A failure that looked like noise counts from its start, once it recurs.
+      const waitingAt = named && recurs(named) ? Math.min(since, failingAt) : since;
       return (
-        (latest(since, backAt, ...podVolumes(facts).map(kubeletCouldStartAt)) ?? since) + timeoutMs
+        (latest(waitingAt, backAt, ...podVolumes(facts).map(kubeletCouldStartAt)) ?? since) +
+        timeoutMs
       );
     },
     provenUntil: (facts) =>
