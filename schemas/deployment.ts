@@ -49,7 +49,14 @@ export type KafkaConfig = z.output<typeof kafkaSchema>;
 export const deploymentShape = {
   kafka: kafkaSchema.prefault({}),
   kube: z
-    .strictObject({ kubeconfig: pathSchema.optional(), context: z.string().optional() })
+    .strictObject({
+      kubeconfig: pathSchema.optional(),
+      context: z.string().optional(),
+      /** The monitor takes a gap of 25 s between heartbeats for a break. */
+      heartbeatInterval: durationSchema
+        .refine((durationMs) => durationMs <= 10_000, 'expected at most 10s')
+        .prefault('10s'),
+    })
     .prefault({}),
   store: z
     .strictObject({

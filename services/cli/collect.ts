@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import type { Logger } from 'pino';
+import type { Config } from '../../schemas/config.js';
+import { SECOND_MS } from '../../schemas/duration.js';
+import { addKafkaOptions, addKubeOptions, type ConfigOptions, loadConfig } from './config.js';
+import { UserError } from './user-error.js';
+
+const DEFAULT_TOPIC = 'volstate.records';
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** Leaving early loses nothing: the next start lists everything. */
+const STOP_DEADLINE_MS = 10 * SECOND_MS;
+
+interface CollectOptions extends ConfigOptions {
+  out?: string;
+}
+
+function checkOutput({ out, kafka, topic }: CollectOptions, config: Config): void {
+  if (out !== undefined && (kafka ?? topic) !== undefined) {
+    throw new UserError('collect writes either to --out or to --kafka, not both');
+  }
+  if (out === '') throw new UserError('--out: expected a file name, or - for standard output');
+  if (out === undefined && config.kafka.brokers.length === 0) {
+    throw new UserError('collect needs --kafka BROKERS, or --out FILE');
+  }
+  if (topic !== undefined && config.kafka.topics.length > 1) {
+    throw new UserError('--topic: collect writes to one topic');
+  }
+}
+
+function stopSignal(log: Logger): AbortSignal {
+  const stopping = new AbortController();
+  const giveUp = (): void => {
+    log.warn('stopped before the output had taken the last records');
+    process.exit();
+  };
+  for (const name of STOP_SIGNALS) {
+    process.on(name, () => {
+      setTimeout(giveUp, STOP_DEADLINE_MS).unref();
+      stopping.abort();
+    });
+  }
+  return stopping.signal;
+}
+
+async function runCollect(options: CollectOptions): Promise<void> {
+  const { out } = options;
+  const config = loadConfig(options, out === undefined ? ['kafka'] : []);
+  checkOutput(options, config);
+  const log = (await import('../pipeline/log.js')).createLog(config);
+  const signal = stopSignal(log);
+  const collector = await (await import('../collector/collector.js')).Collector.create(config, log);
+  const [topic = DEFAULT_TOPIC] = config.kafka.topics;
+  const output = await (out === undefined
+    ? (await import('../collector/kafka-output.js')).openKafkaOutput(config, topic, log, signal)
+    : (await import('../collector/output.js')).openFileOutput(out));
+  await collector.run(output.sink, signal).finally(output.close);
+  log.info('stopped');
+}
+
+export function registerCollect(program: Command): void {
+  const command = program
+    .command('collect')
+    .description(`watch one cluster and publish it to Kafka (topic ${DEFAULT_TOPIC} by default)`)
+    .option('--out <file>', 'append the records to a file instead; - for standard output')
+    .option('--cluster <name>', 'what to call the cluster; unique in a fleet (default: "default")')
+    .option('--config <file>', 'YAML file of settings');
+  addKubeOptions(addKafkaOptions(command)).action(runCollect);
+}

@@ -1,0 +1,164 @@
+// Turns a cluster into watch records, and vouches for them with heartbeats only while it can.
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import type { Config } from '../../schemas/config.js';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import type { ObjectKind } from '../../schemas/fact.js';
+import { ApiServer, isForbidden } from './api-server.js';
+import { Backlog, type Sink } from './backlog.js';
+import { Follower, type Pace, type Payload } from './follower.js';
+import { loadKubeconfig } from './kubeconfig.js';
+import { KINDS } from './resources.js';
+import { BACK_OFF, backOffMs, pause, reasonOf } from './waiting.js';
+
+export interface Limits extends Pace {
+  maxBacklogCharacters: number;
+}
+
+const LIMITS: Omit<Limits, 'heartbeatMs'> = {
+  ...BACK_OFF,
+  watchSeconds: 30,
+  watchGraceMs: 5 * SECOND_MS,
+  catchUpMs: SECOND_MS,
+  forbiddenRetryMs: MINUTE_MS,
+  maxBacklogCharacters: 64 * 1024 * 1024,
+};
+const HEARTBEAT_POLL_MS = 50;
+
+export class Collector {
+  private readonly backlog: Backlog;
+  private lastObservedAt = 0;
+  /** On the monotonic clock. */
+  private lastHeartbeatAt = Number.NEGATIVE_INFINITY;
+
+  private constructor(
+    private readonly api: ApiServer,
+    private readonly cluster: string,
+    private readonly log: Logger,
+    private readonly limits: Limits,
+  ) {
+    this.backlog = new Backlog(limits.maxBacklogCharacters);
+  }
+
+  /** Reads the kubeconfig, and asks nothing of the cluster yet. */
+  static async create(config: Config, log: Logger, limits?: Partial<Limits>): Promise<Collector> {
+    const api = new ApiServer(await loadKubeconfig(config.kube));
+    const heartbeatMs = config.kube.heartbeatInterval;
+    return new Collector(api, config.cluster, log, { ...LIMITS, heartbeatMs, ...limits });
+  }
+
+  /** Runs until `signal` aborts, then hands over what still waits. Only the sink can fail it. */
+  async run(sink: Sink, signal: AbortSignal): Promise<void> {
+    const done = new AbortController();
+    const stopped = AbortSignal.any([signal, done.signal]);
+    const collecting = this.collect(stopped);
+    try {
+      await this.backlog.forward(sink, stopped);
+    } finally {
+      done.abort();
+      await collecting;
+    }
+  }
+
+  private async collect(signal: AbortSignal): Promise<void> {
+    const { api, log, limits } = this;
+    log.info({ server: api.url, cluster: this.cluster }, 'collecting');
+    for (let failures = 1; !signal.aborted; failures++) {
+      const startedAt = performance.now();
+      const reason = await this.follow(signal);
+      if (signal.aborted) return;
+      log.warn({ server: api.url, error: reasonOf(reason) }, 'lost track; will list everything');
+      // The monitor can miss only a collector that it has heard of.
+      if (this.lastObservedAt === 0)
+        for (const kind of KINDS) this.add({ type: 'LIST_START', kind });
+      if (this.lastHeartbeatAt > startedAt) failures = 1;
+      await pause(backOffMs(failures, limits), signal);
+    }
+  }
+
+  /** Lists everything and follows it for as long as that works. Gives the reason why it ended. */
+  private async follow(outer: AbortSignal): Promise<unknown> {
+    const { api, backlog, log, limits } = this;
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    const stop = (): void => attempt.abort();
+    outer.addEventListener('abort', stop);
+    setMaxListeners(4 * KINDS.length, signal);
+    const emit = (payload: Payload): void => {
+      // Nothing may follow a hole but the start of new lists.
+      if (signal.aborted || this.add(payload)) return;
+      attempt.abort(new Error('the output is too far behind, so what waited for it was dropped'));
+    };
+    let listedAt = Number.POSITIVE_INFINITY;
+    const isVouchedFor = (): boolean =>
+      this.lastHeartbeatAt >
+      Math.max(listedAt, performance.now() - 2 * limits.heartbeatMs - limits.catchUpMs);
+    try {
+      await backlog.room(signal);
+      await this.reach('CSIDriver', signal);
+      listedAt = performance.now();
+      for (const kind of KINDS) emit({ type: 'LIST_START', kind });
+      const around = { api, backlog, log, pace: limits, signal, emit, isVouchedFor };
+      const followers = KINDS.map((kind) => new Follower(kind, around));
+      await Promise.all([
+        ...followers.map((each) => each.run()),
+        this.beat(followers, emit, signal),
+      ]);
+    } catch (error) {
+      attempt.abort(error);
+    }
+    outer.removeEventListener('abort', stop);
+    return signal.reason;
+  }
+
+  /** A refusal is an answer too. */
+  private async reach(kind: ObjectKind, signal: AbortSignal): Promise<void> {
+    await this.api.probe(kind, signal).catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+    });
+  }
+
+  private async beat(
+    followers: Follower[],
+    emit: (payload: Payload) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { log, limits } = this;
+    const isInStep = (): boolean => followers.every((each) => each.isForbidden || each.isInStep);
+    const forbiddenKinds = (): ObjectKind[] =>
+      followers.filter((each) => each.isForbidden).map(({ kind }) => kind);
+    let announced: string | undefined;
+    for (; !signal.aborted; await pause(HEARTBEAT_POLL_MS, signal)) {
+      const isNews = announced !== forbiddenKinds().join();
+      const isDue = isNews || performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
+      // With every kind forbidden there is nothing to vouch for.
+      const permitted = followers.find((each) => !each.isForbidden);
+      if (!isDue || !permitted || !isInStep()) continue;
+      try {
+        // A watch on a frozen or cut-off server looks just like one on a quiet cluster.
+        await this.reach(permitted.kind, signal);
+      } catch (error) {
+        if (!signal.aborted) log.warn({ error: reasonOf(error) }, 'no answer, so no heartbeat');
+        await pause(limits.catchUpMs, signal);
+        continue;
+      }
+      if (!isInStep()) continue;
+      const forbidden = forbiddenKinds();
+      emit({ type: 'HEARTBEAT', ...(forbidden.length > 0 && { forbidden }) });
+      if (isNews) log.info({ forbidden }, 'in step with the cluster');
+      announced = forbidden.join();
+      this.lastHeartbeatAt = performance.now();
+    }
+  }
+
+  /** Times never go back, and what was seen before a list is strictly older than its start. */
+  private add(payload: Payload): boolean {
+    const earliest = this.lastObservedAt + (payload.type === 'LIST_START' ? 1 : 0);
+    this.lastObservedAt = Math.max(earliest, Date.now());
+    const observedAt = new Date(this.lastObservedAt).toISOString();
+    const { cluster } = this;
+    return this.backlog.add(
+      JSON.stringify({ observedAt, cluster, collector: cluster, ...payload }),
+    );
+  }
+}

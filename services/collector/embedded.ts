@@ -1,0 +1,106 @@
+// `serve --kube`: the collector, ingest and the monitor in one process, with the store as the log.
+import { SECOND_MS } from '../../schemas/duration.js';
+import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../schemas/fact.js';
+import { UserError } from '../cli/user-error.js';
+import { ingestRecord } from '../ingest/record.js';
+import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
+import type { Service } from '../pipeline/service.js';
+import { FencedError } from '../store/commit.js';
+import { Collector } from './collector.js';
+import { persist, reasonOf } from './waiting.js';
+
+const PARTITION = 0;
+const INPUT = 'kube';
+const MARK_INTERVAL_MS = 2 * SECOND_MS;
+
+async function bindStore({ store, config: { cluster } }: Service): Promise<void> {
+  await store.setOrigin({ kind: 'kube', name: cluster });
+  const { kind, name } = (await store.origin()) ?? {};
+  if (kind === 'files') throw store.refusal('the log of files, not of a live cluster');
+  if (kind === 'kafka') throw store.refusal(`the log of the Kafka topic ${name}`);
+  if (name !== cluster) throw store.refusal(`the log of the cluster ${name}, not ${cluster}`);
+}
+
+function caughtUp(at: number): CaughtUp {
+  const envelope = { v: FACT_VERSION, cluster: EVERY_CLUSTER, source: 'ingest', at } as const;
+  return { kind: 'CaughtUp', ...envelope, receivedAt: at, inputs: [INPUT], caughtUp: [INPUT] };
+}
+
+/** Appends the collector's records to the store's own log. */
+class StoreSink {
+  private readonly monitor: PartitionMonitor;
+  /** After a restart the collector gets one `time.silence` to be heard, before it can be missed. */
+  private markDueAt: number;
+
+  constructor(
+    private readonly service: Service,
+    private nextOffset: number,
+    private readonly signal: AbortSignal,
+  ) {
+    const { store, config, sinks, metrics, log } = service;
+    const onUnreadable = (offset: number, reason: string): void =>
+      log.warn({ offset, reason }, 'skipped a fact');
+    this.monitor = new PartitionMonitor(PARTITION, { store, config, sinks, metrics, onUnreadable });
+    this.markDueAt = performance.now() + config.time.silence;
+  }
+
+  async write(lines: string[], isCaughtUp: boolean): Promise<boolean> {
+    const receivedAt = Date.now();
+    const facts = lines.flatMap((line) => this.ingest(line, receivedAt));
+    const now = performance.now();
+    if (facts.some(({ kind }) => kind === 'Heartbeat')) {
+      this.markDueAt = Math.min(this.markDueAt, now + MARK_INTERVAL_MS);
+    }
+    // A mark ahead of waiting heartbeats would call the collector silent.
+    if (isCaughtUp && now >= this.markDueAt) {
+      facts.push(caughtUp(receivedAt));
+      this.markDueAt = now + MARK_INTERVAL_MS;
+    }
+    return facts.length === 0 || this.append(facts);
+  }
+
+  private ingest(line: string, receivedAt: number): Fact[] {
+    const { config, metrics, log } = this.service;
+    const origin = { source: INPUT, cluster: config.cluster, receivedAt };
+    const { facts, unreadable } = ingestRecord(line, origin);
+    metrics.countRecord(unreadable ? 'unreadable' : 'recognised');
+    if (unreadable) log.warn({ reason: unreadable }, 'skipped a record');
+    return facts;
+  }
+
+  private append(facts: Fact[]): Promise<boolean> {
+    const { store, log, setReady } = this.service;
+    const entries = facts.map((fact) => ({
+      offset: this.nextOffset++,
+      body: JSON.stringify(fact),
+    }));
+    return persist('write to the store', { log, signal: this.signal }, async () => {
+      try {
+        await this.monitor.append(entries);
+        setReady(true);
+        return undefined;
+      } catch (error) {
+        setReady(false);
+        if (error instanceof MonitorFault) throw error;
+        if (!(error instanceof FencedError)) return reasonOf(error);
+        throw new UserError(
+          `another serve writes to ${store.name}: --kube needs a store of its own`,
+        );
+      }
+    });
+  }
+}
+
+/** Monitors the kubeconfig's cluster until `signal` aborts. */
+export async function serveKube(service: Service, signal: AbortSignal): Promise<void> {
+  const { config, store, log, metrics } = service;
+  const collector = await Collector.create(config, log);
+  await bindStore(service);
+  const sink = new StoreSink(service, (await store.offsets()).get(PARTITION) ?? 0, signal);
+  try {
+    await collector.run((lines, isCaughtUp) => sink.write(lines, isCaughtUp), signal);
+  } finally {
+    service.setReady(false);
+    metrics.follow(PARTITION, undefined);
+  }
+}

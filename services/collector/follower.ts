@@ -1,0 +1,152 @@
+import type { Logger } from 'pino';
+import type { ObjectKind } from '../../schemas/fact.js';
+import { type ApiServer, isExpired, isForbidden, type WatchLimits } from './api-server.js';
+import type { Backlog } from './backlog.js';
+import { RESOURCES } from './resources.js';
+import { trim } from './trim.js';
+import { type BackOffLimits, backOffMs, pause, reasonOf } from './waiting.js';
+
+export interface Pace extends WatchLimits, BackOffLimits {
+  heartbeatMs: number;
+  /** How long a watch gets, once connected, to replay what it missed. */
+  catchUpMs: number;
+  /** How often a forbidden kind is tried again. */
+  forbiddenRetryMs: number;
+}
+
+/** A watch record without its envelope. */
+export type Payload =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: object }
+  | { type: 'LIST_START' | 'LIST_END'; kind: ObjectKind }
+  | { type: 'HEARTBEAT'; forbidden?: ObjectKind[] };
+
+export interface Surroundings {
+  api: ApiServer;
+  backlog: Backlog;
+  log: Logger;
+  pace: Pace;
+  signal: AbortSignal;
+  emit(payload: Payload): void;
+  /** Whether heartbeats are flowing, so that the monitor's picture of every kind is current. */
+  isVouchedFor(): boolean;
+}
+
+/** Follows one kind: a list, then one short watch after another. */
+export class Follower {
+  isForbidden = false;
+  /** When the open watch will have caught up. Missing while none is open. */
+  private inStepAt: number | undefined;
+  private readonly log: Logger;
+
+  constructor(
+    readonly kind: ObjectKind,
+    private readonly around: Surroundings,
+  ) {
+    this.log = around.log.child({ resource: RESOURCES[kind].plural });
+  }
+
+  get isInStep(): boolean {
+    return this.inStepAt !== undefined && this.inStepAt <= performance.now();
+  }
+
+  /** Runs from just after the kind's LIST_START. Throws when every kind must be listed again. */
+  async run(): Promise<never> {
+    const { emit, isVouchedFor, signal, pace } = this.around;
+    for (;;) {
+      try {
+        await this.watchFrom(await this.list());
+      } catch (error) {
+        if (isForbidden(error)) await this.waitForPermission(error);
+        else if (isExpired(error) && isVouchedFor()) {
+          this.log.info({ error: reasonOf(error) }, 'cannot resume the watch; listing again');
+          await pause(pace.firstRetryMs, signal);
+        } else throw error;
+      }
+      signal.throwIfAborted();
+      // The end of a list tells the monitor to trust the source again, whatever the other kinds do.
+      if (!isVouchedFor()) throw new Error(`${RESOURCES[this.kind].plural} need a new list`);
+      emit({ type: 'LIST_START', kind: this.kind });
+    }
+  }
+
+  private async list(): Promise<string> {
+    const { api, backlog, emit, signal } = this.around;
+    let resourceVersion = '';
+    for await (const page of api.list(this.kind, signal)) {
+      for (const item of page.items) {
+        if (!backlog.hasRoom) await backlog.room(signal);
+        this.emitObject('ADDED', item);
+      }
+      resourceVersion = page.resourceVersion;
+    }
+    emit({ type: 'LIST_END', kind: this.kind });
+    return resourceVersion;
+  }
+
+  /** Resumes after any break, and throws when that cannot work. */
+  private async watchFrom(listedVersion: string): Promise<never> {
+    const { api, pace, signal } = this.around;
+    let resourceVersion = listedVersion;
+    for (let failures = 0; ; ) {
+      const startedAt = performance.now();
+      try {
+        const changes = await api.watch(this.kind, resourceVersion, pace, signal);
+        this.inStepAt = performance.now() + pace.catchUpMs;
+        for await (const { type, object } of changes) {
+          if (type !== 'BOOKMARK') this.emitObject(type, object);
+          resourceVersion = object.metadata.resourceVersion;
+        }
+        // A server that ends every watch at once must not be asked in a tight loop.
+        if (performance.now() - startedAt < pace.catchUpMs) throw new Error('it ended at once');
+        failures = 0;
+      } catch (error) {
+        const wasInStep = this.isInStep;
+        this.inStepAt = undefined;
+        if (signal.aborted || isForbidden(error) || isExpired(error)) throw error;
+        failures = wasInStep ? 1 : failures + 1;
+        this.log.warn({ error: reasonOf(error) }, 'the watch broke; will resume');
+        await pause(backOffMs(failures, pace), signal);
+      }
+      this.inStepAt = undefined;
+    }
+  }
+
+  private async waitForPermission(refusal: unknown): Promise<void> {
+    const { pace, signal } = this.around;
+    const { plural } = RESOURCES[this.kind];
+    this.log.warn(
+      { error: reasonOf(refusal) },
+      `forbidden to list and watch ${plural}; carrying on without the rules that need them`,
+    );
+    this.isForbidden = true;
+    do await pause(pace.forbiddenRetryMs, signal);
+    while (!signal.aborted && !(await this.isPermitted()));
+    signal.throwIfAborted();
+    this.isForbidden = false;
+    this.log.info(`now allowed to list and watch ${plural}`);
+  }
+
+  /** Tries both verbs, so that a role with only `list` does not cause a list every time. */
+  private async isPermitted(): Promise<boolean> {
+    const { api, pace, signal } = this.around;
+    try {
+      const resourceVersion = await api.probe(this.kind, signal);
+      const trial = await api.watch(
+        this.kind,
+        resourceVersion,
+        { ...pace, watchSeconds: 1 },
+        signal,
+      );
+      for await (const _ of trial) break;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private emitObject(type: 'ADDED' | 'MODIFIED' | 'DELETED', item: object): void {
+    const trimmed = trim(this.kind, item);
+    if ('object' in trimmed) this.around.emit({ type, object: trimmed.object });
+    else this.log.warn({ error: trimmed.unreadable }, 'passed over an unreadable object');
+  }
+}

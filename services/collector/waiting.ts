@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+
+export interface BackOffLimits {
+  firstRetryMs: number;
+  lastRetryMs: number;
+}
+
+export const BACK_OFF: BackOffLimits = { firstRetryMs: 250, lastRetryMs: 15_000 };
+
+/** Sleeps, but no longer than until `signal` aborts. */
+export function pause(durationMs: number, signal: AbortSignal): Promise<void> {
+  return sleep(durationMs, undefined, { signal }).catch(() => undefined);
+}
+
+/** The pause after so many failures in a row, jittered so that a fleet does not return as one. */
+export function backOffMs(failures: number, { firstRetryMs, lastRetryMs }: BackOffLimits): number {
+  return Math.min(lastRetryMs, firstRetryMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
+}
+
+/** A name with several addresses fails with an empty message and only a code. */
+export function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.message.trim() || String((error as NodeJS.ErrnoException).code);
+}
+
+/** Repeats `attempt` until it gives no reason for failure, or `signal` aborts. */
+export async function persist(
+  what: string,
+  { log, signal }: { log: Logger; signal: AbortSignal },
+  attempt: () => Promise<string | undefined>,
+): Promise<boolean> {
+  for (let failures = 1; ; failures++) {
+    const error = await attempt();
+    if (error === undefined) return true;
+    if (signal.aborted) return false;
+    log.warn({ error }, `could not ${what}; will retry`);
+    await pause(backOffMs(failures, BACK_OFF), signal);
+  }
+}
