@@ -1,35 +1,42 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Consumer, Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
+import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../schemas/deployment.js';
 import { registerCodecs } from './codecs.js';
+import { reasonOf, withoutLoginAnswer } from './errors.js';
+import { stopIdleTimers } from './idle-timers.js';
+import { saslOptions, tlsOptions } from './security.js';
+
+export { reasonOf };
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
-const METADATA_MAX_AGE_MS = 5000;
-
-const FETCH_BYTES_PER_PARTITION = 1024 * 1024;
+export const METADATA_MAX_AGE_MS = 5000;
 
 /** A fetch has room for this many partitions with a backlog; it may leave out any others. */
 export const PARTITIONS_PER_FETCH = 16;
 
 /** These log every attempt, a dozen a second in an outage. What fails in the end is logged above. */
-const NOISY_NAMESPACES = new Set(['Connection', 'BrokerPool']);
+const NOISY_NAMESPACES = /^(?:Connection$|BrokerPool$|SaslAuthenticator)/;
 
 /** kafkajs logs as errors what it goes on to retry, so here they are only warnings. */
 export function createKafka(config: KafkaConfig, log: Logger): Kafka {
   registerCodecs();
+  stopIdleTimers();
   return new Kafka({
     clientId: 'volstate',
     brokers: config.brokers,
+    ssl: tlsOptions(config.tls),
+    sasl: saslOptions(config.sasl),
     connectionTimeout: 3000,
     retry: { retries: 3, initialRetryTime: 200, maxRetryTime: 5000 },
     logLevel: logLevel.WARN,
     logCreator:
       () =>
       ({ namespace, log: { message, error, broker, groupId } }) => {
-        if (NOISY_NAMESPACES.has(namespace)) return;
-        const reason: unknown = error instanceof Error ? error.message : error;
-        log.warn({ kafkajs: namespace, broker, groupId, error: reason }, message);
+        if (NOISY_NAMESPACES.test(namespace)) return;
+        // Only these fields: the others hold stacks and payloads.
+        const fields = { kafkajs: namespace, broker, groupId, error: error && reasonOf(error) };
+        log.warn(fields, withoutLoginAnswer(String(message)));
       },
   });
 }
@@ -39,27 +46,6 @@ export function createProducer(kafka: Kafka): Producer {
     createPartitioner: Partitioners.DefaultPartitioner,
     metadataMaxAge: METADATA_MAX_AGE_MS,
   });
-}
-
-export function createConsumer(kafka: Kafka, groupId: string, sessionTimeoutMs: number): Consumer {
-  return kafka.consumer({
-    groupId,
-    metadataMaxAge: METADATA_MAX_AGE_MS,
-    sessionTimeout: sessionTimeoutMs,
-    heartbeatInterval: Math.min(3000, Math.floor(sessionTimeoutMs / 5)),
-    maxWaitTimeInMs: 250,
-    maxBytesPerPartition: FETCH_BYTES_PER_PARTITION,
-    maxBytes: PARTITIONS_PER_FETCH * FETCH_BYTES_PER_PARTITION,
-  });
-}
-
-/** The message of the innermost cause, which kafkajs wraps once for each layer of retries. */
-export function reasonOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  if (error.cause instanceof Error) return reasonOf(error.cause);
-  // A name with several addresses fails with an empty message and only a code.
-  const { code } = error as NodeJS.ErrnoException;
-  return error.message.endsWith(': ') ? `${error.message}${code}` : error.message;
 }
 
 /** Runs `step` until `signal` aborts, pausing between runs. A failed run is logged and retried. */

@@ -54,7 +54,10 @@ export async function decompress(
     requireWithin(batch.length, maxBytes);
     return Buffer.from(batch.buffer, batch.byteOffset, batch.length);
   } catch (error) {
-    throw new Error(`cannot read a ${codec.toLowerCase()} batch: ${(error as Error).message}`);
+    // Any other kind of error would have kafkajs fetch the same batch for ever.
+    throw new kafkajs.KafkaJSNonRetriableError(
+      `cannot read a ${codec.toLowerCase()} batch: ${(error as Error).message}`,
+    );
   }
 }
 

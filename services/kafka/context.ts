@@ -23,3 +23,9 @@ export interface KafkaContext {
 }
 
 export const sourceOf = (topic: string, partition: number): string => `${topic}/${partition}`;
+
+/** The reverse of `sourceOf`. A topic's name cannot hold a slash. */
+export function placeOf(source: string): { topic: string; partition: number } {
+  const [topic = '', partition] = source.split('/');
+  return { topic, partition: Number(partition) };
+}

@@ -2,12 +2,18 @@ import type { Consumer, Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
 import { UserError } from '../cli/user-error.js';
 import type { Service } from '../pipeline/service.js';
-import { createConsumer, createKafka, createProducer, reasonOf } from './client.js';
+import { createKafka, createProducer } from './client.js';
+import { createConsumer } from './consumer.js';
 import type { KafkaContext } from './context.js';
+import { cannotUseKafka, reasonOf } from './errors.js';
 import { publishFindings, runFindings } from './findings-stage.js';
 import { runIngest } from './ingest-stage.js';
 import { bindStore, runMonitor } from './monitor-stage.js';
 import { ensureTopics } from './topics.js';
+
+/** A topic full of the wrong thing must not flood the log. The dead letters hold every one. */
+const SKIPS_LOGGED_IN_FULL = 100;
+const SKIPS_PER_LATER_LINE = 1000;
 
 /** Input topics, ingest, facts topic, monitor, store, findings topic. */
 export class KafkaPipeline {
@@ -18,6 +24,7 @@ export class KafkaPipeline {
   private readonly ingestGroup: string;
   private readonly ingest: Consumer;
   private readonly monitor: Consumer;
+  private readonly joinedGroups = new Set<string>();
   private unreadable = 0;
   private failure: Error | undefined;
 
@@ -40,8 +47,11 @@ export class KafkaPipeline {
         if (!this.stopping.signal.aborted) this.failure = error;
         this.stop();
       },
-      skip: (source, offset, reason) =>
-        log.warn({ source, offset, reason, unreadable: ++this.unreadable }, 'skipped a record'),
+      skip: (source, offset, reason) => {
+        const unreadable = ++this.unreadable;
+        if (unreadable > SKIPS_LOGGED_IN_FULL && unreadable % SKIPS_PER_LATER_LINE !== 0) return;
+        log.warn({ source, offset, reason, unreadable }, 'skipped a record');
+      },
     };
     this.ingestGroup = `${settings.group}.ingest`;
     this.ingest = this.createConsumer(this.ingestGroup);
@@ -51,10 +61,15 @@ export class KafkaPipeline {
   /** Reaches the brokers and checks the topics and the store. */
   async connect(): Promise<void> {
     const { admin, producer, settings, log } = this.context;
-    const { brokers, topics: inputTopics, factsTopic, findingsTopic } = settings;
+    const { topics: inputTopics, factsTopic, findingsTopic, deadLetterTopic } = settings;
+    const topics = [...new Set(inputTopics), factsTopic, findingsTopic, deadLetterTopic];
+    if (new Set(topics).size < topics.length) {
+      throw new UserError(
+        'kafka.topics, factsTopic, findingsTopic and deadLetterTopic must name different topics',
+      );
+    }
     try {
       await admin.connect();
-      const topics = [...inputTopics, factsTopic, findingsTopic];
       const created = await ensureTopics(this.kafka, admin, topics);
       const gaps = await bindStore(this.context);
       await Promise.all([producer.connect(), this.ingest.connect(), this.monitor.connect()]);
@@ -66,11 +81,10 @@ export class KafkaPipeline {
       }
       for (const gap of gaps) log.error({ gap }, 'facts expired before they were stored');
       this.clientLog.level = log.level;
-      this.context.service.setReady(true);
     } catch (error) {
       await this.disconnect();
       if (error instanceof UserError) throw error;
-      throw new UserError(`cannot use Kafka at ${brokers.join(',')}: ${reasonOf(error)}`);
+      throw new UserError(cannotUseKafka(settings, error));
     }
   }
 
@@ -99,19 +113,16 @@ export class KafkaPipeline {
   /** Makes `run` finish its batches, publish what they raised, and return. */
   stop(signal?: string): void {
     this.stopping.abort(signal);
+    this.context.service.setReady(false);
   }
 
   private createConsumer(groupId: string): Consumer {
-    const consumer = createConsumer(this.kafka, groupId, this.context.settings.sessionTimeout);
-    const { log, fail } = this.context;
-    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
-      log.info({ groupId, partitions: payload.memberAssignment }, 'joined the group'),
-    );
-    // After an error that it will not retry, kafkajs stops reading and tells only this listener.
-    consumer.on(consumer.events.CRASH, ({ payload: { restart, error } }) => {
-      if (!restart) fail(new UserError(`the consumer ${groupId} stopped: ${reasonOf(error)}`));
+    const { context, joinedGroups } = this;
+    return createConsumer(this.kafka, groupId, context, (joined) => {
+      if (joined) joinedGroups.add(groupId);
+      else joinedGroups.delete(groupId);
+      context.service.setReady(joinedGroups.size === 2 && !context.signal.aborted);
     });
-    return consumer;
   }
 
   private async disconnect(): Promise<void> {

@@ -10,10 +10,19 @@ export interface PartitionEnds {
   high: number;
 }
 
+/** Offsets that retention removed before they were read. */
+export interface Gap {
+  source: string;
+  firstOffset: number;
+  lastOffset: number;
+}
+
 interface Assigned {
   /** Every record before this offset is in the facts topic. Unknown just after joining. */
   position?: number;
   leader?: number;
+  /** The first offset that the partition held when last asked. */
+  low?: number;
   /** End offsets not reached yet, oldest first, each with a wall time from before it was read. */
   targets: { at: number; high: number; emptyFetches: number }[];
   hadBatch: boolean;
@@ -30,20 +39,59 @@ export class Progress {
   private assigned = new Map<string, Assigned>();
   private inputs: string[] = [];
 
+  constructor(private readonly onGap: (gap: Gap) => void = () => undefined) {}
+
   /** Starts afresh with the partitions of a new assignment. */
   assign(sources: string[]): void {
     this.assigned = new Map(sources.map((source) => [source, { targets: [], hadBatch: false }]));
   }
 
-  get needsCommittedOffsets(): boolean {
-    return [...this.assigned.values()].some(({ position }) => position === undefined);
+  get sources(): string[] {
+    return [...this.assigned.keys()];
   }
 
-  /** Takes the group's committed offset (-1 for none) as the position, unless a batch gave one. */
-  resume({ source, high }: PartitionEnds, committed: number): void {
+  get needsCommittedOffsets(): boolean {
+    return [...this.assigned.values()].some(({ low }) => low === undefined);
+  }
+
+  /**
+   * Starts from the group's committed offset (negative for none), and returns where reading must
+   * begin. Returns nothing for another's partition, or one that has already been resumed.
+   */
+  resume({ source, low, high }: PartitionEnds, committed: number): number | undefined {
     const partition = this.assigned.get(source);
+    if (!partition || partition.low !== undefined) return undefined;
+    partition.low = low;
     // An offset past the end is from an earlier topic of this name; reading starts over.
-    if (partition) partition.position ??= committed > high ? 0 : committed;
+    const start = committed < 0 || committed > high ? low : committed;
+    // A batch from before the rebalance may have ended since.
+    partition.position = Math.max(start, partition.position ?? 0);
+    this.fetchedFrom(source, Math.max(partition.position, low));
+    return partition.position;
+  }
+
+  /** The consumer has asked for `offset`. It jumps ahead only when its own offset has expired. */
+  fetchedFrom(source: string, offset: number): void {
+    const partition = this.assigned.get(source);
+    if (partition?.position === undefined) return;
+    if (offset > partition.position) {
+      this.onGap({ source, firstOffset: partition.position, lastOffset: offset - 1 });
+    }
+    partition.position = offset;
+  }
+
+  /** The broker gave no records before `offset`. Those that it no longer holds are a gap. */
+  passOver(source: string, offset: number): void {
+    const partition = this.assigned.get(source);
+    if (partition?.position === undefined || offset <= partition.position) return;
+    this.fetchedFrom(source, Math.max(partition.position, Math.min(offset, partition.low ?? 0)));
+    partition.position = offset;
+  }
+
+  /** The offsets still to read, unless the partition is another's. */
+  lagOf({ source, high }: PartitionEnds): number | undefined {
+    const position = this.assigned.get(source)?.position;
+    return position === undefined ? undefined : Math.max(0, high - position);
   }
 
   batchStarted(source: string): void {
@@ -74,13 +122,14 @@ export class Progress {
     this.inputs = ends.map(({ source }) => source).sort();
     for (const { source, leader, low, high } of ends) {
       const partition = this.assigned.get(source);
-      if (partition?.position === undefined) continue;
+      if (partition?.low === undefined) continue;
       partition.leader = leader;
-      partition.position = Math.max(partition.position, low);
+      // Not yet a gap if it has passed the position: those records may be in a batch in hand.
+      partition.low = low;
       // The last offsets can hold nothing to read: compaction took them, or a transaction is open.
       const [oldest] = partition.targets;
       if (oldest && oldest.emptyFetches >= EMPTY_TAIL_FETCHES && at - oldest.at >= EMPTY_TAIL_MS) {
-        partition.position = Math.max(partition.position, oldest.high);
+        this.passOver(source, oldest.high);
       }
       if (partition.targets.length === MAX_TARGETS) partition.targets.pop();
       partition.targets.push({ at, high, emptyFetches: 0 });

@@ -4,18 +4,24 @@ import { CompressionTypes, type Message, type Producer } from 'kafkajs';
 const SEND_BYTES = 512 * 1024;
 const MESSAGE_OVERHEAD_BYTES = 512;
 
+/** Leaves room for headers and framing in that 1 MiB. */
+export const MAX_MESSAGE_BYTES = 900_000;
+
 export type TextMessage = Message & { value: string };
+
+export const sizeOf = ({ key, value }: Pick<Message, 'key' | 'value'>): number =>
+  Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
 
 /** Sends messages in order, in requests that a broker will accept. */
 export async function sendAll(
   producer: Producer,
   topic: string,
-  messages: TextMessage[],
+  messages: Message[],
 ): Promise<void> {
-  const requests: TextMessage[][] = [];
+  const requests: Message[][] = [];
   let requestBytes = Infinity;
   for (const message of messages) {
-    const bytes = Buffer.byteLength(message.value) + MESSAGE_OVERHEAD_BYTES;
+    const bytes = sizeOf(message) + MESSAGE_OVERHEAD_BYTES;
     if (requestBytes + bytes > SEND_BYTES) {
       requests.push([]);
       requestBytes = 0;

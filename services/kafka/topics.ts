@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, Kafka } from 'kafkajs';
 import { UserError } from '../cli/user-error.js';
-import { reasonOf } from './client.js';
+import { reasonOf, rootCause } from './errors.js';
+
+/** Facts are keyed by cluster, so a broker that compacts by default would keep only the last. */
+const TOPIC_CONFIG = [{ name: 'cleanup.policy', value: 'delete' }];
 
 const CREATION_POLLS = 20;
 const CREATION_POLL_MS = 250;
@@ -23,6 +26,7 @@ export async function ensureTopics(
   kafka: Kafka,
   admin: Admin,
   topics: string[],
+  pollMs = CREATION_POLL_MS,
 ): Promise<string[]> {
   const findMissing = async (): Promise<string[]> => {
     const existing = new Set(await admin.listTopics());
@@ -33,15 +37,19 @@ export async function ensureTopics(
 
   let refusal = 'the broker does not list them';
   try {
-    await admin.createTopics({ topics: wanted.map((topic) => ({ topic })) });
+    await admin.createTopics({
+      topics: wanted.map((topic) => ({ topic, configEntries: TOPIC_CONFIG })),
+    });
   } catch (error) {
-    const [first = error] = (error as { errors?: unknown[] }).errors ?? [];
-    refusal = reasonOf(first);
+    const { errors = [error] } = error as { errors?: { type?: string }[] };
+    // Another instance may have just created some of them.
+    const refusals = errors.filter((each) => rootCause(each).type !== 'TOPIC_ALREADY_EXISTS');
+    refusal = [...new Set(refusals.map(reasonOf))].join('; ');
     await promptAutoCreation(kafka, wanted);
   }
   let missing = await findMissing();
   for (let poll = 0; poll < CREATION_POLLS && missing.length > 0; poll++) {
-    await sleep(CREATION_POLL_MS);
+    await sleep(pollMs);
     missing = await findMissing();
   }
   if (missing.length === 0) return wanted;

@@ -2,23 +2,23 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Kafka, logLevel } from 'kafkajs';
+import { tool } from './tools.js';
 
 /** What the mock gives to a topic that it creates. */
 export const PARTITIONS = 4;
 
-function requireKcat() {
-  if (spawnSync('kcat', ['-V']).status === 0) return;
-  if (process.getuid?.() !== 0) throw new Error('these tests need kcat: apt-get install kcat');
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  execFileSync('apt-get', ['update'], { env });
-  execFileSync('apt-get', ['install', '-y', '--no-install-recommends', 'kcat'], { env });
-}
-
 /** librdkafka's mock cluster, which lives inside a kcat for as long as its stdin is open. */
 export async function startMock() {
-  requireKcat();
   // kcat insists on a broker; the mock's own address replaces it.
-  const kcat = spawn('kcat', ['-b', 'unused', '-X', 'test.mock.num.brokers=1', '-P', '-t', 'idle']);
+  const kcat = spawn(tool('kcat'), [
+    '-b',
+    'unused',
+    '-X',
+    'test.mock.num.brokers=1',
+    '-P',
+    '-t',
+    'idle',
+  ]);
   const exited = once(kcat, 'close');
   const address = await new Promise<string>((resolve, reject) => {
     let log = '';
@@ -38,11 +38,10 @@ export async function startMock() {
 
 /** The brokers in VOLSTATE_TEST_BROKERS, else a mock. kcat is the client on the test's side. */
 export async function startBroker() {
-  requireKcat();
   const given = process.env.VOLSTATE_TEST_BROKERS;
   const { address, stop } = given ? { address: given, stop: async () => {} } : await startMock();
   const kcat = (args: string[], input?: string) =>
-    execFileSync('kcat', ['-b', address, '-q', ...args], {
+    execFileSync(tool('kcat'), ['-b', address, '-q', ...args], {
       input,
       encoding: 'utf8',
       maxBuffer: 2 ** 28,
@@ -63,12 +62,28 @@ export async function startBroker() {
           .createTopics({ topics: inputs.map((topic) => ({ topic, numPartitions: PARTITIONS })) })
           .finally(() => admin.disconnect());
       }
-      return { group, inputs, facts: `${group}.facts`, findings: `${group}.findings` };
+      return {
+        group,
+        inputs,
+        facts: `${group}.facts`,
+        findings: `${group}.findings`,
+        deadLetters: `${group}.dead`,
+      };
     },
     /** Each line is `KEY<tab>VALUE`, or a bare value that goes to a random partition. */
-    produce(topic: string, lines: string[]) {
+    produce(topic: string, lines: string[], partition = -1) {
       kcat(
-        ['-P', '-t', topic, '-K', '\t', '-X', 'sticky.partitioning.linger.ms=0'],
+        [
+          '-P',
+          '-t',
+          topic,
+          '-p',
+          String(partition),
+          '-K',
+          '\t',
+          '-X',
+          'sticky.partitioning.linger.ms=0',
+        ],
         `${lines.join('\n')}\n`,
       );
     },
@@ -80,16 +95,18 @@ export async function startBroker() {
     produceCompressed(topic: string, lines: string[], codec: string) {
       const settings = ['-X', `compression.codec=${codec}`, '-X', 'linger.ms=200', '-d', 'msg'];
       const args = ['-b', address, '-P', '-t', topic, '-p', '0', ...settings];
-      return spawnSync('kcat', args, { input: `${lines.join('\n')}\n`, encoding: 'utf8' }).stderr;
+      return spawnSync(tool('kcat'), args, { input: `${lines.join('\n')}\n`, encoding: 'utf8' })
+        .stderr;
     },
     consume(topic: string) {
       const lines = kcat(['-C', '-t', topic, '-o', 'beginning', '-e', '-J']).split('\n');
       return lines.filter(Boolean).map((line) => {
-        const { partition, key, payload, headers: flat = [] } = JSON.parse(line);
+        const { partition, offset, key, payload, headers: flat = [] } = JSON.parse(line);
         const headers: Record<string, string> = {};
         for (let index = 0; index < flat.length; index += 2) headers[flat[index]] = flat[index + 1];
         return {
           partition: partition as number,
+          offset: offset as number,
           key: key as string,
           value: payload as string,
           headers,

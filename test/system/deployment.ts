@@ -1,16 +1,23 @@
 import { writeFileSync } from 'node:fs';
+import type { ConfigInput } from '../../schemas/config.js';
 import type { Fact } from '../../schemas/fact.js';
-import { openStoreReadOnly } from '../../services/store/sqlite.js';
+import { openStoreReadOnly } from '../../services/store/open.js';
 import { type Served, scratch, serve, until } from '../pipeline/program.js';
 import type { Broker } from './broker.js';
 
-const LATENESS_MS = 2000;
-
 /** One set of topics, groups and store, on which `serve` can be started again and again. */
-export async function deploy(broker: Broker) {
+export async function deploy(broker: Broker, settings: ConfigInput = {}, latenessMs = 2000) {
   const names = await broker.names();
   const [store, config] = [scratch('volstate.db'), scratch('volstate.yaml')];
-  writeFileSync(config, `time: {lateness: ${LATENESS_MS}ms}\n`);
+  writeFileSync(
+    config,
+    JSON.stringify({
+      time: { lateness: `${latenessMs}ms` },
+      ...settings,
+      // The mock makes every rebalance last nearly a session.
+      kafka: { sessionTimeout: '6s', deadLetterTopic: names.deadLetters, ...settings.kafka },
+    }),
+  );
   const flags = [
     ...['--kafka', broker.address, '--topic', names.inputs.join(','), '--group', names.group],
     ...['--facts-topic', names.facts, '--findings-topic', names.findings],
@@ -38,7 +45,7 @@ export async function deploy(broker: Broker) {
     const lastAt = records.reduce((last, fact) => Math.max(last, fact.receivedAt ?? 0), since);
     const marks = facts
       .filter((fact) => fact.kind === 'CaughtUp')
-      .filter((mark) => mark.at > lastAt + 2 * LATENESS_MS);
+      .filter((mark) => mark.at > lastAt + 2 * latenessMs);
     return marks[0]?.inputs.every((input) => marks.some((mark) => mark.caughtUp.includes(input)));
   }
 
@@ -59,6 +66,9 @@ export async function deploy(broker: Broker) {
           return partitions.length > 0 && marked && undelivered === 0;
         },
       );
+    },
+    async storedMarks() {
+      return (await stored()).partitions.flat().filter((fact) => fact.kind === 'CaughtUp');
     },
     async storedRecordFacts() {
       return (await stored()).partitions.flat().filter((fact) => fact.kind !== 'CaughtUp');
