@@ -6,7 +6,8 @@ import { type Alert, toAlert } from './alert.js';
 import type { Post } from './endpoint.js';
 import { ENTRIES_PER_ROUND, type OutputService, type Sink } from './sink.js';
 
-const RESENDS_PER_LEASE = 4;
+/** By default five minutes, which is also how long Alertmanager lets a group wait for its next notice. */
+const RESENDS_PER_LEASE = 5;
 /** Long enough for volstate to restart without its alerts ending. */
 const MIN_LEASE_MS = 5 * MINUTE_MS;
 const REPEAT_RESOLUTION_MS = 5 * MINUTE_MS;
@@ -41,8 +42,8 @@ export class AlertmanagerSink implements Sink {
     readonly name: string,
     private readonly post: Post,
     private readonly service: OutputService,
-    /** Shared by the replicas: the findings that one of them was given while still open. */
-    private readonly announced: Set<string>,
+    /** Shared by the replicas: when one of them was first given each finding while still open. */
+    private readonly announcedAt: Map<string, number>,
   ) {}
 
   async deliver(entries: OutboxEntry[]): Promise<void> {
@@ -52,9 +53,11 @@ export class AlertmanagerSink implements Sink {
       await store.markDelivered(entries);
     }
     if (entries.length < ENTRIES_PER_ROUND) {
-      for (const id of this.justRaised) if (this.open.has(id)) this.announced.add(id);
+      for (const id of this.justRaised) {
+        if (this.open.has(id) && !this.announcedAt.has(id)) this.announcedAt.set(id, Date.now());
+      }
       this.justRaised.clear();
-      forgetOldest(this.announced);
+      forgetOldest(this.announcedAt);
     }
     if (Date.now() < this.resendAt) return;
     const open = (await store.findings({ status: 'open' })).filter(isConfirmed);
@@ -63,7 +66,7 @@ export class AlertmanagerSink implements Sink {
   }
 
   /** A lease that ran out because the store is down would read as a recovery. */
-  async afterFailure(): Promise<void> {
+  async withoutStore(): Promise<void> {
     if (Date.now() >= this.resendAt && this.open.size > 0) await this.resend();
   }
 
@@ -81,9 +84,7 @@ export class AlertmanagerSink implements Sink {
         alerts.set(id, this.firing(finding, now));
         continue;
       }
-      // Alertmanager tells nobody of an alert that arrives resolved, so one it missed fires briefly.
-      const wasMissed = this.justRaised.has(id) && !this.announced.has(id);
-      const ending = { finding, endsAt: wasMissed ? now + this.resendIntervalMs : now };
+      const ending = { finding, endsAt: this.endOf(finding, now) };
       this.open.delete(id);
       endings.push(ending);
       alerts.set(id, this.ending(ending, now));
@@ -92,6 +93,17 @@ export class AlertmanagerSink implements Sink {
     await this.send([...alerts.values()]);
     for (const ending of endings) this.endings.set(ending.finding.id, ending);
     forgetOldest(this.endings);
+  }
+
+  /**
+   * Alertmanager tells nobody of an alert that ends before its group's next notice. So a finding
+   * that no replica saw open still fires for a while, and so does a critical one, however brief.
+   */
+  private endOf({ id, severity }: Finding, now: number): number {
+    const holdMs = RESENDS_PER_LEASE * this.resendIntervalMs;
+    const announcedAt = this.announcedAt.get(id);
+    if (announcedAt === undefined) return this.justRaised.has(id) ? now + holdMs : now;
+    return severity === 'critical' ? Math.max(now, announcedAt + holdMs) : now;
   }
 
   private async resend(): Promise<void> {

@@ -6,6 +6,11 @@ const REQUEST_TIMEOUT_MS = 10_000;
 /** These answers are about the body, so sending the same one again cannot help. */
 const REFUSALS = new Set([400, 413, 422]);
 
+/** The receiver did not judge the body. The message holds no secret. */
+export class DeliveryError extends Error {
+  override name = 'DeliveryError';
+}
+
 export type Answer = 'accepted' | 'refused';
 
 /** Resolves once the receiver has judged the body. Any other outcome rejects, and may be retried. */
@@ -55,13 +60,13 @@ export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
       });
       await response.body?.cancel();
     } catch (error) {
-      throw new Error(safeReason(error));
+      throw new DeliveryError(safeReason(error));
     } finally {
       clearTimeout(timer);
       stopping.removeEventListener('abort', abort);
     }
     if (response.ok) return 'accepted';
     if (REFUSALS.has(response.status)) return 'refused';
-    throw new Error(`the answer was HTTP ${response.status}`);
+    throw new DeliveryError(`the answer was HTTP ${response.status}`);
   };
 }

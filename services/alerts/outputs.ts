@@ -40,10 +40,10 @@ export async function deliverAlerts(service: OutputService, signal: AbortSignal)
     };
   };
 
-  const announced = new Set<string>();
+  const announcedAt = new Map<string, number>();
   const sinks = [...replicasOf(service.config)].map(([name, url]): Sink => {
     const post = counted(name, { url, token: alertmanager.token, contentType: 'application/json' });
-    return new AlertmanagerSink(name, post, service, announced);
+    return new AlertmanagerSink(name, post, service, announcedAt);
   });
   if (webhook.url) {
     const contentType = 'application/cloudevents+json';

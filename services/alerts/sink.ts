@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../pipeline/service.js';
 import type { OutboxEntry, Store } from '../store/store.js';
+import { DeliveryError } from './endpoint.js';
 
 const POLL_INTERVAL_MS = 250;
 const MAX_BACKOFF_MS = 15_000;
@@ -17,8 +18,8 @@ export interface Sink {
   readonly name: string;
   /** Sends the oldest waiting entries, which may be none, and marks those that are done with. */
   deliver(entries: OutboxEntry[]): Promise<void>;
-  /** Runs after a failed round, without the lock: the store may be what failed. */
-  afterFailure?(): Promise<void>;
+  /** Runs in place of a round, without the lock, while the store fails. */
+  withoutStore?(): Promise<void>;
 }
 
 /** Delivers one page of the outbox. Says whether more may be waiting. */
@@ -51,8 +52,8 @@ export async function runSink(
       failures++;
       const { message, code } = error as NodeJS.ErrnoException;
       log.warn({ error: message || code, failures }, 'could not deliver findings; will retry');
-      // Its failure is counted, and the warning above already says that this sink is in trouble.
-      await sink.afterFailure?.().catch(() => undefined);
+      // A failure here is counted, and the warning above already says that the sink is in trouble.
+      if (!(error instanceof DeliveryError)) await sink.withoutStore?.().catch(() => undefined);
     }
     const pauseMs = Math.min(POLL_INTERVAL_MS * 2 ** failures, MAX_BACKOFF_MS);
     await sleep(pauseMs, undefined, { signal }).catch(() => undefined);

@@ -12,27 +12,27 @@ config:
   cluster: default
   kafka:
     brokers: [kafka:9092]
-    topics: [volstate.input]
+    topics: [volstate.records]
 
 # Keys of Secrets that already exist in the release's namespace. One without a name is not used.
 secrets:
-  kafkaPassword: {name: "", key: password}
+  kafkaPassword: { name: "", key: password }
   # Without one, the chart generates a token and keeps it across upgrades.
-  httpToken: {name: "", key: token}
+  httpToken: { name: "", key: token }
   # A postgres:// URL. Without one, the store is SQLite on a PersistentVolumeClaim.
-  storeUrl: {name: "", key: url}
-  alertmanagerToken: {name: "", key: token}
-  webhookUrl: {name: "", key: url}
-  webhookToken: {name: "", key: token}
+  storeUrl: { name: "", key: url }
+  alertmanagerToken: { name: "", key: token }
+  webhookUrl: { name: "", key: url }
+  webhookToken: { name: "", key: token }
   # Mounted whole at /etc/volstate-tls, for config.kafka.tls to name its files.
-  kafkaTls: {name: ""}
+  kafkaTls: { name: "" }
 
 # Watches this cluster and publishes it to Kafka. One for each cluster.
 collector:
   enabled: true
   resources:
-    requests: {cpu: 50m, memory: 192Mi}
-    limits: {memory: 1Gi}
+    requests: { cpu: 50m, memory: 192Mi }
+    limits: { memory: 1Gi }
   env: []
   podAnnotations: {}
   priorityClassName: ""
@@ -55,8 +55,8 @@ monitor:
     enabled: false
     labels: {}
   resources:
-    requests: {cpu: 200m, memory: 384Mi}
-    limits: {memory: 2Gi}
+    requests: { cpu: 200m, memory: 384Mi }
+    limits: { memory: 2Gi }
   env: []
   podAnnotations: {}
   priorityClassName: ""

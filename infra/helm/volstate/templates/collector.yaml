@@ -21,6 +21,7 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       {{- include "volstate.podSettings" $component | nindent 6 }}
+      # No probes: the collector serves nothing. The monitor raises source-silent when it stops.
       containers:
         - {{- include "volstate.container" $component | nindent 10 }}
           args: [collect, --config, /etc/volstate/volstate.yaml]

@@ -1,0 +1,30 @@
+# From the repository's root: docker build -f infra/Dockerfile -t volstate:0.1.0 .
+ARG NODE_VERSION=22
+
+# The full image has the compiler that better-sqlite3 needs when no prebuilt binary fits.
+FROM node:${NODE_VERSION}-bookworm AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+# Without scripts, since `prepare` needs the sources, which would spoil this layer's cache.
+RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+COPY tsconfig.json ./
+COPY schemas schemas
+COPY machines machines
+COPY services services
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:${NODE_VERSION}-bookworm-slim
+ENV NODE_ENV=production
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+RUN install -d -o 1000 -g 1000 /var/lib/volstate
+# The default store, volstate.db, lands here.
+WORKDIR /var/lib/volstate
+# A number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
+# Fails the build if the native module does not load in this image.
+RUN ["node", "-e", "new (require('/app/node_modules/better-sqlite3'))(':memory:').close()"]
+EXPOSE 8080
+ENTRYPOINT ["node", "/app/dist/services/cli/main.js"]
+CMD ["--help"]

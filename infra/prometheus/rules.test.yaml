@@ -1,0 +1,158 @@
+# promtool test rules infra/prometheus/rules.test.yaml
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: one monitor of two is enough
+    interval: 1m
+    input_series:
+      - series: 'up{job="volstate", instance="a"}'
+        values: 1x4 0x20
+      - series: 'up{job="volstate", instance="b"}'
+        values: 1x9 0x15
+    alert_rule_test:
+      - { eval_time: 9m, alertname: VolstateDown, exp_alerts: [] }
+      - eval_time: 13m
+        alertname: VolstateDown
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: "No volstate monitor answers. Its alerts will end without the volumes recovering."
+
+  - name: a monitor that answers without a count of findings has lost its store
+    interval: 1m
+    input_series:
+      - series: 'up{job="volstate", instance="a"}'
+        values: 1x30
+      - series: 'volstate_open_findings{job="volstate", instance="a", rule="volume-lost"}'
+        values: 0x9 stale
+    alert_rule_test:
+      - { eval_time: 9m, alertname: VolstateStoreUnreadable, exp_alerts: [] }
+      - eval_time: 16m
+        alertname: VolstateStoreUnreadable
+        exp_alerts:
+          - exp_labels: { severity: critical, job: volstate, instance: a }
+            exp_annotations:
+              summary: "a cannot read its store, so it raises and resolves nothing."
+
+  - name: only the cluster whose clock has stopped is late
+    interval: 1m
+    input_series:
+      - series: 'volstate_clock_timestamp_seconds{cluster="east"}'
+        values: 0+60x30
+      - series: 'volstate_clock_timestamp_seconds{cluster="west"}'
+        values: 0+60x5 300x25
+    alert_rule_test:
+      - { eval_time: 10m, alertname: VolstateClusterNotJudged, exp_alerts: [] }
+      - eval_time: 17m
+        alertname: VolstateClusterNotJudged
+        exp_alerts:
+          - exp_labels: { severity: warning, cluster: west }
+            exp_annotations:
+              summary: "Cluster west is judged over five minutes late: a source or the monitor is behind."
+
+  - name: lag adds up over partitions, and a burst is no lag
+    interval: 1m
+    input_series:
+      - series: 'volstate_lag_records{stage="ingest", topic="input", partition="0"}'
+        values: 6000x30
+      - series: 'volstate_lag_records{stage="ingest", topic="input", partition="1"}'
+        values: 6000x30
+      - series: 'volstate_lag_records{stage="monitor", topic="facts", partition="0"}'
+        values: 90000x5 0x25
+    alert_rule_test:
+      - { eval_time: 5m, alertname: VolstateLagging, exp_alerts: [] }
+      - eval_time: 16m
+        alertname: VolstateLagging
+        exp_alerts:
+          - exp_labels: { severity: warning, stage: ingest, topic: input }
+            exp_annotations:
+              summary: "The ingest stage is over 10,000 records behind on input."
+
+  - name: the first gap and a later one each alert for an hour
+    interval: 1m
+    input_series:
+      - series: 'volstate_gap_records_total{topic="input"}'
+        values: _x5 40x90 70x10
+    alert_rule_test:
+      - { eval_time: 4m, alertname: VolstateRecordsLost, exp_alerts: [] }
+      - eval_time: 6m
+        alertname: VolstateRecordsLost
+        exp_alerts:
+          - exp_labels: { severity: warning, topic: input }
+            exp_annotations:
+              summary: "Kafka deleted records of input before volstate read them."
+      - { eval_time: 80m, alertname: VolstateRecordsLost, exp_alerts: [] }
+      - eval_time: 100m
+        alertname: VolstateRecordsLost
+        exp_alerts:
+          - exp_labels: { severity: warning, topic: input }
+            exp_annotations:
+              summary: "Kafka deleted records of input before volstate read them."
+
+  - name: a few unreadable records are tolerated
+    interval: 1m
+    input_series:
+      - series: 'volstate_records_total{result="recognised"}'
+        values: 0+100x60
+      - series: 'volstate_records_total{result="unreadable"}'
+        values: 0+1x30 60+30x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: VolstateRecordsUnreadable, exp_alerts: [] }
+      - eval_time: 55m
+        alertname: VolstateRecordsUnreadable
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: "Over 5% of the input cannot be read. The dead-letter topic has the records."
+
+  - name: a short outage of a sink does not alert
+    interval: 1m
+    input_series:
+      - series: 'volstate_deliveries_total{sink="webhook", result="failed"}'
+        values: 0+4x30
+      - series: 'volstate_deliveries_total{sink="alertmanager:a:9093", result="failed"}'
+        values: 0+4x2 8x28
+    alert_rule_test:
+      - { eval_time: 6m, alertname: VolstateDeliveryFailing, exp_alerts: [] }
+      - eval_time: 12m
+        alertname: VolstateDeliveryFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, sink: webhook }
+            exp_annotations:
+              summary: "Deliveries to webhook keep failing."
+
+  - name: a driver is slow only over enough steps
+    interval: 1m
+    input_series:
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="slow", le="60"}'
+        values: 0+1x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="slow", le="120"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="slow", le="+Inf"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_count{step="attach", driver="slow"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="quick", le="60"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="quick", le="120"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="quick", le="+Inf"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_count{step="attach", driver="quick"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="rare", le="60"}'
+        values: 0x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="rare", le="120"}'
+        values: 0+0.1x60
+      - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="rare", le="+Inf"}'
+        values: 0+0.1x60
+      - series: 'volstate_step_duration_seconds_count{step="attach", driver="rare"}'
+        values: 0+0.1x60
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: VolstateStepsSlow
+        exp_alerts:
+          - exp_labels: { severity: info, step: attach, driver: slow }
+            exp_annotations:
+              summary: "Over a tenth of the attach steps of slow take more than a minute."
