@@ -10,9 +10,6 @@ import { type KafkaContext, sourceOf } from './context.js';
 
 const PROBE_INTERVAL_MS = 1000;
 
-/** kafkajs sends only those that are due. */
-const HEARTBEAT_OFFER_MS = 250;
-
 /**
  * Stored offsets mean something only in the topic that they came from, so a store is tied to it.
  * Returns the partitions in which facts have expired that the store never saw.
@@ -85,7 +82,7 @@ class MonitorStage {
         offset: Number(offset),
         body: value?.toString() ?? '',
       }));
-      isInPlace &&= await this.persist(payload, () => this.judge(payload, entries));
+      if (isInPlace) isInPlace = await this.persist(payload, () => this.judge(payload, entries));
     });
   }
 
@@ -109,7 +106,7 @@ class MonitorStage {
     const { topic, partition } = batch;
     const { service, signal } = this.context;
     const { metrics } = service;
-    // A step that was given up leaves a hole, which must not pass for a gap.
+    // A step that was given up at a stop leaves a hole, which must not pass for a gap.
     if (signal.aborted) return false;
     const owned = this.own(partition);
     const nextOffset = await owned.monitor.nextOffset();
@@ -154,36 +151,31 @@ class MonitorStage {
     service.metrics.countGap(this.topic, to - from);
   }
 
-  /** Tries until the store takes the step, and keeps the partition while it waits. */
+  /** Tries until the store takes the step. Heartbeats keep the partition meanwhile. */
   private async persist(
     { batch, heartbeat }: EachBatchPayload,
     step: () => Promise<boolean>,
   ): Promise<boolean> {
     const { log, signal, fail } = this.context;
     const source = sourceOf(batch.topic, batch.partition);
-    const timer = setInterval(() => heartbeat().catch(() => undefined), HEARTBEAT_OFFER_MS);
-    try {
-      for (let failures = 1; ; failures++) {
-        try {
-          const result = await step();
-          this.outage.note('write', 'ok');
-          return result;
-        } catch (error) {
-          if (error instanceof MonitorFault || error instanceof UserError) fail(error);
-          else if (error instanceof FencedError)
-            log.warn({ source }, 'another instance has moved the partition on; reloading it');
-          else {
-            this.outage.note('write', 'failed');
-            log.warn({ source, error: reasonOf(error) }, 'could not store facts; will retry');
-          }
+    for (let failures = 1; ; failures++) {
+      try {
+        const result = await step();
+        this.outage.note('write', 'ok');
+        return result;
+      } catch (error) {
+        if (error instanceof MonitorFault || error instanceof UserError) fail(error);
+        else if (error instanceof FencedError)
+          log.warn({ source }, 'another instance has moved the partition on; reloading it');
+        else {
+          this.outage.note('write', 'failed');
+          log.warn({ source, error: reasonOf(error) }, 'could not store facts; will retry');
         }
-        await backOff(failures, signal);
-        if (signal.aborted) return false;
-        // This throws once the group has taken the partition away.
-        await heartbeat();
       }
-    } finally {
-      clearInterval(timer);
+      await backOff(failures, signal);
+      if (signal.aborted) return false;
+      // This throws once the group has taken the partition away.
+      await heartbeat();
     }
   }
 }

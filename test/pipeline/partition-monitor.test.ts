@@ -1,19 +1,13 @@
 import { expect, jest, test } from '@jest/globals';
-import { type ConfigInput, configSchema } from '../../schemas/config.js';
-import { readInputs } from '../../services/ingest/files.js';
+import { type ConfigInput, configSchema, monitorConfigSchema } from '../../schemas/config.js';
+import { Fleet } from '../../services/monitor/fleet.js';
 import { decodeConfig, encodeConfig, encodeFindings } from '../../services/pipeline/encoding.js';
 import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
 import { replay } from '../../services/pipeline/replay.js';
 import { IN_MEMORY, openStore } from '../../services/store/sqlite.js';
 import type { Store } from '../../services/store/store.js';
-import { recordingNames, recordingPath } from './program.js';
-
-async function logOf(recording: string) {
-  const facts = [];
-  const { batches } = readInputs([recordingPath(recording)], { cluster: 'c', onUnreadable() {} });
-  for await (const batch of batches) facts.push(...batch);
-  return facts.map((fact, offset) => ({ offset, body: JSON.stringify(fact) }));
-}
+import { logOf } from '../store/recorded-log.js';
+import { recordingNames } from './program.js';
 
 const monitorOn = (store: Store, config: ConfigInput = {}, onUnreadable = () => {}) =>
   new PartitionMonitor(0, {
@@ -96,11 +90,30 @@ test('replay follows the timeouts that were in force at each point of the log', 
   expect(outcomes.size).toBeGreaterThan(1);
 });
 
-test('a stored config reads back as it was', () => {
-  const { cluster, ...config } = configSchema.parse({
+test('a stored config reads back as it was, without the settings that hold secrets', () => {
+  const decisive = {
     timeouts: { 'attach-stalled': '1y', 'mount-stalled': '1001ms' },
     drivers: { 'ebs.csi.aws.com': { timeouts: { 'detach-stalled': '7m' } } },
     ignore: { namespaces: ['ci'] },
+  };
+  const body = encodeConfig(configSchema.parse({ ...decisive, http: { token: 'hunter2' } }));
+  expect(body).not.toContain('hunter2');
+  expect(decodeConfig(body)).toEqual(monitorConfigSchema.parse(decisive));
+});
+
+test('metrics follow the fleet from a commit until the partition is given up', async () => {
+  const follow = jest.fn();
+  const monitor = new PartitionMonitor(3, {
+    store: await openStore(IN_MEMORY),
+    config: configSchema.parse({}),
+    sinks: [],
+    onUnreadable() {},
+    metrics: { follow },
   });
-  expect(decodeConfig(encodeConfig({ cluster, ...config } as typeof config))).toEqual(config);
+  await monitor.append(await logOf('stage-fails'));
+  monitor.release();
+  expect(follow.mock.calls).toEqual([
+    [3, expect.any(Fleet)],
+    [3, undefined],
+  ]);
 });
