@@ -245,6 +245,8 @@ export const mountWaits = {
   gracePeriod: {
     endsAt: ({ mount }, since) => graceEndsAt(mount) ?? since,
     provenUntil: () => ALWAYS,
+    // Nothing on a dead node will use the grace period to stop.
+    isSuspect: (facts) => isSnapshot(facts.mount.pod.object) && keepsVolumeOnDeadNode(facts),
   },
   deadNodeTimeout: {
     began: ({ mount }) => latest(graceEndsAt(mount), mount.node?.readyChangedAt),

@@ -13,7 +13,7 @@ const incarnationAt = (pod: KnownPod): number => pod.trails.schedule?.succeededA
 function reportedEnd(pod: KnownPod, at: number | undefined): number | undefined {
   if (at === undefined || pod.object?.via === 'watch') return undefined;
   const isCurrent = pod.uid !== undefined || at > incarnationAt(pod);
-  return isCurrent && at >= (pod.object?.at ?? NEVER) ? at : undefined;
+  return isCurrent && at > (pod.object?.at ?? NEVER) ? at : undefined;
 }
 
 function succeededAt(pod: KnownPod, step: TrailName): number | undefined {
