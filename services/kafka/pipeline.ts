@@ -25,17 +25,25 @@ export class KafkaPipeline {
   private readonly ingest: Consumer;
   private readonly monitor: Consumer;
   private readonly joinedGroups = new Set<string>();
+  private storeAnswers = true;
   private unreadable = 0;
   private failure: Error | undefined;
 
-  constructor(service: Service) {
+  constructor(private readonly service: Service) {
     const { config, store, log } = service;
     const settings = config.kafka;
     // Silent until connected: a start that fails is explained in one line.
     this.clientLog = log.child({}, { level: 'silent' });
     this.kafka = createKafka(settings, this.clientLog);
     this.context = {
-      service,
+      // A stage speaks only for the store. Readiness also needs both groups.
+      service: {
+        ...service,
+        setReady: (ready) => {
+          this.storeAnswers = ready;
+          this.reportReadiness();
+        },
+      },
       settings,
       config,
       store,
@@ -63,11 +71,6 @@ export class KafkaPipeline {
     const { admin, producer, settings, log } = this.context;
     const { topics: inputTopics, factsTopic, findingsTopic, deadLetterTopic } = settings;
     const topics = [...new Set(inputTopics), factsTopic, findingsTopic, deadLetterTopic];
-    if (new Set(topics).size < topics.length) {
-      throw new UserError(
-        'kafka.topics, factsTopic, findingsTopic and deadLetterTopic must name different topics',
-      );
-    }
     try {
       await admin.connect();
       const created = await ensureTopics(this.kafka, admin, topics);
@@ -113,7 +116,12 @@ export class KafkaPipeline {
   /** Makes `run` finish its batches, publish what they raised, and return. */
   stop(signal?: string): void {
     this.stopping.abort(signal);
-    this.context.service.setReady(false);
+    this.reportReadiness();
+  }
+
+  private reportReadiness(): void {
+    const isReading = this.joinedGroups.size === 2 && !this.stopping.signal.aborted;
+    this.service.setReady(isReading && this.storeAnswers);
   }
 
   private createConsumer(groupId: string): Consumer {
@@ -121,7 +129,7 @@ export class KafkaPipeline {
     return createConsumer(this.kafka, groupId, context, (joined) => {
       if (joined) joinedGroups.add(groupId);
       else joinedGroups.delete(groupId);
-      context.service.setReady(joinedGroups.size === 2 && !context.signal.aborted);
+      this.reportReadiness();
     });
   }
 

@@ -5,10 +5,10 @@ const ends = (source: string, high: number, low = 0) => ({ source, leader: 1, lo
 const marks = (progress: Progress) =>
   progress.takeMarks().map((mark) => [mark.at, ...mark.caughtUp]);
 
-function resumed(committed: number, high: number) {
+function resumed(committed: number, high: number, low = 0) {
   const progress = new Progress();
   progress.assign(['in/0']);
-  progress.resume(ends('in/0', high), committed);
+  progress.resume(ends('in/0', high, low), committed);
   return progress;
 }
 
@@ -31,7 +31,7 @@ test.each([
   ['a backlog', 3, ends('in/0', 7), []],
   ['a topic made anew and shorter', 50, ends('in/0', 7), []],
 ])('before any batch: %s', (_name, committed, end, expected) => {
-  const progress = resumed(committed, end.high);
+  const progress = resumed(committed, end.high, end.low);
   progress.observe(1000, [end]);
   expect(marks(progress)).toEqual(expected);
 });

@@ -36,9 +36,10 @@ export async function startMock() {
   return { address, stop };
 }
 
-/** The brokers in VOLSTATE_TEST_BROKERS, else a mock. kcat is the client on the test's side. */
-export async function startBroker() {
-  const given = process.env.VOLSTATE_TEST_BROKERS;
+/** The given brokers, else a mock. kcat is the client on the test's side. */
+export async function startBroker(
+  given: string | null = process.env.VOLSTATE_TEST_BROKERS ?? null,
+) {
   const { address, stop } = given ? { address: given, stop: async () => {} } : await startMock();
   const kcat = (args: string[], input?: string) =>
     execFileSync(tool('kcat'), ['-b', address, '-q', ...args], {
