@@ -37,18 +37,56 @@ export function* mountsOf(
   }
 }
 
-/** What was said of a pod's unknown node belongs to `node`, now that it is known. */
-function rehome(state: ClusterState, volume: VolumeRecord, podId: number, node: string): void {
-  const unknown = volume.attachments.find((attachment) => attachment.node === `?${podId}`);
-  if (!unknown) return;
-  dropAttachment(state, volume, unknown);
-  moveAttachment(state, unknown, volume, node);
+/** What was said of the node under the key `from` belongs to `node`, now that it is known. */
+function rehome(state: ClusterState, volume: VolumeRecord, from: string, node: string): void {
+  const misfiled = volume.attachments.find((attachment) => attachment.node === from);
+  if (!misfiled) return;
+  dropAttachment(state, volume, misfiled);
+  moveAttachment(state, misfiled, volume, node);
+}
+
+const shortHost = (node: string): string => node.replace(/\..*/s, '');
+
+/** A journal may name a host without the domain that its Node has, or the other way round. */
+function isSameHost(state: ClusterState, a: string, b: string): boolean {
+  const areTwoNodes = state.tables.nodes.get(a) && state.tables.nodes.get(b);
+  return a !== b && (shortHost(a) === b || shortHost(b) === a) && !areTwoNodes;
 }
 
 export function setNode(state: ClusterState, pod: PodRecord, node: string | undefined): void {
   if (node === undefined || pod.node === node) return;
+  const from = pod.node && isSameHost(state, pod.node, node) ? pod.node : `?${pod.id}`;
   pod.node = node;
-  for (const [volume] of mountsOf(state, pod)) rehome(state, volume, pod.id, node);
+  for (const [volume] of mountsOf(state, pod)) rehome(state, volume, from, node);
+}
+
+/**
+ * Gives the volume one name for the host `node`, and returns it: the one that an object has, else
+ * the longer. A short name that fits two hosts is left alone.
+ */
+export function settleNodeName(state: ClusterState, volume: VolumeRecord, node: string): string {
+  const pods = volume.mounts.flatMap(({ podId }) => state.tables.pods.get(podId) ?? []);
+  const holders = [...volume.attachments, ...pods];
+  const host = shortHost(node);
+  const [other, ...more] = new Set(
+    holders.flatMap((each) =>
+      each.node && each.node !== node && shortHost(each.node) === host ? each.node : [],
+    ),
+  );
+  if (other === undefined || more.length > 0 || !isSameHost(state, node, other)) return node;
+  const [stated, rival] = [node, other].filter(
+    (name) => state.tables.nodes.get(name) ?? holders.some(({ object }) => object?.node === name),
+  );
+  if (rival) return node;
+  const kept = stated ?? (node === host ? other : node);
+  const dropped = kept === node ? other : node;
+  rehome(state, volume, dropped, kept);
+  for (const mount of volume.mounts) if (mount.presumedNode === dropped) mount.presumedNode = kept;
+  for (const pod of pods.filter((each) => each.node === dropped)) {
+    setNode(state, state.tables.pods.put(pod), kept);
+    state.touchAll(pod.volumeIds, { at: state.now, isHistory: false });
+  }
+  return kept;
 }
 
 function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void {
@@ -62,7 +100,7 @@ function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void 
   setNode(state, into, into.node ?? from.node);
   for (const [volume, mount] of [...mountsOf(state, from)]) {
     dropMount(state, volume, mount);
-    rehome(state, volume, from.id, into.node ?? `?${into.id}`);
+    rehome(state, volume, `?${from.id}`, into.node ?? `?${into.id}`);
     const twin =
       volume.names.length === 0 && mountNamed(state, into, mount.podVolume ?? mount.specName);
     moveMount(state, mount, volume, into);

@@ -20,10 +20,11 @@ import {
   nodeKeyOf,
   podNamed,
   setNode,
+  settleNodeName,
 } from './pods.js';
 import type { AttachmentRecord, PodRecord, VolumeRecord } from './records.js';
 import type { ClusterState } from './state.js';
-import { answer, mergeEvidence, mergeTrail, sightingOf, trailOf } from './trail.js';
+import { answer, mergeEvidence, mergeTrail, sightingOf, trailOf, wasDetachTried } from './trail.js';
 import {
   attachmentOn,
   createVolume,
@@ -156,6 +157,7 @@ class Filing {
       const podVolume = own?.name ?? ref.podVolume;
       if (podVolume !== undefined) mount.podVolume ??= podVolume;
       if (specName !== undefined && !pvName) mount.specName ??= specName;
+      if (pod.node !== undefined) settleNodeName(state, volume, pod.node);
     }
     this.touched.add(volume.id);
     return volume;
@@ -203,7 +205,9 @@ class Filing {
   /** An attach Event names no node. If the log has named one node that waits, it is that one. */
   private attachment(volume: VolumeRecord): AttachmentRecord {
     const { state, report, pod } = this;
-    if (report.node !== undefined) return attachmentOn(state, volume, report.node);
+    if (report.node !== undefined) {
+      return attachmentOn(state, volume, settleNodeName(state, volume, report.node));
+    }
     const byName = volume.attachments.find(
       ({ object }) => object && object.name === report.volume?.attachment,
     );
@@ -226,10 +230,9 @@ class Filing {
     if (volume.names.length === 0 && step !== 'attach' && outcome !== 'failed') return;
     const attachment = this.attachment(volume);
     attachment.seenAt = Math.max(attachment.seenAt, lastAt);
-    const { detach } = attachment.trails;
     // The controller says "force detaching" at every retry of a detach that began safely.
     const isForced = problem === 'forced' || problem === 'outOfService' || problem === 'outOfBand';
-    if (step === 'detach' && isForced && !detach?.started && !detach?.failure) {
+    if (step === 'detach' && isForced && !wasDetachTried(attachment.trails, lastAt)) {
       attachment.forced ??= { ...sightingOf(report), problem };
     }
     this.add(attachment.trails, step);

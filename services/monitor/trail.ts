@@ -66,7 +66,10 @@ function mergeFailures(a: Failure, b: Failure): Failure {
   const { problem, problemAt, message } = moreTelling(a, b);
   const repeats = Math.max(1, newer.count - older.count);
   const isStreak = newer.lastAt - older.lastAt <= LONGEST_PAUSE_MS * repeats;
-  const isCounted = newer.firstAt <= older.firstAt || newer.lastAt - older.lastAt < 1;
+  // A log line's count is read from its back-off, so it takes in the failures before it.
+  const isCumulative = newer.via === 'log' && newer.count > 1;
+  const isCounted =
+    isCumulative || newer.firstAt <= older.firstAt || newer.lastAt - older.lastAt < 1;
   const holder = older.holder || newer.holder ? { ...older.holder, ...newer.holder } : undefined;
   return {
     ...mergeReported(a, b),
@@ -116,6 +119,16 @@ export function mergeTrail(trails: Trails, name: TrailName, other: Trail): void 
 
 export function mergeTrails(into: Trails, from: Trails): void {
   for (const [name, trail] of Object.entries(from)) mergeTrail(into, name as TrailName, trail);
+}
+
+/** The controller's words for a detach that it held back, and never asked the driver for. */
+const HELD_BACK =
+  /^(?:Cannot (?:trigger )?detach|\S{1,60} failed to start)|is still in use by node, according to/;
+
+/** Whether the driver had been asked to detach by `at`. */
+export function wasDetachTried({ detach }: Trails, at: number): boolean {
+  const errors = detach?.failure?.evidence.filter(({ text }) => !HELD_BACK.test(text)) ?? [];
+  return [...(detach?.started?.evidence ?? []), ...errors].some((each) => each.at <= at);
 }
 
 /** The trail that one report makes by itself. */
