@@ -18,13 +18,16 @@ const MAX_QUOTED_CHARS = 300;
 export const isOrphaned = ({ mount }: Incident): boolean =>
   /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '');
 
+const WRAPPER_END =
+  /(?:["')] :|\) with:|with StorageClass "[^"]{0,253}":|: failed to (?:at|de)tach:) (.+)/s;
+
 /** The driver's own words: what follows the last wrapper. */
 function ownWords({ message }: Failure): string {
   const rpcAt = message.lastIndexOf('desc = ');
   const words =
     rpcAt >= 0
       ? message.slice(rpcAt + 'desc = '.length)
-      : (/["')] : (.+)/s.exec(message)?.[1] ?? message);
+      : (WRAPPER_END.exec(message)?.[1] ?? message);
   const line = words.replace(/\s+/g, ' ').trim();
   return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line;
 }

@@ -24,6 +24,8 @@ export type Description = Omit<
 
 interface Words {
   volume: string;
+  /** The volume itself, where naming its claim in its place would mislead. */
+  disk: string;
   claim: string;
   pod: string;
   node: string;
@@ -49,7 +51,7 @@ const SUMMARIES: Record<VolumeRule, (words: Words) => string> = {
     `${w.volume} was detached from ${w.node} while possibly still mounted`,
   'mount-without-attach': (w) =>
     `${w.node} cannot find ${w.volume}, though it is recorded as attached`,
-  'volume-lost': (w) => `${w.volume} is gone but is still referred to`,
+  'volume-lost': (w) => `${w.disk} is gone but is still referred to`,
   'phantom-mount-failure': (w) =>
     `${w.pod} is running and nothing is blocked, though it keeps reporting that ${w.volume} fails to mount`,
 };
@@ -63,7 +65,8 @@ function summaryOf(
   const holderPod = heldBy?.pods[0] && `pod ${heldBy.pods[0]}`;
   const summary = SUMMARIES[rule]({
     volume,
-    claim: claim ? `claim ${claim}` : volume,
+    disk: !name && claim ? `the volume of ${volume}` : volume,
+    claim: claim ? `claim ${claim}` : name || rule !== 'provision-stalled' ? volume : 'a claim',
     pod: pods[0] ? `pod ${pods[0]}${others}` : 'a pod',
     node: nodes[0] ? `node ${nodes[0]}` : 'its node',
     onNode: nodes[0] ? ` on ${nodes[0]}` : '',

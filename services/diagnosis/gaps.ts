@@ -1,10 +1,18 @@
 // What to fetch next, when the input cannot settle the question.
 
+import type { Failure } from '../../machines/knowledge.js';
 import { isOnDeadNode, needsVolume } from '../../machines/pod-state.js';
 import type { NextStep } from '../../schemas/finding.js';
 import type { Incident } from './incident.js';
+import { recognise } from './known-errors.js';
 import type { Parties } from './parties.js';
 import { controllerLog, fetchObjects, findPod, getObject, kubeletLog } from './steps.js';
+
+const FILE_SYSTEM_RESIZE = /NodeExpandVolume|resizeFileSystem|while expanding volume/;
+const MORE_THAN_EVENT = 'it often says more than the Event';
+
+const isUnexplained = ({ via, message }: Failure): boolean =>
+  via === 'event' && !recognise(message);
 
 export function whatToFetch(
   { rule, mount }: Incident,
@@ -47,8 +55,13 @@ export function whatToFetch(
       return [
         ...(isUnseen && isBare ? [getObject(text, 'pod', pods[0])] : []),
         ...(isBare ? [kubeletLog(nodes[0], 'it names the step that does not end')] : []),
+        ...(!isBare && isUnexplained(failure) ? [kubeletLog(nodes[0], MORE_THAN_EVENT)] : []),
       ];
     }
+    case 'resize-stalled':
+      return failure && FILE_SYSTEM_RESIZE.test(failure.message) && failure.via === 'event'
+        ? [kubeletLog(nodes[0], 'it is the file system that does not grow, which is done there')]
+        : [];
     default:
       return [];
   }

@@ -1,6 +1,6 @@
 // What the common errors of drivers, kubelet and the scheduler mean. The first match wins.
 import type { NextStep } from '../../schemas/finding.js';
-import { advice, describeObject, podsOnNode, REPAIR_FILE_SYSTEM } from './steps.js';
+import { advice, describeObject, kubeletLog, podsOnNode, REPAIR_FILE_SYSTEM } from './steps.js';
 
 export interface Where {
   node?: string;
@@ -332,8 +332,15 @@ export const KNOWN_ERRORS: KnownError[] = [
   ),
 
   known(
+    'Controller',
+    /Cannot detach volume because it is still mounted|is still in use by node, according to/,
+    'The node still reports the volume as in use, so the controller has not asked for a detach.',
+    ({ node }) => [kubeletLog(node, 'a failed unmount shows nowhere else')],
+    'Cannot detach volume because it is still mounted',
+  ),
+  known(
     'Any cloud',
-    /Attachment ?limit ?exceeded|maximum number of data disks|exceed max volume count|MaxVolumeCount|volume attachment limit/i,
+    /Attachment ?limit ?exceeded|maximum number of data disks|volume attachment limit/i,
     'The node has no free attachment slots.',
     say('Move the pod to another node, and lower the limit that the driver advertises.'),
     'Attachment limit exceeded',
@@ -409,7 +416,14 @@ export const KNOWN_ERRORS: KnownError[] = [
   ),
   known(
     'Scheduler',
-    /persistentvolumeclaim "([^"]{1,253})" not found/i,
+    /exceed max volume count|MaxVolumeCount/,
+    'The nodes that could take the pod have no free attachment slots.',
+    say('Add a node that the pod may use, or move pods with volumes off those nodes.'),
+    'node(s) exceed max volume count',
+  ),
+  known(
+    'Scheduler',
+    /persistentvolumeclaim ["']([^"']{1,320})["'] (?:not found|is not in cache)/i,
     'Claim $1 does not exist.',
     say('Create the claim, or correct its name in the pod.'),
     'persistentvolumeclaim "data" not found',

@@ -18,6 +18,7 @@ import {
   advice,
   deletePod,
   describeObject,
+  driverLog,
   forceDeletePod,
   taintOutOfService,
   useRecreate,
@@ -186,6 +187,23 @@ function whyDetached(here: AttachmentView): string {
   return 'The detach began while the node still listed the volume as in use.';
 }
 
+/** No finalizer holds a PV whose deletion was never asked for: its disk has to go first. */
+function unreclaimed({ volume, driver }: Incident): Explanation | undefined {
+  const pv = volume.persistentVolumes.find(
+    ({ phase, deletingAt }) => (phase === 'Released' || phase === 'Failed') && !deletingAt,
+  );
+  return (
+    pv && {
+      cause:
+        'The claim is gone, but the provisioner has not reclaimed the disk: it fails to, or is not running.',
+      steps: [
+        describeObject("Read the PV's Events.", 'pv', pv.name),
+        driverLog(driver, 'provisioner'),
+      ],
+    }
+  );
+}
+
 export function explainSequence(incident: Incident, parties: Parties): Explanation | undefined {
   const { rule, here } = incident;
   const only = (cause: string): Explanation => ({ cause, steps: [] });
@@ -204,6 +222,8 @@ export function explainSequence(incident: Incident, parties: Parties): Explanati
         )
       );
     }
+    case 'delete-stalled':
+      return parties.failure ? undefined : unreclaimed(incident);
     case 'detach-while-in-use':
       return here && only(whyDetached(here));
     case 'double-attach': {

@@ -7,6 +7,8 @@ import { expandPaths, STDIN } from './paths.js';
 import { PackedFile, sourceOf } from './unpack.js';
 
 const MAX_PATHS_NAMED = 3;
+/** With more damage than this, the sign of a stall may well be among what was skipped. */
+const MAX_UNREADABLE_SHARE = 0.1;
 
 export interface ReadOptions extends TimeFlags {
   /** The cluster of records that name none. */
@@ -31,13 +33,19 @@ interface Given {
   records: number;
   recognised: number;
   isDamaged?: boolean;
+  /** Where its first unreadable record is, and why. */
+  firstUnreadable?: string;
 }
 
 /** Streams files, folders, archives and `-` as one run of facts in time order. Throws for a bad path. */
 export function readInputs(paths: string[], options: ReadOptions): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
   const givens = expandPaths(paths).map((given) => ({ ...given, records: 0, recognised: 0 }));
-  return { batches: read(givens, counts, options), counts, shortfall: () => shortfall(givens) };
+  return {
+    batches: read(givens, counts, options),
+    counts,
+    shortfall: () => shortfall(givens, counts),
+  };
 }
 
 async function* read(
@@ -83,6 +91,7 @@ function counting(
   const onUnreadable = (place: string, reason: string): void => {
     onRecord();
     counts.unreadable += 1;
+    given.firstUnreadable ??= `${place}: ${reason}`;
     options.onUnreadable(place, reason);
   };
   return {
@@ -101,13 +110,16 @@ function counting(
   };
 }
 
-function shortfall(givens: Given[]): string | undefined {
+function shortfall(givens: Given[], counts: Inputs['counts']): string | undefined {
   const unrecognised = givens.some(({ recognised }) => recognised > 0)
     ? givens.filter(({ records, recognised }) => records > 0 && recognised === 0)
     : givens;
   if (unrecognised.length > 0) return `nothing was recognised in ${named(unrecognised)}`;
   const damaged = givens.filter(({ isDamaged }) => isDamaged);
-  return damaged.length > 0 ? `only a part of ${named(damaged)} could be read` : undefined;
+  if (damaged.length > 0) return `only a part of ${named(damaged)} could be read`;
+  if (counts.unreadable <= counts.records * MAX_UNREADABLE_SHARE) return undefined;
+  const first = givens.find(({ firstUnreadable }) => firstUnreadable)?.firstUnreadable;
+  return `${counts.unreadable} of ${counts.records} records could not be read, too many to call the rest healthy; the first is ${first}`;
 }
 
 function named(givens: Given[]): string {

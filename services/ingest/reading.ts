@@ -36,13 +36,6 @@ export interface Unreadable {
   unreadable: string;
 }
 
-/** One form of record. */
-export interface Shape {
-  /** A quick look, which only tells the forms apart. */
-  fits(value: object): boolean;
-  read(value: object): Reading | Unreadable;
-}
-
 /** zod's messages name the field and the types, never the value. */
 export function malformed({ issues: [issue] }: z.ZodError): Unreadable {
   return {

@@ -91,12 +91,8 @@ export function readJsonParts(value: unknown): Part[] {
   return readShape(value, SHAPES) ?? [{ unreadable: EXPECTED }];
 }
 
-/** The records that were understood, or the reason when none was. */
-export function readJsonValue(value: unknown): Reading[] | Unreadable {
-  const parts = readJsonParts(value);
-  const readings = parts.filter(isReading);
-  return readings.length > 0 ? readings : (parts.find(isUnreadable) ?? []);
-}
+/** Nothing in the value was understood, so it may be no record at all. */
+export const isForeign = (parts: Part[]): boolean => parts.length > 0 && parts.every(isUnreadable);
 
 const isUnreadable = (part: Part): part is Unreadable => 'unreadable' in part;
 const isReading = (part: Part): part is Reading => !isUnreadable(part);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { factSchema } from '../../schemas/fact.js';
-import { ingestRecord, ingestValue, readJsonValue } from '../../services/ingest/record.js';
+import { ingestRecord, ingestValue, readJsonParts } from '../../services/ingest/record.js';
 import { linesOf, SHIPPERS, STUCK_VOLUME, valuesOf } from '../fixtures/shippers/samples.js';
 import { at, event, iso, origin } from './support.js';
 
@@ -169,7 +169,7 @@ test('each record of an OTLP message has its own cluster and time, and a bad one
     ],
     unreadable: expect.stringMatching(/^metadata.name/),
   });
-  expect(readJsonValue(message)).toHaveLength(2);
+  expect(readJsonParts(message).map((part) => 'unreadable' in part)).toEqual([false, true, false]);
 });
 
 test('protobuf that is cut short is named as binary', () => {

@@ -56,6 +56,16 @@ export const CLAIM_ENTRIES: Entry[] = [
     example: 'storageclass.storage.k8s.io "fast" not found',
   },
   {
+    reasons: ['ProvisioningSucceeded'],
+    proves: proves('provision', 'succeeded'),
+    example: 'Successfully prov',
+  },
+  {
+    reasons: ['ClaimLost', 'ClaimMisbound'],
+    proves: proves('bind', 'failed', 'volumeMissing'),
+    example: 'Bound claim has',
+  },
+  {
     reasons: ['ProvisioningFailed', 'FailedBinding', 'VolumeMismatch'],
     proves: proves('provision', 'failed'),
     example: 'rpc error: code = ResourceExhausted desc = the pool is full',
@@ -112,6 +122,20 @@ export const CLAIM_LOG_ENTRIES: Entry[] = [
     needs: ['claim'],
     proves: proves('provision', 'succeeded'),
     example: '"Claim entered phase" PVC="shop/data" phase="Bound"',
+  },
+  {
+    pattern: /^[Cc]laim (?:"(?<claim>[\w./-]+)" )?entered phase:? "?Lost/,
+    needs: ['claim'],
+    proves: proves('bind', 'failed', 'volumeMissing'),
+    example: 'claim "shop/data" entered phase "Lost"',
+  },
+  {
+    // Kubelet says so as it reads a pod's volumes, and again when its wait for them ends.
+    pattern:
+      /^(?:Error processing volume|Unable to (?:attach or )?mount volumes).{0,2000}? PVC (?<claim>[\w.-]{1,63}\/[\w.-]{1,253}) has non-bound phase \("Lost"\)/,
+    proves: proves('bind', 'failed', 'volumeMissing'),
+    example:
+      'Error processing volume "data" for pod "web-0_shop(1f0c)": error processing PVC "shop"/"data": PVC shop/data has non-bound phase ("Lost") or empty pvc.Spec.VolumeName ("pv-1")',
   },
   {
     pattern: /^[Vv]olume (?:"(?<persistentVolume>[\w.-]+)" )?entered phase:? "?Failed/,

@@ -83,7 +83,7 @@ export const DRIVER_ERRORS: readonly DriverError[] = [
     'volume vol-0a1 has GET error for volume attachment csi-5639: volumeattachments.storage.k8s.io "csi-5639" not found',
   ),
   noDevice(
-    /The file \/dev\/\S{1,500} does not exist and no size was specified|no device path (?:for device|found)|(?:could not|couldn't|failed to) find (?:the )?device (?:path|for|by|with)|device (?:path )?"?\/dev\/\S{1,500} (?:not found|does not exist)|nvme volume (?:\S{1,100} )?not found/i,
+    /The file \/dev\/\S{1,500} does not exist and no size was specified|no device path (?:for device|found)|(?:could not|couldn't|failed to) find (?:the )?device (?:path|for|by|with)|device (?:path )?"?\/dev\/\S{1,500} (?:(?:is |was )?not found|does not exist)|nvme volume (?:\S{1,100} )?not found/i,
     'formatting disk failed: The file /dev/disk/by-id/scsi-0DO_Volume_pv-1 does not exist and no size was specified.',
   ),
   noDevice(

@@ -67,6 +67,12 @@ export const POD_ENTRIES: Entry[] = byKubelet([
     proves: proves('provision', 'failed'),
     example: 'ephemeral volume scratch: create PVC web-0-scratch: exceeded quota',
   },
+  {
+    // A paste may cut a row's message off, and a lost success would leave a false alarm.
+    reasons: ['Pulling', 'Pulled', 'Created', 'Started'],
+    proves: PAST_THE_MOUNTS,
+    example: 'Container ima',
+  },
 ]);
 
 export const CONTROLLER_ENTRIES: Entry[] = [

@@ -64,6 +64,23 @@ export const RESIZE_ENTRIES: Entry[] = [
     example: 'error expanding volume "shop/data" of plugin "kubernetes.io/aws-ebs": denied',
   },
   {
+    // The text of the claim's ControllerResizeError and NodeResizeError conditions.
+    pattern: /^failed to expand pvc with /,
+    proves: proves('resize', 'failed'),
+    example: 'failed to expand pvc with rpc error: code = OutOfRange desc = too large',
+  },
+  {
+    // A paste may cut a row's message off, and a lost success would leave a false alarm.
+    reasons: ['VolumeResizeSuccessful', 'FileSystemResizeSuccessful'],
+    proves: proves('resize', 'succeeded'),
+    example: 'Resize vol',
+  },
+  {
+    reasons: ['FileSystemResizeRequired'],
+    proves: proves('resize', 'idle'),
+    example: 'Require file',
+  },
+  {
     reasons: ['VolumeResizeFailed', 'FileSystemResizeFailed'],
     proves: proves('resize', 'failed'),
     example: 'rpc error: code = OutOfRange desc = the size is past the limit',

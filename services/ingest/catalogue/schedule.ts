@@ -60,6 +60,13 @@ export const SCHEDULE_ENTRIES: Entry[] = [
     example: 'persistentvolumeclaim "data" is being deleted',
   },
   {
+    reasons: ['FailedScheduling'],
+    pattern:
+      /PersistentVolumeClaim (?:'(?<claim>[\w./-]{1,320})' is not in cache|(?:is )?not found)|PersistentVolume (?:'[\w.-]{1,253}' is not in cache|not found)/,
+    proves: proves('schedule', 'failed'),
+    example: "PersistentVolumeClaim 'shop/data' is not in cache",
+  },
+  {
     pattern:
       /NoVolumeZoneConflict|node\(s\) (?:had volume node affinity conflict|didn't match PersistentVolume's node affinity|had no available volume zone|didn't find available persistent volumes to bind|did not have enough free storage)/,
     proves: proves('schedule', 'failed'),

@@ -8,6 +8,12 @@ function onAttachment(verb: string, rest: RegExp): Pick<Entry, 'pattern' | 'need
   return { pattern, needs: ['attachment'] };
 }
 
+/** The attacher's own refusals name the PV, which its log otherwise never does. */
+const failedTo = (verb: string): RegExp =>
+  new RegExp(
+    String.raw`: failed to ${verb}(?:: (?:PersistentVolume|persistentvolume) "(?<persistentVolume>[\w.-]{1,253})")?`,
+  );
+
 export const SIDECAR_ENTRIES: Entry[] = [
   {
     pattern: /^provision "(?<claim>[\w./-]+)" class "[^"]*": started/,
@@ -79,7 +85,7 @@ export const SIDECAR_ENTRIES: Entry[] = [
     example: `Error processing "${ATTACHMENT}": failed to detach: could not mark as detached: volumeattachments.storage.k8s.io "${ATTACHMENT}" not found`,
   },
   {
-    ...onAttachment('Error processing', /: failed to detach/),
+    ...onAttachment('Error processing', failedTo('detach')),
     proves: proves('detach', 'failed'),
     example: `"Error processing" VolumeAttachment="${ATTACHMENT}" err="failed to detach: rpc error: code = Internal desc = busy"`,
   },
@@ -90,7 +96,7 @@ export const SIDECAR_ENTRIES: Entry[] = [
     example: `Error processing "${ATTACHMENT}": failed to mark as attached: forbidden`,
   },
   {
-    ...onAttachment('Error processing', /: failed to attach/),
+    ...onAttachment('Error processing', failedTo('attach')),
     proves: proves('attach', 'failed'),
     example: `Error processing "${ATTACHMENT}": failed to attach: rpc error: code = Internal desc = busy`,
   },

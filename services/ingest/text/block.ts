@@ -1,5 +1,5 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../../schemas/fact.js';
-import type { Reading } from '../reading.js';
+import type { Reading, Unreadable } from '../reading.js';
 
 /** Where a file's content goes. Lines count from 1. */
 export interface TextSink {
@@ -38,4 +38,12 @@ export const TRIAL: Envelope = { v: FACT_VERSION, cluster: '', at: 0, source: ''
 
 export function snapshot(facts: (envelope: Envelope) => Fact[], contentAt?: number): Reading {
   return { snapshot: true, contentAt: () => contentAt, facts };
+}
+
+/** Hands over each record of one message, so that a bad one among good ones is counted. */
+export function deliver(sink: TextSink, parts: (Reading | Unreadable)[], line: number): void {
+  for (const part of parts) {
+    if ('unreadable' in part) sink.onUnreadable(line, part.unreadable);
+    else sink.onReading(part, line);
+  }
 }

@@ -3,8 +3,8 @@ import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/
 import { withKnown } from '../known.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';
-import { readJsonValue } from '../record.js';
-import { snapshot, type TextSink } from './block.js';
+import { isForeign, readJsonParts } from '../record.js';
+import { deliver, snapshot, type TextSink } from './block.js';
 
 /** Indentation makes a printed object several times the 1.5 MiB that etcd allows. */
 const MAX_OBJECT_CHARS = 16 * 1024 * 1024;
@@ -72,9 +72,9 @@ export class Listing {
     const kind = value.kind ?? kindByShape(value);
     const isObject = isApiObject(value) || (!value.kind && kind !== undefined);
     if (!isObject && !(kind === 'Event' && value.involvedObject)) {
-      const readings = readJsonValue(value);
-      if ('unreadable' in readings) this.sink.onOther(line);
-      else for (const reading of readings) this.sink.onReading(reading, line);
+      const parts = readJsonParts(value);
+      if (isForeign(parts)) this.sink.onOther(line);
+      else deliver(this.sink, parts, line);
     } else if (isReadKind(kind) && isFromCluster(value, kind)) {
       const { data, error } = kubernetesObjectSchema.safeParse({ ...value, kind });
       if (data) this.add(data, line);

@@ -1,6 +1,6 @@
 import { readLogLine } from '../log/line.js';
-import { MAX_RECORD_LENGTH, readJsonValue, TOO_LONG } from '../record.js';
-import type { Block, Line, TextSink, Topic } from './block.js';
+import { isForeign, MAX_RECORD_LENGTH, readJsonParts, TOO_LONG } from '../record.js';
+import { type Block, deliver, type Line, type TextSink, type Topic } from './block.js';
 import { cleanLine, isElision, isFence } from './clean.js';
 import { DescribeBlock, opensDescribe } from './describe-block.js';
 import { findRows } from './event-row.js';
@@ -87,15 +87,13 @@ export class TextReader {
       for (const part of value.split('\n')) this.read(cleanLine(part, number));
       return true;
     }
-    const readings = Array.isArray(value) ? undefined : readJsonValue(value);
-    if (readings && !('unreadable' in readings)) {
-      for (const reading of readings) this.sink.onReading(reading, number);
-    } else if (!readings || isApiObject(value)) new Listing(this.sink, number).end(value);
-    else {
-      const logged = readLogLine(text);
-      if (logged) this.sink.onReading(logged, number);
-      else this.sink.onUnreadable(number, readings.unreadable);
+    const parts = Array.isArray(value) ? undefined : readJsonParts(value);
+    if (!parts || (isForeign(parts) && isApiObject(value))) {
+      new Listing(this.sink, number).end(value);
+      return true;
     }
+    const logged = isForeign(parts) ? readLogLine(text) : undefined;
+    deliver(this.sink, logged ? [logged] : parts, number);
     return true;
   }
 
