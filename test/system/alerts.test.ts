@@ -61,13 +61,14 @@ test('a replica that is down holds up no other, and catches up', async () => {
   const box = await outbox({ alertmanager: { urls: [down.url, up.url] } });
   box.start();
   await box.commit(finding('a'));
-  await down.firing('a');
+  await box.drained();
   await down.stop();
   await box.commit(finding('b'));
   await up.firing('a', 'b');
   expect(await box.store.undelivered(box.sinks[0], 9)).toHaveLength(1);
   await down.restart();
   await down.firing('a', 'b');
+  await box.drained();
 });
 
 test('a finding that came and went while Alertmanager was down still reaches a person', async () => {
