@@ -100,6 +100,13 @@ export class ApiServer {
     return metadata.resourceVersion;
   }
 
+  /** Throws unless the server answers and knows the user. To be forbidden is an answer too. */
+  async reach(kind: ObjectKind, signal?: AbortSignal): Promise<void> {
+    await this.probe(kind, signal).catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+    });
+  }
+
   /** Resolves once the server has accepted the watch. Read it to its end, or abort `signal`. */
   async watch(
     kind: ObjectKind,

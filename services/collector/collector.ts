@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
-import { ApiServer, isForbidden } from './api-server.js';
+import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
 import { Follower, type Pace, type Payload } from './follower.js';
 import { loadKubeconfig } from './kubeconfig.js';
@@ -12,6 +12,8 @@ import { KINDS } from './resources.js';
 import { BACK_OFF, backOffMs, pause, reasonOf } from './waiting.js';
 
 export interface Limits extends Pace {
+  /** The longest wait after lists that led to no heartbeat. They are costly, unlike a probe. */
+  lastRelistMs: number;
   maxBacklogCharacters: number;
 }
 
@@ -21,6 +23,7 @@ const LIMITS: Omit<Limits, 'heartbeatMs'> = {
   watchGraceMs: 5 * SECOND_MS,
   catchUpMs: SECOND_MS,
   forbiddenRetryMs: MINUTE_MS,
+  lastRelistMs: 5 * MINUTE_MS,
   maxBacklogCharacters: 64 * 1024 * 1024,
 };
 const HEARTBEAT_POLL_MS = 50;
@@ -63,17 +66,35 @@ export class Collector {
   private async collect(signal: AbortSignal): Promise<void> {
     const { api, log, limits } = this;
     log.info({ server: api.url, cluster: this.cluster }, 'collecting');
-    for (let failures = 1; !signal.aborted; failures++) {
+    const relists = { ...limits, lastRetryMs: limits.lastRelistMs };
+    for (let failures = 1; await this.untilReachable(signal); failures++) {
       const startedAt = performance.now();
       const reason = await this.follow(signal);
       if (signal.aborted) return;
-      log.warn({ server: api.url, error: reasonOf(reason) }, 'lost track; will list everything');
-      // The monitor can miss only a collector that it has heard of.
-      if (this.lastObservedAt === 0)
-        for (const kind of KINDS) this.add({ type: 'LIST_START', kind });
+      log.warn({ error: reasonOf(reason) }, 'lost track; will list everything again');
       if (this.lastHeartbeatAt > startedAt) failures = 1;
-      await pause(backOffMs(failures, limits), signal);
+      await pause(backOffMs(failures, relists), signal);
     }
+  }
+
+  /** Waits for the sink to have room and the API server to answer. False once `signal` aborts. */
+  private async untilReachable(signal: AbortSignal): Promise<boolean> {
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        await this.backlog.room(signal);
+        await this.api.reach('CSIDriver', signal);
+        return true;
+      } catch (error) {
+        if (signal.aborted) break;
+        this.log.warn({ error: reasonOf(error) }, 'cannot use the API server; will retry');
+      }
+      // The monitor can miss only a collector that it has heard of.
+      if (this.lastObservedAt === 0) {
+        for (const kind of KINDS) this.add({ type: 'LIST_START', kind });
+      }
+      await pause(backOffMs(failures, this.limits), signal);
+    }
+    return false;
   }
 
   /** Lists everything and follows it for as long as that works. Gives the reason why it ended. */
@@ -83,20 +104,18 @@ export class Collector {
     const { signal } = attempt;
     const stop = (): void => attempt.abort();
     outer.addEventListener('abort', stop);
+    if (outer.aborted) stop();
     setMaxListeners(4 * KINDS.length, signal);
     const emit = (payload: Payload): void => {
       // Nothing may follow a hole but the start of new lists.
       if (signal.aborted || this.add(payload)) return;
       attempt.abort(new Error('the output is too far behind, so what waited for it was dropped'));
     };
-    let listedAt = Number.POSITIVE_INFINITY;
+    const listedAt = performance.now();
     const isVouchedFor = (): boolean =>
       this.lastHeartbeatAt >
       Math.max(listedAt, performance.now() - 2 * limits.heartbeatMs - limits.catchUpMs);
     try {
-      await backlog.room(signal);
-      await this.reach('CSIDriver', signal);
-      listedAt = performance.now();
       for (const kind of KINDS) emit({ type: 'LIST_START', kind });
       const around = { api, backlog, log, pace: limits, signal, emit, isVouchedFor };
       const followers = KINDS.map((kind) => new Follower(kind, around));
@@ -109,13 +128,6 @@ export class Collector {
     }
     outer.removeEventListener('abort', stop);
     return signal.reason;
-  }
-
-  /** A refusal is an answer too. */
-  private async reach(kind: ObjectKind, signal: AbortSignal): Promise<void> {
-    await this.api.probe(kind, signal).catch((error: unknown) => {
-      if (!isForbidden(error)) throw error;
-    });
   }
 
   private async beat(
@@ -136,7 +148,7 @@ export class Collector {
       if (!isDue || !permitted || !isInStep()) continue;
       try {
         // A watch on a frozen or cut-off server looks just like one on a quiet cluster.
-        await this.reach(permitted.kind, signal);
+        await this.api.reach(permitted.kind, signal);
       } catch (error) {
         if (!signal.aborted) log.warn({ error: reasonOf(error) }, 'no answer, so no heartbeat');
         await pause(limits.catchUpMs, signal);

@@ -10,7 +10,7 @@ export interface Pace extends WatchLimits, BackOffLimits {
   heartbeatMs: number;
   /** How long a watch gets, once connected, to replay what it missed. */
   catchUpMs: number;
-  /** How often a forbidden kind is tried again. */
+  /** The longest wait before a forbidden kind is tried again. */
   forbiddenRetryMs: number;
 }
 
@@ -119,7 +119,10 @@ export class Follower {
       `forbidden to list and watch ${plural}; carrying on without the rules that need them`,
     );
     this.isForbidden = true;
-    do await pause(pace.forbiddenRetryMs, signal);
+    // Soon at first: an API server that is starting refuses everything until it has read its roles.
+    const retries = { ...pace, lastRetryMs: pace.forbiddenRetryMs };
+    let refusals = 0;
+    do await pause(backOffMs(++refusals, retries), signal);
     while (!signal.aborted && !(await this.isPermitted()));
     signal.throwIfAborted();
     this.isForbidden = false;

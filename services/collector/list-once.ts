@@ -46,9 +46,7 @@ async function listAll(api: ApiServer, warn: Warn): Promise<Listing[]> {
   const attempt = new AbortController();
   try {
     // One small request first: a dead server shows sooner, and a credential plugin runs only once.
-    await api.probe('CSIDriver').catch((error: unknown) => {
-      if (!isForbidden(error)) throw error;
-    });
+    await api.reach('CSIDriver');
     // Side by side, so that the lists are as near to one moment as they can be.
     return await Promise.all(KINDS.map((kind) => listKind(api, kind, warn, attempt.signal)));
   } catch (error) {

@@ -1,0 +1,236 @@
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { pino } from 'pino';
+import { configSchema } from '../../schemas/config.js';
+import { objectKindSchema } from '../../schemas/fact.js';
+import { watchRecordSchema } from '../../schemas/watch-record.js';
+import { Collector, type Limits } from '../../services/collector/collector.js';
+import { until } from '../pipeline/program.js';
+import { type FakeApiServer, node, startFakeApiServer } from './fake-api-server.js';
+
+const KINDS = objectKindSchema.options;
+const QUICK = {
+  heartbeatMs: 200,
+  catchUpMs: 20,
+  firstRetryMs: 10,
+  lastRetryMs: 50,
+  forbiddenRetryMs: 50,
+};
+
+let api: FakeApiServer;
+let stop: () => Promise<void>;
+beforeEach(async () => {
+  api = await startFakeApiServer();
+});
+afterEach(() => stop());
+
+const nodes = (count: number) => Array.from({ length: count }, (_, index) => node(`node-${index}`));
+
+async function start(limits: Partial<Limits> = {}) {
+  const records = [];
+  const logs: string[] = [];
+  const output = { isBlocked: false };
+  const config = configSchema.parse({ cluster: 'east', kube: { kubeconfig: api.kubeconfig } });
+  const log = pino({}, { write: (line) => logs.push(line) });
+  const collector = await Collector.create(config, log, { ...QUICK, ...limits });
+  const stopping = new AbortController();
+  const running = collector.run(async (lines) => {
+    await until(
+      () => 'the output',
+      () => !output.isBlocked || stopping.signal.aborted,
+    );
+    records.push(...lines.map((line) => JSON.parse(line)));
+    return true;
+  }, stopping.signal);
+  stop = () => {
+    stopping.abort();
+    return running;
+  };
+  /** Each record in brief, as in `LIST_END Node` or `ADDED node-1`. */
+  const story = (from = 0) =>
+    records
+      .slice(from)
+      .map(({ type, kind, object }) => `${type} ${kind ?? object?.metadata.name ?? ''}`.trim());
+  const when = (probe: () => unknown) =>
+    until(() => `${probe}\n${story()}\n${logs.join('')}`, probe);
+  /** Waits for these records, in this order but with any others between. */
+  const told = (from: number, ...wanted: string[]) =>
+    when(
+      () =>
+        story(from).reduce((rest, each) => (each === rest[0] ? rest.slice(1) : rest), wanted)
+          .length === 0,
+    );
+  const logged = (text: string, times = 1) =>
+    when(() => logs.filter((line) => line.includes(text)).length >= times);
+  return { records, output, story, when, told, logged };
+}
+
+test('a cold start opens every list, pages through each, and only then beats', async () => {
+  api.items.nodes = nodes(1200);
+  const { records, story, told } = await start();
+  await told(0, 'HEARTBEAT', 'HEARTBEAT');
+  const all = story();
+  expect(all.slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  expect(all.filter((each) => /^ADDED|END Node/.test(each))).toEqual([
+    ...nodes(1200).map(({ metadata }) => `ADDED ${metadata.name}`),
+    'LIST_END Node',
+  ]);
+  expect(all.indexOf('HEARTBEAT')).toBe(8 + 1200 + 8);
+  expect(api.queries('nodes')).toMatchObject([
+    { limit: '500' },
+    { continue: '500' },
+    { continue: '1000' },
+    { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: '100' },
+  ]);
+  expect(new Set(api.requests.map(({ plural }) => plural)).size).toBe(8);
+  for (const record of records) {
+    expect(watchRecordSchema.parse(record)).toMatchObject({ cluster: 'east', collector: 'east' });
+  }
+  const times = records.map(({ observedAt }) => observedAt);
+  expect(times).toEqual([...times].sort());
+});
+
+test('a broken watch resumes from its last bookmark, with no list', async () => {
+  const { story, told, when } = await start();
+  await told(0, 'HEARTBEAT');
+  api.send('nodes', 'MODIFIED', node('node-1', '101'));
+  api.send('nodes', 'BOOKMARK', { metadata: { resourceVersion: '150' } });
+  await told(0, 'MODIFIED node-1');
+  api.watches.get('nodes')?.destroy();
+  await when(() => api.queries('nodes').length === 3);
+  expect(api.queries('nodes')[2]).toMatchObject({ watch: 'true', resourceVersion: '150' });
+  expect(story().filter((each) => /BOOKMARK|START Node/.test(each))).toEqual(['LIST_START Node']);
+});
+
+test.each([
+  ['410 Gone', { code: 410, message: 'too old resource version' }],
+  ['a restored etcd', { code: 504, message: 'Timeout: Too large resource version: 100' }],
+  ['an event that cannot be read', {}],
+])('after %s only that kind is listed again, strictly later', async (_, status) => {
+  api.items.nodes = nodes(2);
+  const { records, story, told } = await start({ heartbeatMs: 10_000 });
+  await told(0, 'HEARTBEAT');
+  const from = records.length;
+  api.items.nodes = nodes(1);
+  api.send('nodes', 'MODIFIED', node('node-1', '101'));
+  api.send('nodes', 'ERROR', status);
+  await told(from, 'LIST_END Node');
+  expect(story(from)).toEqual([
+    'MODIFIED node-1',
+    'LIST_START Node',
+    'ADDED node-0',
+    'LIST_END Node',
+  ]);
+  expect(records[from + 1].observedAt > records[from].observedAt).toBe(true);
+});
+
+test('a list whose continue token expires is never marked as ended', async () => {
+  api.items.nodes = nodes(501);
+  let refusals = 1;
+  api.refuse = (_, query) => query.continue && refusals-- > 0 && 410;
+  const { story, told } = await start();
+  await told(0, 'HEARTBEAT');
+  expect(story().filter((each) => /Node$|node-(0|500)$/.test(each))).toEqual([
+    ...['LIST_START Node', 'ADDED node-0'],
+    ...['LIST_START Node', 'ADDED node-0', 'ADDED node-500', 'LIST_END Node'],
+  ]);
+});
+
+test.each([
+  ['one watch cannot connect', (plural) => plural === 'pods' && 500, 'the watch broke'],
+  [
+    'the server fails while its watches stay open',
+    (_, query) => !query.watch && 503,
+    'no heartbeat',
+  ],
+])('no heartbeat goes out while %s', async (_, refuse, warning) => {
+  const { records, story, told, logged } = await start();
+  await told(0, 'HEARTBEAT');
+  api.refuse = refuse;
+  api.watches.get('pods')?.destroy();
+  await logged(warning, 3);
+  api.send('nodes', 'ADDED', node('first'));
+  await told(0, 'ADDED first');
+  const from = records.length;
+  await logged(warning, 30);
+  expect(story(from)).toEqual([]);
+  api.refuse = () => undefined;
+  await told(from, 'HEARTBEAT');
+});
+
+test('a 410 after an outage opens all the lists before any ends', async () => {
+  const { records, story, told, logged } = await start();
+  await told(0, 'HEARTBEAT');
+  api.refuse = () => 500;
+  for (const watch of api.watches.values()) watch.destroy();
+  await logged('the watch broke', 200);
+  const from = records.length;
+  let refusals = 1;
+  api.refuse = (plural) => plural === 'nodes' && refusals-- > 0 && 410;
+  await told(from, 'HEARTBEAT');
+  expect(story(from).slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+});
+
+test.each([
+  ['after it was accepted', undefined],
+  ['before it is accepted', 'hang'],
+])('a watch that hangs %s is given up and opened again', async (_, answer) => {
+  api.refuse = (_plural, query) => query.watch && answer;
+  const { when, logged } = await start({ watchSeconds: 2, watchGraceMs: 100 });
+  await logged('no answer for 2.1 s');
+  await when(() => api.queries('pods').length > 2);
+  expect(api.queries('pods')[2]).toMatchObject({ watch: 'true', resourceVersion: '100' });
+});
+
+test.each([
+  ['list', (plural) => plural === 'nodes' && 403, 0],
+  ['watch', (plural, query) => plural === 'nodes' && query.watch && 403, 1],
+])('a kind that it may not %s is named, and taken up once allowed', async (_, refuse, lists) => {
+  api.refuse = refuse;
+  const { records, story, told, when, logged } = await start();
+  await logged('forbidden to list and watch nodes');
+  await told(0, 'HEARTBEAT', 'HEARTBEAT');
+  for (const { type, forbidden } of records) {
+    if (type === 'HEARTBEAT') expect(forbidden).toEqual(['Node']);
+  }
+  expect(story().filter((each) => each === 'LIST_END Node')).toHaveLength(lists);
+  const from = records.length;
+  api.refuse = () => undefined;
+  await told(from, 'LIST_START Node', 'LIST_END Node', 'HEARTBEAT');
+  await when(() => records.at(-1).type === 'HEARTBEAT');
+  expect(records.at(-1).forbidden).toBeUndefined();
+});
+
+test.each([401, 403])(
+  'a collector that gets only %i is announced, and never beats',
+  async (code) => {
+    api.refuse = () => code;
+    const { story, when } = await start();
+    await when(() => api.queries('csidrivers').length > 20);
+    expect(story().sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  },
+);
+
+test('a list many times the bound waits for the output, and loses nothing', async () => {
+  api.items.nodes = nodes(300);
+  const { story, told } = await start({ maxBacklogCharacters: 16_000 });
+  await told(0, 'HEARTBEAT');
+  expect(story().filter((each) => each.startsWith('ADDED'))).toHaveLength(300);
+  expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(8);
+});
+
+test('changes past the bound are dropped, and nothing but new lists follows the hole', async () => {
+  const { records, output, story, told, logged } = await start({
+    maxBacklogCharacters: 16_000,
+    heartbeatMs: 60_000,
+  });
+  await told(0, 'HEARTBEAT');
+  output.isBlocked = true;
+  const from = records.length;
+  api.items.nodes = nodes(1);
+  for (const each of nodes(300)) api.send('nodes', 'MODIFIED', each);
+  await logged('too far behind');
+  output.isBlocked = false;
+  await told(from, 'ADDED node-0', 'HEARTBEAT');
+  expect(story(from).slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  expect(story(from).filter((each) => each.startsWith('MODIFIED'))).toEqual([]);
+});

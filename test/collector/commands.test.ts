@@ -1,0 +1,123 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { beforeEach, expect, test } from '@jest/globals';
+import { configSchema } from '../../schemas/config.js';
+import { listOnce } from '../../services/collector/list-once.js';
+import { scratch, serve, until, volstate } from '../pipeline/program.js';
+import { collect } from './collect.js';
+import { type FakeApiServer, node, startFakeApiServer, TOKEN } from './fake-api-server.js';
+
+let api: FakeApiServer;
+beforeEach(async () => {
+  api = await startFakeApiServer();
+  api.items.nodes = [node('node-a')];
+});
+
+function list(kube = {}, warn = (_: string) => {}) {
+  return listOnce(configSchema.parse({ kube: { kubeconfig: api.kubeconfig, ...kube } }), warn);
+}
+
+test('one list is one moment, and claims nothing of a forbidden kind', async () => {
+  api.refuse = (plural) => plural === 'pods' && 403;
+  const warnings: string[] = [];
+  const { facts, records } = await list({}, (text) => warnings.push(text));
+  expect(records).toBe(1);
+  expect(warnings).toEqual(['forbidden to list pods in the whole cluster']);
+  expect(facts).toMatchObject([
+    ...Array(7).fill({ kind: 'List', phase: 'start' }),
+    { kind: 'Node', name: 'node-a', via: 'snapshot' },
+    ...Array(7).fill({ kind: 'List', phase: 'end' }),
+    { kind: 'SourceEnd' },
+    { kind: 'InputEnd' },
+  ]);
+  expect(facts).not.toContainEqual(expect.objectContaining({ of: 'Pod' }));
+  expect(new Set(facts.map(({ at }) => at)).size).toBe(1);
+});
+
+test('a list that cannot be had is refused with its cause', async () => {
+  await expect(list({ context: 'stranger' })).rejects.toThrow('does not accept your credentials');
+  await expect(list({ context: 'west' })).rejects.toThrow(/no context "west".*known, stranger/);
+  await expect(list({ kubeconfig: scratch('missing') })).rejects.toThrow('no such file');
+  api.refuse = (plural) => plural === 'events' && 500;
+  await expect(list()).rejects.toThrow('500 refused events');
+  api.refuse = () => 403;
+  await expect(list()).rejects.toThrow('lets you list nothing');
+});
+
+test.each([
+  ['', 'it is not a kubeconfig'],
+  ['kind: Pod\n', 'no current context'],
+  [`users:\n- token: ${TOKEN}\n broken: [`, 'cannot read'],
+])('the kubeconfig %j is refused without being quoted', async (content, message) => {
+  const kubeconfig = scratch('kubeconfig');
+  writeFileSync(kubeconfig, content);
+  const error = await list({ kubeconfig }).catch((thrown) => thrown);
+  expect(error).toMatchObject({ name: 'UserError', message: expect.stringContaining(message) });
+  expect(error.message).not.toContain(TOKEN);
+});
+
+test('check --kube on an unreachable cluster prints one line and exits 2', async () => {
+  api.stop();
+  expect(await volstate('check', '--kube', '--kubeconfig', api.kubeconfig)).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: `volstate: cannot list the cluster at ${api.url}: connect ECONNREFUSED ${new URL(api.url).host}\n`,
+  });
+});
+
+test('collect --out adds to a file, or writes only records to standard output', async () => {
+  const path = scratch('watch.jsonl');
+  writeFileSync(path, '{"type":"HEARTBEAT"}\n');
+  const [toFile, toPipe] = await Promise.all(
+    [path, '-'].map((out) => collect('--kubeconfig', api.kubeconfig, '--out', out)),
+  );
+  expect([await toFile.stop(), await toPipe.stop()]).toEqual([0, 0]);
+  const types = (text: string) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).type);
+  expect(types(toPipe.output.stdout).slice(16, 18)).toEqual(['LIST_END', 'HEARTBEAT']);
+  expect(types(readFileSync(path, 'utf8')).slice(0, 2)).toEqual(['HEARTBEAT', 'LIST_START']);
+});
+
+test('collect refuses an output that it cannot use', async () => {
+  const refusal = async (...args: string[]) => {
+    const { code, stderr } = await volstate('collect', '--kubeconfig', api.kubeconfig, ...args);
+    expect(code).toBe(2);
+    return stderr;
+  };
+  expect(await refusal()).toContain('needs --kafka BROKERS, or --out FILE');
+  expect(await refusal('--out', '-', '--topic', 'records')).toContain('not both');
+  expect(await refusal('--out', scratch('missing/watch.jsonl'))).toMatch(
+    /cannot write .*no such file/,
+  );
+});
+
+test('serve --kube notices that the API server has gone, and keeps its store to one cluster', async () => {
+  const config = scratch('volstate.yaml');
+  writeFileSync(config, 'time: {silence: 5s}\nkube: {heartbeatInterval: 1s}\n');
+  const flags = [
+    '--kube',
+    '--kubeconfig',
+    api.kubeconfig,
+    '--config',
+    config,
+    '--store',
+    scratch('db'),
+  ];
+  const served = await serve(...flags);
+  await until(
+    () => served.output.stderr,
+    () => served.output.stderr.includes('in step'),
+  );
+  api.refuse = () => 503;
+  const silent = await until(
+    () => served.output.stderr,
+    async () => (await served.findings())[0],
+  );
+  expect(silent).toMatchObject({ rule: 'source-silent', labels: { source: 'collector/default' } });
+  expect((await served.stop()).code).toBe(0);
+  const other = await volstate('serve', '--port', '0', ...flags, '--cluster', 'west');
+  expect(other.code).toBe(2);
+  expect(other.stderr).toContain('the log of the cluster default, not west');
+});

@@ -1,0 +1,262 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
+import { DEFAULT_TIMEOUTS_MS } from '../../schemas/config.js';
+import { collect } from '../collector/collect.js';
+import { ROOT, type Served, scratch, serve, until, volstate } from '../pipeline/program.js';
+import { type Alertmanager, startAlertmanager } from './alertmanager.js';
+import { type Broker, startBroker } from './broker.js';
+import { type Cluster, PASSWORD, playCluster } from './cluster-roles.js';
+import { type ControlPlane, startControlPlane } from './control-plane.js';
+import { tool } from './tools.js';
+
+jest.setTimeout(300_000);
+
+const TIMEOUT_MS = 10_000;
+const SETTLE_MS = 2000;
+const ACCOUNT = 'system:serviceaccount:volstate:volstate-collector';
+
+let plane: ControlPlane;
+let cluster: Cluster;
+let broker: Broker;
+let alertmanager: Alertmanager;
+let chart: string;
+/** The flags of every command: short timeouts, and the chart's service account. */
+let settings: string[];
+let asCollector: string[];
+
+beforeAll(async () => {
+  plane = await startControlPlane();
+  cluster = await playCluster(plane);
+  broker = await startBroker();
+  alertmanager = await startAlertmanager();
+  const template = ['template', 'volstate', join(ROOT, 'infra/helm/volstate')];
+  const values = ['--namespace', 'volstate'];
+  chart = plane.file('chart.yaml', execFileSync(tool('helm'), [...template, ...values]));
+  await plane.kubectl('create', 'namespace', 'volstate');
+  // No workload controller runs here, so the chart's pods are never made.
+  await plane.kubectl('apply', '--namespace', 'volstate', '--validate=strict', '-f', chart);
+  // With no StorageClass here, the monitor's own claim would rightly be found stalled.
+  await plane.kubectl('delete', 'pvc', '--namespace', 'volstate', '--all');
+  const token = await plane.kubectl('create', 'token', '-n', 'volstate', 'volstate-collector');
+  const config = {
+    cluster: 'east',
+    timeouts: Object.fromEntries(
+      Object.keys(DEFAULT_TIMEOUTS_MS).map((rule) => [rule, `${TIMEOUT_MS}ms`]),
+    ),
+    time: { settle: `${SETTLE_MS}ms`, lateness: '2s', silence: '8s' },
+    kube: { heartbeatInterval: '1s' },
+  };
+  settings = ['--config', plane.file('volstate.yaml', JSON.stringify(config))];
+  asCollector = [...settings, '--kubeconfig', plane.kubeconfigFor(token.trim())];
+}, 900_000);
+
+afterEach(() => cluster?.finishDetaches());
+
+afterAll(async () => {
+  await cluster?.stop();
+  await Promise.all([plane?.stop(), broker?.stop(), alertmanager?.stop()]);
+});
+
+/** `serve` on topics of its own, and the way to start a collector for it. */
+async function pipeline(...more: string[]) {
+  const { group, inputs, facts, findings } = await broker.names();
+  const kafka = ['--kafka', broker.address, '--topic', inputs[0]];
+  const served = await serve(
+    ...[...settings, ...kafka, '--group', group, '--store', scratch('volstate.db')],
+    ...['--facts-topic', facts, '--findings-topic', findings, ...more],
+  );
+  return {
+    served,
+    startCollector: () => collect(...asCollector, ...kafka),
+    messages: () => broker.consume(inputs[0]),
+  };
+}
+
+/** Waits until every timeout that began before `at` has had its turn. */
+function judgedPast(served: Served, at: number) {
+  return until(
+    () => `the clock: ${served.output.stderr}`,
+    async () => {
+      const metrics = await (await fetch(new URL('/metrics', served.url))).text();
+      const seconds = /^volstate_clock_timestamp_seconds\{cluster="east"\} (\S+)/m.exec(metrics);
+      return Number(seconds?.[1]) * 1000 > at + TIMEOUT_MS + 2 * SETTLE_MS;
+    },
+  );
+}
+
+function finding(served: Served, rule: string, status: string) {
+  return until(
+    () => `${rule} to be ${status}: ${served.output.stderr}`,
+    async () => (await served.findings()).find((it) => it.rule === rule && it.status === status),
+  );
+}
+
+const stuckDetach = (name: string) => ({
+  rule: 'detach-stalled',
+  cluster: 'east',
+  status: 'open',
+  volume: { name },
+  nodes: ['node-a'],
+});
+
+test("the chart's collector may list and watch the eight kinds, and nothing else", async () => {
+  const rows = async (account: string) =>
+    (await plane.kubectl('auth', 'can-i', '--list', '--as', account))
+      .split('\n')
+      .map((row) => row.replace(/\s+/g, ' '));
+  const everybody = await rows('system:serviceaccount:volstate:unbound');
+  expect((await rows(ACCOUNT)).filter((row) => !everybody.includes(row)).sort()).toEqual(
+    [
+      'csidrivers.storage.k8s.io',
+      'events',
+      'nodes',
+      'persistentvolumeclaims',
+      'persistentvolumes',
+      'pods',
+      'storageclasses.storage.k8s.io',
+      'volumeattachments.storage.k8s.io',
+    ].map((resource) => `${resource} [] [] [list watch]`),
+  );
+});
+
+test('a cold start on a busy healthy cluster raises nothing', async () => {
+  const resting = Array.from({ length: 10 }, (_, index) => `resting-${index}`);
+  const moving = ['moving-0', 'moving-1', 'moving-2'];
+  await Promise.all([...resting, ...moving].map((name) => cluster.startWorkload(name)));
+  const { served, startCollector, messages } = await pipeline();
+  let isBusy = true;
+  const moves = moving.map(async (name) => {
+    for (let move = 0; isBusy; move++) {
+      await cluster.deletePod(name);
+      await cluster.runPod(name, move % 2 === 0 ? 'node-b' : 'node-a');
+    }
+  });
+  try {
+    await startCollector();
+    await judgedPast(served, Date.now());
+  } finally {
+    isBusy = false;
+    await Promise.all(moves);
+  }
+  expect(await served.findings()).toEqual([]);
+  const sent = messages();
+  const values = sent.map(({ value }) => value).join('\n');
+  expect(values).toMatch(/"DELETED".*"VolumeAttachment"/);
+  expect(values).toContain('resting-9');
+  expect(values).not.toMatch(new RegExp(`${PASSWORD}|managedFields|forbidden`));
+  expect(new Set(sent.map(({ key }) => key))).toEqual(new Set(['east']));
+});
+
+test('a stuck detach reaches Alertmanager, outlasts an API server restart, and resolves', async () => {
+  await cluster.startWorkload('orders');
+  const { served, startCollector } = await pipeline('--alertmanager', alertmanager.url);
+  const collector = await startCollector();
+  const firing = async () =>
+    (await alertmanager.alerts()).filter(({ labels }) => labels.rule === 'detach-stalled');
+
+  await cluster.hangDetach('orders');
+  const raised = await finding(served, 'detach-stalled', 'open');
+  expect(raised).toMatchObject({ ...stuckDetach('orders'), certainty: 'confirmed' });
+  const alert = await until(
+    () => `the alert: ${served.output.stderr}`,
+    async () => (await firing())[0],
+  );
+  expect(alert.labels).toMatchObject(raised.labels);
+
+  await plane.stopApiServer();
+  await finding(served, 'source-silent', 'open').finally(() => plane.startApiServer());
+  await finding(served, 'source-silent', 'resolved');
+  expect(await finding(served, 'detach-stalled', 'open')).toMatchObject({ id: raised.id });
+
+  await cluster.finishDetaches();
+  expect(await finding(served, 'detach-stalled', 'resolved')).toMatchObject({
+    id: raised.id,
+    resolution: 'recovered',
+  });
+  await until(
+    () => 'the alert to resolve',
+    async () => (await firing()).length === 0,
+  );
+  const stalls = (await served.findings()).filter(({ rule }) => rule !== 'source-silent');
+  expect(stalls).toHaveLength(1);
+  expect(await collector.stop()).toBe(0);
+});
+
+test('a stopped collector raises source-silent and no stall, then or when it returns', async () => {
+  await cluster.startWorkload('ledger');
+  const { served, startCollector, messages } = await pipeline();
+  const collector = await startCollector();
+  await cluster.hangDetach('ledger');
+  await until(
+    () => 'a heartbeat after the detach began',
+    () =>
+      /"VolumeAttachment".*"deletionTimestamp".*"ledger".*"HEARTBEAT"/s.test(
+        messages()
+          .map(({ value }) => value)
+          .filter((value) => /"ledger"|HEARTBEAT/.test(value))
+          .join('\n'),
+      ),
+  );
+  expect(await collector.stop()).toBe(0);
+  await cluster.finishDetaches();
+
+  await finding(served, 'source-silent', 'open');
+  await judgedPast(served, Date.now());
+  await startCollector();
+  await finding(served, 'source-silent', 'resolved');
+  await judgedPast(served, Date.now());
+  expect((await served.findings()).map(({ rule }) => rule)).toEqual(['source-silent']);
+});
+
+test('a volume that was already stuck is found by every way in', async () => {
+  await cluster.startWorkload('archive');
+  const stuckAt = await cluster.hangDetach('archive');
+  await until(
+    () => 'the timeout to pass',
+    () => Date.now() > stuckAt + TIMEOUT_MS,
+  );
+  const expectFound = (findings) => {
+    expect(findings).toMatchObject([stuckDetach('archive')]);
+    expect(Date.parse(findings[0].since)).toBeLessThanOrEqual(stuckAt);
+  };
+
+  const checked = await volstate('check', '--kube', '--json', ...asCollector);
+  expect(checked).toMatchObject({ code: 1, stderr: '' });
+  expectFound(JSON.parse(checked.stdout).findings);
+
+  const recording = scratch('watch.jsonl');
+  const recorder = await collect(...asCollector, '--out', recording);
+  const { served, startCollector } = await pipeline();
+  await startCollector();
+  await finding(served, 'detach-stalled', 'open');
+  expectFound(await served.findings());
+
+  const embeddedFlags = ['--kube', ...asCollector, '--store', scratch('volstate.db')];
+  const embedded = await serve(...embeddedFlags);
+  const { id } = await finding(embedded, 'detach-stalled', 'open');
+  expectFound(await embedded.findings());
+  expect((await fetch(new URL('/readyz', embedded.url))).status).toBe(200);
+  expect((await embedded.stop()).code).toBe(0);
+
+  expect(await recorder.stop()).toBe(0);
+  const replayed = await volstate('check', recording, '--json', ...settings);
+  expect(replayed.code).toBe(1);
+  expectFound(JSON.parse(replayed.stdout).findings);
+  expect(JSON.parse(replayed.stdout).read.unreadable).toBe(0);
+
+  // It clears while `serve --kube` is down, so only the next list can show that.
+  await cluster.finishDetaches();
+  const resumed = await serve(...embeddedFlags);
+  expect(await finding(resumed, 'detach-stalled', 'resolved')).toMatchObject({ id });
+  expect(await resumed.findings()).toHaveLength(1);
+});
+
+test('check --kube passes a healthy cluster, and says so when its token is refused', async () => {
+  expect(await volstate('check', '--kube', ...asCollector)).toMatchObject({ code: 0, stderr: '' });
+  const refused = await volstate('check', '--kube', '--kubeconfig', plane.kubeconfigFor('stale'));
+  expect(refused.code).toBe(2);
+  expect(refused.stderr).toMatch(
+    /^volstate: the cluster at \S+ does not accept your credentials.*\n$/,
+  );
+});
