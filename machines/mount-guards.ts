@@ -231,6 +231,9 @@ export const mountWaits = {
       ),
     isSuspect: (facts) =>
       matters(namedFailure(facts)) ||
+      // Events that show the pod placed would also show it getting past a passing error.
+      (namedFailure(facts)?.via === 'event' &&
+        facts.mount.pod.trails.schedule?.succeededAt !== undefined) ||
       bareTimeout(facts, facts) !== undefined ||
       (isSnapshot(facts.mount.pod.object) && hungUntil(facts) > NEVER),
   },

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import type { CheckOptions } from './check.js';
+import { registerCollect } from './collect.js';
 import { addConfigOptions, addKubeOptions } from './config.js';
 import { registerExplain } from './explain.js';
 import { registerReplay } from './replay.js';
@@ -42,6 +43,7 @@ function createProgram(): Command {
     process.exitCode = await runCheck(paths, options);
   });
   registerServe(program);
+  registerCollect(program);
   registerReplay(program);
   registerExplain(program);
   registerSimulate(program);

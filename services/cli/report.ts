@@ -77,12 +77,18 @@ function row(label: string, ...values: (string | null | undefined)[]): string[] 
     .map((value, index) => `  ${(index ? '' : label).padEnd(LABEL_WIDTH)} ${printable(value)}`);
 }
 
+/** Kubelet puts the real error last, so the middle goes. */
+function shortened(text: string): string {
+  if (text.length <= MAX_EVIDENCE_CHARS) return text;
+  return `${text.slice(0, MAX_EVIDENCE_CHARS / 3)} ... ${text.slice((-MAX_EVIDENCE_CHARS * 2) / 3)}`;
+}
+
 /** Messages come before the states of objects, and say more. */
 function evidenceLines(evidence: Evidence[]): string[] {
   const hidden = evidence.length - MAX_EVIDENCE;
   const shown = evidence.slice(0, MAX_EVIDENCE);
   const lines = shown.flatMap(({ source, line, at, text }) => [
-    text.length > MAX_EVIDENCE_CHARS ? `${text.slice(0, MAX_EVIDENCE_CHARS)}...` : text,
+    shortened(text),
     `  at ${noted(line === null ? source : `${source}:${line}`, wholeSeconds(at))}`,
   ]);
   return hidden > 0 ? [...lines, `and ${hidden} more in the JSON form`] : lines;

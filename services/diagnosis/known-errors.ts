@@ -84,7 +84,7 @@ export const KNOWN_ERRORS: KnownError[] = [
     /no (?:path found to object|relationship found between node)/i,
     'The node may no longer read the object, because the pod that gave it access was deleted first.',
     say(
-      'Restart kubelet on the node so that it cleans up, and avoid force deletes. Kubernetes 1.11 no longer needs the PV to unmount.',
+      'Restart kubelet on the node so that it cleans up, and avoid force deletes. Later releases no longer read the PV to unmount.',
     ),
     'cannot get persistentvolumes at the cluster scope: no path found to object',
   ),

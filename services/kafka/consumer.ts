@@ -1,6 +1,6 @@
 // A consumer that keeps reading for as long as a retry can help, and says when it cannot.
 import { setTimeout as sleep } from 'node:timers/promises';
-import kafkajs, { type Consumer, type Kafka, type PartitionAssigner } from 'kafkajs';
+import type { Consumer, Kafka } from 'kafkajs';
 import { UserError } from '../cli/user-error.js';
 import { METADATA_MAX_AGE_MS, PARTITIONS_PER_FETCH } from './client.js';
 import type { KafkaContext } from './context.js';
@@ -9,21 +9,8 @@ import { isInterruptedLogin, reasonOf, rootCause } from './errors.js';
 const FETCH_BYTES_PER_PARTITION = 1024 * 1024;
 const MAX_HEARTBEAT_INTERVAL_MS = 3000;
 const HEARTBEATS_PER_SESSION = 5;
-const FOLLOWER_HEAD_START_MS = 200;
 const RESTART_DELAY_MS = 1000;
 const MAX_RESTARTS_IN_A_ROW = 10;
-
-/** librdkafka's mock cluster refuses a follower whose SyncGroup comes after the leader's. */
-const patientRoundRobin: PartitionAssigner = (options) => {
-  const assigner = kafkajs.PartitionAssigners.roundRobin(options);
-  return {
-    ...assigner,
-    async assign(group) {
-      if (group.members.length > 1) await sleep(FOLLOWER_HEAD_START_MS);
-      return assigner.assign(group);
-    },
-  };
-};
 
 /** Errors that kafkajs gives up on, though they come from bad timing. */
 function mayPass(error: unknown): boolean {
@@ -42,7 +29,6 @@ export function createConsumer(
   const { sessionTimeout } = settings;
   const consumer = kafka.consumer({
     groupId,
-    partitionAssigners: [patientRoundRobin],
     metadataMaxAge: METADATA_MAX_AGE_MS,
     sessionTimeout,
     rebalanceTimeout: Math.max(60_000, sessionTimeout),

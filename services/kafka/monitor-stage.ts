@@ -12,9 +12,8 @@ const PROBE_INTERVAL_MS = 1000;
 
 /**
  * Stored offsets mean something only in the topic that they came from, so a store is tied to it.
- * Returns the partitions in which facts have expired that the store never saw.
  */
-export async function bindStore({ store, admin, settings }: KafkaContext): Promise<string[]> {
+export async function bindStore({ store, admin, settings }: KafkaContext): Promise<void> {
   const { factsTopic } = settings;
   await store.setOrigin({ kind: 'kafka', name: factsTopic });
   const origin = await store.origin();
@@ -27,7 +26,7 @@ export async function bindStore({ store, admin, settings }: KafkaContext): Promi
 
   const stored = await store.offsets();
   const ends = await admin.fetchTopicOffsets(factsTopic);
-  const gaps: string[] = [];
+
   for (const [partition, offset] of stored) {
     const source = sourceOf(factsTopic, partition);
     const end = ends.find((candidate) => candidate.partition === partition);
@@ -36,10 +35,7 @@ export async function bindStore({ store, admin, settings }: KafkaContext): Promi
         `more of ${source} than Kafka does, so the topic is not the one it came from`,
       );
     }
-    if (offset < Number(end.low))
-      gaps.push(`${source} offsets ${offset} to ${Number(end.low) - 1}`);
   }
-  return gaps;
 }
 
 /** A partition that the group has given to this instance. */

@@ -74,7 +74,7 @@ export class KafkaPipeline {
     try {
       await admin.connect();
       const created = await ensureTopics(this.kafka, admin, topics);
-      const gaps = await bindStore(this.context);
+      await bindStore(this.context);
       await Promise.all([producer.connect(), this.ingest.connect(), this.monitor.connect()]);
       await this.ingest.subscribe({ topics: inputTopics, fromBeginning: true });
       await this.monitor.subscribe({ topics: [factsTopic], fromBeginning: true });
@@ -82,7 +82,7 @@ export class KafkaPipeline {
         if (inputTopics.includes(topic)) log.warn({ topic }, 'the input topic is new, and empty');
         else log.info({ topic }, 'created a topic');
       }
-      for (const gap of gaps) log.error({ gap }, 'facts expired before they were stored');
+
       this.clientLog.level = log.level;
     } catch (error) {
       await this.disconnect();

@@ -75,6 +75,6 @@ export class Fleet {
 
   /** The rules that the facts so far could not have shown in some cluster. */
   notJudged(): NotJudged[] {
-    return notJudged([...this.monitors.values()].map(({ state }) => state.meta.seen));
+    return notJudged(this.states());
   }
 }

@@ -13,7 +13,7 @@ import type {
 import { claimKeys, rivalFor, takeOverName } from './claims.js';
 import { scheduleNodeCheck, schedulePodCheck } from './forget.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
-import { linkVolumes, namesakeOf, podNamed, setNode } from './pods.js';
+import { linkVolumes, namesakeOf, podNamed, setNode, settleNodeName } from './pods.js';
 import type { AttachmentRecord, VolumeRecord } from './records.js';
 import type { ClusterState, Touch } from './state.js';
 import { answer, mergeTrail } from './trail.js';
@@ -151,6 +151,7 @@ function applyAttachment(state: ClusterState, fact: AttachmentFact): void {
   const wasAttached = before?.attached === true;
   attachment.object = fact;
   attachment.seenAt = fact.at;
+  if (!known) settleNodeName(state, volume, fact.node);
   if (fact.attached && !wasAttached) {
     // A VolumeAttachment has no attach time. Found attached, it was most likely so from the start.
     const doneAt = before || !touch.isHistory ? fact.at : (fact.createdAt ?? fact.at);
@@ -186,6 +187,7 @@ function applyNode(state: ClusterState, seen: NodeFact): void {
       if (key === undefined) continue;
       const volume = volumeNamed(state, [key]);
       volume.uniqueName ??= uniqueName;
+      if (!known) settleNodeName(state, volume, fact.name);
       const attachment = attachmentOn(state, volume, fact.name);
       attachment.seenAt = at;
       change(attachment, volume);

@@ -2,6 +2,7 @@
 import { ALWAYS, exists, NEVER } from '../../machines/evidence.js';
 import type { Hearing } from '../../machines/knowledge.js';
 import type { Fact, Heartbeat, ListMark, ObjectFact, ObjectKind } from '../../schemas/fact.js';
+import { inputOf } from './not-judged.js';
 import { applyObject, objectsOfKind } from './objects.js';
 import type { NamespaceRecord, SourceRecord } from './records.js';
 import type { ClusterState } from './state.js';
@@ -81,7 +82,7 @@ export class Sources {
   hear(fact: ObjectFact | Extract<Fact, { kind: 'Report' }>): void {
     const { meta } = this.state;
     const source = this.named(fact.source);
-    const seen = fact.kind === 'Report' ? fact.via : fact.kind;
+    const seen = inputOf(fact);
     if (!meta.seen.includes(seen)) meta.seen.push(seen);
     // A described claim states its pods.
     if ('usedBy' in fact && fact.usedBy && !meta.seen.includes('Pod')) meta.seen.push('Pod');

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { Config } from '../../schemas/config.js';
+
 import { UserError } from '../cli/user-error.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { readInputs } from '../ingest/files.js';
-import type { Store } from '../store/store.js';
 import { PartitionMonitor } from './partition-monitor.js';
+import type { Service } from './service.js';
 
 /**
  * Runs files through the monitor, with the store as the log.
@@ -14,9 +14,8 @@ import { PartitionMonitor } from './partition-monitor.js';
  * because taking it would destroy a log whose files may be gone.
  */
 export function loadFiles(
-  target: Store,
+  { store: target, config, sinks, metrics }: Service,
   paths: string[],
-  config: Config,
   onUnreadable: (place: string, reason: string) => void,
   time: TimeFlags = {},
 ): Promise<void> {
@@ -29,7 +28,8 @@ export function loadFiles(
     const monitor = new PartitionMonitor(0, {
       store,
       config,
-      sinks: [],
+      sinks,
+      metrics,
       onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
     });
     const { batches, shortfall } = readInputs(paths, {

@@ -61,9 +61,7 @@ async function openInput(
     };
   }
   const { onUnreadable, finish } = createUnreadableWarner();
-  await loadFiles(service.store, input.paths, service.config, onUnreadable, input.time).finally(
-    finish,
-  );
+  await loadFiles(service, input.paths, onUnreadable, input.time).finally(finish);
   process.stdout.write(`${formatReport(await service.store.findings())}\n`);
   service.setReady(true);
   return aborted;

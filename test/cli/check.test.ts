@@ -42,7 +42,7 @@ test.each([
   [['check', 'no-such-file'], /cannot read no-such-file: no such file/],
   [['check', 'no\u001b[2Jfile'], /cannot read no\\u001b/],
   [['check', '--jsno', HEALTHY], /unknown option '--jsno'/],
-  [['check'], /missing required argument/],
+  [['check'], /either paths, or the current cluster/],
   [['chekc'], /unknown command/],
   [['check', '--timeout', 'soon', HEALTHY], /--timeout soon: /],
   [['check', '--config', 'package.json', HEALTHY], /package\.json: name: unknown key/],

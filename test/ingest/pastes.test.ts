@@ -1,7 +1,8 @@
 // Short pastes and logs, from the text to the finding that its reader sees.
 import { describe, expect, test } from '@jest/globals';
+import { Fleet } from '../../services/monitor/fleet.js';
 import { mergeTrail, trailOf } from '../../services/monitor/trail.js';
-import { findingsOf } from '../monitor/support.js';
+import { config, findingsOf } from '../monitor/support.js';
 import { file, read, seen } from './files-support.js';
 
 const UID = '1f0c2b3a-0000-4000-8000-00000000000a';
@@ -182,4 +183,58 @@ test('more than a tenth unreadable is no clean bill', async () => {
   expect((await paste([...good.slice(1), bad])).shortfall).toMatch(
     /^1 of 9 records could not be read.*paste\.txt:9: not valid JSON/,
   );
+});
+
+describe('what a paste could not have shown', () => {
+  async function notJudged(...lines) {
+    const fleet = new Fleet(config);
+    for (const fact of (await paste(lines)).facts) fleet.apply(fact);
+    return fleet.notJudged().map(({ rule }) => rule);
+  }
+
+  test('a Pending row alone may be waiting for its first consumer', async () => {
+    const table = [
+      'NAME   STATUS    VOLUME   CAPACITY   ACCESS MODES   STORAGECLASS   AGE',
+      'data   Pending                                      fast           59m',
+    ];
+    expect(await rules(...table)).toEqual([]);
+    expect(await notJudged(...table)).toContain('provision-stalled');
+  });
+
+  test("a kubelet's log says nothing of detaches", async () => {
+    const unjudged = await notJudged(klog('10:00:00', `UnmountDevice succeeded ${on('node-a')}`));
+    expect(unjudged).toContain('detach-stalled');
+    expect(unjudged).not.toContain('unmount-stalled');
+  });
+});
+
+test('a passing error is suspected when the pod was placed and never got further', async () => {
+  const placed =
+    '  Normal   Scheduled    19m   default-scheduler  Successfully assigned shop/web to node-a';
+  const failed =
+    '  Warning  FailedMount  19m   kubelet            MountVolume.SetUp failed for volume "certs" : failed to sync secret cache: timed out waiting for the condition';
+  const pulled = '  Normal   Pulling      19m   kubelet            Pulling image "app:1"';
+  expect(await open(placed, failed)).toMatchObject([
+    { rule: 'mount-stalled', certainty: 'suspected' },
+  ]);
+  expect(await open(placed, failed, pulled)).toEqual([]);
+});
+
+test("a VolumeAttachment seen after a journal's short host name is on the same node", async () => {
+  const attachment = {
+    kind: 'VolumeAttachment',
+    metadata: { name: 'csi-1', uid: '1' },
+    spec: {
+      attacher: 'ebs.csi.aws.com',
+      nodeName: LONG,
+      source: { persistentVolumeName: 'pvc-0a1b2c3d-1' },
+    },
+    status: { attached: true },
+  };
+  const failure = `UnmountDevice failed for volume "pvc-0a1b2c3d-1" (UniqueName: "${DISK}") on node "ip-1-2-3-4" : target is busy`;
+  const findings = await open(
+    `2026-03-01T10:00:00Z ${klog('10:00:00', failure)}`,
+    JSON.stringify({ observedAt: '2026-03-01T10:00:05Z', type: 'ADDED', object: attachment }),
+  );
+  expect(findings).toMatchObject([{ rule: 'unmount-stalled', nodes: [LONG] }]);
 });

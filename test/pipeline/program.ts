@@ -42,12 +42,18 @@ export async function until<Result>(what: () => string, probe: () => Result | Pr
 }
 
 function start(args: string[]) {
-  const child = spawn(process.execPath, [join(ROOT, 'dist/services/cli/main.js'), ...args], {
-    cwd: ROOT,
-    // kafkajs retries differently under NODE_ENV=test.
-    env: { ...process.env, NODE_ENV: undefined },
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+  const preload =
+    args[0] === 'serve' ? ['--require', join(ROOT, 'test/pipeline/patient-leader.cjs')] : [];
+  const child = spawn(
+    process.execPath,
+    [...preload, join(ROOT, 'dist/services/cli/main.js'), ...args],
+    {
+      cwd: ROOT,
+      // kafkajs retries differently under NODE_ENV=test.
+      env: { ...process.env, NODE_ENV: undefined },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    },
+  );
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text) => {

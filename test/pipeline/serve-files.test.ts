@@ -99,7 +99,7 @@ test('replay does not create a store that is missing', async () => {
 });
 
 test.each([
-  [[], /needs paths, or --kafka/],
+  [[], /needs paths, --kube, or --kafka/],
   [['missing.jsonl', '--port', '0'], /missing\.jsonl/],
   [[HEALTHY, '--port', 'http'], /--port: expected a number/],
   [[HEALTHY, '--host', 'not a host'], /--host: .*loopback/],

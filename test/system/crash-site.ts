@@ -57,7 +57,7 @@ export async function createSite(
     group,
     sessionTimeout: '2s',
   };
-  const [config, preload] = [scratch('volstate.yaml'), scratch('slow-leader.cjs')];
+  const config = scratch('volstate.yaml');
   writeFileSync(
     config,
     JSON.stringify({
@@ -66,7 +66,6 @@ export async function createSite(
       time: { lateness: `${LATENESS_MS}ms` },
     }),
   );
-  writeFileSync(preload, SLOW_LEADER);
 
   /** Waits until all that was produced so far has been judged and its findings published. */
   async function settle(served: Served) {
@@ -97,13 +96,7 @@ export async function createSite(
     factsTopic,
     findingsTopic,
     settle,
-    start() {
-      const given = process.env.NODE_OPTIONS ?? '';
-      process.env.NODE_OPTIONS = `${given} --require ${JSON.stringify(preload)}`;
-      const starting = serve('--config', config);
-      process.env.NODE_OPTIONS = given;
-      return starting;
-    },
+    start: () => serve('--config', config),
     /** Each recording is a cluster of its own. */
     produce(recordings: string[]) {
       const lines = recordings.flatMap((cluster) =>
