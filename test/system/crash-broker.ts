@@ -21,19 +21,6 @@ for line in sys.stdin:
     print(getattr(lib, 'rd_kafka_mock_' + name)(cluster, *values), flush=True)
 `;
 
-/**
- * For `node --require`. The mock refuses a follower's SyncGroup that comes after the leader's,
- * which a real broker answers, so the leader waits.
- */
-export const SLOW_LEADER = `
-const { prototype } = require(require.resolve('kafkajs/src/broker', { paths: [process.cwd()] }));
-const { syncGroup } = prototype;
-prototype.syncGroup = async function (request) {
-  if (request.groupAssignment.length > 1) await new Promise((go) => setTimeout(go, 500));
-  return syncGroup.call(this, request);
-};
-`;
-
 /** kcat as a client of the broker at `address`. */
 async function clientOf(address: string) {
   const given = process.env.VOLSTATE_TEST_BROKERS;

@@ -5,7 +5,7 @@ import { openStoreReadOnly } from '../../services/store/open.js';
 import { readRecording, type Served, scratch, serve, until } from '../pipeline/program.js';
 import { open } from '../store/commits.js';
 import { PARTITIONS } from './broker.js';
-import { type CrashableBroker, SLOW_LEADER } from './crash-broker.js';
+import type { CrashableBroker } from './crash-broker.js';
 
 const LATENESS_MS = 1000;
 
