@@ -40,6 +40,8 @@ export interface Scenario {
   everyOrder: boolean;
   /** The fault strikes before the claim is made or while the first pod runs alone, and at no other time. */
   strikesEarly?: boolean;
+  /** How often the user may act; without limit if missing. */
+  userActions?: number;
 }
 
 export interface World {
@@ -55,6 +57,8 @@ export interface World {
   wasHeld?: true;
   /** How often the user has acted while the watches are down. */
   unseenActions?: number;
+  /** How often the user has acted at all, where that is limited. */
+  userActions?: number;
 }
 
 export interface Move {
@@ -116,9 +120,10 @@ class Moves {
       const isAlternative = step.choice !== undefined && step.choice === inTurn?.choice;
       this.take(step, !(scenario.everyOrder || step === inTurn || isAlternative));
     }
+    const mayAct = (world.userActions ?? 0) < (scenario.userActions ?? Number.POSITIVE_INFINITY);
     const awaitsFault = scenario.strikesEarly && world.fault === 'dormant';
     for (const step of userSteps(this.situation)) {
-      if (!awaitsFault || step.isSetUp) this.take(step, this.disturbs(step), 'user');
+      if (mayAct && (!awaitsFault || step.isSetUp)) this.take(step, this.disturbs(step), 'user');
     }
     if (scenario.fault === undefined)
       for (const step of mishaps(this.situation)) this.take(step, true);
@@ -153,12 +158,23 @@ class Moves {
     if (cluster.pods.some((pod) => pod.deleting && pod.phase === 'running')) waits.push('grace');
     const slowed = this.world.slowed.filter((key) => waits.includes(key));
     const disturbances = this.world.disturbances + Number(disturbs);
+    const isCounted = is === 'user' && this.scenario.userActions !== undefined;
+    const userActions = isCounted ? (this.world.userActions ?? 0) + 1 : this.world.userActions;
     const unseenActions = this.world.held === 'all' && is === 'user' ? 1 : this.world.unseenActions;
     this.all.push({
       story,
       says,
       is,
-      next: { ...this.world, cluster, fault, slowed, disturbances, rested: false, unseenActions },
+      next: {
+        ...this.world,
+        cluster,
+        fault,
+        slowed,
+        disturbances,
+        rested: false,
+        unseenActions,
+        userActions,
+      },
     });
   }
 

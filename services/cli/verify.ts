@@ -82,10 +82,11 @@ function formatSweep({
   deliveries,
   everyOrder,
   disturbances,
+  userActions,
 }: Sweep): string {
   const what = `${FAULTS[faults]}${strikesEarly ? ', struck early' : ''}${profiles ? ` (${profiles.join(', ')})` : ''}`;
   const order = `steps in ${everyOrder ? 'every order' : 'turn'}`;
-  return `  ${[what, deliveries.join(', '), order, counted(disturbances, 'disturbance')].join('; ')}`;
+  return `  ${[what, deliveries.join(', '), order, counted(disturbances, 'disturbance'), ...(userActions ? [counted(userActions, 'user action')] : [])].join('; ')}`;
 }
 
 export function formatVerification(result: Verification): string {

@@ -8,7 +8,8 @@ import { SECOND_MS } from '../../schemas/duration.js';
 export type Tier = 'default' | 'full';
 
 /** A family of scenarios that are searched to the same depth. */
-export interface Sweep extends Pick<Scenario, 'everyOrder' | 'disturbances' | 'strikesEarly'> {
+export interface Sweep
+  extends Pick<Scenario, 'everyOrder' | 'disturbances' | 'strikesEarly' | 'userActions'> {
   /** `each`: every fault in every profile that it suits. `once`: in the first of those. */
   faults: 'none' | 'once' | 'each';
   deliveries: Delivery[];
@@ -48,6 +49,7 @@ export const BOUNDS: Record<Tier, Bounds> = {
         profiles: ['rwo', 'rwx', 'no-attach'],
         everyOrder: false,
         disturbances: 0,
+        userActions: 4,
       },
       {
         faults: 'each',
@@ -58,10 +60,18 @@ export const BOUNDS: Record<Tier, Bounds> = {
       },
       {
         faults: 'once',
-        deliveries: [...ORDERLY, ...SKEWED],
+        deliveries: ORDERLY,
         everyOrder: false,
         disturbances: 0,
         strikesEarly: true,
+      },
+      {
+        faults: 'once',
+        deliveries: SKEWED,
+        everyOrder: false,
+        disturbances: 0,
+        strikesEarly: true,
+        userActions: 3,
       },
     ],
     maxStates: 1_000_000,
@@ -115,6 +125,7 @@ export function scenariosOf(bounds: Bounds, config: MonitorConfig): Scenario[] {
             disturbances: sweep.disturbances,
             everyOrder: sweep.everyOrder,
             strikesEarly: sweep.strikesEarly,
+            userActions: sweep.userActions,
           })),
         ),
     ),

@@ -23,6 +23,8 @@ test(
     const { stdout, stderr } = await volstate('verify', '--mutants', '--json');
     expect(stderr).toBe('');
     const { mutants } = JSON.parse(stdout);
+    const onlyDead = mutants.filter(({ caughtBy }) => caughtBy === 'live').map(({ name }) => name);
+    console.info(`${mutants.length} mutants; caught by live alone: ${onlyDead.join(', ')}`);
     expect(mutants.map(({ chart, name }) => ({ chart, name }))).toEqual(allMutants());
     expect(mutants.filter(({ caughtBy }) => !(caughtBy in PROPERTIES))).toEqual([]);
   },

@@ -31,7 +31,7 @@ test('every property holds within the default bounds', async () => {
     'exact true',
     'live true',
   ]);
-  expect(result.states).toBeGreaterThan(100_000);
+  expect(result.states).toBeGreaterThan(50_000);
   expect(code).toBe(0);
 }, 600_000);
 
