@@ -1,7 +1,7 @@
 // The clock of a live cluster. Facts wait in an inbox until no source can still deliver an earlier one.
 import TinyQueue from 'tinyqueue';
 import { ALWAYS, NEVER } from '../../machines/evidence.js';
-import { SECOND_MS } from '../../schemas/duration.js';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { CaughtUp, Fact } from '../../schemas/fact.js';
 import { raiseSilence, resolveFinding } from './findings.js';
 import type { InboxRecord, SourceRecord } from './records.js';
@@ -13,6 +13,9 @@ export const MAX_INBOX = 100_000;
 
 /** A collector beats every 10 s while it is in step, so a longer gap means that it was not. */
 const MAX_HEARTBEAT_GAP_MS = 25 * SECOND_MS;
+
+/** A collector that has sent records for this long, but no heartbeat, is never going to be in step. */
+const MAX_FIRST_LIST_MS = 10 * MINUTE_MS;
 
 export class LiveClock {
   private readonly inbox: TinyQueue<InboxRecord>;
@@ -38,7 +41,7 @@ export class LiveClock {
     const { lateness } = state.config.time;
     if (fact.kind === 'Heartbeat') this.beat(source, fact.at, receivedAt);
     else if (fact.kind === 'List' && fact.phase === 'start')
-      source.heartbeat ??= { at: 0, receivedAt };
+      source.heartbeat ??= { at: 0, receivedAt, listedAt: receivedAt };
     else if (!source.heartbeat) {
       source.deliveredUntil = Math.max(
         source.deliveredUntil ?? 0,
@@ -47,7 +50,12 @@ export class LiveClock {
       if (fact.at < receivedAt - lateness) source.backlogAt = receivedAt;
     }
     // A first list can take longer than a silence, and sends no heartbeat.
-    if (source.heartbeat?.at === 0) source.heartbeat.receivedAt = receivedAt;
+    if (
+      source.heartbeat &&
+      receivedAt - (source.heartbeat.listedAt ?? NEVER) <= MAX_FIRST_LIST_MS
+    ) {
+      source.heartbeat.receivedAt = receivedAt;
+    }
     this.inbox.push(state.tables.inbox.put({ sequence: state.newId(), fact }));
   }
 

@@ -83,7 +83,8 @@ export interface SourceRecord {
   backlogAt?: number;
   /** Live: the wall time at which ingest had last read it to its end. */
   caughtUpAt?: number;
-  heartbeat?: { at: number; receivedAt: number };
+  /** Before the first one, `at` is 0 and `listedAt` is when its first list was received. */
+  heartbeat?: { at: number; receivedAt: number; listedAt?: number };
   /** The id of its open `source-silent` finding. */
   silence?: string;
 }

@@ -144,6 +144,22 @@ test('a volume that was stuck before a cold start is dated by its objects, and f
   ]);
 });
 
+test('a collector that keeps sending records but never a heartbeat is silent in the end', () => {
+  const records = recording('healthy-move');
+  const live = startOf(records);
+  live.collect({ type: 'LIST_START', kind: 'Pod' });
+  const sendFor = (minutes) => {
+    for (let half = 0; half < minutes * 2; half++) {
+      live.collect(records[0]);
+      live.wait(30 * SECOND);
+    }
+  };
+  sendFor(9);
+  expect(live.findings).toEqual([]);
+  sendFor(3);
+  expect(gist(live.findings)).toEqual(['source-silent open']);
+});
+
 describe('a move that is under way', () => {
   const records = recording('healthy-move');
   const before = upTo(records, isMultiAttach);
