@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import { linesOf, SHIPPERS, STUCK_VOLUME, valuesOf } from '../fixtures/shippers/samples.js';
-import { scratch } from '../pipeline/program.js';
+import { scratch, until } from '../pipeline/program.js';
 import { type Broker, startBroker } from './broker.js';
 import { deploy } from './deployment.js';
 
@@ -56,6 +56,15 @@ beforeAll(async () => {
 
   // Records with no time of their own take Kafka's, so that their stall has only just begun.
   const served = await deployment.start('--timeout', 'attached-elsewhere=1s');
+  // A wait that began before it was seen is held for the settling time, however short its timeout.
+  const missing = async () => {
+    const raised = await served.findings('?rule=attached-elsewhere');
+    return SHIPPERS.filter((each) => !raised.some(({ cluster }) => cluster === clusterOf(each)));
+  };
+  await until(
+    () => 'a finding for every shipper',
+    async () => (await missing()).length === 0,
+  );
   await deployment.settle(served);
   findings = await served.findings();
   facts = await deployment.storedRecordFacts();
