@@ -27,6 +27,10 @@ export function isSingleNode(volume: VolumeFacts): boolean {
   return volume.attachments.some((a) => a.known.trails.attach?.failure?.problem === 'multiAttach');
 }
 
+/** ReadWriteOncePod: the scheduler lets one pod at a time have it. */
+export const isSinglePod = ({ claims }: VolumeFacts): boolean =>
+  claims.some((claim) => claim.accessModes?.includes('ReadWriteOncePod'));
+
 export const podsAreKnown = (volume: VolumeFacts): boolean => volume.podsKnownUntil > NEVER;
 
 /** The VolumeAttachment says so, or, for in-tree volumes, the node's `volumesAttached`. */

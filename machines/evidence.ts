@@ -30,6 +30,10 @@ export function exists<Fact extends ObjectFact>(object: Fact | undefined): objec
   return object !== undefined && !object.deleted;
 }
 
+/** It exists, and a watch would show its next change. */
+export const isWatched = (object: ObjectFact | undefined): boolean =>
+  exists(object) && object.via === 'watch';
+
 export const isSnapshot = (object: ObjectFact | undefined): boolean => object?.via === 'snapshot';
 
 /** Up to when the object is known not to have changed. */

@@ -1,5 +1,5 @@
 // The guards and timeouts that mount.ts names.
-import { holdsVolume, isLost } from './attachment-state.js';
+import { holdsVolume, isLost, isSinglePod } from './attachment-state.js';
 import { type Guard, inAnyState, type Wait } from './chart.js';
 import {
   ALWAYS,
@@ -65,10 +65,8 @@ function schedulingFailure(facts: Facts): Failure | undefined {
 
 /** The end of the grace period of a pod that has this pod's ReadWriteOncePod claim. */
 function predecessorGraceEndsAt(facts: Facts): number | undefined {
-  const isSinglePod = ({ volume }: PodVolumeFacts): boolean =>
-    volume.claims.some((claim) => claim.accessModes?.includes('ReadWriteOncePod'));
   const users = podVolumes(facts)
-    .filter(isSinglePod)
+    .filter(({ volume }) => isSinglePod(volume))
     .flatMap(({ volume }) => volume.mounts);
   return latest(...users.map(graceEndsAt));
 }

@@ -57,7 +57,7 @@ const MAX_FIRINGS = 16;
 const MAX_MICROSTEPS = 64;
 
 export const floorToSecond = (at: number): number => Math.floor(at / SECOND_MS) * SECOND_MS;
-const ceilToSecond = (at: number): number => Math.ceil(at / SECOND_MS) * SECOND_MS;
+export const ceilToSecond = (at: number): number => Math.ceil(at / SECOND_MS) * SECOND_MS;
 
 type AnyGuard = StateGuard | ((args: { context: unknown }) => boolean);
 

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { addKafkaOptions, addKubeOptions, type ConfigOptions, loadConfig } from './config.js';
+import { abortOnStopSignal } from './stop-signals.js';
 import { UserError } from './user-error.js';
 
 const DEFAULT_TOPIC = 'volstate.records';
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Leaving early loses nothing: the next start lists everything. */
 const STOP_DEADLINE_MS = 10 * SECOND_MS;
@@ -28,27 +27,16 @@ function checkOutput({ out, kafka, topic }: CollectOptions, config: Config): voi
   }
 }
 
-function stopSignal(log: Logger): AbortSignal {
-  const stopping = new AbortController();
-  const giveUp = (): void => {
-    log.warn('stopped before the output had taken the last records');
-    process.exit();
-  };
-  for (const name of STOP_SIGNALS) {
-    process.on(name, () => {
-      setTimeout(giveUp, STOP_DEADLINE_MS).unref();
-      stopping.abort();
-    });
-  }
-  return stopping.signal;
-}
-
 async function runCollect(options: CollectOptions): Promise<void> {
   const { out } = options;
   const config = loadConfig(options, out === undefined ? ['kafka'] : []);
   checkOutput(options, config);
   const log = (await import('../pipeline/log.js')).createLog(config);
-  const signal = stopSignal(log);
+  const { signal } = abortOnStopSignal(
+    log,
+    STOP_DEADLINE_MS,
+    'stopped before the output had taken the last records',
+  );
   const collector = await (await import('../collector/collector.js')).Collector.create(config, log);
   const [topic = DEFAULT_TOPIC] = config.kafka.topics;
   const output = await (out === undefined

@@ -3,6 +3,7 @@ import {
   attachFailure,
   attachPods,
   holdsVolume,
+  isSinglePod,
   missingVolumeFailure,
   otherHolders,
   refusal,
@@ -85,13 +86,10 @@ function heldBy(
   const labels = (mounts: MountView[]): string[] =>
     distinct(mounts.map(({ pod }) => podLabel(pod)));
   if (rule === 'schedule-blocked') {
-    const isSinglePod = volume.claims.some((claim) =>
-      claim.accessModes?.includes('ReadWriteOncePod'),
-    );
     const users = volume.mounts.filter(
       (each) => each !== mount?.mount && each.pod.node && needsVolume(each),
     );
-    return isSinglePod && users[0]
+    return isSinglePod(volume) && users[0]
       ? { node: users[0].pod.node ?? null, instance: null, pods: labels(users) }
       : null;
   }

@@ -1,9 +1,8 @@
 // Live only: lets go of reports whose end no source would ever show.
-import { ALWAYS, exists } from '../../machines/evidence.js';
+import { ALWAYS, isWatched } from '../../machines/evidence.js';
 import type { Failure, Reported, TrailName, Trails } from '../../machines/knowledge.js';
 import { isPastMounts } from '../../machines/pod-state.js';
 import { DAY_MS } from '../../schemas/duration.js';
-import type { ObjectFact } from '../../schemas/fact.js';
 import type { VolumeRecord } from './records.js';
 import type { ClusterState } from './state.js';
 
@@ -14,9 +13,6 @@ export interface Lapse {
   expired: boolean;
   nextAt: number;
 }
-
-const isWatched = (object: ObjectFact | undefined): boolean =>
-  exists(object) && object.via === 'watch';
 
 export function expireReports(state: ClusterState, volume: VolumeRecord, now: number): Lapse {
   const lapse: Lapse = { expired: false, nextAt: ALWAYS };

@@ -1,9 +1,11 @@
 // Forgets what is gone, so that memory follows the live volumes.
+
 import { attachPods } from '../../machines/attachment-state.js';
-import { ALWAYS, exists } from '../../machines/evidence.js';
+import { ALWAYS, exists, isWatched } from '../../machines/evidence.js';
 import type { AttachmentView, MountView, VolumeFacts } from '../../machines/knowledge.js';
 import { isGone, needsVolume, removedAt } from '../../machines/pod-state.js';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import { ceilToSecond } from '../../machines/step.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
 import type { NodeFact, ObjectFact } from '../../schemas/fact.js';
 import type {
   AttachmentRecord,
@@ -23,20 +25,17 @@ const TOMBSTONE_MS = HOUR_MS;
 /** What no watch follows would never be seen to go. */
 const UNWATCHED_MS = DAY_MS;
 
-const isFollowed = (object: ObjectFact | undefined): boolean =>
-  exists(object) && object.via === 'watch';
-
 /** A finite input is judged at its end, so a wait that may be suspected is kept until then. */
 const isBusy = (state: ClusterState, { findings, timers }: Instance): boolean =>
   findings !== undefined || (timers !== undefined && !state.isLive);
 
 function podForgetAt(state: ClusterState, pod: PodRecord): number {
-  if (isFollowed(pod.object) || (exists(pod.object) && !state.isLive)) return ALWAYS;
+  if (isWatched(pod.object) || (exists(pod.object) && !state.isLive)) return ALWAYS;
   return pod.seenAt + (removedAt(pod) === undefined ? UNWATCHED_MS : TOMBSTONE_MS);
 }
 
 function setAlarm(state: ClusterState, of: 'pod' | 'node', key: string | number, at: number): void {
-  if (at < ALWAYS) state.alarms.push({ at: Math.ceil(at / SECOND_MS) * SECOND_MS, of, key });
+  if (at < ALWAYS) state.alarms.push({ at: ceilToSecond(at), of, key });
 }
 
 export function schedulePodCheck(state: ClusterState, pod: PodRecord): void {
@@ -73,7 +72,7 @@ function mountForgetAt(state: ClusterState, mount: MountView): number {
 }
 
 function objectsForgetAt(state: ClusterState, objects: ObjectFact[], seenAt: number): number {
-  if (objects.some(isFollowed) || (objects.some(exists) && !state.isLive)) return ALWAYS;
+  if (objects.some(isWatched) || (objects.some(exists) && !state.isLive)) return ALWAYS;
   return seenAt + (objects.length > 0 && !objects.some(exists) ? TOMBSTONE_MS : UNWATCHED_MS);
 }
 

@@ -1,5 +1,5 @@
 // Gathers what is known about a verdict, by name, for diagnosis to explain.
-import { otherHolders } from '../../machines/attachment-state.js';
+import { isSinglePod, otherHolders } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { suspicion } from '../../machines/mount-state.js';
@@ -90,8 +90,7 @@ function causeOf(rule: VolumeRule, { volume, here, mount }: Subject): string | u
     return holding(others, ['unmount-stalled', 'detach-stalled', 'teardown-stalled']);
   }
   if (rule === 'schedule-blocked') {
-    const isSinglePod = volume.claims.some((c) => c.accessModes?.includes('ReadWriteOncePod'));
-    const users = isSinglePod ? volume.mounts.map(({ known }) => known as Instance) : [];
+    const users = isSinglePod(volume) ? volume.mounts.map(({ known }) => known as Instance) : [];
     return users.map(({ findings }) => findings?.['teardown-stalled']).find(Boolean);
   }
   if (rule === 'double-attach') return holding(volume.attachments, ['detach-stalled']);

@@ -6,7 +6,12 @@ import { ALWAYS, NEVER } from '../../machines/evidence.js';
 import type { AttachmentFacts, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { mountChart } from '../../machines/mount.js';
 import { isPastMounts } from '../../machines/pod-state.js';
-import { type StepTime, stepChart, type TransitionListener } from '../../machines/step.js';
+import {
+  ceilToSecond,
+  type StepTime,
+  stepChart,
+  type TransitionListener,
+} from '../../machines/step.js';
 import { volumeChart } from '../../machines/volume.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { expireReports } from './expiry.js';
@@ -154,7 +159,7 @@ export class Judgement {
   }
 
   private setAlarm(volume: VolumeRecord, at: number): void {
-    const second = Math.max(Math.ceil(at / SECOND_MS) * SECOND_MS, this.now + SECOND_MS);
+    const second = Math.max(ceilToSecond(at), this.now + SECOND_MS);
     const wakeAt = at === ALWAYS ? undefined : second;
     if (wakeAt !== undefined && wakeAt !== volume.wakeAt) {
       this.state.alarms.push({ at: wakeAt, of: 'volume', key: volume.id });

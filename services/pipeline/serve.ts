@@ -1,5 +1,6 @@
 import type { Config } from '../../schemas/config.js';
 import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
+import { abortOnStopSignal } from '../cli/stop-signals.js';
 import { createUnreadableWarner } from '../cli/terminal.js';
 import { createApi, listen } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
@@ -15,27 +16,12 @@ import type { Service } from './service.js';
 export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';
 
 const LIVE_STORE = 'volstate.db';
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Inside the 30 s that Kubernetes allows. Leaving early loses nothing: commits are atomic. */
 const STOP_DEADLINE_MS = 15_000;
 
 /** Time for output to drain before retries that a client cannot cancel are cut off. */
 const EXIT_DELAY_MS = 500;
-
-/** Aborts at the first stop signal. Later ones are ignored: npm passes Ctrl-C on a second time. */
-function stopOnSignals({ log }: Service, stopping: AbortController): void {
-  const giveUp = (): void => {
-    log.warn('stopped without an answer from the brokers or the store');
-    process.exit();
-  };
-  for (const signal of STOP_SIGNALS) {
-    process.on(signal, () => {
-      setTimeout(giveUp, STOP_DEADLINE_MS).unref();
-      stopping.abort(signal);
-    });
-  }
-}
 
 const aborted = (signal: AbortSignal): Promise<void> =>
   new Promise((resolve) =>
@@ -73,8 +59,11 @@ async function runTogether(
   jobs: ((signal: AbortSignal) => Promise<void>)[],
   announce: () => void,
 ): Promise<void> {
-  const stopping = new AbortController();
-  stopOnSignals(service, stopping);
+  const stopping = abortOnStopSignal(
+    service.log,
+    STOP_DEADLINE_MS,
+    'stopped without an answer from the brokers or the store',
+  );
   announce();
   const stopAll = (error: unknown): never => {
     stopping.abort('failure');
