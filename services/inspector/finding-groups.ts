@@ -1,0 +1,60 @@
+// Groups and pages findings. It runs in the server and, for a report, in the page.
+import type { Finding, Severity } from '../../schemas/finding.js';
+import type { FindingGroup, FindingPage, FindingQuery } from '../../schemas/inspector.js';
+
+const FINDINGS_PER_GROUP = 5;
+
+/** As much of a finding as grouping needs. */
+export interface Groupable {
+  cluster: string;
+  severity: Severity;
+  /** The node to look at: the holder, or else the one on which the step fails. */
+  node: string | null;
+  driver: string | null;
+}
+
+export const culpritOf = ({ labels }: Pick<Finding, 'labels'>): string | null =>
+  labels.culprit_node ?? null;
+
+type Shared = NonNullable<FindingGroup['shared']>;
+
+export interface Grouped<Row> extends Omit<FindingPage, 'groups'> {
+  groups: (Omit<FindingGroup, 'findings'> & { findings: Row[] })[];
+}
+
+/** What each finding shares with another: a node if it can, else a driver. */
+function sharing<Row extends Groupable>(rows: Row[]): Map<Row, Shared> {
+  const shared = new Map<Row, Shared>();
+  for (const by of ['node', 'driver'] as const) {
+    const firsts = new Map<string, { row: Row; group: Shared }>();
+    for (const row of rows) {
+      const name = row[by];
+      if (name === null || shared.has(row)) continue;
+      const key = JSON.stringify([row.cluster, by, name]);
+      const first = firsts.get(key);
+      if (first) shared.set(first.row, first.group).set(row, first.group);
+      else firsts.set(key, { row, group: { key, by, name } });
+    }
+  }
+  return shared;
+}
+
+/** `rows` come worst first, and each group stands where its worst finding would. */
+export function groupFindings<Row extends Groupable>(
+  rows: Row[],
+  { group: key, offset, limit }: Pick<FindingQuery, 'group' | 'offset' | 'limit'>,
+): Grouped<Row> {
+  const sharedBy = sharing(rows);
+  const groups = new Map<Shared | Row, Grouped<Row>['groups'][number]>();
+  const severities = { critical: 0, warning: 0, info: 0 };
+  for (const row of rows) {
+    if (key !== undefined && sharedBy.get(row)?.key !== key) continue;
+    severities[row.severity]++;
+    const shared = (key === undefined && sharedBy.get(row)) || null;
+    const group = groups.get(shared ?? row) ?? { shared, count: 0, findings: [] };
+    groups.set(shared ?? row, group);
+    if (++group.count <= FINDINGS_PER_GROUP) group.findings.push(row);
+  }
+  const page = [...groups.values()].slice(offset, offset + limit);
+  return { total: groups.size, severities, groups: page };
+}
