@@ -1,7 +1,22 @@
 // Builds the inspector as one script and one style sheet, which go inline into its page.
 import { defineConfig } from 'vite';
+import { chartGraphs } from './dist/services/diagram/graph.js';
+
+const CHARTS = 'virtual:charts';
+
+/** Gives the page the statecharts as data, from the machines that `tsc` has just built. */
+const charts = {
+  name: 'charts',
+  resolveId: (id) => (id === CHARTS ? `\0${CHARTS}` : null),
+  load(id) {
+    if (id !== `\0${CHARTS}`) return null;
+    const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));
+    return `export const graphs = ${JSON.stringify(graphs)};`;
+  },
+};
 
 export default defineConfig({
+  plugins: [charts],
   logLevel: 'warn',
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   build: {
