@@ -1,0 +1,30 @@
+// What a finding's row and its card both say.
+import { SECOND_MS } from '../../../schemas/duration.js';
+import type { Resolution } from '../../../schemas/finding.js';
+import type { FindingBrief } from '../../../schemas/inspector.js';
+import { formatDuration, someNames } from './format.js';
+
+export const RESOLUTIONS: Record<Resolution, string> = {
+  recovered: 'Recovered',
+  gone: 'Its subject was deleted',
+  merged: 'Merged into another finding',
+  expired: 'Expired with no sign of recovery',
+};
+
+/** How long it has lasted by its cluster's clock, or did last; null if the input does not say. */
+export function lasted(finding: FindingBrief, clock: string | null): string | null {
+  const { since, lastedSeconds } = finding;
+  const until = finding.status === 'open' ? clock : finding.resolvedAt;
+  if (since && until) return formatDuration(Date.parse(until) - Date.parse(since));
+  return lastedSeconds ? formatDuration(lastedSeconds * SECOND_MS) : null;
+}
+
+export function holders({ heldBy }: FindingBrief): { kind: string; name: string }[] {
+  if (!heldBy) return [];
+  const { node, instance, pods } = heldBy;
+  return [
+    { kind: 'node', name: node ?? '' },
+    { kind: 'instance', name: instance === node ? '' : (instance ?? '') },
+    { kind: pods.length > 1 ? 'pods' : 'pod', name: someNames(pods) },
+  ].filter(({ name }) => name !== '');
+}
