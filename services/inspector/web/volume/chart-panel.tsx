@@ -1,0 +1,57 @@
+import type { JSX } from 'preact';
+import type { VolumeDetail } from '../../../../schemas/inspector.js';
+import { Statechart } from '../statechart/statechart.js';
+import { pathSoFar } from './history.js';
+import { instanceIn, type Lane, laneName } from './lanes.js';
+import type { TimeTravel } from './use-time-travel.js';
+
+function titleOf(lane: Lane): string {
+  if (lane.chart === 'volume') return 'The claim and its PV';
+  if (lane.chart === 'attachment') return `Attachment on node ${laneName(lane)}`;
+  return `Mount in pod ${laneName(lane)}${lane.node === null ? '' : ` on ${lane.node}`}`;
+}
+
+interface Props {
+  detail: VolumeDetail;
+  lane: Lane;
+  travel: TimeTravel;
+  now: string;
+}
+
+export function ChartPanel({
+  detail: { frames, isDated, findings },
+  lane,
+  travel,
+  now,
+}: Props): JSX.Element {
+  const instance = instanceIn(frames[travel.index], lane.key);
+  const isAhead = travel.index < lane.firstFrame;
+  return (
+    <section class="card volume-panel" aria-label="Statechart">
+      <header>
+        <h2>{titleOf(lane)}</h2>
+      </header>
+      {instance ? (
+        <div class="chart-panel-body">
+          <Statechart
+            instance={instance}
+            path={pathSoFar(frames, travel.index, lane.key)}
+            now={now}
+            isDated={isDated}
+            findings={findings}
+          />
+        </div>
+      ) : (
+        <div class="chart-panel-absent">
+          <p class="muted">This chart is not in the step shown.</p>
+          <button
+            type="button"
+            onClick={() => travel.goTo(isAhead ? lane.firstFrame : lane.lastFrame)}
+          >
+            Go to its {isAhead ? 'first' : 'last'} step
+          </button>
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,123 @@
+import type { JSX } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import type { Finding } from '../../../../schemas/finding.js';
+import type { VolumeDetail } from '../../../../schemas/inspector.js';
+import { Badge, SeverityBadge } from '../badges.js';
+import { FindingCard } from '../finding-card.js';
+import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
+import { useLinks } from '../scope.js';
+import type { TimeLabels } from './time-labels.js';
+import './finding-banner.css';
+
+const OTHERS_SHOWN = 4;
+
+function standing(finding: Finding, clock: string, labels: TimeLabels): string {
+  const { resolution, resolvedAt, certainty } = finding;
+  if (resolution !== null) {
+    const when = resolvedAt === null ? '' : ` at ${labels.short(Date.parse(resolvedAt))}`;
+    return `${RESOLUTIONS[resolution]}${when}`;
+  }
+  const duration = lasted(finding, clock);
+  return `${certainty === 'suspected' ? 'Suspected' : 'Open'}${duration ? ` for ${duration}` : ''}`;
+}
+
+function StatusBadge({ finding: { status, severity } }: { finding: Finding }): JSX.Element {
+  return status === 'open' ? (
+    <SeverityBadge severity={severity} />
+  ) : (
+    <Badge tone="good">resolved</Badge>
+  );
+}
+
+function OtherFindings({ others, lead }: { others: Finding[]; lead?: Finding }): JSX.Element {
+  const links = useLinks();
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? others : others.slice(0, OTHERS_SHOWN);
+  return (
+    <nav class="finding-others" aria-label="The volume's other findings">
+      <span class="muted">{lead ? 'Also' : 'Earlier'}</span>
+      {shown.map((other) => (
+        <a key={other.id} href={links.finding(other.id)} title={other.summary}>
+          <StatusBadge finding={other} /> {other.rule}
+          {other.nodes.length === 1 && ` on ${other.nodes[0]}`}
+          {other.id === lead?.causedBy && <strong> (the cause)</strong>}
+        </a>
+      ))}
+      {shown.length < others.length && (
+        <button type="button" onClick={() => setShowsAll(true)}>
+          {others.length - shown.length} more
+        </button>
+      )}
+    </nav>
+  );
+}
+
+function FullFinding(props: { finding: Finding; clock: string | null }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  return (
+    <>
+      <button type="button" class="primary" onClick={() => dialog.current?.showModal()}>
+        Next steps and evidence
+      </button>
+      <dialog ref={dialog} class="finding-drawer" aria-label="The finding in full" closedby="any">
+        <header>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+        </header>
+        <FindingCard {...props} />
+      </dialog>
+    </>
+  );
+}
+
+interface Props {
+  detail: VolumeDetail;
+  finding: Finding | undefined;
+  labels: TimeLabels;
+}
+
+/** What is wrong and who holds the volume, in a few lines. The rest opens over the page. */
+export function FindingBanner({ detail, finding, labels }: Props): JSX.Element {
+  const others = detail.findings.filter((other) => other !== finding);
+  const otherLinks = others.length > 0 && <OtherFindings others={others} lead={finding} />;
+  if (!finding) {
+    return (
+      <section class="finding-banner" data-tone="idle" aria-label="Finding">
+        <p class="finding-headline">No finding is open for this volume.</p>
+        {otherLinks}
+      </section>
+    );
+  }
+  const holder = holders(finding)
+    .map(({ kind, name }) => `${kind} ${name}`)
+    .join(', ');
+  const tone = finding.status === 'open' ? finding.severity : 'good';
+  return (
+    <section class="finding-banner" data-tone={tone} aria-label="Finding">
+      <h2 class="finding-headline">{finding.summary}</h2>
+      <dl>
+        {holder && (
+          <>
+            <dt>Held by</dt>
+            <dd class="finding-holder">{holder}</dd>
+          </>
+        )}
+        {finding.cause && (
+          <>
+            <dt>Cause</dt>
+            <dd>{finding.cause}</dd>
+          </>
+        )}
+      </dl>
+      <div class="finding-standing">
+        <span>
+          <StatusBadge finding={finding} /> <span class="mono">{finding.rule}</span>
+        </span>
+        <span>{standing(finding, detail.clock, labels)}</span>
+        <FullFinding finding={finding} clock={detail.isDated ? detail.clock : null} />
+      </div>
+      {otherLinks}
+    </section>
+  );
+}

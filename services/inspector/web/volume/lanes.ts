@@ -1,0 +1,132 @@
+// The timeline's content: a lane for each chart instance that any frame has.
+import type { ChartName, Frame, Instance, LoggedFact } from '../../../../schemas/inspector.js';
+import { type Phase, phasesOf, regionsOf } from './phases.js';
+
+export interface Bar extends Phase {
+  fromMs: number;
+  /** Null while it lasts. */
+  toMs: number | null;
+}
+
+export interface Mark {
+  kind: 'failure' | 'raised' | 'resolved';
+  atMs: number;
+  /** The failure's message, or the finding's id. */
+  subject: string;
+}
+
+export interface Lane extends Pick<Instance, 'key' | 'chart' | 'node' | 'pod'> {
+  /** The first and last frame that have the instance. */
+  firstFrame: number;
+  lastFrame: number;
+  bars: Bar[];
+  marks: Mark[];
+}
+
+export const LANE_KINDS: Record<ChartName, string> = {
+  volume: 'Volume',
+  attachment: 'Node',
+  mount: 'Pod',
+};
+
+export function laneName({ chart, node, pod }: Pick<Lane, 'chart' | 'node' | 'pod'>): string {
+  if (chart === 'volume') return 'claim and PV';
+  return (chart === 'attachment' ? node : pod) ?? '(name unknown)';
+}
+
+export const instanceIn = (frame: Frame | undefined, key: string): Instance | undefined =>
+  frame?.instances.find((instance) => instance.key === key);
+
+function extendBars(lane: Lane, phases: Phase[], atMs: number): void {
+  const isSame = (a: Phase, b: Phase): boolean =>
+    a.region === b.region && a.label === b.label && a.tone === b.tone;
+  const open = lane.bars.filter(({ toMs }) => toMs === null);
+  for (const bar of open) if (!phases.some((phase) => isSame(phase, bar))) bar.toMs = atMs;
+  for (const phase of phases) {
+    if (!open.some((bar) => isSame(phase, bar)))
+      lane.bars.push({ ...phase, fromMs: atMs, toMs: null });
+  }
+}
+
+/** The lane of the fact's pod, else of its node, else the volume's. */
+function laneOfFact(lanes: Lane[], { pod, node }: LoggedFact, index: number): Lane | undefined {
+  // A StatefulSet's pods share a name, so prefer the one that was there at the time.
+  const pods = lanes.filter((lane) => pod !== null && lane.pod === pod);
+  const podsThen = pods.filter((lane) => lane.firstFrame <= index && index <= lane.lastFrame);
+  return (
+    podsThen.findLast((lane) => lane.node === node) ??
+    podsThen.at(-1) ??
+    pods[0] ??
+    lanes.find((lane) => lane.chart === 'attachment' && node !== null && lane.node === node) ??
+    lanes.find((lane) => lane.chart === 'volume')
+  );
+}
+
+/** The volume, then each node followed by its pods, then the pods that have no node's lane. */
+function inReadingOrder(lanes: Lane[]): Lane[] {
+  const nodes = lanes.filter(({ chart }) => chart === 'attachment');
+  const rank = (lane: Lane): number => {
+    if (lane.chart === 'volume') return -1;
+    if (lane.chart === 'attachment') return nodes.indexOf(lane);
+    const index = nodes.findIndex(({ node }) => node === lane.node);
+    return index < 0 ? nodes.length : index + 0.5;
+  };
+  return lanes.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export function lanesOf(frames: Frame[]): Lane[] {
+  const byKey = new Map<string, Lane>();
+  const heldFindings = new Map<string, string[]>();
+  for (const [index, frame] of frames.entries()) {
+    const atMs = Date.parse(frame.at);
+    for (const { key, chart, node, pod } of frame.instances) {
+      const lane = byKey.get(key) ?? {
+        key,
+        chart,
+        node,
+        pod,
+        firstFrame: index,
+        bars: [],
+        marks: [],
+      };
+      byKey.set(key, { ...lane, node: node ?? lane.node, pod: pod ?? lane.pod, lastFrame: index });
+    }
+    for (const lane of byKey.values()) {
+      const instance = instanceIn(frame, lane.key);
+      extendBars(lane, instance ? phasesOf(instance) : [], atMs);
+      // A frame that leaves instances out says nothing of their findings.
+      if (!instance && frame.omittedInstances > 0) continue;
+      const before = heldFindings.get(lane.key) ?? [];
+      const held = instance?.findings ?? [];
+      for (const subject of before.filter((id) => !held.includes(id)))
+        lane.marks.push({ kind: 'resolved', atMs, subject });
+      for (const subject of held.filter((id) => !before.includes(id)))
+        lane.marks.push({ kind: 'raised', atMs, subject });
+      heldFindings.set(lane.key, held);
+    }
+  }
+  const lanes = [...byKey.values()];
+  for (const [index, { at, facts }] of frames.entries()) {
+    for (const fact of facts.filter(({ isFailure }) => isFailure)) {
+      const mark: Mark = { kind: 'failure', atMs: Date.parse(at), subject: fact.text };
+      laneOfFact(lanes, fact, index)?.marks.push(mark);
+    }
+  }
+  return inReadingOrder(lanes);
+}
+
+/** A lane's bars, in a row for its first region and for each other one that was ever busy. */
+export const rowsOf = ({ chart, bars }: Lane): { region: string; bars: Bar[] }[] =>
+  regionsOf(chart)
+    .map((region) => ({ region, bars: bars.filter((bar) => bar.region === region) }))
+    .filter((row, index) => index === 0 || row.bars.length > 0);
+
+/** The times at which some bar begins or ends. */
+export const changesOf = (lanes: Lane[]): number[] =>
+  lanes.flatMap(({ bars }) => bars.flatMap(({ fromMs, toMs }) => [fromMs, toMs ?? fromMs]));
+
+/** Why the frame at `index` does not have the lane's instance. */
+export function absenceOf(lane: Lane, index: number, { omittedInstances }: Frame): string {
+  if (omittedInstances > 0) return 'not in this step';
+  return index < lane.firstFrame ? 'not seen yet' : 'no longer followed';
+}

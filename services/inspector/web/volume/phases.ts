@@ -1,0 +1,83 @@
+// A chart's states in the words and tones of the timeline.
+import type { Instance } from '../../../../schemas/inspector.js';
+import { words } from '../format.js';
+import { GRAPHS, stateById } from '../statechart/graphs.js';
+
+export type Tone = 'settled' | 'working' | 'waiting' | 'stuck';
+
+export interface Phase {
+  region: string;
+  label: string;
+  tone: Tone;
+}
+
+/** States in which a region has nothing to show, so that they read as gaps. */
+const IDLE = new Set([
+  'volume.lifecycle.unknown',
+  'volume.lifecycle.deleted',
+  'volume.size.steady',
+  'volume.access.respected',
+  'volume.backing.present',
+  'attachment.controller.detached',
+  'attachment.kubelet.released',
+  'attachment.order.kept',
+  'mount.lifecycle.unmounted',
+  'mount.tearDown.quiet',
+]);
+
+/** For states whose own name says too little outside the chart. Children inherit. */
+const LABELS: Record<string, string> = {
+  'volume.access.overlapping': 'on two nodes',
+  'volume.backing.missing': 'PV or disk missing',
+  'attachment.kubelet.inUse': 'in use by kubelet',
+  'attachment.order.settling': 'detached under a mount',
+  'attachment.order.broken': 'detached under a mount',
+  'attachment.order.abandoned': 'stale mount left',
+  'mount.lifecycle.unscheduled.unschedulable': 'unschedulable',
+  'mount.lifecycle.mounting.deviceMissing': 'device missing',
+  'mount.lifecycle.mounting.notAttached': 'device missing',
+  'mount.lifecycle.mounted.failingWhileRunning': 'mounted, with failures',
+  'mount.lifecycle.mounted.remounting': 'remounting',
+  'mount.lifecycle.stopping.pastGrace': 'stopping, past grace',
+  'mount.lifecycle.stopping.onDeadNode': 'stopping on a dead node',
+  'mount.tearDown.failing': 'unmount failing',
+};
+
+/** States that wait for something other than their own step. */
+const WAITING = /\.(waitingFor\w+|unscheduled|behindSibling|fileSystemResizePending|pastGrace)\b/;
+
+function labelOf(stateId: string): string {
+  const keys = stateId.split('.');
+  const named = keys.map((_, end) => LABELS[keys.slice(0, end + 1).join('.')]).findLast(Boolean);
+  const label = named ?? words(keys[2] ?? stateId);
+  return keys.at(-1) === 'stalled' ? `stalled: ${label}` : label;
+}
+
+function toneOf(stateId: string): Tone {
+  const state = stateById(stateId);
+  if (state?.rule) return 'stuck';
+  if (WAITING.test(stateId)) return 'waiting';
+  return state?.tags.includes('resting') ? 'settled' : 'working';
+}
+
+export const regionsOf = (chart: Instance['chart']): string[] =>
+  GRAPHS[chart].regions.map(({ id }) => id);
+
+/** What each region that is not idle is doing. */
+export const phasesOf = ({ states }: Instance): Phase[] =>
+  states
+    .filter((id) => !IDLE.has(id))
+    .map((id) => ({ region: id.split('.', 2).join('.'), label: labelOf(id), tone: toneOf(id) }));
+
+/** An instance's state in words, with what is stuck first. */
+export function stateInWords(instance: Instance): string {
+  const phases = phasesOf(instance);
+  if (phases.length === 0) {
+    const main = instance.states.find((id) => id.startsWith(`${regionsOf(instance.chart)[0]}.`));
+    return labelOf(main ?? 'unknown');
+  }
+  return phases
+    .toSorted((a, b) => Number(b.tone === 'stuck') - Number(a.tone === 'stuck'))
+    .map(({ label }) => label)
+    .join(' · ');
+}
