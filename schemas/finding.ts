@@ -83,8 +83,10 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 
 const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
 
+export type Ranked = Pick<Finding, 'status' | 'severity' | 'certainty' | 'since' | 'id'>;
+
 /** Orders findings worst first: open, then severe, then confirmed, then old. */
-export function worstFirst(a: Finding, b: Finding): number {
+export function worstFirst(a: Ranked, b: Ranked): number {
   const byText = (x: string, y: string): number => Number(x > y) - Number(x < y);
   return (
     byText(a.status, b.status) ||

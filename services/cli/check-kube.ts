@@ -1,9 +1,10 @@
 // `check --kube`: one list of the current cluster, and the states of a named object's volumes.
 import type { Config } from '../../schemas/config.js';
 import type { Finding } from '../../schemas/finding.js';
+import type { VolumeSummary } from '../../schemas/inspector.js';
 import { type ObjectName, type VolumeStates, volumesOf } from '../monitor/census.js';
 import type { Fleet } from '../monitor/fleet.js';
-import type { CheckInput } from './check.js';
+import type { FiniteInput } from '../pipeline/judge-input.js';
 import { printable, warn } from './terminal.js';
 import { UserError } from './user-error.js';
 
@@ -20,7 +21,7 @@ export function parseObjectName(text: string, namespace: string | undefined): Ob
   };
 }
 
-export async function kubeInput(config: Config): Promise<CheckInput> {
+export async function kubeInput(config: Config): Promise<FiniteInput> {
   const { listOnce } = await import('../collector/list-once.js');
   const { facts, records } = await listOnce(config, warn);
   return {
@@ -52,6 +53,11 @@ export function focusOn(
     (claim !== null && volumes.some((volume) => volume.claim === claim));
   return { volumes, findings: findings.filter(isAbout) };
 }
+
+export const isAmong =
+  (volumes: VolumeStates[]) =>
+  ({ name, claim }: VolumeSummary): boolean =>
+    volumes.some((each) => (each.claim === null ? each.name === name : each.claim === claim));
 
 export function formatVolumes(volumes: VolumeStates[]): string {
   const lines = volumes.flatMap(({ name, claim, states, attachments, mounts }) => [

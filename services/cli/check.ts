@@ -1,14 +1,9 @@
-import type { Fact } from '../../schemas/fact.js';
-import {
-  type CheckResult,
-  type Finding,
-  type NotJudged,
-  worstFirst,
-} from '../../schemas/finding.js';
+import type { CheckResult, NotJudged } from '../../schemas/finding.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { readInputs } from '../ingest/files.js';
-import { Fleet } from '../monitor/fleet.js';
-import { focusOn, formatVolumes, kubeInput, parseObjectName } from './check-kube.js';
+import { sourceOf } from '../ingest/unpack.js';
+import { judgeInput } from '../pipeline/judge-input.js';
+import { focusOn, formatVolumes, isAmong, kubeInput, parseObjectName } from './check-kube.js';
 import { type ConfigOptions, loadConfig } from './config.js';
 import { formatFindings } from './report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
@@ -17,50 +12,45 @@ import { UserError } from './user-error.js';
 
 export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;
+  html?: string;
   /** True, or the object to show. */
   kube?: boolean | string;
   namespace?: string;
 }
 
-export interface CheckInput {
-  batches: Iterable<Fact[]> | AsyncIterable<Fact[]>;
-  counts: CheckResult['read'];
-  /** Why a run with no finding is no clean bill. */
-  shortfall(): string | undefined;
-}
-
 /** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, else 0. */
 export async function runCheck(paths: string[], options: CheckOptions): Promise<number> {
   const { kube, namespace } = options;
+  const html =
+    options.html === undefined
+      ? undefined
+      : new (await import('./check-html.js')).HtmlFile(options.html);
   if (Boolean(kube) === paths.length > 0)
     throw new UserError('check reads either paths, or the current cluster with --kube');
   const object = typeof kube === 'string' ? parseObjectName(kube, namespace) : undefined;
   if (namespace !== undefined && !object)
     throw new UserError('--namespace needs --kube pod/NAME or pvc/NAME');
   const config = loadConfig(options, []);
-  const { onUnreadable, finish } = createUnreadableWarner();
-  const inputs: CheckInput = kube
+  const { onUnreadable, finish, warnings } = createUnreadableWarner();
+  const input = kube
     ? await kubeInput(config)
     : readInputs(paths, { ...timeFlags(options), cluster: config.cluster, onUnreadable });
-  const fleet = new Fleet(config);
-  const byId = new Map<string, Finding>();
-  const endAt = new Map<string, number>();
-  for await (const batch of inputs.batches) {
-    for (const fact of batch) {
-      for (const { finding } of fleet.apply(fact)) byId.set(finding.id, finding);
-      if (fact.kind === 'InputEnd' && !fact.undated) endAt.set(fact.cluster, fact.at);
-    }
-  }
+  const { fleet, findings: all, endAt } = await judgeInput(input, config, html?.recorder);
   finish();
 
-  const all = [...byId.values()].sort(worstFirst);
   const { findings, volumes } = object
     ? focusOn(object, fleet, all)
     : { findings: all, volumes: undefined };
   const anyOpen = findings.some(({ status }) => status === 'open');
-  const shortfall = inputs.shortfall();
+  const shortfall = input.shortfall();
   if (shortfall && !anyOpen) throw new UserError(shortfall);
-  const result = { findings, notJudged: fleet.notJudged(), read: inputs.counts, volumes };
+  const result = { findings, notJudged: fleet.notJudged(), read: input.counts, volumes };
+  html?.write({
+    ...result,
+    ...(await html.recorder.report(fleet.states(), findings, volumes && isAmong(volumes))),
+    inputs: kube ? [`cluster ${config.cluster}`] : paths.map(sourceOf),
+    warnings,
+  });
   if (volumes && !options.json) process.stdout.write(formatVolumes(volumes));
   process.stdout.write(options.json ? `${printableJson(result)}\n` : formatResult(result, endAt));
   return anyOpen ? 1 : 0;

@@ -32,6 +32,7 @@ function createProgram(): Command {
     )
     .argument('[path...]', 'files, folders, archives, or - for standard input')
     .option('--json', 'print the findings as JSON')
+    .option('--html <file>', 'also write the inspector for this input, as one file')
     .option(
       '--kube [object]',
       "list the current cluster instead; with pod/NAME or pvc/NAME, show that one's volumes",

@@ -31,20 +31,27 @@ export function warn(text: string): void {
 const MAX_UNREADABLE_LINES = 20;
 
 /** Warns of the first unreadable records by place; `finish` gives the number of the rest. */
-export function createUnreadableWarner(): {
+export function createUnreadableWarner(show: (text: string) => void = warn): {
   onUnreadable: (place: string, reason: string) => void;
   finish: () => void;
+  warnings: string[];
 } {
+  const warnings: string[] = [];
+  const add = (text: string): void => {
+    warnings.push(text);
+    show(text);
+  };
   let count = 0;
   return {
     onUnreadable: (place, reason): void => {
       count += 1;
-      if (count <= MAX_UNREADABLE_LINES) warn(`${place}: skipped: ${reason}`);
+      if (count <= MAX_UNREADABLE_LINES) add(`${place}: skipped: ${reason}`);
     },
     finish: (): void => {
       const rest = count - MAX_UNREADABLE_LINES;
-      if (rest > 0) warn(`${counted(rest, 'more unreadable record')} skipped`);
+      if (rest > 0) add(`${counted(rest, 'more unreadable record')} skipped`);
     },
+    warnings,
   };
 }
 

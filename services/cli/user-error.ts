@@ -3,8 +3,14 @@ export class UserError extends Error {
   override readonly name = 'UserError';
 }
 
-/** A UserError for a path that the system refused, in the system's words less its codes. */
-export function cannotRead(path: string, error: unknown): UserError {
+/** The system's words, less its codes. */
+function reasonOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  return new UserError(`cannot read ${path}: ${/^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message}`);
+  return /^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message;
 }
+
+export const cannotRead = (path: string, error: unknown): UserError =>
+  new UserError(`cannot read ${path}: ${reasonOf(error)}`);
+
+export const cannotWrite = (path: string, error: unknown): UserError =>
+  new UserError(`cannot write ${path}: ${reasonOf(error)}`);

@@ -1,58 +1,27 @@
 // The messages and object states that a finding rests on.
 import { exists } from '../../machines/evidence.js';
 import type { AttachmentView, Sighting } from '../../machines/knowledge.js';
-import type { ClaimFact, ObjectFact, PodFact } from '../../schemas/fact.js';
+import type { ObjectFact } from '../../schemas/fact.js';
 import type { Evidence } from '../../schemas/finding.js';
 import type { Incident } from './incident.js';
+import { type Listing, objectText } from './object-text.js';
 import type { Parties } from './parties.js';
 
 const MAX_EVIDENCE = 12;
 const MAX_POD_STATES = 3;
 
-const words = (...parts: (string | false | undefined)[]): string =>
-  parts.filter(Boolean).join(', ');
-
-function seen(object: ObjectFact | undefined, state: string): Sighting[] {
+function seen(object: ObjectFact | undefined, listing?: Listing): Sighting[] {
   if (!object) return [];
-  const { source, line, at, undated, kind, name } = object;
-  const namespace = 'namespace' in object && object.namespace ? `${object.namespace}/` : '';
-  const text = `${kind} ${namespace}${name}: ${object.deleted ? 'deleted' : state}`;
-  return [{ source, line, at, undated, text }];
-}
-
-const terminating = ({ deletingAt }: ObjectFact): string | false =>
-  deletingAt !== undefined && 'Terminating';
-
-const podState = (pod: PodFact): string =>
-  words(
-    pod.phase,
-    terminating(pod),
-    pod.node ? `on ${pod.node}` : pod.volumes.length > 0 && 'not scheduled',
-  );
-
-function claimState(claim: ClaimFact): string {
-  const { requestedBytes = 0, capacityBytes = requestedBytes } = claim;
-  const growth =
-    requestedBytes > capacityBytes && `${capacityBytes} of ${requestedBytes} bytes requested`;
-  return words(claim.phase, terminating(claim), growth);
+  const { source, line, at, undated } = object;
+  return [{ source, line, at, undated, text: objectText(object, listing) }];
 }
 
 function attachmentStates({
   known: { object, inUseSince, listedSince, forced },
   node,
 }: AttachmentView): Sighting[] {
-  const deleting = object?.deletingAt !== undefined && 'being deleted';
-  const nodeState = words(
-    node?.ready === false && 'not Ready',
-    node?.outOfService && 'tainted out-of-service',
-    `the volume is ${inUseSince === undefined ? 'not ' : ''}in volumesInUse`,
-    `${listedSince === undefined ? 'not ' : ''}in volumesAttached`,
-  );
-  return [
-    ...seen(object, words(`attached=${object?.attached} on ${object?.node}`, deleting)),
-    ...seen(node, nodeState),
-    ...(forced ? [forced] : []),
-  ];
+  const listing = { isInUse: inUseSince !== undefined, isAttached: listedSince !== undefined };
+  return [...seen(object), ...seen(node, listing), ...(forced ? [forced] : [])];
 }
 
 export function evidenceOf(incident: Incident, { failure, mounts, holders }: Parties): Evidence[] {
@@ -81,23 +50,13 @@ export function evidenceOf(incident: Incident, { failure, mounts, holders }: Par
   const states = [
     ...[...attachments].flatMap(attachmentStates),
     ...(isVolumeRule || rule === 'schedule-blocked' ? volume.claims : []).flatMap((claim) =>
-      seen(claim, claimState(claim)),
+      seen(claim),
     ),
-    ...(isVolumeRule ? volume.persistentVolumes : []).flatMap((pv) =>
-      seen(
-        pv,
-        words(
-          pv.phase,
-          terminating(pv),
-          pv.reclaimPolicy && `reclaim policy ${pv.reclaimPolicy}`,
-          pv.deletingAt !== undefined && pv.finalizers && `finalizers ${pv.finalizers.join(' ')}`,
-        ),
-      ),
-    ),
+    ...(isVolumeRule ? volume.persistentVolumes : []).flatMap((pv) => seen(pv)),
     ...pods
       .toSorted((a, b) => Number(a.name > b.name) - 0.5)
       .slice(0, MAX_POD_STATES)
-      .flatMap((pod) => seen(pod, podState(pod))),
+      .flatMap((pod) => seen(pod)),
   ];
   const ordered = (list: Sighting[]): Sighting[] =>
     list.toSorted((a, b) => a.at - b.at || Number(a.text > b.text) - Number(a.text < b.text));

@@ -30,7 +30,11 @@ export interface Incident {
   nodeOf(nameOrInstance: string): NodeFact | undefined;
 }
 
-export function podLabel({ namespace, name, uid }: KnownPod): string | undefined {
+export function podLabel({
+  namespace,
+  name,
+  uid,
+}: Pick<KnownPod, 'namespace' | 'name' | 'uid'>): string | undefined {
   if (name === undefined) return uid;
   return namespace === undefined ? name : `${namespace}/${name}`;
 }

@@ -1,14 +1,12 @@
 // Counts and lists the states that the charts are in.
 import type { AnyStateMachine, StateValue } from 'xstate';
 import { type ChartState, stateValueOf } from '../../machines/step.js';
+import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
 import { podLabel } from '../diagnosis/incident.js';
 import { CHARTS } from './judge.js';
 import { claimKey, keyedAs } from './names.js';
 import type { VolumeRecord } from './records.js';
 import type { ClusterState } from './state.js';
-
-type ChartName = 'volume' | 'attachment' | 'mount';
-const CHART_NAMES: ChartName[] = ['volume', 'attachment', 'mount'];
 
 /** `lifecycle.provisioning.pending`, and so on for each region. */
 function leaves(value: StateValue): string[] {
@@ -18,7 +16,7 @@ function leaves(value: StateValue): string[] {
   );
 }
 
-const statesOf = (chart: ChartName, instance: ChartState): string[] =>
+export const statesOf = (chart: ChartName, instance: ChartState): string[] =>
   leaves(stateValueOf(CHARTS[chart].machine, instance));
 
 function everyLeaf({ states }: Pick<AnyStateMachine, 'states'>): string[] {
@@ -54,7 +52,7 @@ function countStates(chart: ChartName, clusters: ClusterState[]): Census['states
 
 export function censusOf(clusters: ClusterState[]): Census {
   return {
-    states: CHART_NAMES.flatMap((chart) => countStates(chart, clusters)),
+    states: chartNameSchema.options.flatMap((chart) => countStates(chart, clusters)),
     sources: clusters.flatMap(({ cluster, tables }) =>
       [...tables.sources.values()].flatMap(({ name, silence, deliveredUntil }) =>
         deliveredUntil === undefined

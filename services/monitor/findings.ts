@@ -12,9 +12,14 @@ export function findingId(parts: (string | number | null | undefined)[]): string
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
 }
 
-export function openFinding(state: ClusterState, finding: Finding, holders: number): void {
+export function openFinding(
+  state: ClusterState,
+  finding: Finding,
+  holders: number,
+  volumeId?: number,
+): void {
   state.tables.findings.put({ finding, holders });
-  state.outbox.push({ change: 'raised', finding, at: state.now });
+  state.outbox.push({ change: 'raised', finding, at: state.now, volumeId });
 }
 
 export function resolveFinding(

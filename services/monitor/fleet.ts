@@ -3,6 +3,7 @@ import { EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
 import type { NotJudged } from '../../schemas/finding.js';
 import { Monitor } from './monitor.js';
 import { notJudged } from './not-judged.js';
+import type { Observer } from './observer.js';
 import type { ClusterState, FindingChange } from './state.js';
 import type { StateRow } from './table.js';
 import type { Timing } from './timings.js';
@@ -18,6 +19,7 @@ export class Fleet {
   constructor(
     private readonly config: MonitorConfig,
     rows?: Iterable<StateRow>,
+    private readonly observers: readonly Observer[] = [],
   ) {
     this.isStored = rows !== undefined;
     const byCluster = new Map<string, [string, unknown][]>();
@@ -30,19 +32,26 @@ export class Fleet {
 
   private add(cluster: string, rows: [string, unknown][]): Monitor {
     const monitor = new Monitor(cluster, this.config, rows);
+    monitor.state.observers = this.observers;
     if (this.isStored)
       for (const table of Object.values(monitor.state.tables)) table.trackChanges();
     this.monitors.set(cluster, monitor);
     return monitor;
   }
 
-  apply(fact: Fact): FindingChange[] {
+  /** Takes in one fact, and returns the findings that changed. `offset` is for the observers. */
+  apply(fact: Fact, offset?: number): FindingChange[] {
     if (fact.kind === 'CaughtUp' && fact.cluster === EVERY_CLUSTER) {
       return [...this.monitors.keys()]
         .sort()
         .flatMap((name) => this.monitors.get(name)?.apply(fact) ?? []);
     }
-    return (this.monitors.get(fact.cluster) ?? this.add(fact.cluster, [])).apply(fact);
+    return (this.monitors.get(fact.cluster) ?? this.add(fact.cluster, [])).apply(fact, offset);
+  }
+
+  /** Shows every volume to the observers as it stands. */
+  showAll(): void {
+    for (const monitor of this.monitors.values()) monitor.showAll();
   }
 
   /** The rows that changed since the last call. */

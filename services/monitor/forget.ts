@@ -113,5 +113,6 @@ export function forgetWhatIsGone(
   const objects = [...volume.claims, ...volume.persistentVolumes];
   if (!facts.perPod && !isDue(objectsForgetAt(state, objects, volume.seenAt))) return nextAt;
   state.deleteVolume(volume);
+  for (const observer of state.observers) observer.forgot?.(state, volume);
   return ALWAYS;
 }

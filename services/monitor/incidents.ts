@@ -20,7 +20,8 @@ export interface Subject {
   mount?: MountFacts;
 }
 
-function namesOf({ record, mount }: Pick<Subject, 'record' | 'mount'>): string[] {
+/** The volume's names, the most familiar first. */
+export function namesOf({ record, mount }: Pick<Subject, 'record' | 'mount'>): string[] {
   const { names, uniqueName, persistentVolumes } = record;
   const mounts = mount ? [mount.mount.known as MountRecord] : record.mounts;
   const inPod = mounts.flatMap(({ specName, podVolume }) => [specName, podVolume]);
@@ -58,7 +59,10 @@ export function mostTelling(subjects: Subject[]): Subject | undefined {
   )[0];
 }
 
-function claimOf(rule: VolumeRule, { record, mount }: Subject): string | undefined {
+export function claimOf(
+  { record, mount }: Pick<Subject, 'record' | 'mount'>,
+  rule?: VolumeRule,
+): string | undefined {
   const wanted = (mount?.mount.known as MountRecord | undefined)?.claim;
   const claim =
     record.claims.find(({ name }) => name === wanted) ??
@@ -106,7 +110,7 @@ export function incidentOf(
 ): Incident {
   const { record, volume, here, mount } = subject;
   const names = namesOf(subject);
-  const claim = claimOf(rule, subject);
+  const claim = claimOf(subject, rule);
   const driver = driverOf(record) ?? volume.storageClass?.provisioner;
   const labels = {
     cluster: state.cluster,

@@ -1,4 +1,5 @@
 // Steps the charts of the volumes that changed, or whose timers are due, for one second.
+import type { AnyTransitionDefinition } from 'xstate';
 import { attachmentChart } from '../../machines/attachment.js';
 import { attachmentChangesAt } from '../../machines/attachment-guards.js';
 import type { Chart } from '../../machines/chart.js';
@@ -43,6 +44,7 @@ const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
 export class Judgement {
   private readonly views: Views;
   private readonly verdicts: Verdicts;
+  private readonly taken = new Map<Instance, AnyTransitionDefinition[]>();
 
   constructor(
     private readonly state: ClusterState,
@@ -57,6 +59,7 @@ export class Judgement {
 
   run(ids: Set<number>): void {
     const volumes = this.withSiblings(ids);
+    const touched = volumes.map(({ changedAt }) => changedAt !== undefined);
     // Reports expire first, since a volume's charts also read its siblings'.
     const lapses = volumes.map((volume) => expireReports(this.state, volume, this.now));
     volumes.forEach((volume, index) => {
@@ -64,8 +67,13 @@ export class Judgement {
       this.setAlarm(volume, Math.min(nextAt, this.judge(volume, expired)));
     });
     this.verdicts.publish();
+    const { state, views, taken } = this;
+    for (const observer of state.observers) {
+      for (const [index, volume] of volumes.entries())
+        observer.judged?.({ state, volume, views, taken, hadFacts: touched[index] === true });
+    }
     for (const volume of volumes) {
-      const forgetAt = forgetWhatIsGone(this.state, volume, this.views.volume(volume), this.now);
+      const forgetAt = forgetWhatIsGone(state, volume, views.volume(volume), this.now);
       if (forgetAt < (volume.wakeAt ?? ALWAYS)) this.setAlarm(volume, forgetAt);
     }
   }
@@ -120,7 +128,7 @@ export class Judgement {
     const step = <Facts>(chart: Chart<Facts>, facts: Facts, subject: Subject): void => {
       const { instance } = subject;
       const before = instance.value;
-      const result = stepChart(chart, instance, facts, time, charts.onTransition);
+      const result = stepChart(chart, instance, facts, time, this.listenerFor(instance));
       if (instance.value !== before) timeSteps(state, record, instance, time);
       wakeAt = Math.min(wakeAt, result.wakeAt);
       for (const effect of result.effects) {
@@ -156,6 +164,12 @@ export class Judgement {
     state.changed.delete(record.id);
     state.tables.volumes.put(record);
     return wakeAt;
+  }
+
+  private listenerFor(instance: Instance): TransitionListener | undefined {
+    if (this.state.observers.length === 0) return this.charts.onTransition;
+    return (transition) =>
+      this.taken.set(instance, [...(this.taken.get(instance) ?? []), transition]);
   }
 
   private setAlarm(volume: VolumeRecord, at: number): void {

@@ -29,7 +29,7 @@ export class LiveClock {
     this.inbox = new TinyQueue([...state.tables.inbox.values()], order);
   }
 
-  receive(received: Fact, receivedAt: number): void {
+  receive(received: Fact, receivedAt: number, offset: number | undefined): void {
     const { state } = this;
     if (received.kind === 'CaughtUp') {
       this.caughtUp(received);
@@ -56,7 +56,7 @@ export class LiveClock {
     ) {
       source.heartbeat.receivedAt = receivedAt;
     }
-    this.inbox.push(state.tables.inbox.put({ sequence: state.newId(), fact }));
+    this.inbox.push(state.tables.inbox.put({ sequence: state.newId(), fact, offset }));
   }
 
   private beat(source: SourceRecord, at: number, receivedAt: number): void {
@@ -126,11 +126,11 @@ export class LiveClock {
   }
 
   /** The oldest waiting fact, if it is due by `until` or the inbox is over its limit. */
-  take(until: number): Fact | undefined {
+  take(until: number): InboxRecord | undefined {
     const next = this.inbox.peek();
     if (!next || (next.fact.at > until && this.inbox.length <= MAX_INBOX)) return undefined;
     this.inbox.pop();
     this.state.tables.inbox.delete(next.sequence);
-    return next.fact;
+    return next;
   }
 }

@@ -10,6 +10,7 @@ import { applyObject } from './objects.js';
 import { applyReport } from './reports.js';
 import { Sources } from './sources.js';
 import { ClusterState, type FindingChange } from './state.js';
+import { Views } from './views.js';
 
 /**
  * The volumes of one cluster. Pure: the same facts in the same order give the same findings.
@@ -36,15 +37,15 @@ export class Monitor {
     this.liveClock = new LiveClock(state, this.sources);
   }
 
-  /** Takes in one fact, and returns the findings that changed. */
-  apply(fact: Fact): FindingChange[] {
+  /** Takes in one fact, and returns the findings that changed. `offset` is for the observers. */
+  apply(fact: Fact, offset?: number): FindingChange[] {
     const { state } = this;
-    if (fact.receivedAt === undefined) this.takeIn(fact, fact.at);
+    if (fact.receivedAt === undefined) this.takeIn(fact, fact.at, offset);
     else {
-      this.liveClock.receive(fact, fact.receivedAt);
+      this.liveClock.receive(fact, fact.receivedAt, offset);
       const until = Math.max(this.liveClock.watermark, state.meta.clock);
       for (let due = this.liveClock.take(until); due; due = this.liveClock.take(until)) {
-        this.takeIn(due, Math.min(due.at, until));
+        this.takeIn(due.fact, Math.min(due.fact.at, until), due.offset);
       }
       this.advanceTo(until);
     }
@@ -57,6 +58,16 @@ export class Monitor {
     return this.takeOutbox();
   }
 
+  /** Shows every volume to the observers as it stands, and steps no chart. */
+  showAll(): void {
+    const { state } = this;
+    const views = new Views(state, this.sources, state.now);
+    for (const volume of state.tables.volumes.values()) {
+      for (const observer of state.observers)
+        observer.judged?.({ state, volume, views, hadFacts: false, taken: new Map() });
+    }
+  }
+
   private takeOutbox(): FindingChange[] {
     const { state } = this;
     state.tables.cluster.put(state.meta);
@@ -65,13 +76,14 @@ export class Monitor {
     return changes.length > 0 ? changes : [];
   }
 
-  private takeIn(fact: Fact, clock: number): void {
+  private takeIn(fact: Fact, clock: number, offset: number | undefined): void {
     const { state, sources } = this;
     if (fact.kind === 'List' && fact.phase === 'start') {
       // Nobody was watching between the last fact and this list.
       sources.loseTouch(sources.named(fact.source), state.meta.clock);
     }
     this.advanceTo(clock);
+    state.offset = offset;
     if (fact.at < state.now - state.config.time.settle) state.meta.lateAt = state.now;
     if (fact.kind === 'Heartbeat') sources.heartbeat(fact);
     else if (fact.kind === 'List') sources.list(fact);

@@ -107,6 +107,8 @@ export interface FindingRecord {
 export interface InboxRecord {
   sequence: number;
   fact: Fact;
+  /** Its place in the log. */
+  offset?: number;
 }
 
 export interface ClusterRecord {

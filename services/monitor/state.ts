@@ -3,6 +3,7 @@ import { floorToSecond } from '../../machines/step.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
+import type { Observer } from './observer.js';
 import type {
   ClusterRecord,
   FindingRecord,
@@ -21,6 +22,8 @@ export interface FindingChange {
   finding: Finding;
   /** The second that was being judged. */
   at: number;
+  /** The volume that it describes, unless this change only ends it. */
+  volumeId?: number;
 }
 
 export interface Alarm {
@@ -65,6 +68,9 @@ export class ClusterState {
   outbox: FindingChange[] = [];
   /** Steps that ended since the caller last took them. */
   timings: Timing[] = [];
+  observers: readonly Observer[] = [];
+  /** The place in the log of the fact that is being taken in. */
+  offset: number | undefined;
 
   constructor(
     readonly cluster: string,
@@ -123,6 +129,8 @@ export class ClusterState {
     if (at < this.now - settle) volume.lateSince ??= this.now;
     this.changed.add(volume.id);
     this.tables.volumes.put(volume);
+    if (this.offset === undefined) return;
+    for (const observer of this.observers) observer.touched?.(this, volume, this.offset);
   }
 
   touchAll(ids: Iterable<number>, touch: Touch): void {

@@ -5,7 +5,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import type { Finding, Resolution } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { describe } from '../diagnosis/describe.js';
-import type { Incident } from '../diagnosis/incident.js';
+
 import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
 import { incidentOf, mostTelling, type Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
@@ -107,8 +107,7 @@ export class Verdicts {
     ]);
     for (const [id, entry] of named) {
       const subject = mostTelling(entry.subjects);
-      if (subject)
-        this.write(id, entry, incidentOf(this.state, entry.rule, subject, entry.subjects));
+      if (subject) this.write(id, entry, subject);
       if (entry.holders === 0)
         resolveFinding(this.state, id, entry.resolution ?? 'recovered', this.now);
     }
@@ -130,8 +129,10 @@ export class Verdicts {
 
   private readonly taken = new Set<string>();
 
-  private write(id: string, { raise, holders }: Entry, incident: Incident): void {
+  private write(id: string, { rule, subjects, raise, holders }: Entry, subject: Subject): void {
     const { state } = this;
+    const incident = incidentOf(state, rule, subject, subjects);
+    const volumeId = subject.record.id;
     const known = state.tables.findings.get(id)?.finding;
     const { severity, summary, cause, causedBy, ...details } = describe(incident);
     const shown = (at: number | undefined): string | null =>
@@ -141,7 +142,7 @@ export class Verdicts {
     const culprit = details.heldBy?.node ?? incident.labels.node;
     const finding: Finding = {
       id,
-      rule: incident.rule,
+      rule,
       // A detach is judged for its own moment: a taint that comes or goes later changes nothing.
       severity: known?.rule === 'detach-while-in-use' ? known.severity : severity,
       cluster: state.cluster,
@@ -167,7 +168,7 @@ export class Verdicts {
       ...details,
     };
     if (!known) {
-      openFinding(state, finding, holders);
+      openFinding(state, finding, holders, volumeId);
       return;
     }
     state.tables.findings.put({ finding, holders });
@@ -177,6 +178,7 @@ export class Verdicts {
       change: gist(finding) === gist(known) ? 'evidence' : 'updated',
       finding,
       at: this.now,
+      volumeId,
     });
   }
 }

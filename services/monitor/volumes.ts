@@ -179,6 +179,7 @@ export function mergeVolumes(state: ClusterState, a: VolumeRecord, b: VolumeReco
   if (a === b) return a;
   const [into, from] = a.id < b.id ? [a, b] : [b, a];
   state.deleteVolume(from);
+  for (const observer of state.observers) observer.merged?.(state, from, into);
   into.names = [...into.names, ...from.names];
   for (const name of from.names) state.volumeByName.set(name, into.id);
   setNamespace(state, into, from.namespace);

@@ -1,0 +1,28 @@
+// `check --html`: the inspector and one diagnosis in a single file.
+import { existsSync, writeFileSync } from 'node:fs';
+import type { Report } from '../../schemas/inspector.js';
+import { Recorder } from '../history/recorder.js';
+import { renderPage } from '../inspector/page.js';
+import { cannotWrite, UserError } from './user-error.js';
+
+export class HtmlFile {
+  readonly recorder = new Recorder();
+
+  constructor(private readonly path: string) {
+    // `check --html a.log b.log` reads as two inputs, and must not cost the user the first.
+    if (!/\.html?$/i.test(path) && existsSync(path)) {
+      throw new UserError(
+        `--html names the file to write, and ${path} exists: use check --html report.html PATH...`,
+      );
+    }
+  }
+
+  write(report: Report): void {
+    const { html } = renderPage(report);
+    try {
+      writeFileSync(this.path, html);
+    } catch (error) {
+      throw cannotWrite(this.path, error);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// The entries of a volume's history. They are stored as JSON, so their shape is a format.
+import { z } from 'zod';
+
+const picturedSchema = z.object({
+  /** `volume`, `attachment:NODE` or `mount:POD_ID`. */
+  key: z.string(),
+  node: z.string().optional(),
+  pod: z.string().optional(),
+  /** The leaf states of the regions that have left their initial one. */
+  states: z.array(z.string()).optional(),
+  timeouts: z
+    .array(
+      z.object({
+        /** XState's name for the timer. */
+        event: z.string(),
+        since: z.number(),
+        deadline: z.number().nullable(),
+        isRunning: z.boolean(),
+      }),
+    )
+    .optional(),
+  findings: z.array(z.string()).optional(),
+});
+export type Pictured = z.infer<typeof picturedSchema>;
+
+/** The charts judged the facts before this entry. Without `instances`, nothing changed. */
+export const judgedEntrySchema = z.object({
+  at: z.number(),
+  instances: z.array(picturedSchema).optional(),
+  omitted: z.number().optional(),
+  /** By index in `instances`: `SOURCE_STATE GUARD_OR_DELAY` for each transition. */
+  taken: z.record(z.string(), z.array(z.string())).optional(),
+});
+export type JudgedEntry = z.infer<typeof judgedEntrySchema>;
+
+export const entrySchema = z.union([
+  /** The offset of a fact in the log. */
+  z.number(),
+  judgedEntrySchema,
+  /** The volume with that id turned out to be this one. */
+  z.object({ merged: z.number() }),
+]);
+export type Entry = z.infer<typeof entrySchema>;
