@@ -1,5 +1,6 @@
 // A finding as Alertmanager's v2 API takes it.
 import type { Finding, NextStep } from '../../schemas/finding.js';
+import { findingLink, volumeLink } from '../inspector/links.js';
 
 export interface Alert {
   labels: Record<string, string>;
@@ -33,7 +34,12 @@ function describeStep({ text, command, risk }: NextStep, index: number): string 
   return lines.filter(Boolean).join('\n');
 }
 
-function annotationsOf(finding: Finding): Record<string, string> {
+interface Links {
+  finding_url?: string;
+  volume_url?: string;
+}
+
+function annotationsOf(finding: Finding, links: Links): Record<string, string> {
   const all = {
     summary: finding.summary,
     cause: finding.cause,
@@ -47,24 +53,31 @@ function annotationsOf(finding: Finding): Record<string, string> {
     raised_at: finding.raisedAt,
     resolved_at: finding.resolvedAt,
     resolution: finding.resolution,
+    ...links,
   };
   const known = Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1]));
   return Object.fromEntries(known);
 }
 
-function linkTo({ cluster, rule }: Finding, externalUrl: string): string {
+function linksOf({ id, cluster, volume, claim }: Finding, externalUrl: string): Links {
   const { origin, pathname } = new URL(externalUrl);
-  const query = new URLSearchParams({ cluster, rule });
-  return `${origin}${pathname.replace(/\/+$/, '')}/api/findings?${query}`;
+  const page = `${origin}${pathname.replace(/\/+$/, '')}/`;
+  const name = volume.name ?? claim;
+  return {
+    finding_url: page + findingLink(id),
+    // A pod volume's name, such as `data`, is no address.
+    volume_url: name && claim ? page + volumeLink({ cluster, name }) : undefined,
+  };
 }
 
 /** The labels are the alert's identity, so they hold only what froze when the finding was raised. */
 export function toAlert(finding: Finding, span: Span, externalUrl: string | undefined): Alert {
+  const links = externalUrl === undefined ? {} : linksOf(finding, externalUrl);
   return {
     labels: { ...finding.labels, alertname: alertName(finding.rule), finding_id: finding.id },
-    annotations: annotationsOf(finding),
+    annotations: annotationsOf(finding, links),
     startsAt: new Date(span.startsAt).toISOString(),
     endsAt: new Date(span.endsAt).toISOString(),
-    generatorURL: externalUrl && linkTo(finding, externalUrl),
+    generatorURL: links.finding_url,
   };
 }

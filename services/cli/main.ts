@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
+
 import { Command, CommanderError } from 'commander';
 import type { CheckOptions } from './check.js';
 import { registerCollect } from './collect.js';
@@ -12,17 +12,15 @@ import { printable, warn } from './terminal.js';
 import { addTimeOptions } from './time-flags.js';
 import { UserError } from './user-error.js';
 import { registerVerify } from './verify.js';
+import { VERSION } from './version.js';
 
 /** The command could not do its job. 1 is kept for "a finding is open". */
 const EXIT_FAILED = 2;
 
 function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)('../../../package.json') as {
-    version: string;
-  };
   const program = new Command('volstate')
     .description('Finds stuck Kubernetes volumes')
-    .version(version)
+    .version(VERSION)
     .exitOverride()
     .configureOutput({ outputError: (text) => warn(text.replace(/^error: /, '').trim()) });
   const check = program

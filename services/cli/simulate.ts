@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
-import { UserError } from './user-error.js';
+import { cannotWrite, UserError } from './user-error.js';
 
 const MAX_VOLUMES = 1_000_000;
 
@@ -32,7 +32,7 @@ async function runSimulate({ truth, ...options }: SimulateOptions): Promise<void
   if (truth !== undefined) {
     await pipeline(linesOf(faults), createWriteStream(truth)).catch(
       (error: NodeJS.ErrnoException) => {
-        throw error.syscall ? new UserError(`cannot write ${truth}: ${error.message}`) : error;
+        throw error.syscall ? cannotWrite(truth, error) : error;
       },
     );
   }

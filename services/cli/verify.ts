@@ -4,7 +4,7 @@ import type { Sweep } from '../verify/scenarios.js';
 import type { Verification } from '../verify/verify.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 import { counted, warn } from './terminal.js';
-import { UserError } from './user-error.js';
+import { cannotWrite, UserError } from './user-error.js';
 
 interface VerifyOptions extends ConfigOptions {
   json?: boolean;
@@ -65,7 +65,7 @@ function save(path: string, records: unknown[]): void {
   try {
     writeFileSync(path, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
   } catch (error) {
-    throw new UserError(`cannot write ${path}: ${(error as Error).message}`);
+    throw cannotWrite(path, error);
   }
 }
 

@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { UserError } from '../cli/user-error.js';
+import { cannotWrite } from '../cli/user-error.js';
 import type { Sink } from './backlog.js';
-import { reasonOf } from './waiting.js';
 
 /** Where `collect` sends its records. */
 export interface Output {
@@ -13,10 +12,9 @@ export interface Output {
 
 /** Appends JSON lines to a file, or with `-` writes them to standard output. */
 export async function openFileOutput(path: string): Promise<Output> {
-  const cannotWrite = (error: unknown): UserError =>
-    new UserError(`cannot write ${path}: ${reasonOf(error).replace(/^E[A-Z]+: ([^,]+).*/, '$1')}`);
   const file = path === '-' ? undefined : createWriteStream(path, { flags: 'a' });
-  if (file) await once(file, 'open').catch((error: unknown) => Promise.reject(cannotWrite(error)));
+  if (file)
+    await once(file, 'open').catch((error: unknown) => Promise.reject(cannotWrite(path, error)));
   // Each write's callback is given the same error.
   file?.on('error', () => undefined);
   const stream: Writable = file ?? process.stdout;
@@ -27,7 +25,7 @@ export async function openFileOutput(path: string): Promise<Output> {
         stream.write(`${lines.join('\n')}\n`, resolve),
       );
       // A reader that has seen enough, such as `head`, closes the pipe.
-      if (error && error.code !== 'EPIPE') throw cannotWrite(error);
+      if (error && error.code !== 'EPIPE') throw cannotWrite(path, error);
       return !error;
     },
     close: () => new Promise((resolve) => (file ? file.close(() => resolve()) : resolve())),

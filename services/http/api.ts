@@ -1,33 +1,53 @@
 import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
-import { findingSchema } from '../../schemas/finding.js';
+import { MAX_PASTE_BYTES } from '../../schemas/inspector.js';
 import { UserError } from '../cli/user-error.js';
-import { encodeFindings } from '../pipeline/encoding.js';
+import { type Page, renderPage } from '../inspector/page.js';
 import type { Service } from '../pipeline/service.js';
 import { refusalOf } from './access.js';
+import { Diagnoser } from './diagnosis.js';
+import { describeApi } from './openapi.js';
+import { ROUTES, readStatus } from './routes.js';
+import { MAX_STREAMS, StatusStream } from './status-stream.js';
 
-const findingFilterSchema = findingSchema
-  .pick({ cluster: true, rule: true, status: true })
-  .partial()
-  .strict();
+/** Probes and links carry no token, and these answers tell nothing of any cluster. */
+const OPEN_ROUTES = ['/healthz', '/readyz', '/'];
 
-/** Probes carry no token and name the pod's address, and their answers tell nothing. */
-const PROBES = ['/healthz', '/readyz'];
+const OWN_ERRORS: Record<string, string> = {
+  FST_ERR_CTP_BODY_TOO_LARGE: `more than the limit of ${MAX_PASTE_BYTES / 2 ** 20} MiB: compress it, or run volstate check --html on it`,
+  FST_ERR_CTP_INVALID_MEDIA_TYPE: 'send the body with "Content-Type: application/octet-stream"',
+};
 
-/** The read-only HTTP API. */
-export function createApi(
-  { config, store, log, metrics }: Service,
-  isReady: () => boolean,
-): FastifyInstance {
+/** The inspector and the HTTP API. No route changes anything. */
+export function createApi(service: Service, isReady: () => boolean): FastifyInstance {
+  const { config, log, metrics } = service;
   const api = fastify({ forceCloseConnections: true });
 
   api.addHook('onRequest', async (request, reply) => {
-    reply.header('x-content-type-options', 'nosniff').header('cache-control', 'no-store');
-    if (PROBES.includes(request.routeOptions.url ?? '')) return;
+    reply.headers({
+      'cache-control': 'no-store',
+      'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+      'x-content-type-options': 'nosniff',
+    });
+    if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return;
     const refusal = refusalOf(config.http, request.hostname, request.headers.authorization);
     if (!refusal) return;
     if (refusal.status === 401) reply.header('www-authenticate', 'Bearer');
     return reply.code(refusal.status).send({ error: refusal.error });
   });
+  api.setErrorHandler((error: FastifyError, request, reply) => {
+    const status = error.statusCode ?? 500;
+    if (status < 500)
+      return reply.code(status).send({ error: OWN_ERRORS[error.code] ?? error.message });
+    // A database's own words are not for every reader.
+    log.error({ url: request.url, error: error.message }, 'request failed');
+    return reply.code(503).send({ error: 'the store cannot be read now' });
+  });
+  api.setNotFoundHandler((_request, reply) =>
+    reply
+      .code(404)
+      .send({ error: 'not found: the inspector is at /, and /api/openapi.json lists the routes' }),
+  );
+
   api.get('/healthz', async () => ({ status: 'alive' }));
   api.get('/readyz', async (_request, reply) =>
     reply.code(isReady() ? 200 : 503).send({ status: isReady() ? 'ready' : 'not ready' }),
@@ -35,29 +55,62 @@ export function createApi(
   api.get('/metrics', async (_request, reply) =>
     reply.type(metrics.registry.contentType).send(await metrics.render()),
   );
-  api.setErrorHandler((error: FastifyError, _request, reply) => {
-    // The cause is in the log; a database's own words are not for every reader.
-    const isOwn = (error.statusCode ?? 500) < 500;
-    return reply
-      .code(isOwn ? (error.statusCode ?? 400) : 503)
-      .send({ error: isOwn ? error.message : 'the store cannot be read now' });
-  });
-  api.addHook('onError', async (request, _reply, error) => {
-    log.error({ url: request.url, error: error.message }, 'request failed');
-  });
-  api.setNotFoundHandler((_request, reply) =>
-    reply.code(404).send({ error: 'not found: findings are at GET /api/findings' }),
-  );
-
-  api.get('/api/findings', async (request, reply) => {
-    const { data: filter, error } = findingFilterSchema.safeParse(request.query);
-    if (error) {
-      const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
-      return reply.code(400).send({ error: problems.join('; ') });
-    }
-    return reply.type('application/json').send(encodeFindings(await store.findings(filter)));
-  });
+  api.get('/api/openapi.json', async () => describeApi());
+  addJsonRoutes(api, service);
+  addInspectorRoutes(api, service);
   return api;
+}
+
+function addJsonRoutes(api: FastifyInstance, { store }: Service): void {
+  for (const route of ROUTES) {
+    api.get<Record<'Querystring' | 'Params', Record<string, unknown>>>(
+      route.path,
+      async (request, reply) => {
+        const { data, error } = route.input.safeParse({ ...request.query, ...request.params });
+        if (error) {
+          const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
+          return reply.code(400).send({ error: problems.join('; ') });
+        }
+        const answer = await route.answer(store, data);
+        if (answer === undefined) return reply.code(404).send({ error: route.missing });
+        return reply.type('application/json').send(answer);
+      },
+    );
+  }
+}
+
+function addInspectorRoutes(api: FastifyInstance, { store, config }: Service): void {
+  let page: Page | undefined;
+  api.get('/', async (_request, reply) => {
+    page ??= renderPage();
+    return reply
+      .header('content-security-policy', `${page.contentSecurityPolicy}; frame-ancestors 'none'`)
+      .type('text/html; charset=utf-8')
+      .send(page.html);
+  });
+
+  const statusStream = new StatusStream(() => readStatus(store));
+  api.get('/api/status/stream', { exposeHeadRoute: false }, async (_request, reply) => {
+    const stream = statusStream.open();
+    if (!stream) return reply.code(429).send({ error: `${MAX_STREAMS} streams are open already` });
+    // nginx would hold the events back otherwise.
+    return reply.type('text/event-stream').header('x-accel-buffering', 'no').send(stream);
+  });
+
+  // Another site's page cannot send this type without a preflight, which nothing here answers.
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser(
+    'application/octet-stream',
+    { parseAs: 'buffer', bodyLimit: MAX_PASTE_BYTES },
+    (_request, body, done) => done(null, body),
+  );
+  const diagnoser = new Diagnoser(config);
+  api.addHook('onClose', () => diagnoser.close());
+  api.post<{ Body: Buffer | undefined }>('/api/diagnosis', async (request, reply) => {
+    if (!request.body?.length) return reply.code(422).send({ error: 'the paste is empty' });
+    const { status, body } = await diagnoser.diagnose(request.body);
+    return reply.code(status).type('application/json').send(body);
+  });
 }
 
 /** Starts listening and returns the address. */

@@ -1,10 +1,14 @@
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
+import { Journal } from '../history/journal.js';
+import { statusOf } from '../history/status.js';
 import { type FindingChange, Fleet } from '../monitor/fleet.js';
+import type { Observer } from '../monitor/observer.js';
 import type { Delivery, LogEntry } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { decodeFact, encodeConfig } from './encoding.js';
+import { rebuildHistory } from './rebuild-history.js';
 
 export interface MonitorOptions {
   store: Store;
@@ -14,6 +18,7 @@ export interface MonitorOptions {
   onUnreadable(offset: number, reason: string): void;
   /** Shown the fleet after each commit. */
   metrics?: { follow(partition: number, fleet: Fleet | undefined): void };
+  observers?: readonly Observer[];
 }
 
 /** The monitor threw on a valid fact. It is deterministic, so a retry cannot help. */
@@ -24,6 +29,7 @@ export class MonitorFault extends Error {
 /** What the store holds for a partition, as of `nextOffset`. */
 interface Loaded {
   fleet: Fleet;
+  journal: Journal;
   nextOffset: number;
   /** Set until the first commit under a config that the store does not have in force. */
   newConfig?: string;
@@ -52,11 +58,12 @@ export class PartitionMonitor {
 
   /** Entries come in offset order; those already stored are passed over. One call at a time. */
   async append(entries: LogEntry[]): Promise<void> {
-    const { fleet, nextOffset: fromOffset, newConfig } = this.loaded ?? (await this.load());
+    const loaded = this.loaded ?? (await this.load());
+    const { fleet, journal, nextOffset: fromOffset, newConfig } = loaded;
     const fresh = entries.filter((entry) => entry.offset >= fromOffset);
     const nextOffset = (fresh.at(-1)?.offset ?? fromOffset - 1) + 1;
     if (nextOffset === fromOffset) {
-      this.hold({ fleet, nextOffset, newConfig });
+      this.hold(loaded);
       return;
     }
     // Until the commit succeeds the fleet is ahead of the store, and must not be used again.
@@ -64,6 +71,7 @@ export class PartitionMonitor {
     const facts: LogEntry[] = [];
     const unreadable = new Map<number, string>();
     const findings = new Map<string, Finding>();
+    const volumeIds = new Map<string, number>();
     const deliveries: Delivery[] = [];
     for (const { offset, body } of fresh) {
       const decoded = decodeFact(body);
@@ -72,12 +80,10 @@ export class PartitionMonitor {
         continue;
       }
       facts.push({ offset, body });
-      for (const [ordinal, { change, finding }] of this.judge(
-        fleet,
-        decoded.fact,
-        offset,
-      ).entries()) {
+      const changes = this.judge(fleet, decoded.fact, offset);
+      for (const [ordinal, { change, finding, volumeId }] of changes.entries()) {
         findings.set(finding.id, finding);
+        if (volumeId !== undefined) volumeIds.set(finding.id, volumeId);
         if (change === 'evidence') continue;
         for (const sink of this.options.sinks) {
           deliveries.push({ sink, offset, ordinal, change, finding });
@@ -92,9 +98,11 @@ export class PartitionMonitor {
       facts,
       state: fleet.takeChanges(),
       findings: [...findings.values()],
+      volumeIds,
       deliveries,
+      history: { volumes: journal.take(), clusters: fleet.states().map(statusOf) },
     });
-    this.hold({ fleet, nextOffset });
+    this.hold({ fleet, journal, nextOffset });
     for (const [offset, reason] of unreadable) this.options.onUnreadable(offset, reason);
   }
 
@@ -105,7 +113,7 @@ export class PartitionMonitor {
 
   private judge(fleet: Fleet, fact: Fact, offset: number): FindingChange[] {
     try {
-      return fleet.apply(fact);
+      return fleet.apply(fact, offset);
     } catch (cause) {
       const place = `partition ${this.partition}, offset ${offset}`;
       throw new MonitorFault(`the monitor failed on the fact at ${place}: ${cause}`, { cause });
@@ -115,10 +123,18 @@ export class PartitionMonitor {
   private load(): Promise<Loaded> {
     const { partition } = this;
     const config = encodeConfig(this.options.config);
-    return this.options.store.atomically(async (store) => ({
-      fleet: new Fleet(this.options.config, await store.stateRows(partition)),
-      nextOffset: (await store.offsets()).get(partition) ?? 0,
-      newConfig: (await store.configs(partition)).at(-1)?.body === config ? undefined : config,
-    }));
+    const journal = new Journal();
+    const observers = [journal, ...(this.options.observers ?? [])];
+    return this.options.store.atomically(async (store) => {
+      const rows = await store.stateRows(partition);
+      if (rows.length > 0 && !(await store.hasHistory(partition)))
+        await rebuildHistory(store, partition);
+      return {
+        fleet: new Fleet(this.options.config, rows, observers),
+        journal,
+        nextOffset: (await store.offsets()).get(partition) ?? 0,
+        newConfig: (await store.configs(partition)).at(-1)?.body === config ? undefined : config,
+      };
+    });
   }
 }

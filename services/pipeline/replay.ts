@@ -1,66 +1,73 @@
 import type { MonitorConfig } from '../../schemas/config.js';
-import { EVERY_CLUSTER } from '../../schemas/fact.js';
 import { type Finding, worstFirst } from '../../schemas/finding.js';
 import { UserError } from '../cli/user-error.js';
-import { Fleet, type StateRow } from '../monitor/fleet.js';
+import { type FindingChange, Fleet, type StateRow } from '../monitor/fleet.js';
+import type { Observer } from '../monitor/observer.js';
 import { nameOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
 import { decodeConfig, decodeFact } from './encoding.js';
 
 type Reconfigure = (stored: MonitorConfig) => MonitorConfig;
 
-interface Tally {
-  findings: Map<string, Finding>;
-  sawCluster: boolean;
+export interface ReplayOptions {
+  reconfigure?: Reconfigure;
+  observers?: Observer[];
+  /** A fleet has been loaded, and goes on from this offset. */
+  onStart(fleet: Fleet, offset: number): void | Promise<void>;
+  onFact(fleet: Fleet, offset: number, changes: FindingChange[]): void | Promise<void>;
 }
 
 /** Each change of config was a restart from stored state, so it is replayed as one. */
-async function replayPartition(
+export async function replayPartition(
   store: Store,
   partition: number,
-  reconfigure: Reconfigure,
-  tally: Tally,
-): Promise<void> {
+  { reconfigure = (stored) => stored, observers, onStart, onFact }: ReplayOptions,
+): Promise<Finding[]> {
   const configs = await store.configs(partition);
   const base = await store.base(partition);
   const rows = new Map<string, StateRow>(base.state.map((row) => [nameOf(row), row]));
-  for (const finding of base.findings) tally.findings.set(finding.id, finding);
-  if (rows.size > 0) tally.sawCluster = true;
+  const findings = new Map(base.findings.map((finding) => [finding.id, finding]));
   for (const [index, config] of configs.entries()) {
     const startOffset = Math.max(config.offset, base.offset);
     const endOffset = configs[index + 1]?.offset ?? Infinity;
     if (endOffset <= startOffset) continue;
-    const fleet = new Fleet(reconfigure(decodeConfig(config.body)), rows.values());
+    const fleet = new Fleet(reconfigure(decodeConfig(config.body)), rows.values(), observers);
+    await onStart(fleet, startOffset);
     for await (const { offset, body } of store.facts(partition, startOffset, endOffset)) {
       const decoded = decodeFact(body);
       if ('unreadable' in decoded) {
         const place = `partition ${partition}, offset ${offset}`;
         throw new UserError(`${store.name} is damaged at ${place}: ${decoded.unreadable}`);
       }
-      if (decoded.fact.cluster !== EVERY_CLUSTER) tally.sawCluster = true;
-      for (const { finding } of fleet.apply(decoded.fact)) tally.findings.set(finding.id, finding);
+      const changes = fleet.apply(decoded.fact, offset);
+      for (const { finding } of changes) findings.set(finding.id, finding);
+      await onFact(fleet, offset, changes);
     }
     for (const row of fleet.takeChanges()) {
       if (row.value === null) rows.delete(nameOf(row));
       else rows.set(nameOf(row), row);
     }
   }
+  return [...findings.values()];
 }
 
 /** Rebuilds the findings, worst first, from the base checkpoint, the facts after it and their configs. */
-export function replay(
-  source: Store,
-  reconfigure: Reconfigure = (stored) => stored,
-): Promise<Finding[]> {
+export function replay(source: Store, reconfigure?: Reconfigure): Promise<Finding[]> {
   // One transaction, so that a running serve does not move the log underneath.
   return source.atomically(async (store) => {
-    const tally: Tally = { findings: new Map(), sawCluster: false };
+    const findings = new Map<string, Finding>();
+    let sawCluster = false;
+    const look = (fleet: Fleet): void => {
+      sawCluster ||= fleet.states().length > 0;
+    };
     for (const partition of (await store.offsets()).keys()) {
-      await replayPartition(store, partition, reconfigure, tally);
+      const options = { reconfigure, onStart: look, onFact: look };
+      for (const finding of await replayPartition(store, partition, options))
+        findings.set(finding.id, finding);
     }
-    if (!tally.sawCluster) {
+    if (!sawCluster) {
       throw new UserError(`${store.name} holds no facts about any cluster, so nothing was judged`);
     }
-    return [...tally.findings.values()].sort(worstFirst);
+    return [...findings.values()].sort(worstFirst);
   });
 }

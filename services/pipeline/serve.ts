@@ -97,7 +97,9 @@ export async function serve(input: ServeInput, config: Config): Promise<void> {
     ];
     if (isLive) jobs.push((signal) => keepPruned(service, signal));
     await runTogether(service, jobs, () =>
-      process.stdout.write(`Serving findings at ${address}/api/findings\n`),
+      process.stdout.write(
+        `Serving findings at ${address}/api/findings\nOpen the inspector at ${address}/\n`,
+      ),
     );
   } finally {
     await api.close();

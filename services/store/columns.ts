@@ -9,6 +9,19 @@ const MAX_KEY_CHARACTERS = 512;
 
 export const storedText = (text: string): string => JSON.stringify(text).slice(1, -1);
 
+export const shownText = (stored: string): string => JSON.parse(`"${stored}"`);
+
+const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+export function clusterKey(cluster: string): string {
+  const name = JSON.stringify(cluster);
+  return name.length <= MAX_KEY_CHARACTERS ? name : digestOf(name);
+}
+
+/** Keys sort as ids do, so that new volumes go to the end of an index. */
+export const volumeKey = (cluster: string, id: number): string =>
+  `${clusterKey(cluster)}${String(id).padStart(16, '0')}`;
+
 /** What tells a state row from the others of its partition. */
 export const nameOf = ({ cluster, table, key }: StateRow): string =>
   JSON.stringify([cluster, table, key]);
@@ -16,7 +29,7 @@ export const nameOf = ({ cluster, table, key }: StateRow): string =>
 export function toStateColumns(row: StateRow): Omit<StoredState, 'body'> {
   const name = nameOf(row);
   if (name.length <= MAX_KEY_CHARACTERS) return { row_key: name, long_name: null };
-  return { row_key: createHash('sha256').update(name).digest('hex'), long_name: name };
+  return { row_key: digestOf(name), long_name: name };
 }
 
 /** Sorted here, so that the order does not depend on a database's collation. */

@@ -1,7 +1,9 @@
 import type { Finding } from '../../schemas/finding.js';
 import type { FindingChange, StateRow } from '../monitor/fleet.js';
+import { inChunks } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
 import type { Database } from './tables.js';
+import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
 /** A fact as JSON text, at its offset in one partition of the log. */
 export interface LogEntry {
@@ -10,7 +12,7 @@ export interface LogEntry {
 }
 
 /** A change to a finding on its way to one sink. `offset` is that of the fact that caused it. */
-export interface Delivery extends Omit<FindingChange, 'at'> {
+export interface Delivery extends Pick<FindingChange, 'change' | 'finding'> {
   sink: string;
   offset: number;
   ordinal: number;
@@ -28,24 +30,15 @@ export interface Commit {
   state: StateRow[];
   /** The newest version of each finding that changed. */
   findings: Finding[];
+  /** For those that describe a volume, its id by the finding's. */
+  volumeIds?: ReadonlyMap<string, number>;
   deliveries: Delivery[];
+  history?: History;
 }
 
 /** Another writer has moved the partition on, so this one's state is out of date. */
 export class FencedError extends Error {
   override name = 'FencedError';
-}
-
-/** Keeps a statement well under every database's limit on parameters. */
-const ROWS_PER_STATEMENT = 500;
-
-async function inChunks<Row>(
-  rows: Row[],
-  statement: (chunk: Row[]) => { execute(): Promise<unknown> },
-): Promise<void> {
-  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
-    await statement(rows.slice(start, start + ROWS_PER_STATEMENT)).execute();
-  }
 }
 
 async function moveOffset(db: Database, commit: Commit): Promise<void> {
@@ -92,6 +85,7 @@ async function writeState(db: Database, { partition, state }: Commit): Promise<v
 async function writeFindings(db: Database, commit: Commit): Promise<void> {
   for (const finding of commit.findings) {
     const { id, cluster, rule, status, severity } = finding;
+    const { volume_key, ...index } = findingIndexOf(finding, commit.volumeIds?.get(id));
     const columns = {
       log_partition: commit.partition,
       log_offset: commit.fromOffset,
@@ -100,10 +94,13 @@ async function writeFindings(db: Database, commit: Commit): Promise<void> {
       status,
       severity,
       body: JSON.stringify(finding),
+      ...index,
+      // A finding that only ends keeps the volume that it had.
+      volume_key: volume_key ?? undefined,
     };
     await db
       .insertInto('findings')
-      .values({ id, ...columns })
+      .values({ id, ...columns, volume_key })
       .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
       .execute();
   }
@@ -134,4 +131,6 @@ export async function writeCommit(db: Database, commit: Commit): Promise<void> {
   await inChunks(facts, (rows) => db.insertInto('facts').values(rows));
   await writeState(db, commit);
   await writeFindings(db, commit);
+  if (commit.history)
+    await writeHistory(db, log_partition, fromOffset, commit.history, commit.findings);
 }

@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder, CreateTableBuilder } from 'kysely';
+import type { ColumnDefinitionBuilder, CreateIndexBuilder, CreateTableBuilder } from 'kysely';
 import { UserError } from '../cli/user-error.js';
 import type { Backend, Database } from './tables.js';
 
@@ -6,18 +6,27 @@ type Migration = (db: Database) => Promise<void>;
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
-async function createTables(db: Database): Promise<void> {
-  const table = (name: string, ...textColumns: string[]): CreateTableBuilder<string, string> =>
+type Builder = CreateTableBuilder<string, string>;
+
+const place = ['log_partition', 'log_offset'];
+
+function buildersOf(
+  db: Database,
+): Record<'table' | 'placed', (name: string, ...textColumns: string[]) => Builder> {
+  const table = (name: string, ...textColumns: string[]): Builder =>
     textColumns.reduce(
       (builder, column) => builder.addColumn(column, 'text', required),
-      db.schema.createTable(name) as CreateTableBuilder<string, string>,
+      db.schema.createTable(name) as Builder,
     );
-  const placed = (name: string, ...textColumns: string[]): CreateTableBuilder<string, string> =>
+  const placed = (name: string, ...textColumns: string[]): Builder =>
     table(name, ...textColumns)
       .addColumn('log_partition', 'integer', required)
       .addColumn('log_offset', 'bigint', required);
-  const place = ['log_partition', 'log_offset'];
+  return { table, placed };
+}
 
+async function createTables(db: Database): Promise<void> {
+  const { table, placed } = buildersOf(db);
   const statements = [
     table('volstate_format').addColumn('version', 'integer', required),
     table('log_origin', 'kind', 'name')
@@ -53,8 +62,41 @@ async function createTables(db: Database): Promise<void> {
   await db.insertInto('volstate_format').values({ version: 0 }).execute();
 }
 
+/** The tables start empty. Whoever next judges a partition fills them from its log. */
+async function addHistory(db: Database): Promise<void> {
+  const { table, placed } = buildersOf(db);
+  const index = (name: string, on: string, columns: string[]): CreateIndexBuilder<string> =>
+    db.schema.createIndex(name).on(on).columns(columns);
+  const statements = [
+    ...['certainty', 'since', 'namespace', 'node', 'driver', 'names', 'volume_key'].map((column) =>
+      db.schema.alterTable('findings').addColumn(column, 'text'),
+    ),
+    index('findings_by_volume', 'findings', ['volume_key']),
+    table('clusters', 'cluster_key', 'body')
+      .addColumn('log_partition', 'integer', required)
+      .addColumn('revision', 'bigint', required)
+      .addPrimaryKeyConstraint('clusters_key', ['log_partition', 'cluster_key']),
+    // The long columns come last, since SQLite reads a row from its start.
+    placed('volumes', 'volume_key', 'cluster', 'rules')
+      .addColumn('first_offset', 'bigint', required)
+      .addColumn('stage', 'integer', required)
+      .addColumn('namespace', 'text')
+      .addColumn('names', 'text', required)
+      .addColumn('body', 'text', required)
+      .addColumn('picture', 'text', required)
+      .addPrimaryKeyConstraint('volumes_key', ['volume_key']),
+    index('volumes_by_stage', 'volumes', ['stage', 'volume_key']),
+    placed('volume_history', 'volume_key', 'body') //
+      .addPrimaryKeyConstraint('history_key', ['volume_key', ...place]),
+    index('history_by_place', 'volume_history', place),
+    placed('volume_merges', 'volume_key', 'into_key') //
+      .addPrimaryKeyConstraint('merges_key', ['volume_key']),
+  ];
+  for (const statement of statements) await statement.execute();
+}
+
 /** Entry N takes a store from format N to N + 1. Append; never edit one that has shipped. */
-const MIGRATIONS: readonly Migration[] = [createTables];
+const MIGRATIONS: readonly Migration[] = [createTables, addHistory];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 

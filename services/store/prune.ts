@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
 import { advanceBase, takeCheckpoint } from './checkpoints.js';
 import type { Database, Tables } from './tables.js';
+import { GONE } from './write-history.js';
 
 export interface PruneOptions {
   nowMs: number;
@@ -31,6 +32,13 @@ function historyBehind(partition: number, base: number, sinks: readonly string[]
     { table: 'facts', key: place },
     { table: 'configs', key: place, only: sql`log_offset < (${configInForce})` },
     { table: 'findings', key: ['id'], only: sql`status = 'resolved'` },
+    { table: 'volume_history', key: ['volume_key', ...place] },
+    { table: 'volumes', key: ['volume_key'], only: sql`stage = ${GONE}` },
+    {
+      table: 'volume_merges',
+      key: ['volume_key'],
+      only: sql`volume_key not in (select volume_key from findings where volume_key is not null)`,
+    },
     { table: 'checkpoint_rows', key: [...place, 'row_key'] },
     { table: 'checkpoint_findings', key: [...place, 'id'] },
     {

@@ -6,6 +6,7 @@ import { fromStateColumns, storedText } from './columns.js';
 import { type Commit, type LogEntry, writeCommit } from './commit.js';
 import { type PruneOptions, prune } from './prune.js';
 import type { Backend, Database, Tables } from './tables.js';
+import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
@@ -27,6 +28,10 @@ const DATA_TABLES = [
   'checkpoints',
   'checkpoint_rows',
   'checkpoint_findings',
+  'clusters',
+  'volumes',
+  'volume_history',
+  'volume_merges',
 ] as const;
 
 /** The fact log and everything derived from it, in SQL that any Kysely dialect can run. */
@@ -133,6 +138,30 @@ export class Store {
       .where((where) => where.and(filter))
       .execute();
     return rows.map((row) => findingSchema.parse(JSON.parse(row.body)));
+  }
+
+  /** Asks one of the inspector's questions, of the store as of one moment. */
+  read<Answer>(question: (db: Database) => Promise<Answer>): Promise<Answer> {
+    return this.atomically((store) => question(store.db));
+  }
+
+  /** Whether the inspector's tables hold anything of this partition. */
+  async hasHistory(partition: number): Promise<boolean> {
+    const clusters = this.db.selectFrom('clusters').where('log_partition', '=', partition);
+    return (await clusters.select('revision').executeTakeFirst()) !== undefined;
+  }
+
+  addHistory(partition: number, offset: number, history: History): Promise<void> {
+    return writeHistory(this.db, partition, offset, history);
+  }
+
+  /** Fills in the inspector's columns of a partition's findings. */
+  async indexFindings(partition: number, volumeIds: ReadonlyMap<string, number>): Promise<void> {
+    const stored = this.db.selectFrom('findings').where('log_partition', '=', partition);
+    for (const { id, body } of await stored.select(['id', 'body']).execute()) {
+      const index = findingIndexOf(findingSchema.parse(JSON.parse(body)), volumeIds.get(id));
+      await this.db.updateTable('findings').set(index).where('id', '=', id).execute();
+    }
   }
 
   /** What a sink has yet to accept. The changes of one finding come in order. */

@@ -14,6 +14,18 @@ export interface StoredState {
   body: string;
 }
 
+/** The columns by which the inspector finds, orders and groups findings. */
+export interface FindingIndex {
+  certainty: string;
+  since: string | null;
+  namespace: string | null;
+  node: string | null;
+  driver: string | null;
+  /** Its search text. */
+  names: string;
+  volume_key: string | null;
+}
+
 /** Every `body` is JSON text, kept as it was written. */
 export interface Tables {
   /** One row. Its presence is what makes a database a volstate store. */
@@ -27,14 +39,15 @@ export interface Tables {
   configs: Place & { body: string };
   state_rows: StoredState & { log_partition: number };
   /** The newest version of each finding, at the start of the commit that wrote it. */
-  findings: Place & {
-    id: string;
-    cluster: string;
-    rule: string;
-    status: string;
-    severity: string;
-    body: string;
-  };
+  findings: Place &
+    FindingIndex & {
+      id: string;
+      cluster: string;
+      rule: string;
+      status: string;
+      severity: string;
+      body: string;
+    };
   /** Changes that a sink has yet to accept. One fact can cause several, told apart by `ordinal`. */
   outbox: Place & { sink: string; ordinal: number; change: string; body: string };
   /** Places at which the state was copied. History before the one that is the base may be gone. */
@@ -42,6 +55,25 @@ export interface Tables {
   checkpoint_rows: Place & StoredState;
   /** The findings that were open at a checkpoint. */
   checkpoint_findings: Place & { id: string; body: string };
+  /** Each cluster's clock and sources. A partition with state but no row here lacks its history. */
+  clusters: { log_partition: number; cluster_key: string; revision: number; body: string };
+  /** How each volume stands, at the start of the commit that last changed it. */
+  volumes: Place & {
+    volume_key: string;
+    first_offset: number;
+    cluster: string;
+    /** An index into the stages. It beats the one in `body`. */
+    stage: number;
+    namespace: string | null;
+    /** The rules of its open findings, and its search text: words between spaces. */
+    rules: string;
+    names: string;
+    body: string;
+    picture: string;
+  };
+  /** The entries that one commit added to one volume's history. */
+  volume_history: Place & { volume_key: string; body: string };
+  volume_merges: Place & { volume_key: string; into_key: string };
 }
 
 export type Database = Kysely<Tables>;

@@ -1,0 +1,182 @@
+// The inspector's questions about clusters and volumes.
+import { findingSchema } from '../../schemas/finding.js';
+import {
+  type ClusterStatus,
+  clusterStatusSchema,
+  stageSchema,
+  type VolumeAddress,
+  type VolumeDetail,
+  type VolumePage,
+  type VolumeQuery,
+  type VolumeSummary,
+  volumeSummarySchema,
+} from '../../schemas/inspector.js';
+import { type Archive, detailOf } from '../history/detail.js';
+import { searchTerm } from '../inspector/search.js';
+import { decodeFact } from '../pipeline/encoding.js';
+import { inChunks } from './chunks.js';
+import { clusterKey, storedText, volumeKey } from './columns.js';
+import { contains, matching } from './filters.js';
+import type { Database, Tables } from './tables.js';
+import { GONE } from './write-history.js';
+
+/** One for each commit that changed the volume: a failure every two minutes for four weeks. */
+const MAX_HISTORY_ROWS = 20_000;
+const MAX_FINDINGS = 1000;
+const MAX_NAMESAKES = 1000;
+
+const summaryOf = ({ body, stage }: Pick<Tables['volumes'], 'body' | 'stage'>): VolumeSummary =>
+  volumeSummarySchema.parse({ ...JSON.parse(body), stage: stageSchema.options[stage] });
+
+const statusOf = ({ body, revision }: Tables['clusters']): ClusterStatus =>
+  clusterStatusSchema.parse({ ...JSON.parse(body), revision });
+
+export async function readClusters(db: Database): Promise<ClusterStatus[]> {
+  const rows = await db.selectFrom('clusters').selectAll().orderBy('cluster_key').execute();
+  return rows.map(statusOf);
+}
+
+export async function readVolumePage(db: Database, query: VolumeQuery): Promise<VolumePage> {
+  const { rule, stage, offset, limit } = query;
+  const all = db.selectFrom('volumes').where(matching(query));
+  const filtered = rule ? all.where(contains('rules', ` ${rule} `)) : all;
+  const counts = await filtered
+    .select((row) => ['stage', row.fn.countAll<number>().as('count')])
+    .groupBy('stage')
+    .orderBy('stage')
+    .execute();
+  const stages = counts.map((row) => ({
+    stage: stageSchema.parse(stageSchema.options[row.stage]),
+    count: row.count,
+  }));
+  const total = stages.reduce(
+    (sum, each) => sum + (each.stage === (stage ?? each.stage) ? each.count : 0),
+    0,
+  );
+  const inStage = stage
+    ? filtered.where('stage', '=', stageSchema.options.indexOf(stage))
+    : filtered;
+  const rows = await inStage
+    .select(['body', 'stage'])
+    .orderBy('stage')
+    .orderBy('volume_key')
+    .offset(offset)
+    .limit(limit)
+    .execute();
+  return { total, stages, volumes: rows.map(summaryOf) };
+}
+
+/** The row of the volume that had this key, through any merges since. */
+export async function volumeByKey(
+  db: Database,
+  key: string,
+): Promise<Tables['volumes'] | undefined> {
+  const row = await db
+    .selectFrom('volumes')
+    .selectAll()
+    .where('volume_key', '=', key)
+    .executeTakeFirst();
+  if (row) return row;
+  const merge = await db
+    .selectFrom('volume_merges')
+    .select('into_key')
+    .where('volume_key', '=', key)
+    .executeTakeFirst();
+  return merge && volumeByKey(db, merge.into_key);
+}
+
+/** Of the volumes that have had the name, the one with the id; else one that is there, or the last. */
+async function volumeAt(
+  db: Database,
+  { cluster, name, id }: VolumeAddress,
+): Promise<Tables['volumes'] | undefined> {
+  const hasName = (row: Tables['volumes']): boolean => {
+    const volume = summaryOf(row);
+    return name === undefined || [volume.name, volume.claim, ...volume.aliases].includes(name);
+  };
+  const byId = id === undefined ? undefined : await volumeByKey(db, volumeKey(cluster, id));
+  if (byId && hasName(byId)) return byId;
+  if (name === undefined) return undefined;
+  const rows = await db
+    .selectFrom('volumes')
+    .selectAll()
+    .where('cluster', '=', storedText(cluster))
+    .where(contains('names', ` ${searchTerm(name)} `))
+    .orderBy('log_offset', 'desc')
+    .limit(MAX_NAMESAKES)
+    .execute();
+  const named = rows.filter(hasName);
+  return named.find(({ stage }) => stage !== GONE) ?? named[0];
+}
+
+function archiveOf(db: Database, cluster: string, partition: number): Archive {
+  return {
+    entries: async (id) => {
+      const rows = await db
+        .selectFrom('volume_history')
+        .select('body')
+        .where('volume_key', '=', volumeKey(cluster, id))
+        .where('log_partition', '=', partition)
+        .orderBy('log_offset', 'desc')
+        .limit(MAX_HISTORY_ROWS)
+        .execute();
+      const entries = rows.reverse().flatMap(({ body }) => JSON.parse(body) as unknown[]);
+      return { entries, isCutShort: rows.length === MAX_HISTORY_ROWS };
+    },
+    facts: async (offsets) => {
+      const rows = await inChunks(offsets, (chunk) =>
+        db
+          .selectFrom('facts')
+          .select(['log_offset', 'body'])
+          .where('log_partition', '=', partition)
+          .where('log_offset', 'in', chunk),
+      );
+      return new Map(
+        rows.flatMap(({ log_offset, body }) => {
+          const decoded = decodeFact(body);
+          return 'fact' in decoded ? [[log_offset, decoded.fact] as const] : [];
+        }),
+      );
+    },
+    findings: async (ids, volumeIds) => {
+      const findings = db.selectFrom('findings').select('body');
+      const keys = volumeIds.map((id) => volumeKey(cluster, id));
+      const rows = [
+        ...(await inChunks(ids, (chunk) => findings.where('id', 'in', chunk))),
+        ...(await findings
+          .where('volume_key', 'in', keys)
+          .orderBy('log_offset', 'desc')
+          .limit(MAX_FINDINGS)
+          .execute()),
+      ];
+      const bodies = new Set(rows.map(({ body }) => body));
+      return [...bodies].map((body) => findingSchema.parse(JSON.parse(body)));
+    },
+  };
+}
+
+export async function readVolume(
+  db: Database,
+  address: VolumeAddress,
+): Promise<VolumeDetail | undefined> {
+  const row = await volumeAt(db, address);
+  if (!row) return undefined;
+  const { cluster } = address;
+  const partition = row.log_partition;
+  const status = await db
+    .selectFrom('clusters')
+    .selectAll()
+    .where('log_partition', '=', partition)
+    .where('cluster_key', '=', clusterKey(cluster))
+    .executeTakeFirstOrThrow();
+  const laterBase = await db
+    .selectFrom('checkpoints')
+    .select('log_offset')
+    .where('log_partition', '=', partition)
+    .where('is_base', '=', 1)
+    .where('log_offset', '>', row.first_offset)
+    .executeTakeFirst();
+  const archive = archiveOf(db, cluster, partition);
+  const detail = await detailOf(summaryOf(row), row.picture, statusOf(status), archive);
+  return laterBase ? { ...detail, isCutShort: true } : detail;
+}

@@ -1,0 +1,126 @@
+// Writes the tables that the inspector reads. All of it can be rebuilt from the log.
+import type { Finding } from '../../schemas/finding.js';
+import { stageSchema } from '../../schemas/inspector.js';
+import type { VolumeNews } from '../history/journal.js';
+import type { ClusterNews } from '../history/status.js';
+import { culpritOf } from '../inspector/finding-groups.js';
+import { findingSearchText, volumeSearchText } from '../inspector/search.js';
+import { inChunks } from './chunks.js';
+import { clusterKey, storedText, volumeKey } from './columns.js';
+import type { Database, FindingIndex, Tables } from './tables.js';
+
+export interface History {
+  volumes: VolumeNews[];
+  clusters: ClusterNews[];
+}
+
+export const GONE = stageSchema.options.indexOf('gone');
+
+const optionalText = (text: string | null | undefined): string | null =>
+  text ? storedText(text) : null;
+
+export const findingIndexOf = (finding: Finding, volumeId: number | undefined): FindingIndex => ({
+  certainty: finding.certainty,
+  since: finding.since,
+  namespace: optionalText(finding.labels.namespace),
+  node: optionalText(culpritOf(finding)),
+  driver: optionalText(finding.driver),
+  names: findingSearchText(finding),
+  volume_key: volumeId === undefined ? null : volumeKey(finding.cluster, volumeId),
+});
+
+async function writeVolumes(
+  db: Database,
+  place: { log_partition: number; log_offset: number },
+  volumes: VolumeNews[],
+): Promise<void> {
+  const history: Tables['volume_history'][] = [];
+  const present: Tables['volumes'][] = [];
+  const merges: Tables['volume_merges'][] = [];
+  const forgotten: string[] = [];
+  for (const { cluster, id, entries, present: now, mergedInto, isForgotten } of volumes) {
+    const volume_key = volumeKey(cluster, id);
+    if (entries.length > 0) history.push({ ...place, volume_key, body: `[${entries}]` });
+    if (isForgotten) forgotten.push(volume_key);
+    if (mergedInto !== undefined)
+      merges.push({ ...place, volume_key, into_key: volumeKey(cluster, mergedInto) });
+    else if (now) {
+      const { summary, picture } = now;
+      present.push({
+        ...place,
+        volume_key,
+        first_offset: place.log_offset,
+        cluster: storedText(cluster),
+        stage: stageSchema.options.indexOf(summary.stage),
+        namespace: optionalText(summary.namespace),
+        rules: ` ${summary.rules.join(' ')} `,
+        names: volumeSearchText(summary),
+        body: JSON.stringify(summary),
+        picture,
+      });
+    }
+  }
+  await inChunks(history, (rows) => db.insertInto('volume_history').values(rows));
+  await inChunks(present, (rows) =>
+    db
+      .insertInto('volumes')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column('volume_key').doUpdateSet(({ ref }) => ({
+          log_partition: ref('excluded.log_partition'),
+          log_offset: ref('excluded.log_offset'),
+          stage: ref('excluded.stage'),
+          namespace: ref('excluded.namespace'),
+          rules: ref('excluded.rules'),
+          names: ref('excluded.names'),
+          body: ref('excluded.body'),
+          picture: ref('excluded.picture'),
+        })),
+      ),
+  );
+  await inChunks(forgotten, (keys) =>
+    db
+      .updateTable('volumes')
+      .set({ stage: GONE, log_offset: place.log_offset })
+      .where('volume_key', 'in', keys),
+  );
+  await inChunks(merges, (rows) =>
+    db
+      .insertInto('volume_merges')
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing()),
+  );
+  await inChunks(
+    merges.map((merge) => merge.volume_key),
+    (keys) => db.deleteFrom('volumes').where('volume_key', 'in', keys),
+  );
+}
+
+/** `findings` are those that changed along with it. */
+export async function writeHistory(
+  db: Database,
+  partition: number,
+  offset: number,
+  { volumes, clusters }: History,
+  findings: Finding[] = [],
+): Promise<void> {
+  await writeVolumes(db, { log_partition: partition, log_offset: offset }, volumes);
+  const changed = new Set([...volumes, ...findings].map(({ cluster }) => cluster));
+  const rows = clusters.map((status) => ({
+    cluster_key: clusterKey(status.cluster),
+    log_partition: partition,
+    revision: Number(changed.has(status.cluster)),
+    body: JSON.stringify(status),
+  }));
+  await inChunks(rows, (chunk) =>
+    db
+      .insertInto('clusters')
+      .values(chunk)
+      .onConflict((conflict) =>
+        conflict.columns(['log_partition', 'cluster_key']).doUpdateSet((update) => ({
+          revision: update('clusters.revision', '+', update.ref('excluded.revision')),
+          body: update.ref('excluded.body'),
+        })),
+      ),
+  );
+}
