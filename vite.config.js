@@ -1,17 +1,23 @@
 // Builds the inspector as one script and one style sheet, which go inline into its page.
 import { defineConfig } from 'vite';
 import { chartGraphs } from './dist/services/diagram/graph.js';
+import { layOut } from './dist/services/diagram/layout.js';
 
 const CHARTS = 'virtual:charts';
 
-/** Gives the page the statecharts as data, from the machines that `tsc` has just built. */
+/** Gives the page the statecharts and their layouts, from the machines that `tsc` has just built. */
 const charts = {
   name: 'charts',
   resolveId: (id) => (id === CHARTS ? `\0${CHARTS}` : null),
-  load(id) {
+  async load(id) {
     if (id !== `\0${CHARTS}`) return null;
-    const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));
-    return `export const graphs = ${JSON.stringify(graphs)};`;
+    const graphs = {};
+    const layouts = {};
+    for (const graph of chartGraphs()) {
+      graphs[graph.id] = graph;
+      layouts[graph.id] = await layOut(graph);
+    }
+    return `export const { graphs, layouts } = ${JSON.stringify({ graphs, layouts })};`;
   },
 };
 

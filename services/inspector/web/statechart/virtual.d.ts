@@ -3,4 +3,6 @@ declare module 'virtual:charts' {
   type ByChart<Value> = Record<import('../../../../schemas/inspector.js').ChartName, Value>;
 
   export const graphs: ByChart<import('../../../diagram/graph.js').ChartGraph>;
+  /** One for each region, in the graph's order. */
+  export const layouts: ByChart<import('../../../diagram/layout-types.js').RegionLayout[]>;
 }

@@ -1,0 +1,59 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { GraphState } from '../../../diagram/graph.js';
+import type { RegionLayout } from '../../../diagram/layout-types.js';
+import { words } from '../format.js';
+import { countdownOf, type Moment, sentenceOf } from './caption.js';
+import { Drawing } from './drawing.js';
+import type { Reading } from './reading.js';
+
+interface RegionProps {
+  region: GraphState;
+  layout: RegionLayout;
+  reading: Reading;
+  moment: Moment;
+}
+
+export function Region({ region, layout, reading, moment }: RegionProps): JSX.Element {
+  const leaf = reading.active.at(-1);
+  const lit = layout.states.find(({ id }) => id === leaf?.id);
+  const scroller = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box || !lit) return;
+    // Observing reports the first size too. scrollIntoView would move the page as well.
+    const observer = new ResizeObserver(() => {
+      box.scrollLeft = lit.x + (lit.width - box.clientWidth) / 2;
+      box.tabIndex = box.scrollWidth > box.clientWidth ? 0 : -1;
+    });
+    observer.observe(box);
+    return () => observer.disconnect();
+  }, [lit]);
+
+  const name = words(region.key);
+  const place = reading.active.map(({ key }) => words(key)).join(' › ');
+  const tone = leaf?.rule ? 'verdict' : leaf?.tags.includes('resting') ? 'resting' : 'waiting';
+  return (
+    <figure class="chart-region" data-region={region.id} data-tone={tone}>
+      <figcaption>
+        <span class="chart-region-name" title={region.description ?? undefined}>
+          {name}
+        </span>{' '}
+        {leaf && (
+          <>
+            <strong>{place}.</strong> {leaf.description} {sentenceOf(reading, moment)}
+          </>
+        )}
+      </figcaption>
+      <div class="chart-scroller" ref={scroller}>
+        <Drawing
+          layout={layout}
+          reading={reading}
+          countdown={reading.timeout && countdownOf(reading.timeout, moment.now)}
+          name={`Diagram of ${name}`}
+        />
+      </div>
+    </figure>
+  );
+}
