@@ -5,20 +5,21 @@ import { layOut } from './dist/services/diagram/layout.js';
 
 const CHARTS = 'virtual:charts';
 
+const graphs = {};
+const layouts = {};
+for (const graph of chartGraphs()) {
+  graphs[graph.id] = graph;
+  layouts[graph.id] = await layOut(graph);
+}
+
 /** Gives the page the statecharts and their layouts, from the machines that `tsc` has just built. */
 const charts = {
   name: 'charts',
   resolveId: (id) => (id === CHARTS ? `\0${CHARTS}` : null),
-  async load(id) {
-    if (id !== `\0${CHARTS}`) return null;
-    const graphs = {};
-    const layouts = {};
-    for (const graph of chartGraphs()) {
-      graphs[graph.id] = graph;
-      layouts[graph.id] = await layOut(graph);
-    }
-    return `export const { graphs, layouts } = ${JSON.stringify({ graphs, layouts })};`;
-  },
+  load: (id) =>
+    id === `\0${CHARTS}`
+      ? `export const { graphs, layouts } = ${JSON.stringify({ graphs, layouts })};`
+      : null,
 };
 
 export default defineConfig({

@@ -31,14 +31,15 @@ export interface InitialLayout {
   points: Point[];
 }
 
-export interface RegionLayout {
+/** The inside of a region, or of a state that has states of its own. */
+export interface Layout {
   id: string;
   width: number;
   height: number;
   /** Parents first. */
   states: StateLayout[];
-  /** Stands for the region itself, where a transition leaves from all of its states. */
-  anyState: TextBox | null;
+  /** Each stands for a parent, where a transition leads from it to one of its own states. */
+  anyStates: TextBox[];
   initials: InitialLayout[];
   edges: EdgeLayout[];
 }
@@ -47,5 +48,5 @@ export interface RegionLayout {
 export const FULL_WIDTH_PX = 720;
 export const HALF_WIDTH_PX = 350;
 
-export const fitInColumns = (regions: RegionLayout[]): boolean =>
+export const fitInColumns = (regions: Layout[]): boolean =>
   regions.every(({ width }) => width <= HALF_WIDTH_PX);

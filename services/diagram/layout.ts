@@ -1,106 +1,54 @@
-// Lays the statecharts out with ELK. It runs when the page is built, never in the product.
-import Elk, { type ElkExtendedEdge, type ElkNode, type ElkShape } from 'elkjs';
-import { type ChartGraph, descendantsOf, type GraphState, type GraphTransition } from './graph.js';
-import { anyStateIdOf, elkGraphOf, initialIdOf, legIdOf, type Style } from './layout-input.js';
-import {
-  FULL_WIDTH_PX,
-  fitInColumns,
-  HALF_WIDTH_PX,
-  type Point,
-  type RegionLayout,
-  type TextBox,
-} from './layout-types.js';
+// Finds a compact layout for each statechart. It runs when the page is built, never in the product.
+import type { ChartGraph, GraphState, GraphTransition } from './graph.js';
+import { SIDE_PX, type Style } from './layout-input.js';
+import { layOutLevel } from './layout-level.js';
+import { FULL_WIDTH_PX, fitInColumns, HALF_WIDTH_PX, type Layout } from './layout-types.js';
 
-// elkjs is CommonJS, and its types put the constructor under `default`.
-const elk = new Elk.default();
+/** Labels that wrap sooner make a level narrower, and usually taller. */
+const ROWS: Style[] = [150, 100, 75, 50].map((wrapPx) => ({ direction: 'RIGHT', wrapPx }));
+const COLUMNS: Style[] = [170, 100, 75].map((wrapPx) => ({ direction: 'DOWN', wrapPx }));
 
-const nodesOf = (node: ElkNode): ElkNode[] => [node, ...(node.children ?? []).flatMap(nodesOf)];
+/** A longer region is too wide for one row, so none is tried. */
+const MAX_STATES_IN_ROW = 4;
 
-const pointOf = ({ x = 0, y = 0 }: Partial<Point>): Point => ({
-  x: Math.round(x),
-  y: Math.round(y),
-});
-
-const textBoxOf = (shape: ElkShape, text = shape.labels?.[0]?.text ?? ''): TextBox => ({
-  ...pointOf(shape),
-  width: Math.round(shape.width ?? 0),
-  height: Math.round(shape.height ?? 0),
-  lines: text.split('\n'),
-});
-
-const pointsOf = ({ sections = [] }: ElkExtendedEdge): Point[] =>
-  sections
-    .flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint])
-    .map(pointOf);
-
-/** Without the repeated points where two legs meet. */
-const cornersOf = (points: Point[]): Point[] =>
-  points.filter(({ x, y }, index) => x !== points[index - 1]?.x || y !== points[index - 1]?.y);
-
-function found<Item extends { id: string }>(items: Item[], id: string): Item {
-  const item = items.find((candidate) => candidate.id === id);
-  if (!item) throw new Error(`the layout lacks ${id}`);
-  return item;
-}
-
-async function arrange(
-  region: GraphState,
-  transitions: GraphTransition[],
-  style: Style,
-): Promise<RegionLayout> {
-  const root: ElkNode = await elk.layout(elkGraphOf(region, transitions, style));
-  const nodes = nodesOf(root);
-  const edges = nodes.flatMap((node) => node.edges ?? []);
-  const states = descendantsOf(region);
-  const anyState = nodes.find(({ id }) => id === anyStateIdOf(region.id));
-  const { width, height } = textBoxOf(root);
-  return {
-    id: region.id,
-    width,
-    height,
-    states: states.map(({ id }) => ({ id, ...textBoxOf(found(nodes, id)) })),
-    anyState: anyState ? textBoxOf(anyState) : null,
-    initials: [region, ...states].flatMap(({ initial: to }) =>
-      to ? [{ to, points: pointsOf(found(edges, `${initialIdOf(to)}:edge`)) }] : [],
-    ),
-    edges: transitions.map((transition, index) => {
-      const legs = edges
-        .map((_, leg) => edges.find(({ id }) => id === legIdOf(index, leg)))
-        .filter((leg) => leg !== undefined);
-      const [label = {}] = legs.flatMap(({ labels = [] }) => labels);
-      return {
-        transition,
-        points: cornersOf(legs.flatMap(pointsOf)),
-        label: textBoxOf(label, label.text),
-      };
-    }),
-  };
-}
-
-const STYLES: Style[] = [
-  { direction: 'DOWN', wrapPx: { DOWN: 150, RIGHT: 110 } },
-  { direction: 'DOWN', wrapPx: { DOWN: 150, RIGHT: 60 } },
-  { direction: 'DOWN', wrapPx: { DOWN: 100, RIGHT: 75 } },
-  { direction: 'RIGHT', wrapPx: { DOWN: 100, RIGHT: 75 } },
-];
-
-async function candidatesOf(chart: ChartGraph, region: GraphState): Promise<RegionLayout[]> {
-  const own = chart.transitions.filter(({ to }) => to.startsWith(`${region.id}.`));
-  const c = await Promise.all(STYLES.map((style) => arrange(region, own, style)));
-  return c;
-}
+const compoundsOf = ({ states }: GraphState): GraphState[] =>
+  states.filter((state) => state.states.length > 0);
 
 /** The lowest that fits in `maxWidth`, or else the narrowest. */
-function bestOf(candidates: RegionLayout[], maxWidth: number): RegionLayout {
-  const excess = ({ width }: RegionLayout): number => Math.max(0, width - maxWidth);
+function bestOf(candidates: Layout[], maxWidth: number): Layout {
+  const excess = ({ width }: Layout): number => Math.max(0, width - maxWidth);
   return candidates.reduce((best, next) =>
     (excess(next) - excess(best) || next.height - best.height) < 0 ? next : best,
   );
 }
 
+async function rowOf(
+  state: GraphState,
+  transitions: GraphTransition[],
+  style: Style,
+): Promise<Layout> {
+  const inner = await Promise.all(
+    compoundsOf(state).map((each) => rowOf(each, transitions, style)),
+  );
+  return layOutLevel(state, inner, transitions, style);
+}
+
+/** A region as one row, or as a column of rows that each take as much width as they may. */
+async function candidatesOf(region: GraphState, transitions: GraphTransition[]): Promise<Layout[]> {
+  const rowsOf = (state: GraphState): Promise<Layout[]> =>
+    Promise.all(ROWS.map((style) => rowOf(state, transitions, style)));
+  const rows = await Promise.all(compoundsOf(region).map(rowsOf));
+  const columns = [FULL_WIDTH_PX, HALF_WIDTH_PX].flatMap((maxWidth) => {
+    const inner = rows.map((each) => bestOf(each, maxWidth - 2 * SIDE_PX));
+    return COLUMNS.map((style) => layOutLevel(region, inner, transitions, style));
+  });
+  const isShort = region.states.length <= MAX_STATES_IN_ROW;
+  return [...(await Promise.all(columns)), ...(isShort ? await rowsOf(region) : [])];
+}
+
 /** The chart's regions, in order: in two columns if they all fit, or else one below the other. */
-export async function layOut(chart: ChartGraph): Promise<RegionLayout[]> {
-  const candidates = await Promise.all(chart.regions.map((region) => candidatesOf(chart, region)));
+export async function layOut({ regions, transitions }: ChartGraph): Promise<Layout[]> {
+  const candidates = await Promise.all(regions.map((region) => candidatesOf(region, transitions)));
   const narrow = candidates.map((each) => bestOf(each, HALF_WIDTH_PX));
   return fitInColumns(narrow) ? narrow : candidates.map((each) => bestOf(each, FULL_WIDTH_PX));
 }

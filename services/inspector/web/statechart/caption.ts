@@ -30,8 +30,8 @@ function waitClause(timeout: Timeout, now: string, isDated: boolean): string {
   const { text, share } = countdownOf(timeout, now);
   const name = delayName(timeout.delay);
   if (timeout.deadline === null) return `${name} is held, with no deadline yet`;
-  if (share === null) return `${name} is held, as no source would show the wait ending`;
-  return `${name} is at ${text}${isDated ? `, due at ${formatTime(timeout.deadline)} UTC` : ''}`;
+  if (share === null) return `${name} is held, as no source would show the end`;
+  return `${name} is at ${text}${isDated ? `, due ${formatTime(timeout.deadline)} UTC` : ''}`;
 }
 
 function verdictClauses({ expired, unmet, tripped }: Reading, isSuspected: boolean): string[] {

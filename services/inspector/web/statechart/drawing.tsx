@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { RegionLayout } from '../../../diagram/layout-types.js';
+import type { Layout } from '../../../diagram/layout-types.js';
 import type { Countdown } from './caption.js';
 import { Arrow, Label } from './edge.js';
 import { stateById } from './graphs.js';
@@ -7,7 +7,7 @@ import { keyOf, markOf, type Reading } from './reading.js';
 import { State } from './state.js';
 
 interface DrawingProps {
-  layout: RegionLayout;
+  layout: Layout;
   reading: Reading;
   countdown: Countdown | null;
   name: string;
@@ -15,7 +15,7 @@ interface DrawingProps {
 
 /** One region as SVG, at its natural size so that the text never shrinks. */
 export function Drawing({ layout, reading, countdown, name }: DrawingProps): JSX.Element {
-  const { width, height, states, initials, anyState } = layout;
+  const { width, height, states, initials, anyStates } = layout;
   const edges = layout.edges
     .map((edge) => ({
       ...edge,
@@ -47,11 +47,11 @@ export function Drawing({ layout, reading, countdown, name }: DrawingProps): JSX
           <Arrow points={points} />
         </g>
       ))}
-      {anyState && (
-        <g class="chart-edge chart-any-state" data-mark="idle">
-          <Label box={anyState} mark="idle" />
+      {anyStates.map((box) => (
+        <g key={box.y} class="chart-edge chart-any-state" data-mark="idle">
+          <Label box={box} mark="idle" />
         </g>
-      )}
+      ))}
       {edges.map(({ key, mark, points, label }) => (
         <g key={key} class="chart-edge" data-mark={mark}>
           <Arrow points={points} />

@@ -3,6 +3,7 @@ import { LABEL_FONT_PX, LABEL_LINE_PX } from '../../../diagram/layout-text.js';
 import type { Point, TextBox } from '../../../diagram/layout-types.js';
 import type { EdgeMark } from './reading.js';
 import { Lines } from './text.js';
+import './edge.css';
 
 const CORNER_PX = 5;
 const HEAD_PX = 6;
@@ -72,7 +73,7 @@ export function Label({ box, mark }: { box: TextBox; mark: EdgeMark }): JSX.Elem
         fontPx={LABEL_FONT_PX}
         isBold={mark !== 'idle' && mark !== 'taken'}
       />
-      <Glyph mark={mark} x={x - 1} y={y} />
+      <Glyph mark={mark} x={x - 4} y={y + 1} />
     </>
   );
 }

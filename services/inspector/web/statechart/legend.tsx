@@ -5,9 +5,9 @@ import type { EdgeMark } from './reading.js';
 const EDGES: [EdgeMark, string][] = [
   ['taken', 'path taken'],
   ['just-taken', 'this step'],
-  ['expired', 'timeout ended'],
-  ['unmet', 'guard still false'],
-  ['tripped', 'guard tripped'],
+  ['expired', 'timeout'],
+  ['unmet', 'still false'],
+  ['tripped', 'tripped'],
 ];
 
 const SAMPLE_LINE = [

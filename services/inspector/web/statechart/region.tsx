@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { GraphState } from '../../../diagram/graph.js';
-import type { RegionLayout } from '../../../diagram/layout-types.js';
+import type { Layout } from '../../../diagram/layout-types.js';
 import { words } from '../format.js';
 import { countdownOf, type Moment, sentenceOf } from './caption.js';
 import { Drawing } from './drawing.js';
@@ -9,7 +9,7 @@ import type { Reading } from './reading.js';
 
 interface RegionProps {
   region: GraphState;
-  layout: RegionLayout;
+  layout: Layout;
   reading: Reading;
   moment: Moment;
 }
@@ -32,7 +32,10 @@ export function Region({ region, layout, reading, moment }: RegionProps): JSX.El
   }, [lit]);
 
   const name = words(region.key);
-  const place = reading.active.map(({ key }) => words(key)).join(' › ');
+  const place = reading.active
+    .slice(-2)
+    .map(({ key }) => words(key))
+    .join(' › ');
   const tone = leaf?.rule ? 'verdict' : leaf?.tags.includes('resting') ? 'resting' : 'waiting';
   return (
     <figure class="chart-region" data-region={region.id} data-tone={tone}>

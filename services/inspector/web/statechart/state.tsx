@@ -10,6 +10,7 @@ import {
 import type { TextBox } from '../../../diagram/layout-types.js';
 import type { Countdown } from './caption.js';
 import { Line, Lines } from './text.js';
+import './state.css';
 
 interface StateProps {
   state: GraphState;

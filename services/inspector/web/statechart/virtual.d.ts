@@ -4,5 +4,5 @@ declare module 'virtual:charts' {
 
   export const graphs: ByChart<import('../../../diagram/graph.js').ChartGraph>;
   /** One for each region, in the graph's order. */
-  export const layouts: ByChart<import('../../../diagram/layout-types.js').RegionLayout[]>;
+  export const layouts: ByChart<import('../../../diagram/layout-types.js').Layout[]>;
 }
