@@ -23,6 +23,15 @@ const overviewQuerySchema = z.object({
 });
 export type OverviewQuery = z.infer<typeof overviewQuerySchema>;
 
+/** Another filter makes other lists, so they start from their first pages. */
+export const refiltered = (query: OverviewQuery, change: OverviewQuery): OverviewQuery => ({
+  ...query,
+  group: undefined,
+  page: undefined,
+  volumePage: undefined,
+  ...change,
+});
+
 export type View =
   | { name: 'overview'; query: OverviewQuery }
   | { name: 'finding'; id: string }

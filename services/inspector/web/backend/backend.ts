@@ -1,0 +1,20 @@
+import type {
+  FindingDetail,
+  FindingPage,
+  FindingQuery,
+  VolumeAddress,
+  VolumeDetail,
+  VolumePage,
+  VolumeQuery,
+} from '../../../../schemas/inspector.js';
+
+/** Where the views get their data: a server, or a report in memory. Null is "not found". */
+export interface Backend {
+  findingGroups(query: FindingQuery, signal?: AbortSignal): Promise<FindingPage>;
+  finding(id: string, signal?: AbortSignal): Promise<FindingDetail | null>;
+  volumes(query: VolumeQuery, signal?: AbortSignal): Promise<VolumePage>;
+  volume(address: VolumeAddress, signal?: AbortSignal): Promise<VolumeDetail | null>;
+}
+
+export const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);

@@ -1,0 +1,84 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Status } from '../../../../schemas/inspector.js';
+import { recall, remember } from '../storage.js';
+import { HttpBackend, HttpError } from './http.js';
+
+const RECONNECT_MS = 2000;
+
+export interface Server {
+  backend: HttpBackend;
+  connection: 'connecting' | 'connected' | 'disconnected' | 'unauthorized';
+  /** The last that was heard. */
+  status: Status | null;
+  revision: string;
+  /** Why the server refused the last connection, if it said. */
+  refusal: string | null;
+  hasToken: boolean;
+  setToken(token: string): void;
+}
+
+type Heard = Pick<Server, 'connection' | 'status' | 'revision' | 'refusal'>;
+
+function useIsVisible(): boolean {
+  const [isVisible, setIsVisible] = useState(!document.hidden);
+  useEffect(() => {
+    const update = (): void => setIsVisible(!document.hidden);
+    document.addEventListener('visibilitychange', update);
+    return () => document.removeEventListener('visibilitychange', update);
+  }, []);
+  return isVisible;
+}
+
+/** Stays connected to the server that served the page. */
+export function useServer(): Server {
+  // An object, so that giving the same token again tries again.
+  const [login, setLogin] = useState(() => ({ token: recall('sessionStorage', 'token') }));
+  const [heard, setHeard] = useState<Heard>({
+    connection: 'connecting',
+    status: null,
+    revision: '',
+    refusal: null,
+  });
+  const update = (change: Partial<Heard>): void => setHeard((old) => ({ ...old, ...change }));
+
+  const backend = useMemo(
+    () =>
+      new HttpBackend({
+        base: location.origin + location.pathname,
+        token: login.token,
+        onUnauthorized: () => update({ connection: 'unauthorized' }),
+      }),
+    [login],
+  );
+
+  // A browser gives a host six connections, so a hidden tab gives its stream up.
+  const isWanted = useIsVisible() && heard.connection !== 'unauthorized';
+  useEffect(() => {
+    if (!isWanted) return;
+    const stopped = new AbortController();
+    async function connect(): Promise<void> {
+      if (stopped.signal.aborted) return;
+      // A restarted server may count its revisions anew.
+      const connectedAt = Date.now();
+      const onStatus = (status: Status): void => {
+        const revision = [connectedAt, ...status.clusters.map((each) => each.revision)].join();
+        update({ connection: 'connected', status, revision });
+      };
+      const failure = await backend.followStatus(onStatus, stopped.signal).catch((error) => error);
+      const refused = failure instanceof HttpError ? failure : null;
+      if (stopped.signal.aborted || refused?.status === 401) return;
+      update({ connection: 'disconnected', refusal: refused?.message ?? null });
+      setTimeout(connect, RECONNECT_MS);
+    }
+    void connect();
+    return () => stopped.abort();
+  }, [backend, isWanted]);
+
+  function setToken(token: string): void {
+    remember('sessionStorage', 'token', token);
+    setLogin({ token });
+    update({ connection: 'connecting', status: null });
+  }
+
+  return { ...heard, backend, hasToken: login.token !== null, setToken };
+}

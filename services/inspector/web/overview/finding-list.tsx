@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import type { FindingBrief, FindingGroup, FindingPage } from '../../../../schemas/inspector.js';
+import { Badge, SeverityBadge } from '../badges.js';
+import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
+import { formatCount, plural } from '../format.js';
+import type { OverviewQuery } from '../route.js';
+import { clockOf, useLinks, useScope } from '../scope.js';
+import { Pager } from './pager.js';
+import './rows.css';
+import { useRowFocus } from './use-row-focus.js';
+
+function Fact({ label, name }: { label: string; name: string | null | false }): VNode | null {
+  if (!name) return null;
+  return (
+    <span>
+      <span class="muted">{label}</span> {name}
+    </span>
+  );
+}
+
+function FindingRow({ finding }: { finding: FindingBrief }): VNode {
+  const { status } = useScope();
+  const { resolution, cluster } = finding;
+  const duration = lasted(finding, clockOf(status, cluster));
+  const heldBy = holders(finding).map(({ kind, name }) => `${kind} ${name}`);
+  return (
+    <a class="list-row" data-row href={useLinks().finding(finding.id)}>
+      <span class="list-line">
+        <SeverityBadge severity={finding.severity} />
+        <strong class="mono">{finding.rule}</strong>
+        {finding.certainty === 'suspected' && <Badge tone="idle">suspected</Badge>}
+        {resolution && <span class="muted">{RESOLUTIONS[resolution]}</span>}
+        {duration && <span class="list-end">{`${resolution ? 'lasted' : 'for'} ${duration}`}</span>}
+      </span>
+      <span>{finding.summary}</span>
+      <span class="list-line list-facts">
+        <Fact label={resolution ? 'Was held by' : 'Held by'} name={heldBy.join(', ')} />
+        <Fact label="Claim" name={finding.claim} />
+        <Fact label="Cluster" name={status.clusters.length > 1 && cluster} />
+      </span>
+    </a>
+  );
+}
+
+function Group({ group, query }: { group: FindingGroup; query: OverviewQuery }): VNode {
+  const links = useLinks();
+  const { shared, count, findings } = group;
+  return (
+    <li class="card list-card">
+      {shared && (
+        <h2 class="list-head">
+          {plural(count, 'finding')} {shared.by === 'node' ? 'on node' : 'with driver'}{' '}
+          <span class="mono">{shared.name}</span>
+        </h2>
+      )}
+      {findings.map((finding) => (
+        <FindingRow key={finding.id} finding={finding} />
+      ))}
+      {shared && count > findings.length && (
+        <a
+          class="list-row list-more"
+          data-row
+          href={links.overview({ ...query, group: shared.key, page: undefined })}
+          onClick={() => scrollTo(0, 0)}
+        >
+          Show all {formatCount(count)}
+        </a>
+      )}
+    </li>
+  );
+}
+
+export function FindingList({ page, query }: { page: FindingPage; query: OverviewQuery }): VNode {
+  const links = useLinks();
+  return (
+    <section class="page-stack" aria-label="Findings">
+      {query.group && (
+        <p>
+          These share a node or a driver.{' '}
+          <a href={links.overview({ ...query, group: undefined, page: undefined })}>
+            Back to all groups
+          </a>
+        </p>
+      )}
+      <ul class="list-groups" ref={useRowFocus()}>
+        {page.groups.map((group) => (
+          <Group key={group.shared?.key ?? group.findings[0]?.id} group={group} query={query} />
+        ))}
+      </ul>
+      <Pager
+        label="Pages of findings"
+        page={query.page}
+        total={page.total}
+        linkTo={(to) => links.overview({ ...query, page: to })}
+      />
+    </section>
+  );
+}

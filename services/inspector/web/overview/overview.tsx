@@ -1,0 +1,73 @@
+import type { VNode } from 'preact';
+import { severitySchema } from '../../../../schemas/finding.js';
+import { useAnswer } from '../backend/use-answer.js';
+import { Badge } from '../badges.js';
+import { formatCount } from '../format.js';
+import type { OverviewQuery } from '../route.js';
+import { useLinks, useScope } from '../scope.js';
+import { Notice, Progress, useTitle } from '../states.js';
+import { Filters } from './filters.js';
+import { FindingList } from './finding-list.js';
+import './overview.css';
+import { pageOf } from './pager.js';
+import { ReportLimits } from './report-limits.js';
+import { Sources } from './sources.js';
+import { doubtsOf, isFiltered, verdictOf } from './verdict.js';
+import { VolumeList } from './volume-list.js';
+
+export function Overview({ query }: { query: OverviewQuery }): VNode {
+  const scope = useScope();
+  const links = useLinks();
+  const { stage, volumePage, ...ofFindings } = query;
+  const loaded = useAnswer(ofFindings, (backend, { page, status = 'open', ...filter }, signal) =>
+    backend.findingGroups({ ...filter, status, ...pageOf(page) }, signal),
+  );
+  const { last } = loaded;
+  const severities = severitySchema.options
+    .map((severity) => ({ severity, count: last?.answer.severities[severity] ?? 0 }))
+    .filter(({ count }) => count > 0);
+  const total = severities.reduce((sum, { count }) => sum + count, 0);
+  const verdict = last ? verdictOf(total, last.question, scope) : null;
+  const headline = verdict?.headline ?? 'Findings';
+  useTitle(headline);
+
+  return (
+    <>
+      <div class="overview-head">
+        <div class="overview-verdict">
+          <h1 aria-live="polite">{headline}</h1>
+          {severities.map(({ severity, count }) => (
+            <Badge key={severity} tone={severity}>
+              {formatCount(count)} {severity}
+            </Badge>
+          ))}
+        </div>
+        <Filters query={query} />
+      </div>
+      {doubtsOf(scope.status, query.cluster).map(({ label, text }) => (
+        <Notice key={label} tone="warning" label={label}>
+          {text}
+        </Notice>
+      ))}
+      <div class="overview">
+        <div class="page-stack">
+          <Progress what="the findings" loaded={loaded} />
+          {verdict?.meaning && (
+            <p class="card overview-empty">
+              {verdict.meaning}{' '}
+              {isFiltered(query) && <a href={links.overview()}>Show all open findings</a>}
+            </p>
+          )}
+          {last && total > 0 && (
+            <FindingList page={last.answer} query={{ ...last.question, stage, volumePage }} />
+          )}
+          {scope.report && <ReportLimits report={scope.report} />}
+        </div>
+        <div class="page-stack">
+          <Sources chosen={query.cluster} />
+          <VolumeList query={query} />
+        </div>
+      </div>
+    </>
+  );
+}

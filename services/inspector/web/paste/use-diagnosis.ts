@@ -1,0 +1,80 @@
+import type { RefObject } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { MAX_PASTE_BYTES } from '../../../../schemas/inspector.js';
+import { messageOf } from '../backend/backend.js';
+import type { HttpBackend } from '../backend/http.js';
+import { PASTE_LINK, PASTED_LINKS } from '../route.js';
+import { reportScope, type Scope } from '../scope.js';
+import { go } from '../shell/navigation.js';
+
+export const SIZE_LIMIT = `${MAX_PASTE_BYTES / 2 ** 20} MiB`;
+
+export interface Diagnosis {
+  /** What has been typed, kept while other pages are shown. */
+  draft: RefObject<string>;
+  isBusy: boolean;
+  isDragging: boolean;
+  error: string | null;
+  result: { name: string; scope: Scope } | null;
+  /** Says so, and returns true, if the input is over the limit. */
+  refuses(input: Blob): boolean;
+  diagnose(input: Blob): Promise<void>;
+}
+
+const nameOf = (input: Blob): string => (input instanceof File ? input.name : 'the pasted text');
+
+/** Takes files dropped anywhere on the page, and says whether one is being held over it. */
+function useDrop(onFiles: (files: File[]) => void): boolean {
+  const [isDragging, setIsDragging] = useState(false);
+  const latestOnFiles = useRef(onFiles);
+  latestOnFiles.current = onFiles;
+  useEffect(() => {
+    const stopped = new AbortController();
+    function onDrag(event: DragEvent): void {
+      if (!event.dataTransfer?.types.includes('Files')) return;
+      event.preventDefault();
+      setIsDragging(event.type === 'dragover');
+      if (event.type === 'drop') latestOnFiles.current([...event.dataTransfer.files]);
+    }
+    for (const type of ['dragover', 'dragleave', 'drop'] as const) {
+      addEventListener(type, onDrag, { signal: stopped.signal });
+    }
+    return () => stopped.abort();
+  }, []);
+  return isDragging;
+}
+
+export function useDiagnosis(backend: HttpBackend): Diagnosis {
+  const draft = useRef('');
+  const [isBusy, setIsBusy] = useState(false);
+  const [error, setError] = useState<string | null>(null);
+  const [result, setResult] = useState<Diagnosis['result']>(null);
+
+  function refuses(input: Blob): boolean {
+    const isOver = input.size > MAX_PASTE_BYTES;
+    const advice = 'Compress it with gzip, or give it to volstate check.';
+    setError(isOver ? `Nothing was sent: ${nameOf(input)} is over ${SIZE_LIMIT}. ${advice}` : null);
+    return isOver;
+  }
+
+  async function diagnose(input: Blob): Promise<void> {
+    if (isBusy || refuses(input)) return;
+    if (input.size === 0) return setError(`Nothing was sent: ${nameOf(input)} is empty.`);
+    setIsBusy(true);
+    try {
+      setResult({ name: nameOf(input), scope: reportScope(await backend.diagnose(input)) });
+      if (location.hash === PASTE_LINK) go(PASTED_LINKS.overview());
+    } catch (failure) {
+      setError(messageOf(failure));
+    } finally {
+      setIsBusy(false);
+    }
+  }
+
+  const isDragging = useDrop(([file, ...others]) => {
+    go(PASTE_LINK);
+    if (file && others.length === 0) void diagnose(file);
+    else setError('Drop one file at a time. A tar archive can hold several.');
+  });
+  return { draft, isBusy, isDragging, error, result, refuses, diagnose };
+}

@@ -1,0 +1,76 @@
+// The bar across the top, and the main region under it.
+import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { FilterField } from '../filter-field.js';
+import { HOME_LINKS, PASTE_LINK, PASTED_LINKS, type Route, refiltered } from '../route.js';
+import { LinksContext } from '../scope.js';
+import './frame.css';
+import { Keys, SEARCH_ID } from './keys.js';
+import { go, pageKey } from './navigation.js';
+import { ThemeSwitch } from './theme-switch.js';
+
+interface FrameProps {
+  route: Route;
+  canPaste: boolean;
+  /** A badge that says where the data comes from. */
+  origin: VNode;
+  children: ComponentChildren;
+}
+
+export function Frame({ route, canPaste, origin, children }: FrameProps): VNode {
+  const { view, isPasted } = route;
+  const links = isPasted ? PASTED_LINKS : HOME_LINKS;
+  const query = view.name === 'overview' ? view.query : {};
+  const main = useRef<HTMLElement>(null);
+  const page = pageKey(route);
+  const shownPage = useRef(page);
+
+  useLayoutEffect(() => {
+    if (shownPage.current === page) return;
+    shownPage.current = page;
+    scrollTo(0, 0);
+    const isSearching = view.name === 'overview' && document.activeElement?.id === SEARCH_ID;
+    if (!isSearching) main.current?.focus({ preventScroll: true });
+  }, [page]);
+
+  const search = (text: string | undefined): void =>
+    go(links.overview(refiltered(query, { search: text })), query.search ? 'replace' : 'assign');
+
+  return (
+    <LinksContext.Provider value={links}>
+      <header class="top-bar">
+        <button type="button" class="skip-link" onClick={() => main.current?.focus()}>
+          Skip to the content
+        </button>
+        <strong class="top-name">volstate</strong>
+        <nav aria-label="Pages">
+          <a href={links.overview()} aria-current={view.name === 'overview' ? 'page' : undefined}>
+            Overview
+          </a>
+          {canPaste && (
+            <a href={PASTE_LINK} aria-current={view.name === 'paste' ? 'page' : undefined}>
+              Diagnose a paste
+            </a>
+          )}
+        </nav>
+        <search>
+          <FilterField
+            id={SEARCH_ID}
+            label="Search"
+            placeholder="Search volumes, claims, pods and nodes"
+            value={query.search}
+            onChange={search}
+          />
+        </search>
+        <div class="top-tools">
+          <span role="status">{origin}</span>
+          <ThemeSwitch />
+          <Keys />
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {children}
+      </main>
+    </LinksContext.Provider>
+  );
+}

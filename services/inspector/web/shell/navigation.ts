@@ -1,0 +1,29 @@
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { parseRoute, type Route } from '../route.js';
+
+let previousHash = '';
+
+/** The address before this one, so that a list can put the focus back on the row that was opened. */
+export const cameFrom = (): string => previousHash;
+
+export function useRoute(): Route {
+  const [hash, setHash] = useState(location.hash);
+  useLayoutEffect(() => {
+    const follow = ({ oldURL }: HashChangeEvent): void => {
+      previousHash = new URL(oldURL).hash;
+      setHash(location.hash);
+    };
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
+  }, []);
+  return useMemo(() => parseRoute(hash), [hash]);
+}
+
+/** The same for two addresses of one page, such as the overview under two filters. */
+export const pageKey = ({ isPasted, view }: Route): string =>
+  JSON.stringify([isPasted, view.name === 'overview' ? view.name : view]);
+
+/** `replace` leaves no step for Back, as while typing. */
+export function go(link: string, how: 'assign' | 'replace' = 'assign'): void {
+  location[how](link);
+}
