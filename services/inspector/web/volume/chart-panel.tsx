@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { VolumeDetail } from '../../../../schemas/inspector.js';
 import { Statechart } from '../statechart/statechart.js';
 import { pathSoFar } from './history.js';
 import { instanceIn, type Lane, laneName } from './lanes.js';
+import { phasesOf } from './phases.js';
 import type { TimeTravel } from './use-time-travel.js';
 
 function titleOf(lane: Lane): string {
@@ -26,10 +28,21 @@ export function ChartPanel({
 }: Props): JSX.Element {
   const instance = instanceIn(frames[travel.index], lane.key);
   const isAhead = travel.index < lane.firstFrame;
+  const stuck = instance && phasesOf(instance).find(({ tone }) => tone === 'stuck');
+  const panel = useRef<HTMLElement>(null);
+  const showStuckState = (): void =>
+    panel.current
+      ?.querySelector(`[data-region="${stuck?.region}"] .is-leaf[aria-current]`)
+      ?.scrollIntoView({ block: 'center', inline: 'center' });
   return (
-    <section class="card volume-panel" aria-label="Statechart">
+    <section ref={panel} class="card volume-panel" aria-label="Statechart">
       <header>
         <h2>{titleOf(lane)}</h2>
+        {stuck && (
+          <button type="button" class="chart-panel-jump" onClick={showStuckState}>
+            Scroll to the stuck state ↓
+          </button>
+        )}
       </header>
       {instance ? (
         <div class="chart-panel-body">

@@ -1,11 +1,13 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Frame, LoggedFact, VolumeDetail } from '../../../../schemas/inspector.js';
-import { timeoutsRunOut } from './history.js';
+import { momentOf, timeoutsEnded } from './history.js';
 import type { TimeLabels } from './time-labels.js';
 import { useReveal } from './use-reveal.js';
 import type { TimeTravel } from './use-time-travel.js';
 import './fact-list.css';
+
+const reveal = (element: HTMLElement | null): void => element?.scrollIntoView({ block: 'nearest' });
 
 function FactLine({ logged: { text, isFailure, fact } }: { logged: LoggedFact }): JSX.Element {
   const [isRawShown, setRawShown] = useState(false);
@@ -24,14 +26,13 @@ function FactLine({ logged: { text, isFailure, fact } }: { logged: LoggedFact })
         <summary title={`Show the raw fact from ${place}`}>
           {place.split('/').slice(-2).join('/')}
         </summary>
-        {isRawShown && <pre>{JSON.stringify(fact, null, 2)}</pre>}
+        {isRawShown && <pre ref={reveal}>{JSON.stringify(fact, null, 2)}</pre>}
       </details>
     </div>
   );
 }
 
-function FrameFacts({ frame }: { frame: Frame }): JSX.Element {
-  const timeouts = timeoutsRunOut(frame);
+function FrameFacts({ frame, timeouts }: { frame: Frame; timeouts: string[] }): JSX.Element {
   return (
     <div>
       {frame.omittedFacts > 0 && <p class="muted">Facts left out here: {frame.omittedFacts}</p>}
@@ -54,29 +55,33 @@ interface Props {
   labels: TimeLabels;
 }
 
-export function FactList({ detail: { frames }, travel, labels }: Props): JSX.Element {
-  const list = useReveal<HTMLOListElement>('[aria-current]', frames[travel.index]?.at);
+export function FactList({ detail: { frames, findings }, travel, labels }: Props): JSX.Element {
   // Made once for each history, so that scrubbing redraws only the marker.
   const steps = useMemo(
     () =>
-      frames.map((frame) => ({
-        at: frame.at,
+      frames.map((frame, index) => ({
+        key: JSON.stringify(momentOf(frames, index)),
         time: labels.short(Date.parse(frame.at)),
-        facts: <FrameFacts frame={frame} />,
+        facts: <FrameFacts frame={frame} timeouts={timeoutsEnded(frame, findings)} />,
       })),
-    [frames, labels],
+    [frames, findings, labels],
   );
+  const list = useReveal<HTMLOListElement>('[aria-current]', steps[travel.index]?.key);
   return (
     <section class="card volume-panel" aria-label="Facts">
       <header>
         <h2>Facts</h2>
         <span class="muted">Click one, or step with ← and →</span>
       </header>
-      <ol class="fact-list" ref={list}>
-        {steps.map(({ at, time, facts }, index) => (
+      <ol
+        class="fact-list"
+        ref={list}
+        style={{ '--time-width': `${Math.max(...steps.map(({ time }) => time.length))}ch` }}
+      >
+        {steps.map(({ key, time, facts }, index) => (
           // biome-ignore lint/a11y/useKeyWithClickEvents: the button's click bubbles up to here
           <li
-            key={at}
+            key={key}
             aria-current={index === travel.index ? 'step' : undefined}
             onClick={({ target }) => {
               if (!(target as Element).closest('details')) travel.goTo(index);

@@ -38,9 +38,12 @@ function OtherFindings({ others, lead }: { others: Finding[]; lead?: Finding }):
       <span class="muted">{lead ? 'Also' : 'Earlier'}</span>
       {shown.map((other) => (
         <a key={other.id} href={links.finding(other.id)} title={other.summary}>
-          <StatusBadge finding={other} /> {other.rule}
-          {other.nodes.length === 1 && ` on ${other.nodes[0]}`}
-          {other.id === lead?.causedBy && <strong> (the cause)</strong>}
+          <StatusBadge finding={other} />{' '}
+          <span>
+            {other.rule}
+            {other.nodes.length === 1 && ` on ${other.nodes[0]}`}
+            {other.id === lead?.causedBy && <strong> (the cause)</strong>}
+          </span>
         </a>
       ))}
       {shown.length < others.length && (

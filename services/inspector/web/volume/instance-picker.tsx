@@ -1,5 +1,7 @@
 import type { JSX } from 'preact';
-import type { Frame } from '../../../../schemas/inspector.js';
+import type { Finding } from '../../../../schemas/finding.js';
+import type { Frame, Instance } from '../../../../schemas/inspector.js';
+import { isHolder } from './history.js';
 import { absenceOf, instanceIn, LANE_KINDS, type Lane, laneName } from './lanes.js';
 import { stateInWords } from './phases.js';
 import { useReveal } from './use-reveal.js';
@@ -15,19 +17,22 @@ export interface PickerProps {
 interface Props extends PickerProps {
   frame: Frame;
   travel: TimeTravel;
+  finding: Finding | undefined;
 }
 
 /** Every chart instance with its state in the frame shown. */
 export function InstancePicker(props: Props): JSX.Element {
-  const { lanes, pickedKey, onPick, frame, travel } = props;
+  const { lanes, pickedKey, onPick, frame, travel, finding } = props;
   const list = useReveal<HTMLUListElement>('[aria-pressed="true"]', pickedKey);
+  const isFindingOpen = frame.instances.some(({ findings }) =>
+    findings.some((id) => id === finding?.id),
+  );
   return (
     <section aria-label="Charts of this volume">
-      <ul class="instance-picker" ref={list}>
+      <ul class="instance-picker" ref={list} style={{ '--count': lanes.length }}>
         {lanes.map((lane) => {
           const instance = instanceIn(frame, lane.key);
           const isStuck = (instance?.findings.length ?? 0) > 0;
-          const hasMoved = travel.hasTravelled && (instance?.taken.length ?? 0) > 0;
           const state = instance ? stateInWords(instance) : absenceOf(lane, travel.index, frame);
           return (
             <li key={lane.key}>
@@ -51,7 +56,14 @@ export function InstancePicker(props: Props): JSX.Element {
                   )}
                   {state}
                 </span>
-                {hasMoved && <span class="instance-moved">moved</span>}
+                <span class="instance-tags">
+                  {finding && isFindingOpen && isHolder(lane, finding) && (
+                    <span class="instance-tag" data-kind="holder">
+                      holds it
+                    </span>
+                  )}
+                  <Moved instance={instance} travel={travel} />
+                </span>
               </button>
             </li>
           );
@@ -64,10 +76,25 @@ export function InstancePicker(props: Props): JSX.Element {
   );
 }
 
-/** Too long a name loses its start, since pods and nodes differ at the end. */
+/** Marks an instance that took a transition in the frame shown, once the user steps through them. */
+export function Moved({
+  instance,
+  travel,
+}: {
+  instance: Instance | undefined;
+  travel: TimeTravel;
+}): JSX.Element | null {
+  const hasMoved = travel.hasTravelled && instance !== undefined && instance.taken.length > 0;
+  return hasMoved ? <span class="instance-tag">moved</span> : null;
+}
+
+/** Too long a name loses its start, since most differ at the end. A host name loses its domain. */
 export function LaneName({ lane }: { lane: Lane }): JSX.Element {
   return (
-    <span class="lane-name">
+    <span
+      class="lane-name"
+      dir={lane.chart === 'attachment' && lane.node?.includes('.') ? 'ltr' : 'rtl'}
+    >
       <bdi>{laneName(lane)}</bdi>
     </span>
   );

@@ -1,6 +1,6 @@
 // The timeline's content: a lane for each chart instance that any frame has.
 import type { ChartName, Frame, Instance, LoggedFact } from '../../../../schemas/inspector.js';
-import { type Phase, phasesOf, regionsOf } from './phases.js';
+import { type Phase, phasesOf, regionsOf, rulesIn } from './phases.js';
 
 export interface Bar extends Phase {
   fromMs: number;
@@ -11,7 +11,7 @@ export interface Bar extends Phase {
 export interface Mark {
   kind: 'failure' | 'raised' | 'resolved';
   atMs: number;
-  /** The failure's message, or the finding's id. */
+  /** The failure's message, or the finding's rule. */
   subject: string;
 }
 
@@ -48,6 +48,21 @@ function extendBars(lane: Lane, phases: Phase[], atMs: number): void {
   }
 }
 
+/** The rules whose findings the instance holds in its frame, or raised on the way there. */
+export const rulesMet = ({ states, taken }: Instance): string[] =>
+  rulesIn([...taken.map(({ to }) => to), ...states]);
+
+/** A finding may be raised and resolved within one frame, which only the transitions show. */
+function findingMarks(before: string[], instance: Instance | undefined, atMs: number): Mark[] {
+  const held = rulesIn(instance?.states ?? []);
+  const raised = (instance ? rulesMet(instance) : []).filter((rule) => !before.includes(rule));
+  const resolved = [...before, ...raised].filter((rule) => !held.includes(rule));
+  return [
+    ...raised.map((subject): Mark => ({ kind: 'raised', atMs, subject })),
+    ...resolved.map((subject): Mark => ({ kind: 'resolved', atMs, subject })),
+  ];
+}
+
 /** The lane of the fact's pod, else of its node, else the volume's. */
 function laneOfFact(lanes: Lane[], { pod, node }: LoggedFact, index: number): Lane | undefined {
   // A StatefulSet's pods share a name, so prefer the one that was there at the time.
@@ -74,38 +89,49 @@ function inReadingOrder(lanes: Lane[]): Lane[] {
   return lanes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-export function lanesOf(frames: Frame[]): Lane[] {
+/** Lanes with nothing drawn yet, under the last names that their instances were known by. */
+function emptyLanes(frames: Frame[]): Lane[] {
   const byKey = new Map<string, Lane>();
-  const heldFindings = new Map<string, string[]>();
-  for (const [index, frame] of frames.entries()) {
-    const atMs = Date.parse(frame.at);
-    for (const { key, chart, node, pod } of frame.instances) {
+  for (const [index, { instances }] of frames.entries()) {
+    for (const { key, chart, node, pod } of instances) {
       const lane = byKey.get(key) ?? {
         key,
         chart,
         node,
         pod,
         firstFrame: index,
+        lastFrame: index,
         bars: [],
         marks: [],
       };
-      byKey.set(key, { ...lane, node: node ?? lane.node, pod: pod ?? lane.pod, lastFrame: index });
-    }
-    for (const lane of byKey.values()) {
-      const instance = instanceIn(frame, lane.key);
-      extendBars(lane, instance ? phasesOf(instance) : [], atMs);
-      // A frame that leaves instances out says nothing of their findings.
-      if (!instance && frame.omittedInstances > 0) continue;
-      const before = heldFindings.get(lane.key) ?? [];
-      const held = instance?.findings ?? [];
-      for (const subject of before.filter((id) => !held.includes(id)))
-        lane.marks.push({ kind: 'resolved', atMs, subject });
-      for (const subject of held.filter((id) => !before.includes(id)))
-        lane.marks.push({ kind: 'raised', atMs, subject });
-      heldFindings.set(lane.key, held);
+      lane.node = node ?? lane.node;
+      lane.pod = pod ?? lane.pod;
+      lane.lastFrame = index;
+      byKey.set(key, lane);
     }
   }
-  const lanes = [...byKey.values()];
+  return [...byKey.values()];
+}
+
+function drawStates(lane: Lane, frames: Frame[]): void {
+  let before: string[] = [];
+  for (const [after, frame] of frames.slice(lane.firstFrame, lane.lastFrame + 2).entries()) {
+    const instance = instanceIn(frame, lane.key);
+    const isLeftOut = !instance && frame.omittedInstances > 0;
+    // A gap must mean a gap, so bars run on through frames that merely leave the instance out.
+    if (isLeftOut && lane.firstFrame + after < lane.lastFrame) continue;
+    const states = instance?.states ?? [];
+    if (!instance?.taken.length && states.join() === before.join()) continue;
+    const atMs = Date.parse(frame.at);
+    extendBars(lane, instance ? phasesOf(instance) : [], atMs);
+    if (!isLeftOut) lane.marks.push(...findingMarks(rulesIn(before), instance, atMs));
+    before = states;
+  }
+}
+
+export function lanesOf(frames: Frame[]): Lane[] {
+  const lanes = emptyLanes(frames);
+  for (const lane of lanes) drawStates(lane, frames);
   for (const [index, { at, facts }] of frames.entries()) {
     for (const fact of facts.filter(({ isFailure }) => isFailure)) {
       const mark: Mark = { kind: 'failure', atMs: Date.parse(at), subject: fact.text };

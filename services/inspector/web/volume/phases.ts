@@ -3,7 +3,7 @@ import type { Instance } from '../../../../schemas/inspector.js';
 import { words } from '../format.js';
 import { GRAPHS, stateById } from '../statechart/graphs.js';
 
-export type Tone = 'settled' | 'working' | 'waiting' | 'stuck';
+export type Tone = 'settled' | 'working' | 'waiting' | 'suspect' | 'stuck';
 
 export interface Phase {
   region: string;
@@ -29,6 +29,7 @@ const IDLE = new Set([
 const LABELS: Record<string, string> = {
   'volume.access.overlapping': 'on two nodes',
   'volume.backing.missing': 'PV or disk missing',
+  'attachment.controller.detached': 'detached, as far as known',
   'attachment.kubelet.inUse': 'in use by kubelet',
   'attachment.order.settling': 'detached under a mount',
   'attachment.order.broken': 'detached under a mount',
@@ -46,6 +47,9 @@ const LABELS: Record<string, string> = {
 /** States that wait for something other than their own step. */
 const WAITING = /\.(waitingFor\w+|unscheduled|behindSibling|fileSystemResizePending|pastGrace)\b/;
 
+/** States that already look wrong, though no finding is open in them. */
+const SUSPECT = /\.(settling|abandoned|deviceMissing|reported|retrying|onDeadNode)\b/;
+
 function labelOf(stateId: string): string {
   const keys = stateId.split('.');
   const named = keys.map((_, end) => LABELS[keys.slice(0, end + 1).join('.')]).findLast(Boolean);
@@ -56,6 +60,7 @@ function labelOf(stateId: string): string {
 function toneOf(stateId: string): Tone {
   const state = stateById(stateId);
   if (state?.rule) return 'stuck';
+  if (SUSPECT.test(stateId)) return 'suspect';
   if (WAITING.test(stateId)) return 'waiting';
   return state?.tags.includes('resting') ? 'settled' : 'working';
 }
@@ -63,21 +68,35 @@ function toneOf(stateId: string): Tone {
 export const regionsOf = (chart: Instance['chart']): string[] =>
   GRAPHS[chart].regions.map(({ id }) => id);
 
+/** The rules of those states that are verdicts. */
+export const rulesIn = (stateIds: string[]): string[] => [
+  ...new Set(stateIds.flatMap((id) => stateById(id)?.rule ?? [])),
+];
+
+// A long history asks about the same few states tens of thousands of times.
+const phaseByState = new Map<string, Phase>();
+
+function phaseOf(stateId: string): Phase {
+  const phase = phaseByState.get(stateId) ?? {
+    region: stateId.split('.', 2).join('.'),
+    label: labelOf(stateId),
+    tone: toneOf(stateId),
+  };
+  phaseByState.set(stateId, phase);
+  return phase;
+}
+
 /** What each region that is not idle is doing. */
 export const phasesOf = ({ states }: Instance): Phase[] =>
-  states
-    .filter((id) => !IDLE.has(id))
-    .map((id) => ({ region: id.split('.', 2).join('.'), label: labelOf(id), tone: toneOf(id) }));
+  states.filter((id) => !IDLE.has(id)).map(phaseOf);
 
-/** An instance's state in words, with what is stuck first. */
+/** An instance's state in words, or only what is stuck if something is. */
 export function stateInWords(instance: Instance): string {
   const phases = phasesOf(instance);
   if (phases.length === 0) {
     const main = instance.states.find((id) => id.startsWith(`${regionsOf(instance.chart)[0]}.`));
     return labelOf(main ?? 'unknown');
   }
-  return phases
-    .toSorted((a, b) => Number(b.tone === 'stuck') - Number(a.tone === 'stuck'))
-    .map(({ label }) => label)
-    .join(' · ');
+  const stuck = phases.filter(({ tone }) => tone === 'stuck');
+  return (stuck.length > 0 ? stuck : phases).map(({ label }) => label).join(' · ');
 }

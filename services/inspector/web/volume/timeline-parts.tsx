@@ -1,6 +1,5 @@
 // The parts of the timeline that stay the same while it is scrubbed.
 import type { JSX } from 'preact';
-import type { Finding } from '../../../../schemas/finding.js';
 import { formatDuration } from '../format.js';
 import { type Bar, type Lane, type Mark, rowsOf } from './lanes.js';
 import type { Tone } from './phases.js';
@@ -11,13 +10,15 @@ import './timeline-parts.css';
 interface Drawing {
   scale: TimeScale;
   labels: TimeLabels;
-  findings: Finding[];
+  widthPx: number;
   endMs: number;
 }
 
-// Shares of the narrowest plot, a phone's.
-const CHARACTER_WIDTH = 0.02;
-const MARK_WIDTH = 0.022;
+const CHARACTER_PX = 7;
+const MARK_PX = 10;
+const MIN_LABEL_PX = 34;
+/** Narrower squeezed stretches are shaded on the axis only, or they would stripe the lanes. */
+const MIN_SHADE_PX = 12;
 
 const GLYPHS: Record<Mark['kind'], string> = { failure: '✕', raised: '▲', resolved: '✓' };
 
@@ -35,15 +36,17 @@ export function Axis({
   scale,
   labels,
   startMs,
+  widthPx,
   endMs,
 }: Drawing & { startMs: number }): JSX.Element {
-  const labelWidth = (labels.short(endMs).length + 1) * CHARACTER_WIDTH;
+  const labelWidth = ((labels.short(endMs).length + 1) * CHARACTER_PX) / widthPx;
   const labelLeft = (atMs: number): number => Math.min(scale.positionOf(atMs), 1 - labelWidth);
   const inner = scale.stretches
     .map(({ toMs }) => toMs)
     .filter((ms) => scale.positionOf(ms) < 1 - labelWidth);
   const ticksMs = spaced([startMs, endMs, ...inner], labelLeft, labelWidth);
   const longestFirst = squeezedOf(scale).toSorted((a, b) => lengthMs(b) - lengthMs(a));
+  const labelled = spaced(longestFirst, middleOf, (6 * CHARACTER_PX) / widthPx);
   return (
     <div class="timeline-axis">
       {ticksMs.map((atMs) => {
@@ -56,25 +59,27 @@ export function Axis({
           </span>
         );
       })}
-      {spaced(longestFirst, middleOf, 7 * CHARACTER_WIDTH).map((stretch) => (
+      {longestFirst.map((stretch) => (
         <span
           key={stretch.fromMs}
           class="timeline-break"
           style={between(stretch.left, stretch.right)}
         >
-          <span>{formatDuration(lengthMs(stretch))}</span>
+          {labelled.includes(stretch) && <span>{formatDuration(lengthMs(stretch))}</span>}
         </span>
       ))}
     </div>
   );
 }
 
-export function Squeezes({ scale }: { scale: TimeScale }): JSX.Element {
+export function Squeezes({ scale, widthPx }: Drawing): JSX.Element {
   return (
     <>
-      {squeezedOf(scale).map(({ fromMs, left, right }) => (
-        <div key={fromMs} class="timeline-squeeze" style={between(left, right)} />
-      ))}
+      {squeezedOf(scale)
+        .filter(({ left, right }) => (right - left) * widthPx >= MIN_SHADE_PX)
+        .map(({ fromMs, left, right }) => (
+          <div key={fromMs} class="timeline-squeeze" style={between(left, right)} />
+        ))}
     </>
   );
 }
@@ -83,14 +88,17 @@ export function Track({
   lane,
   scale,
   labels,
-  findings,
+  widthPx,
   endMs,
 }: Drawing & { lane: Lane }): JSX.Element {
-  const findingOf = (id: string): Finding | undefined => findings.find((other) => other.id === id);
   const drawBar = ({ label, tone, fromMs, toMs }: Bar): JSX.Element => {
     const lasted = `${formatDuration((toMs ?? endMs) - fromMs)}${toMs === null ? ' so far' : ''}`;
     const description = `${label}, from ${labels.short(fromMs)}, for ${lasted}`;
-    const style = between(scale.positionOf(fromMs), toMs === null ? 1 : scale.positionOf(toMs));
+    const left = scale.positionOf(fromMs);
+    const right = toMs === null ? 1 : scale.positionOf(toMs);
+    const style = between(left, right);
+    const roomPx = (right - left) * widthPx;
+    const fits = label.length * CHARACTER_PX < roomPx;
     return (
       <div
         key={fromMs}
@@ -101,12 +109,12 @@ export function Track({
         title={description}
         style={style}
       >
-        <span>{label}</span>
+        {roomPx >= MIN_LABEL_PX && <span>{fits ? label : label.split(':')[0]}</span>}
       </div>
     );
   };
   const drawMark = ({ kind, atMs, subject }: Mark): JSX.Element => {
-    const what = kind === 'failure' ? subject : `${findingOf(subject)?.rule ?? 'finding'} ${kind}`;
+    const what = kind === 'failure' ? subject : `${subject} ${kind}`;
     const description = `${labels.short(atMs)} ${what}`;
     return (
       <span
@@ -126,7 +134,7 @@ export function Track({
   const byWeight = ['raised', 'resolved', 'failure'].flatMap((wanted) =>
     lane.marks.filter(({ kind }) => kind === wanted),
   );
-  const marks = spaced(byWeight, ({ atMs }) => scale.positionOf(atMs), MARK_WIDTH);
+  const marks = spaced(byWeight, ({ atMs }) => scale.positionOf(atMs), MARK_PX / widthPx);
   return (
     <>
       {rowsOf(lane).map(({ region, bars }) => (
@@ -141,8 +149,9 @@ export function Track({
 
 const TONE_NAMES: Record<Tone, string> = {
   settled: 'settled',
-  working: 'under way',
+  working: 'busy',
   waiting: 'waiting',
+  suspect: 'amiss',
   stuck: 'stuck',
 };
 const MARK_NAMES: Record<Mark['kind'], string> = {
@@ -151,25 +160,34 @@ const MARK_NAMES: Record<Mark['kind'], string> = {
   resolved: 'resolved',
 };
 
-export function Legend(): JSX.Element {
+/** Explains the tones and marks that these lanes use. */
+export function Legend({ lanes }: { lanes: Lane[] }): JSX.Element {
+  const used = new Set<string>(
+    lanes.flatMap(({ bars, marks }) => [
+      ...bars.map(({ tone }) => tone),
+      ...marks.map(({ kind }) => kind),
+    ]),
+  );
+  const isUsed = ([key]: [string, string]): boolean => used.has(key);
   return (
     <ul class="timeline-legend" aria-hidden="true">
-      {Object.entries(TONE_NAMES).map(([tone, name]) => (
-        <li key={tone}>
-          <span class="timeline-bar" data-tone={tone} /> {name}
-        </li>
-      ))}
-      {Object.entries(MARK_NAMES).map(([kind, name]) => (
-        <li key={kind}>
-          <span class="timeline-mark" data-kind={kind}>
-            {GLYPHS[kind as Mark['kind']]}
-          </span>{' '}
-          {name}
-        </li>
-      ))}
-      <li>
-        <span class="timeline-squeeze" /> time squeezed
-      </li>
+      {Object.entries(TONE_NAMES)
+        .filter(isUsed)
+        .map(([tone, name]) => (
+          <li key={tone}>
+            <span class="timeline-bar" data-tone={tone} /> {name}
+          </li>
+        ))}
+      {Object.entries(MARK_NAMES)
+        .filter(isUsed)
+        .map(([kind, name]) => (
+          <li key={kind}>
+            <span class="timeline-mark" data-kind={kind}>
+              {GLYPHS[kind as Mark['kind']]}
+            </span>{' '}
+            {name}
+          </li>
+        ))}
     </ul>
   );
 }

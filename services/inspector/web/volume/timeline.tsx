@@ -1,13 +1,14 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { VolumeDetail } from '../../../../schemas/inspector.js';
-import { LaneName, type PickerProps } from './instance-picker.js';
-import { changesOf, LANE_KINDS } from './lanes.js';
+import { LaneName, Moved, type PickerProps } from './instance-picker.js';
+import { changesOf, instanceIn, LANE_KINDS } from './lanes.js';
 import type { TimeLabels } from './time-labels.js';
 import { frameAtPosition, timeScale } from './time-scale.js';
 import { Axis, Legend, percent, Squeezes, Track } from './timeline-parts.js';
 import { useReveal } from './use-reveal.js';
 import type { TimeTravel } from './use-time-travel.js';
+import { useWidth } from './use-width.js';
 import './timeline.css';
 
 interface Props extends PickerProps {
@@ -20,6 +21,7 @@ interface Props extends PickerProps {
 export function Timeline(props: Props): JSX.Element {
   const { lanes, pickedKey, onPick, detail, travel, now, labels } = props;
   const scroller = useReveal<HTMLDivElement>('[data-picked="true"]', pickedKey);
+  const [plot, widthPx] = useWidth<HTMLDivElement>();
 
   // Preact skips elements that it has seen before, so scrubbing redraws only the cursor.
   const { scale, framePositions, axis, squeezes, tracks } = useMemo(() => {
@@ -27,18 +29,18 @@ export function Timeline(props: Props): JSX.Element {
     const endMs = Math.max(Date.parse(detail.clock), ...timesMs);
     const startMs = timesMs[0] ?? endMs;
     const scale = timeScale(startMs, changesOf(lanes), endMs);
-    const drawing = { scale, labels, findings: detail.findings, endMs };
+    const drawing = { scale, labels, endMs, widthPx };
     return {
       scale,
       framePositions: timesMs.map(scale.positionOf),
       axis: <Axis {...drawing} startMs={startMs} />,
-      squeezes: <Squeezes scale={scale} />,
+      squeezes: <Squeezes {...drawing} />,
       tracks: lanes.map((lane) => <Track key={lane.key} {...drawing} lane={lane} />),
     };
-  }, [detail, lanes, labels]);
+  }, [detail, lanes, labels, widthPx]);
 
-  const scrub = (event: PointerEvent, plot: HTMLElement): void => {
-    const { left, width } = plot.getBoundingClientRect();
+  const scrub = (event: PointerEvent, box: HTMLElement): void => {
+    const { left, width } = box.getBoundingClientRect();
     travel.goTo(frameAtPosition(framePositions, (event.clientX - left) / width));
   };
   const scrubIfHeld = (event: PointerEvent & { currentTarget: HTMLElement }): void => {
@@ -47,11 +49,12 @@ export function Timeline(props: Props): JSX.Element {
   const cursor = percent(scale.positionOf(Date.parse(now)));
 
   return (
-    <section class="card volume-panel" aria-label="Timeline">
+    <section class="card volume-panel timeline-panel" aria-label="Timeline">
       <header>
         <h2>Timeline</h2>
         <span class="muted">
-          {detail.isDated ? 'UTC' : 'No dates in the input: times are relative'}
+          {scale.stretches.some(({ isSqueezed }) => isSqueezed) && 'Shaded time is squeezed · '}
+          {detail.isDated ? 'UTC' : 'Undated input'}
         </span>
       </header>
       {detail.isCutShort && (
@@ -62,6 +65,7 @@ export function Timeline(props: Props): JSX.Element {
       <div class="timeline-scroller" ref={scroller}>
         <div
           class="timeline-plot"
+          ref={plot}
           onPointerDown={(event) => {
             if (event.button !== 0 || (event.target as Element).closest('button')) return;
             event.currentTarget.setPointerCapture(event.pointerId);
@@ -82,6 +86,10 @@ export function Timeline(props: Props): JSX.Element {
             >
               <button type="button" title="Show its chart" onClick={() => onPick(lane.key)}>
                 <span class="muted">{LANE_KINDS[lane.chart]}</span> <LaneName lane={lane} />
+                <Moved
+                  instance={instanceIn(detail.frames[travel.index], lane.key)}
+                  travel={travel}
+                />
               </button>
               {tracks[index]}
             </div>
@@ -89,7 +97,7 @@ export function Timeline(props: Props): JSX.Element {
           <div class="timeline-cursor" data-past={travel.isPast} style={{ left: cursor }} />
         </div>
       </div>
-      <Legend />
+      <Legend lanes={lanes} />
     </section>
   );
 }

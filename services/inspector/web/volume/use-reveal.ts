@@ -14,9 +14,11 @@ export function useReveal<Box extends HTMLElement>(
     const box = ref.current;
     const item = box?.querySelector(selector)?.getBoundingClientRect();
     if (!box || !item) return;
-    const view = box.getBoundingClientRect();
-    if (item.top >= view.top && item.bottom <= view.bottom) return;
-    box.scrollTop += item.top - view.top - Math.max(0, (view.height - item.height) / 2);
+    const { top, bottom } = box.getBoundingClientRect();
+    // A box that hangs out of the window shows the item in the part that can be seen.
+    const seenBottom = top < window.innerHeight ? Math.min(bottom, window.innerHeight) : bottom;
+    if (item.top >= top && item.bottom <= seenBottom) return;
+    box.scrollTop += item.top - top - Math.max(0, (seenBottom - top - item.height) / 2);
   }, [selector, trigger]);
   return ref;
 }

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Frame } from '../../../../schemas/inspector.js';
-import { frameIndexAt } from './history.js';
+import { frameIndexAt, type Moment, momentOf } from './history.js';
 
 export interface TimeTravel {
   index: number;
@@ -17,19 +17,19 @@ const PLAY_STEP_MS = 800;
 const OWNS_ITS_KEYS = 'input, textarea, select, dialog, pre';
 
 /** The frame shown. It is held by its time, since newer frames push older ones out. */
-export function useTimeTravel(frames: Frame[], openingAt: string | null): TimeTravel {
-  const [heldAt, setHeldAt] = useState(openingAt);
+export function useTimeTravel(frames: Frame[], opening: Moment | null): TimeTravel {
+  const [held, setHeld] = useState(opening);
   const [isPlaying, setPlaying] = useState(false);
-  const [hasTravelled, setTravelled] = useState(openingAt !== null);
+  const [hasTravelled, setTravelled] = useState(opening !== null);
   const lastIndex = frames.length - 1;
-  const index = frameIndexAt(frames, heldAt);
+  const index = frameIndexAt(frames, held);
   const isPast = index < lastIndex;
 
   const show = (wanted: number, keepsPlaying: boolean): void => {
-    const at = wanted < lastIndex ? (frames[Math.max(0, wanted)]?.at ?? null) : null;
-    setHeldAt(at);
-    setPlaying(keepsPlaying && at !== null);
-    if (at !== null) setTravelled(true);
+    const moment = wanted < lastIndex ? momentOf(frames, Math.max(0, wanted)) : null;
+    setHeld(moment);
+    setPlaying(keepsPlaying && moment !== null);
+    if (moment !== null) setTravelled(true);
   };
   const goTo = (wanted: number): void => show(wanted, false);
 

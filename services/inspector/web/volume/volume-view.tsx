@@ -4,7 +4,7 @@ import type { VolumeDetail } from '../../../../schemas/inspector.js';
 import { ChartPanel } from './chart-panel.js';
 import { FactList } from './fact-list.js';
 import { FindingBanner } from './finding-banner.js';
-import { leadFinding, openingLane, openingTime } from './history.js';
+import { leadFinding, openingLane, openingMoment } from './history.js';
 import { InstancePicker } from './instance-picker.js';
 import { lanesOf } from './lanes.js';
 import { TimeControls } from './time-controls.js';
@@ -25,7 +25,7 @@ function VolumePage({ detail, findingId }: Props): JSX.Element | null {
   const finding = leadFinding(detail, findingId);
   const lanes = useMemo(() => lanesOf(frames), [frames]);
   const labels = useMemo(() => timeLabels(detail), [detail]);
-  const travel = useTimeTravel(frames, openingTime(frames, finding));
+  const travel = useTimeTravel(frames, openingMoment(frames, finding));
   const frame = frames[travel.index];
   const [pickedKey, pick] = useState(() => frame && openingLane(lanes, frame, finding)?.key);
   if (!frame) return null;
@@ -38,7 +38,7 @@ function VolumePage({ detail, findingId }: Props): JSX.Element | null {
       <VolumeHeader volume={detail.volume} />
       <FindingBanner detail={detail} finding={finding} labels={labels} />
       <TimeControls travel={travel} now={now} clock={detail.clock} labels={labels} />
-      <InstancePicker {...picker} frame={frame} travel={travel} />
+      <InstancePicker {...picker} frame={frame} travel={travel} finding={finding} />
       <div class="volume-columns">
         {lane && <ChartPanel detail={detail} lane={lane} travel={travel} now={now} />}
         <div class="volume-history">
