@@ -5,6 +5,7 @@ import type { CheckOptions } from './check.js';
 import { registerCollect } from './collect.js';
 import { addConfigOptions, addKubeOptions } from './config.js';
 import { registerExplain } from './explain.js';
+import { registerMachines } from './machines.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
@@ -45,6 +46,7 @@ function createProgram(): Command {
   registerCollect(program);
   registerReplay(program);
   registerExplain(program);
+  registerMachines(program);
   registerSimulate(program);
   registerVerify(program);
   return program;

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
 import { kafkaSchema } from '../../schemas/deployment.js';
 import { isLoopback } from '../http/loopback.js';
-import type { ServeInput } from '../pipeline/serve.js';
+import type { ServeInput, StatelyTarget } from '../pipeline/serve.js';
 import {
   addConfigOptions,
   addKafkaOptions,
@@ -17,6 +18,8 @@ import { UserError } from './user-error.js';
 
 interface ServeOptions extends ConfigOptions, TimeOptions {
   kube?: boolean;
+  stately?: string;
+  statelyVolume?: string;
 }
 
 function checkTopics({
@@ -68,11 +71,19 @@ function checkAccess({ host, token, allowAnonymous }: Config['http']): void {
   );
 }
 
+function statelyTarget({ stately, statelyVolume }: ServeOptions): StatelyTarget | undefined {
+  if (stately === undefined && statelyVolume === undefined) return undefined;
+  if (!stately || !statelyVolume) throw new UserError('--stately and --stately-volume go together');
+  const { data: url } = z.url({ protocol: /^wss?$/ }).safeParse(stately);
+  if (!url || url.includes('#')) throw new UserError('--stately: expected a ws:// or wss:// URL');
+  return { url, volumeName: statelyVolume };
+}
+
 export function registerServe(program: Command): void {
   const { factsTopic, findingsTopic, group } = kafkaSchema.parse({});
   const command = program
     .command('serve')
-    .description('run the monitor and its API, on Kafka topics, a cluster or files')
+    .description('run the monitor, its API and the inspector, on Kafka topics, a cluster or files')
     .argument('[paths...]', 'files to read in place of a live input');
   addKafkaOptions(command)
     .option('--facts-topic <topic>', `topic between ingest and monitor (default: "${factsTopic}")`)
@@ -88,14 +99,17 @@ export function registerServe(program: Command): void {
     .option('--host <host>', 'address of the API (default: "127.0.0.1")')
     .option('--allow-anonymous', 'serve off loopback without a token')
     .option('--alertmanager <urls>', 'send alerts to each of these replicas; repeatable', addToList)
-    .option('--webhook <url>', 'post each change of a finding there');
+    .option('--webhook <url>', 'post each change of a finding there')
+    .option('--stately <url>', "stream one volume's actors and facts to this WebSocket address")
+    .option('--stately-volume <name>', 'that volume: its PV, disk id, or claim as NAMESPACE/NAME');
   addTimeOptions(addConfigOptions(command)).action(
     async (paths: string[], options: ServeOptions) => {
       const config = loadConfig(options);
       const input = chooseInput(paths, options, config);
       checkAccess(config.http);
+      const stately = statelyTarget(options);
       const { serve } = await import('../pipeline/serve.js');
-      await serve(input, config);
+      await serve(input, config, stately);
     },
   );
 }

@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
-import { cannotWrite, UserError } from './user-error.js';
+import { cannotWrite } from './user-error.js';
 
 const MAX_VOLUMES = 1_000_000;
 

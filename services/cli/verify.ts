@@ -4,7 +4,7 @@ import type { Sweep } from '../verify/scenarios.js';
 import type { Verification } from '../verify/verify.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 import { counted, warn } from './terminal.js';
-import { cannotWrite, UserError } from './user-error.js';
+import { cannotWrite } from './user-error.js';
 
 interface VerifyOptions extends ConfigOptions {
   json?: boolean;

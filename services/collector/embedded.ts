@@ -37,10 +37,10 @@ class StoreSink {
     private nextOffset: number,
     private readonly signal: AbortSignal,
   ) {
-    const { store, config, sinks, metrics, log } = service;
+    const { config, log } = service;
     const onUnreadable = (offset: number, reason: string): void =>
       log.warn({ offset, reason }, 'skipped a fact');
-    this.monitor = new PartitionMonitor(PARTITION, { store, config, sinks, metrics, onUnreadable });
+    this.monitor = new PartitionMonitor(PARTITION, { ...service, onUnreadable });
     this.markDueAt = performance.now() + config.time.silence;
   }
 

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
 import { MAX_PASTE_BYTES } from '../../schemas/inspector.js';
 import { UserError } from '../cli/user-error.js';
@@ -125,4 +126,11 @@ export async function listen(api: FastifyInstance, host: string, port: number): 
         : `cannot listen on ${host} port ${port}: ${message}`,
     );
   }
+}
+
+/** The address for links in alerts, where none is configured. As Prometheus does, it may guess. */
+export function reachableAt(host: string, address: string): string {
+  const url = new URL(address);
+  if (['0.0.0.0', '::', '[::]'].includes(host)) url.hostname = hostname();
+  return url.href;
 }

@@ -89,6 +89,7 @@ class MonitorStage {
         store,
         config,
         metrics: service.metrics,
+        observer: service.observer,
         sinks: [KAFKA_SINK, ...service.sinks],
         onUnreadable: (offset, reason) => skip(sourceOf(this.topic, partition), offset, reason),
       }),

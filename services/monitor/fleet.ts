@@ -49,9 +49,9 @@ export class Fleet {
     return (this.monitors.get(fact.cluster) ?? this.add(fact.cluster, [])).apply(fact, offset);
   }
 
-  /** Shows every volume to the observers as it stands. */
-  showAll(): void {
-    for (const monitor of this.monitors.values()) monitor.showAll();
+  /** Shows every volume to the observer as it stands. */
+  showAll(observer: Observer): void {
+    for (const monitor of this.monitors.values()) monitor.showAll(observer);
   }
 
   /** The rows that changed since the last call. */

@@ -7,6 +7,7 @@ import { checkNode, checkPod, scheduleNodeCheck, schedulePodCheck } from './forg
 import { CHARTS, type Charts, Judgement } from './judge.js';
 import { LiveClock } from './live-clock.js';
 import { applyObject } from './objects.js';
+import type { Observer } from './observer.js';
 import { applyReport } from './reports.js';
 import { Sources } from './sources.js';
 import { ClusterState, type FindingChange } from './state.js';
@@ -58,13 +59,12 @@ export class Monitor {
     return this.takeOutbox();
   }
 
-  /** Shows every volume to the observers as it stands, and steps no chart. */
-  showAll(): void {
+  /** Shows every volume to the observer as it stands, and steps no chart. */
+  showAll(observer: Observer): void {
     const { state } = this;
     const views = new Views(state, this.sources, state.now);
     for (const volume of state.tables.volumes.values()) {
-      for (const observer of state.observers)
-        observer.judged?.({ state, volume, views, hadFacts: false, taken: new Map() });
+      observer.judged?.({ state, volume, views, hadFacts: false, taken: new Map() });
     }
   }
 

@@ -14,7 +14,7 @@ import type { Service } from './service.js';
  * because taking it would destroy a log whose files may be gone.
  */
 export function loadFiles(
-  { store: target, config, sinks, metrics }: Service,
+  { store: target, config, sinks, metrics, observer }: Service,
   paths: string[],
   onUnreadable: (place: string, reason: string) => void,
   time: TimeFlags = {},
@@ -30,6 +30,7 @@ export function loadFiles(
       config,
       sinks,
       metrics,
+      observer,
       onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
     });
     const { batches, shortfall } = readInputs(paths, {

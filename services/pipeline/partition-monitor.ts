@@ -18,7 +18,7 @@ export interface MonitorOptions {
   onUnreadable(offset: number, reason: string): void;
   /** Shown the fleet after each commit. */
   metrics?: { follow(partition: number, fleet: Fleet | undefined): void };
-  observers?: readonly Observer[];
+  observer?: Observer;
 }
 
 /** The monitor threw on a valid fact. It is deterministic, so a retry cannot help. */
@@ -124,13 +124,19 @@ export class PartitionMonitor {
     const { partition } = this;
     const config = encodeConfig(this.options.config);
     const journal = new Journal();
-    const observers = [journal, ...(this.options.observers ?? [])];
+    const { observer } = this.options;
     return this.options.store.atomically(async (store) => {
       const rows = await store.stateRows(partition);
       if (rows.length > 0 && !(await store.hasHistory(partition)))
         await rebuildHistory(store, partition);
+      const fleet = new Fleet(
+        this.options.config,
+        rows,
+        observer ? [journal, observer] : [journal],
+      );
+      if (observer) fleet.showAll(observer);
       return {
-        fleet: new Fleet(this.options.config, rows, observers),
+        fleet,
         journal,
         nextOffset: (await store.offsets()).get(partition) ?? 0,
         newConfig: (await store.configs(partition)).at(-1)?.body === config ? undefined : config,

@@ -23,9 +23,9 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
     observers: [journal],
     onStart: async (fleet, offset) => {
       // What lies before a checkpoint is gone, so its volumes begin as they stood there.
-      if (!last) fleet.showAll();
+      if (!last) fleet.showAll(journal);
+      await write(last ?? fleet, offset);
       last = fleet;
-      if (fromOffset === undefined) await write(fleet, offset);
     },
     onFact: async (fleet, offset, changes) => {
       for (const { finding, volumeId } of changes) {

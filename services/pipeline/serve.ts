@@ -2,7 +2,8 @@ import type { Config } from '../../schemas/config.js';
 import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
 import { abortOnStopSignal } from '../cli/stop-signals.js';
 import { createUnreadableWarner } from '../cli/terminal.js';
-import { createApi, listen } from '../http/api.js';
+import { UserError } from '../cli/user-error.js';
+import { createApi, listen, reachableAt } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { Metrics } from '../metrics/metrics.js';
 import { openStore } from '../store/open.js';
@@ -14,6 +15,11 @@ import { formatReport } from './report.js';
 import type { Service } from './service.js';
 
 export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';
+
+export interface StatelyTarget {
+  url: string;
+  volumeName: string;
+}
 
 const LIVE_STORE = 'volstate.db';
 
@@ -74,14 +80,27 @@ async function runTogether(
 }
 
 /** Runs the monitor, its outputs and the API until a signal stops them. */
-export async function serve(input: ServeInput, config: Config): Promise<void> {
+export async function serve(
+  input: ServeInput,
+  config: Config,
+  stately?: StatelyTarget,
+): Promise<void> {
   const isLive = typeof input === 'string';
   const store = await openStore(config.store.url ?? (isLive ? LIVE_STORE : IN_MEMORY));
   let isReady = false;
+  const log = createLog(config);
+  const stream =
+    stately &&
+    new (await import('../inspector/stately.js')).StatelyStream(
+      stately.url,
+      stately.volumeName,
+      log,
+    );
   const service: Service = {
     config,
     store,
-    log: createLog(config),
+    log,
+    observer: stream,
     metrics: new Metrics(store),
     sinks: sinksOf(config),
     setReady: (ready) => {
@@ -91,17 +110,22 @@ export async function serve(input: ServeInput, config: Config): Promise<void> {
   const api = createApi(service, () => isReady);
   try {
     const address = await listen(api, config.http.host.replace(/[[\]]/g, ''), config.http.port);
+    config.http.externalUrl ??= reachableAt(config.http.host, address);
+    await stream?.open();
     const jobs = [
       await openInput(input, service),
       (signal: AbortSignal) => deliverAlerts(service, signal),
     ];
     if (isLive) jobs.push((signal) => keepPruned(service, signal));
+    else if (stream && !stream.hasMatched)
+      throw new UserError(`--stately-volume: no volume is called ${stately.volumeName}`);
     await runTogether(service, jobs, () =>
       process.stdout.write(
         `Serving findings at ${address}/api/findings\nOpen the inspector at ${address}/\n`,
       ),
     );
   } finally {
+    stream?.close();
     await api.close();
     await store.close();
     if (isLive) setTimeout(() => process.exit(), EXIT_DELAY_MS).unref();

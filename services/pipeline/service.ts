@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import type { Metrics } from '../metrics/metrics.js';
+import type { Observer } from '../monitor/observer.js';
 import type { Store } from '../store/store.js';
 
 /** What every part of a running `serve` shares. */
@@ -11,6 +12,8 @@ export interface Service {
   metrics: Metrics;
   /** The outbox sinks in force, besides Kafka's. */
   sinks: string[];
+  /** Watches every partition's monitor. */
+  observer?: Observer;
   /** What `/readyz` answers. */
   setReady(ready: boolean): void;
 }

@@ -63,8 +63,7 @@ test('an alert has the frozen labels, the diagnosis, and a lease from the wall c
       startsAt: '2030-01-01T00:00:00.000Z',
       endsAt: '2030-01-01T00:05:00.000Z',
       minutesLeft: 5,
-      generatorURL:
-        'https://volstate.example/fleet/api/findings?cluster=east&rule=attached-elsewhere',
+      generatorURL: 'https://volstate.example/fleet/#/findings/a',
     },
   ]);
 });

@@ -4,12 +4,14 @@ import Sqlite from 'better-sqlite3';
 import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { scratch } from '../pipeline/program.js';
+import { historySuite } from './history-suite.js';
 import { retentionSuite } from './retention-suite.js';
 import { storeSuite } from './store-suite.js';
 
 describe('SQLite', () => {
   storeSuite(() => scratch('s.db'));
   retentionSuite(() => scratch('s.db'));
+  historySuite(() => scratch('s.db'));
 });
 
 test.each([

@@ -3,6 +3,7 @@ import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { recordingPath, serve, until, volstate } from '../pipeline/program.js';
 import { commitAt, contents, open } from '../store/commits.js';
+import { historySuite } from '../store/history-suite.js';
 import { retentionSuite } from '../store/retention-suite.js';
 import { storeSuite } from '../store/store-suite.js';
 import { type Postgres, query, startPostgres } from './postgres.js';
@@ -16,6 +17,7 @@ afterAll(() => postgres?.stop());
 describe('PostgreSQL', () => {
   storeSuite(() => postgres.newDatabase());
   retentionSuite(() => postgres.newDatabase());
+  historySuite(() => postgres.newDatabase());
 });
 
 async function instances(count: number) {
