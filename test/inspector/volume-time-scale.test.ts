@@ -23,6 +23,11 @@ test('a short history is not squeezed', () => {
   expect(stretches.map(({ isSqueezed }) => isSqueezed)).toEqual([false, false, false]);
 });
 
+test('long stretches stay in proportion when they crowd out nothing', () => {
+  const [first, second] = timeScale(0, [3 * HOUR_MS], 4 * HOUR_MS).stretches.map(widthOf);
+  expect(first).toBeCloseTo(3 * second);
+});
+
 test('a state entered at the very end still has room', () => {
   expect(timeScale(0, [1000, HOUR_MS], HOUR_MS).positionOf(HOUR_MS)).toBeLessThan(0.8);
   expect(timeScale(5000, [5000], 5000).positionOf(5000)).toBe(0);

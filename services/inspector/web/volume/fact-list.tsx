@@ -71,7 +71,9 @@ export function FactList({ detail: { frames, findings }, travel, labels }: Props
     <section class="card volume-panel" aria-label="Facts">
       <header>
         <h2>Facts</h2>
-        <span class="muted">Click one, or step with ← and →</span>
+        <span class="muted">
+          {frames.length > 1 ? 'Click one, or step with ← and →' : 'All judged at one moment'}
+        </span>
       </header>
       <ol
         class="fact-list"

@@ -16,7 +16,7 @@ interface ButtonProps {
   icon: keyof typeof ICONS;
   label: string;
   shortcut?: string;
-  isSpent: boolean;
+  isSpent?: boolean;
   onClick(): void;
 }
 
@@ -70,7 +70,6 @@ export function TimeControls({ travel, now, clock, labels }: Props): JSX.Element
         <IconButton
           icon={isPlaying ? 'pause' : 'play'}
           label={isPlaying ? 'Pause' : 'Play'}
-          isSpent={lastIndex === 0}
           onClick={travel.togglePlay}
         />
         <IconButton
@@ -94,7 +93,6 @@ export function TimeControls({ travel, now, clock, labels }: Props): JSX.Element
         min={0}
         max={lastIndex}
         value={index}
-        disabled={lastIndex === 0}
         aria-label="Step shown"
         aria-valuetext={`${tense}, ${labels.full(nowMs)}, ${step}`}
         onInput={(event) => goTo(event.currentTarget.valueAsNumber)}

@@ -15,6 +15,7 @@ export interface TimeScale {
 }
 
 const SHORTEST_SQUEEZED_MS = 20_000;
+const LEGIBLE_SHARE = 0.05;
 const MAX_SHARE_OF_ONE_SQUEEZED = 0.2;
 const MAX_SHARE_OF_ALL_SQUEEZED = 0.6;
 /** The present states get at least this much, however young they are. */
@@ -23,8 +24,11 @@ const END_MARGIN = 0.015;
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-/** Squeezes as many of the longest stretches as come out narrower for it. */
+/** If any stretch would be too narrow, squeezes as many of the longest stretches as come out narrower for it. */
 function sharesOf(lengthsMs: number[]): { share: number; isSqueezed: boolean }[] {
+  const totalMs = sum(lengthsMs);
+  const inProportion = lengthsMs.map((ms) => ({ share: ms / totalMs, isSqueezed: false }));
+  if (inProportion.every(({ share }) => share >= LEGIBLE_SHARE)) return inProportion;
   for (const limitMs of [...new Set(lengthsMs)].toSorted((a, b) => a - b)) {
     if (limitMs < SHORTEST_SQUEEZED_MS) continue;
     const count = lengthsMs.filter((ms) => ms >= limitMs).length;
@@ -38,8 +42,7 @@ function sharesOf(lengthsMs: number[]): { share: number; isSqueezed: boolean }[]
         : { share: ms * sharePerMs, isSqueezed: false },
     );
   }
-  const totalMs = sum(lengthsMs);
-  return lengthsMs.map((ms) => ({ share: ms / totalMs, isSqueezed: false }));
+  return inProportion;
 }
 
 export function timeScale(startMs: number, changesMs: number[], endMs: number): TimeScale {

@@ -37,7 +37,9 @@ function VolumePage({ detail, findingId }: Props): JSX.Element | null {
     <div class="volume-view">
       <VolumeHeader volume={detail.volume} />
       <FindingBanner detail={detail} finding={finding} labels={labels} />
-      <TimeControls travel={travel} now={now} clock={detail.clock} labels={labels} />
+      {frames.length > 1 && (
+        <TimeControls travel={travel} now={now} clock={detail.clock} labels={labels} />
+      )}
       <InstancePicker {...picker} frame={frame} travel={travel} finding={finding} />
       <div class="volume-columns">
         {lane && <ChartPanel detail={detail} lane={lane} travel={travel} now={now} />}
