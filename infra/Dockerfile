@@ -7,7 +7,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 # Without scripts, since `prepare` needs the sources, which would spoil this layer's cache.
 RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
-COPY tsconfig.json ./
+COPY tsconfig.json vite.config.js ./
 COPY schemas schemas
 COPY machines machines
 COPY services services

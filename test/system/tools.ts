@@ -19,6 +19,7 @@ const DEBIAN_PACKAGES = {
   promtool: 'prometheus',
   'prometheus-alertmanager': 'prometheus-alertmanager',
   kcat: 'kcat',
+  chromium: 'chromium',
   openssl: 'openssl',
 };
 
