@@ -14,6 +14,10 @@ export const formatDateTime = (iso: string): string =>
 export const words = (camelCase: string): string =>
   camelCase.replace(/(?<=[a-z\d])(?=[A-Z])/g, ' ').toLowerCase();
 
+/** The server's messages are clauses, as on a terminal. */
+export const sentence = (clause: string): string =>
+  clause.charAt(0).toUpperCase() + clause.slice(1) + (/[.!?]$/.test(clause) ? '' : '.');
+
 export const formatCount = (count: number): string => count.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string): string =>

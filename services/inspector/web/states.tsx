@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { Badge, type Tone } from './badges.js';
+import { sentence } from './format.js';
 import { useScope } from './scope.js';
 import './states.css';
 
@@ -64,7 +65,7 @@ export function Progress({ what, loaded: { last, error } }: ProgressProps): VNod
   if (last && isDisconnected) return null;
   return (
     <Notice tone="critical" label={last ? 'Out of date' : 'Not loaded'} role="alert">
-      Could not load {what}; trying again. {error}
+      Could not load {what}; trying again. {sentence(error)}
     </Notice>
   );
 }

@@ -48,7 +48,8 @@ function within(timeoutMs: number, signal?: AbortSignal): AbortSignal {
 }
 
 function orNull(error: unknown): null {
-  if (error instanceof HttpError && error.status === 404) return null;
+  // 414 is the answer to an id that is longer than any.
+  if (error instanceof HttpError && [404, 414].includes(error.status)) return null;
   throw error;
 }
 
@@ -67,8 +68,8 @@ export class HttpBackend implements Backend {
   volume: Backend['volume'] = (address, signal) =>
     this.get(`volume${queryString(address)}`, volumeDetailSchema, signal).catch(orNull);
 
-  async diagnose(input: Blob): Promise<Report> {
-    const response = await this.send('diagnosis', within(DIAGNOSIS_TIMEOUT_MS), input);
+  async diagnose(input: Blob, signal?: AbortSignal): Promise<Report> {
+    const response = await this.send('diagnosis', within(DIAGNOSIS_TIMEOUT_MS, signal), input);
     return parseAnswer(reportSchema, await response.text());
   }
 

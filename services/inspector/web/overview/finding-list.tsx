@@ -5,18 +5,10 @@ import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
 import { formatCount, plural } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { clockOf, useLinks, useScope } from '../scope.js';
+import { Fact } from './fact.js';
 import { Pager } from './pager.js';
 import './rows.css';
 import { useRowFocus } from './use-row-focus.js';
-
-function Fact({ label, name }: { label: string; name: string | null | false }): VNode | null {
-  if (!name) return null;
-  return (
-    <span>
-      <span class="muted">{label}</span> {name}
-    </span>
-  );
-}
 
 function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   const { status } = useScope();

@@ -16,12 +16,13 @@ const LOOKS: Record<Hearing, [Tone, string]> = {
 
 function Line({ name, hearing, reach }: { name: string; hearing: Hearing; reach: string }): VNode {
   const [tone, word] = LOOKS[hearing];
+  const isStale = useScope().isDisconnected && hearing === 'heard';
   return (
-    <span class="list-line">
-      <span>{name}</span>
-      <span class="list-end">
-        <span class="muted">{reach}</span> <Badge tone={tone}>{word}</Badge>
+    <span class="list-line list-title">
+      <span class="list-line overview-source">
+        <span>{name}</span> <span class="muted">{reach}</span>
       </span>
+      <Badge tone={isStale ? 'idle' : tone}>{isStale ? 'was heard' : word}</Badge>
     </span>
   );
 }

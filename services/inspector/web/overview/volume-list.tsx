@@ -6,28 +6,30 @@ import { formatCount, someNames, words } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress } from '../states.js';
+import { Fact } from './fact.js';
 import { Pager, pageOf } from './pager.js';
 import { useRowFocus } from './use-row-focus.js';
 import { isFiltered } from './verdict.js';
 
 function VolumeRow({ volume }: { volume: VolumeSummary }): VNode {
   const { cluster, id, name, claim, nodes, pods } = volume;
-  const facts = [
-    claim ? name : someNames(pods, 1),
-    nodes.length > 0 && `on ${someNames(nodes, 2)}`,
-    useScope().status.clusters.length > 1 && `in ${cluster}`,
-  ];
+  const { clusters } = useScope().status;
   const href = useLinks().volume({ cluster, name: name ?? undefined, id });
   return (
     <li>
       <a class="list-row" data-row href={href}>
-        <span class="list-line">
+        <span class="list-line list-title">
           <strong>{claim ?? name ?? 'Unnamed volume'}</strong>
           <span class="list-end">
             <StageBadge stage={volume.stage} />
           </span>
         </span>
-        <span class="list-facts muted">{facts.filter(Boolean).join(' ')}</span>
+        <span class="list-facts muted">{claim ? name : someNames(pods, 1)}</span>
+        <span class="list-line list-facts">
+          {/* Nodes that it has left are among them, so "on" would read as a double attach. */}
+          <Fact label="Seen on" name={someNames(nodes, 2)} />
+          <Fact label="Cluster" name={clusters.length > 1 && cluster} />
+        </span>
       </a>
     </li>
   );

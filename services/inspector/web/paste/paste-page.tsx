@@ -7,7 +7,8 @@ import './paste-page.css';
 import { type Diagnosis, SIZE_LIMIT } from './use-diagnosis.js';
 
 export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
-  const { draft, isBusy, error, result, refuses, diagnose } = diagnosis;
+  const { draft, reading, error, result, refuses, diagnose } = diagnosis;
+  const isBusy = reading !== null;
   const text = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   useTitle('Diagnose a paste');
@@ -19,7 +20,7 @@ export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
 
   function submit(event: Event): void {
     event.preventDefault();
-    void diagnose(new Blob([draft.current ?? '']));
+    if (!isBusy) void diagnose(new Blob([draft.current ?? '']));
   }
   // A text box that is given many megabytes freezes the page, so they are refused before that.
   function checkSize(event: ClipboardEvent): void {
@@ -55,7 +56,7 @@ export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
         }
       />
       <div class="paste-buttons">
-        <button type="submit" class="primary" aria-disabled={isBusy}>
+        <button type="submit" class="primary" title="Ctrl+Enter" aria-disabled={isBusy}>
           Diagnose
         </button>
         <button type="button" disabled={isBusy} onClick={() => picker.current?.click()}>
@@ -63,7 +64,7 @@ export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
         </button>
         <input ref={picker} type="file" hidden onChange={(event) => pick(event.currentTarget)} />
         <span role="status" class="muted">
-          {isBusy && 'Reading it…'}
+          {isBusy && `Reading ${reading}…`}
         </span>
         {result && <a href={PASTED_LINKS.overview()}>The last diagnosis</a>}
       </div>

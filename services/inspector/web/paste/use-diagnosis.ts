@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { MAX_PASTE_BYTES } from '../../../../schemas/inspector.js';
 import { messageOf } from '../backend/backend.js';
 import type { HttpBackend } from '../backend/http.js';
+import { sentence } from '../format.js';
 import { PASTE_LINK, PASTED_LINKS } from '../route.js';
 import { reportScope, type Scope } from '../scope.js';
 import { go } from '../shell/navigation.js';
@@ -12,7 +13,8 @@ export const SIZE_LIMIT = `${MAX_PASTE_BYTES / 2 ** 20} MiB`;
 export interface Diagnosis {
   /** What has been typed, kept while other pages are shown. */
   draft: RefObject<string>;
-  isBusy: boolean;
+  /** The name of the input whose diagnosis is awaited. */
+  reading: string | null;
   isDragging: boolean;
   error: string | null;
   result: { name: string; scope: Scope } | null;
@@ -46,7 +48,8 @@ function useDrop(onFiles: (files: File[]) => void): boolean {
 
 export function useDiagnosis(backend: HttpBackend): Diagnosis {
   const draft = useRef('');
-  const [isBusy, setIsBusy] = useState(false);
+  const request = useRef<AbortController | null>(null);
+  const [reading, setReading] = useState<string | null>(null);
   const [error, setError] = useState<string | null>(null);
   const [result, setResult] = useState<Diagnosis['result']>(null);
 
@@ -57,17 +60,26 @@ export function useDiagnosis(backend: HttpBackend): Diagnosis {
     return isOver;
   }
 
+  // A refusal for want of the token is out of date once there is one.
+  useEffect(() => setError(null), [backend]);
+
   async function diagnose(input: Blob): Promise<void> {
-    if (isBusy || refuses(input)) return;
+    // The newest input wins, so that no answer can be mistaken for that of a later one.
+    request.current?.abort();
+    setReading(null);
+    if (refuses(input)) return;
     if (input.size === 0) return setError(`Nothing was sent: ${nameOf(input)} is empty.`);
-    setIsBusy(true);
+    request.current = new AbortController();
+    const { signal } = request.current;
+    setReading(nameOf(input));
     try {
-      setResult({ name: nameOf(input), scope: reportScope(await backend.diagnose(input)) });
+      const report = await backend.diagnose(input, signal);
+      setResult({ name: nameOf(input), scope: reportScope(report) });
       if (location.hash === PASTE_LINK) go(PASTED_LINKS.overview());
     } catch (failure) {
-      setError(messageOf(failure));
+      if (!signal.aborted) setError(sentence(messageOf(failure)));
     } finally {
-      setIsBusy(false);
+      if (!signal.aborted) setReading(null);
     }
   }
 
@@ -76,5 +88,5 @@ export function useDiagnosis(backend: HttpBackend): Diagnosis {
     if (file && others.length === 0) void diagnose(file);
     else setError('Drop one file at a time. A tar archive can hold several.');
   });
-  return { draft, isBusy, isDragging, error, result, refuses, diagnose };
+  return { draft, reading, isDragging, error, result, refuses, diagnose };
 }

@@ -11,6 +11,8 @@ const KEYS: [keys: string[], action: string][] = [
   [['↓', '↑'], 'The same, from a row or the search box'],
   [['Enter'], 'Open the row'],
   [['←', '→'], "Step through a volume's history"],
+  [['Home', 'End'], 'Its first step, or the present'],
+  [['Ctrl+Enter'], 'Diagnose the pasted text'],
   [['o'], 'Go to the overview'],
   [['Esc'], 'Leave the search box, or close this'],
   [['?'], 'Show these keys'],

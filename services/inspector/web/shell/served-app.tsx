@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { type Server, useServer } from '../backend/use-server.js';
 import { Badge } from '../badges.js';
-import { formatDateTime } from '../format.js';
+import { formatDateTime, sentence } from '../format.js';
 import { PastePage } from '../paste/paste-page.js';
 import { type Diagnosis, useDiagnosis } from '../paste/use-diagnosis.js';
 import { HOME_LINKS, PASTE_LINK, type Route } from '../route.js';
@@ -33,7 +33,7 @@ function PastedViews({ route, result }: { route: Route; result: Diagnosis['resul
     <>
       <Notice tone="info" label="Paste">
         This is the diagnosis of {result.name}. It is not live and not stored.{' '}
-        <a href={HOME_LINKS.overview()}>Back to the live view</a>
+        <a href={HOME_LINKS.overview()}>Back to the server's findings</a>
       </Notice>
       <Views route={route} scope={result.scope} />
     </>
@@ -44,7 +44,7 @@ function ServerViews({ route, server }: { route: Route; server: Server }): VNode
   const { backend, status, revision, refusal } = server;
   const isDisconnected = server.connection === 'disconnected';
   if (!status && !isDisconnected) return <Loading what="the clusters" />;
-  const trouble = refusal ? `The server says: ${refusal}` : 'The server does not answer.';
+  const trouble = refusal ? sentence(`The server says: ${refusal}`) : 'The server does not answer.';
   if (!status) {
     return (
       <Message title="Disconnected">
@@ -57,7 +57,7 @@ function ServerViews({ route, server }: { route: Route; server: Server }): VNode
     <>
       {isDisconnected && (
         <Notice tone="critical" label="Disconnected" role="alert">
-          This is how things stood at {formatDateTime(status.now)}. The page keeps trying. {trouble}
+          {trouble} What you see is as of {formatDateTime(status.now)}. The page keeps trying.
         </Notice>
       )}
       <Views route={route} scope={{ backend, status, revision, isDisconnected, report: null }} />

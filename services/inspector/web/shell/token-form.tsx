@@ -23,12 +23,14 @@ export function TokenForm({ wasRefused, onToken }: TokenFormProps): VNode {
           </Notice>
         )}
         <p>
-          Give the API token that the server was started with. It is kept until this tab closes.
+          It is the server's <code>http.token</code>, or <code>VOLSTATE_HTTP_TOKEN</code>. The page
+          keeps it until this tab closes.
         </p>
         <input
           ref={input}
           type="password"
           aria-label="Token"
+          placeholder="Token"
           autocomplete="off"
           required
           pattern="[ -~]+"
