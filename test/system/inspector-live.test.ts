@@ -13,6 +13,8 @@ import {
 import { deploy } from './deployment.js';
 import { claim, storageClass } from './kafka-support.js';
 
+const SERVER_GONE = /net::ERR_(CONNECTION_|INCOMPLETE_CHUNKED|EMPTY_RESPONSE)/;
+
 let broker: Broker;
 beforeAll(async () => {
   broker = await startBroker();
@@ -22,13 +24,15 @@ afterAll(() => broker?.stop());
 const connection = (page, word: string) =>
   page.getByRole('banner').getByRole('status').getByText(word, { exact: true }).waitFor();
 
-browserTest('a finding from Kafka comes and goes without a reload', async ({ open }) => {
+browserTest('a finding from Kafka comes and goes without a reload', async (visit) => {
+  visit.excuseFailedRequests(SERVER_GONE);
   const deployment = await deploy(broker, {
     timeouts: { 'provision-stalled': '1s' },
     time: { lateness: '1s', settle: '1s' },
   });
   const produce = (...records: string[]) => broker.produce(deployment.inputs[0], records, 0);
-  const page = await open(new URL('/', (await deployment.start()).url).href);
+  const served = await deployment.start();
+  const page = await visit.open(new URL('/', served.url).href);
   let loads = 0;
   page.on('load', () => loads++);
   await headline(page, 'No data yet');
@@ -49,11 +53,19 @@ browserTest('a finding from Kafka comes and goes without a reload', async ({ ope
     .waitFor();
   await page.keyboard.press('o');
   await headline(page, 'No open findings');
+  await page.getByRole('link', { name: 'Resolved', exact: true }).click();
+  await findingRows(page).getByText('Recovered').waitFor();
   expect(loads).toBe(0);
+
+  const heard = page.getByRole('region', { name: 'Sources' }).getByText('heard', { exact: true });
+  expect(await heard.count()).toBeGreaterThan(0);
+  await served.stop('SIGKILL');
+  await connection(page, 'Disconnected');
+  expect(await heard.count()).toBe(0);
 });
 
 browserTest('without its server the page gives no all-clear, and it reconnects', async (visit) => {
-  visit.excuseFailedRequests(/net::ERR_(CONNECTION_|INCOMPLETE_CHUNKED|EMPTY_RESPONSE)/);
+  visit.excuseFailedRequests(SERVER_GONE);
   const first = await serve(recordingPath('healthy-move'));
   const { origin, port } = new URL(first.url);
   const page = await visit.open(origin);

@@ -10,6 +10,12 @@ import { Pager } from './pager.js';
 import './rows.css';
 import { useRowFocus } from './use-row-focus.js';
 
+/** A line would break at a name's hyphens, and `node-` over `b-30` is hard to read. */
+const withWholeNames = (text: string): (string | VNode)[] =>
+  text
+    .split(/( )/)
+    .map((word) => (word.includes('-') ? <span class="list-name">{word}</span> : word));
+
 function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   const { status } = useScope();
   const { resolution, cluster } = finding;
@@ -24,7 +30,7 @@ function FindingRow({ finding }: { finding: FindingBrief }): VNode {
         {resolution && <span class="muted">{RESOLUTIONS[resolution]}</span>}
         {duration && <span class="list-end">{`${resolution ? 'lasted' : 'for'} ${duration}`}</span>}
       </span>
-      <span>{finding.summary}</span>
+      <span>{withWholeNames(finding.summary)}</span>
       <span class="list-line list-facts">
         <Fact label={resolution ? 'Was held by' : 'Held by'} name={heldBy.join(', ')} />
         <Fact label="Claim" name={finding.claim} />
