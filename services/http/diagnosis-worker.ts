@@ -10,6 +10,10 @@ import { decodeConfig } from '../pipeline/encoding.js';
 import { judgeInput } from '../pipeline/judge-input.js';
 import { type PasteJob, refusal } from './diagnosis.js';
 
+/** A paste is read as standard input, which means nothing to whoever pasted it. */
+const withoutStdin = (warning: string): string =>
+  warning.replace(/^stdin(?::(\d+))?: /, (_place, line) => (line ? `line ${line}: ` : ''));
+
 async function diagnose({ config, cluster }: PasteJob): Promise<Report> {
   const { onUnreadable, finish, warnings } = createUnreadableWarner(() => undefined);
   const input = readInputs([STDIN], { cluster, onUnreadable });
@@ -18,13 +22,13 @@ async function diagnose({ config, cluster }: PasteJob): Promise<Report> {
   finish();
   const shortfall = input.shortfall();
   if (shortfall && !findings.some(({ status }) => status === 'open'))
-    throw new UserError([shortfall, ...warnings.slice(0, 1)].join('; '));
+    throw new UserError([shortfall, ...warnings.slice(0, 1).map(withoutStdin)].join('; '));
   return {
     ...(await recorder.report(fleet.states(), findings)),
     notJudged: fleet.notJudged(),
     read: input.counts,
     inputs: ['paste'],
-    warnings,
+    warnings: warnings.map(withoutStdin),
   };
 }
 

@@ -111,8 +111,9 @@ browserTest('input that cannot be diagnosed is refused with the reason', async (
   await refused(/^Nothing was recognised in the paste\.$/);
   expect(await box.inputValue()).toContain('Two eggs');
   await drop(page, { 'cut.gz': gzipSync(DESCRIBED).subarray(0, 30) });
-  await eventually(async () => expect(posts).toHaveLength(2));
-  await refused(/gzip|compress|end of file/i);
+  await refused('in the paste; skipped: the gzip data is cut short.');
+  await drop(page, { 'cut.json': Buffer.from('{"kind":') });
+  await refused('in the paste; line 1: skipped: not valid JSON');
 });
 
 browserTest('a file that is dropped during a diagnosis takes its place', async ({ open }) => {
