@@ -1,3 +1,5 @@
+import type { ClaimRef } from '../../schemas/fact.js';
+
 /** Optional fields as Kubernetes gives them: each may be null, false or empty. */
 export type Maybe<T> = { [Key in keyof T]?: T[Key] | null | false };
 
@@ -16,6 +18,16 @@ export function withKnown<T extends object>(target: T, fields: Maybe<NoInfer<T>>
 export function known<T extends object>(fields: Maybe<T>): Partial<T> | undefined {
   const result = withKnown<Partial<T>>({}, fields);
   return Object.keys(result).length > 0 ? result : undefined;
+}
+
+/** The known names of a pod or a claim, or nothing when there is none. */
+export function objectRef({ namespace, name, uid }: Maybe<ClaimRef>): ClaimRef | undefined {
+  if (!namespace && !name && !uid) return undefined;
+  const ref: ClaimRef = {};
+  if (namespace) ref.namespace = namespace;
+  if (name) ref.name = name;
+  if (uid) ref.uid = uid;
+  return ref;
 }
 
 /** The newest of the times that are known. */

@@ -1,6 +1,6 @@
 import type { Fact, PodFact, PodVolume } from '../../schemas/fact.js';
 import type { Pod } from '../../schemas/kubernetes.js';
-import { type Maybe, newest, withKnown } from './known.js';
+import { newest } from './known.js';
 import { objectBase, type Sighting } from './object-base.js';
 import { messageReports } from './reports.js';
 import { diskSource } from './volume-source.js';
@@ -29,20 +29,20 @@ type ContainerStatuses = NonNullable<NonNullable<Pod['status']>['containerStatus
 export function podFacts(pod: Pod, sighting: Sighting): Fact[] {
   const { metadata, spec, status } = pod;
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
-  const fact = withKnown<PodFact>(
-    Object.assign(objectBase('Pod', metadata, sighting), { volumes: podVolumes(pod) }),
-    {
-      namespace: metadata.namespace,
-      node: spec?.nodeName,
-      workload: workload(pod),
-      phase: status?.phase,
-      scheduledAt: scheduled?.status === 'True' && scheduled.lastTransitionTime,
-      gracePeriodSeconds:
-        metadata.deletionGracePeriodSeconds ?? spec?.terminationGracePeriodSeconds,
-      finalizers: metadata.finalizers,
-    },
-  );
-  withKnown(fact, containerProgress(pod));
+  const fact = objectBase('Pod', metadata, sighting) as PodFact;
+  fact.volumes = podVolumes(pod);
+  if (metadata.namespace) fact.namespace = metadata.namespace;
+  if (spec?.nodeName) fact.node = spec.nodeName;
+  const controller = workload(pod);
+  if (controller) fact.workload = controller;
+  if (status?.phase) fact.phase = status.phase;
+  if (scheduled?.status === 'True' && scheduled.lastTransitionTime) {
+    fact.scheduledAt = scheduled.lastTransitionTime;
+  }
+  const graceSeconds = metadata.deletionGracePeriodSeconds ?? spec?.terminationGracePeriodSeconds;
+  if (typeof graceSeconds === 'number') fact.gracePeriodSeconds = graceSeconds;
+  if (metadata.finalizers?.length) fact.finalizers = metadata.finalizers;
+  addContainerProgress(fact, pod);
   if (sighting.deleted || fact.node || scheduled?.status !== 'False' || !scheduled.message) {
     return [fact];
   }
@@ -55,14 +55,17 @@ export function podFacts(pod: Pod, sighting: Sighting): Fact[] {
 }
 
 export function containerStatuses({ status }: Pod): ContainerStatuses {
+  if (!status?.initContainerStatuses && !status?.ephemeralContainerStatuses) {
+    return status?.containerStatuses ?? [];
+  }
   return [
-    ...(status?.initContainerStatuses ?? []),
-    ...(status?.containerStatuses ?? []),
-    ...(status?.ephemeralContainerStatuses ?? []),
+    ...(status.initContainerStatuses ?? []),
+    ...(status.containerStatuses ?? []),
+    ...(status.ephemeralContainerStatuses ?? []),
   ];
 }
 
-function containerProgress(pod: Pod): Maybe<PodFact> {
+function addContainerProgress(fact: PodFact, pod: Pod): void {
   const statuses = containerStatuses(pod);
   const running =
     statuses.length > 0
@@ -78,18 +81,19 @@ function containerProgress(pod: Pod): Maybe<PodFact> {
       lastState?.terminated?.startedAt,
     ]);
   }
-  return {
-    running,
-    sandboxed:
-      running ||
-      statuses.some(({ state }) => PAST_THE_MOUNTS.has(state?.waiting?.reason ?? '')) ||
-      pod.status?.conditions?.some(
-        ({ type, status }) => status === 'True' && SANDBOX_CONDITIONS.has(type ?? ''),
-      ),
-    startedAt,
-    terminated,
-    finishedAt: terminated && newest(statuses.map(({ state }) => state?.terminated?.finishedAt)),
-  };
+  const sandboxed =
+    running ||
+    statuses.some(({ state }) => PAST_THE_MOUNTS.has(state?.waiting?.reason ?? '')) ||
+    pod.status?.conditions?.some(
+      ({ type, status }) => status === 'True' && SANDBOX_CONDITIONS.has(type ?? ''),
+    );
+  if (running) fact.running = true;
+  if (sandboxed) fact.sandboxed = true;
+  if (startedAt) fact.startedAt = startedAt;
+  if (!terminated) return;
+  fact.terminated = true;
+  const finishedAt = newest(statuses.map(({ state }) => state?.terminated?.finishedAt));
+  if (finishedAt) fact.finishedAt = finishedAt;
 }
 
 function podVolumes({ metadata, spec }: Pod): PodVolume[] {
@@ -103,18 +107,16 @@ function podVolumes({ metadata, spec }: Pod): PodVolume[] {
   }
   // Every real pod has a container; without one the record was cut down, and use is not known.
   const useIsKnown = Boolean(spec.containers?.length);
-  return spec.volumes.map((volume) =>
-    withKnown<PodVolume>(
-      { name: volume.name },
-      {
-        claim: volume.ephemeral
-          ? `${metadata.name}-${volume.name}`
-          : volume.persistentVolumeClaim?.claimName,
-        uniqueName: diskSource(volume)?.uniqueName,
-        unused: useIsKnown && !used.has(volume.name),
-      },
-    ),
-  );
+  return spec.volumes.map((volume) => {
+    const { name, ephemeral, persistentVolumeClaim } = volume;
+    const result: PodVolume = { name };
+    const claim = ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName;
+    if (claim) result.claim = claim;
+    const uniqueName = diskSource(volume)?.uniqueName;
+    if (uniqueName) result.uniqueName = uniqueName;
+    if (useIsKnown && !used.has(name)) result.unused = true;
+    return result;
+  });
 }
 
 function workload({ metadata }: Pod): string | undefined {

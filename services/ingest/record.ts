@@ -130,10 +130,11 @@ function ingest(parts: Part[], origin: Origin): Ingested {
   const stamped = parts
     .filter(isReading)
     .map((each) => stamp(each, origin, each.observedAt ?? usableAt ?? each.contentAt()));
+  const [first] = stamped;
   return {
-    facts: stamped.flatMap(({ facts }) => facts),
+    facts: stamped.length === 1 && first ? first.facts : stamped.flatMap(({ facts }) => facts),
     at: newest(stamped.map(({ at }) => at)),
-    cluster: stamped[0]?.cluster ?? origin.cluster,
+    cluster: first?.cluster ?? origin.cluster,
     unreadable: parts.find(isUnreadable)?.unreadable,
   };
 }

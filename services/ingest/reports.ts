@@ -1,18 +1,11 @@
-import type {
-  ClaimRef,
-  Envelope,
-  Holder,
-  PodRef,
-  ReportFact,
-  Step,
-  VolumeRef,
-} from '../../schemas/fact.js';
+import type { Envelope, Holder, PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import type { Message } from './catalogue/entry.js';
 import { classifyMessage, type Match } from './catalogue/index.js';
 import { listed, refOf, volumeInError } from './catalogue/names.js';
 import { repaired, withoutObjectDump } from './catalogue/wording.js';
-import { known, type Maybe, withKnown } from './known.js';
+import { known, type Maybe, objectRef } from './known.js';
+import { factBase } from './object-base.js';
 
 export const MAX_TEXT_CHARS = 2000;
 
@@ -30,32 +23,34 @@ export interface Occurrence {
   failing?: { firstAt: number; count: number };
 }
 
-export function objectRef({ namespace, name, uid }: Maybe<ClaimRef>): ClaimRef | undefined {
-  return known<ClaimRef>({ namespace, name, uid });
-}
+type Details = Maybe<
+  Pick<ReportFact, 'problem' | 'count' | 'volume' | 'pod' | 'node' | 'holder' | 'unmounted'>
+>;
 
 export function report(
   occurrence: Occurrence,
   { step, outcome, text }: Pick<ReportFact, 'step' | 'outcome' | 'text'>,
-  details: Maybe<ReportFact>,
+  { problem, count, volume, pod, node, holder, unmounted }: Details,
 ): ReportFact {
   const { envelope, via } = occurrence;
   // The emitter's clock may run ahead of the observer's.
   const lastAt = Math.min(occurrence.lastAt ?? envelope.at, envelope.at);
   const firstAt = Math.min(occurrence.firstAt ?? lastAt, lastAt);
-  return withKnown<ReportFact>(
-    {
-      kind: 'Report',
-      ...envelope,
-      via,
-      step,
-      outcome,
-      firstAt,
-      lastAt,
-      text: capped(withoutObjectDump(text)),
-    },
-    details,
-  );
+  const fact = factBase('Report', envelope) as ReportFact;
+  fact.via = via;
+  fact.step = step;
+  fact.outcome = outcome;
+  fact.firstAt = firstAt;
+  fact.lastAt = lastAt;
+  fact.text = capped(withoutObjectDump(text));
+  if (problem) fact.problem = problem;
+  if (typeof count === 'number') fact.count = count;
+  if (volume) fact.volume = volume;
+  if (pod) fact.pod = pod;
+  if (node) fact.node = node;
+  if (holder) fact.holder = holder;
+  if (unmounted && unmounted.length > 0) fact.unmounted = unmounted;
+  return fact;
 }
 
 /** The object that a message is about, or a token for one that the input never names. */
@@ -82,32 +77,36 @@ export function messageReports(
     return [report(occurrence, { step: 'mount', outcome: 'noted', text: '' }, { pod, node })];
   }
   const text = entry.linksOnly ? '' : repaired(message.text.slice(0, 2 * MAX_TEXT_CHARS));
-  const holder = known<Holder>({ node: captures.holderNode, pods: listed(captures.holderPods) });
-  return match.proves.flatMap(({ step, outcome, problem }) => {
+  const { holderNode, holderPods } = captures;
+  const holder =
+    holderNode || holderPods
+      ? known<Holder>({ node: holderNode, pods: listed(holderPods) })
+      : undefined;
+  const reports: ReportFact[] = [];
+  for (const { step, outcome, problem } of match.proves) {
     const isDriverError = outcome === 'failed' && !problem;
     const cause = isDriverError ? classifyDriverError(step, match.text, [node || null]) : undefined;
-    const run = outcome === 'failed' ? { ...occurrence, ...occurrence.failing } : occurrence;
-    return pods.map((pod) => {
+    const { failing } = occurrence;
+    const run = outcome === 'failed' && failing ? { ...occurrence, ...failing } : occurrence;
+    for (const pod of pods) {
       const volume =
         volumeRef(match, subject, pod) ??
         (isDriverError && NAMED_BY_ERROR.includes(step) && volumeInError(match.text));
       // Nothing else would tie together the Events of one claim that has no name.
       const standIn = !volume && outcome !== 'idle' && anonymousPod(subject);
-      return report(
-        run,
-        { step, outcome, text },
-        {
-          problem: problem ?? cause?.problem,
-          count: run.count,
-          volume,
-          pod: pod ?? standIn,
-          node,
-          holder: holder ?? cause?.holder,
-          unmounted: captures.unmounted?.split(/[ ,]/).filter(Boolean),
-        },
-      );
-    });
-  });
+      const details: Details = {
+        problem: problem ?? cause?.problem,
+        count: run.count,
+        volume,
+        pod: pod ?? standIn,
+        node,
+        holder: holder ?? cause?.holder,
+        unmounted: captures.unmounted?.split(/[ ,]/).filter(Boolean),
+      };
+      reports.push(report(run, { step, outcome, text }, details));
+    }
+  }
+  return reports;
 }
 
 const NAMED_BY_ERROR: readonly Step[] = ['provision', 'attach', 'mount', 'resize', 'delete'];
@@ -122,7 +121,7 @@ function podsOf({ about, captures }: Match, subject: Subject): (PodRef | undefin
   const [first] = named;
   if (about === 'Pod' && (subject.name || subject.uid)) {
     const same = first?.name === subject.name ? first : undefined;
-    return [withKnown<PodRef>({ ...same }, objectRef(subject) ?? {})];
+    return [same ? Object.assign(same, objectRef(subject)) : objectRef(subject)];
   }
   if (named.length > 1) return named;
   const uid = first?.uid ?? captures.podUid;
@@ -142,17 +141,21 @@ function volumeRef(
   const namespace = named?.namespace ?? (subject.namespace || pod?.namespace);
   const isAboutClaim = about === 'PersistentVolumeClaim' && (subject.name || subject.uid);
   const same = named?.name === subject.name ? named : undefined;
-  return known<VolumeRef>({
-    persistentVolume: (about === 'PersistentVolume' && subject.name) || captures.persistentVolume,
-    specName: captures.specName,
-    podVolume: captures.podVolume ?? ephemeral,
-    uniqueName: captures.uniqueName,
-    diskId: captures.diskId,
-    attachment: captures.attachment,
-    claim: isAboutClaim
-      ? { ...same, ...objectRef(subject) }
-      : named && objectRef({ ...named, namespace }),
-  });
+  const persistentVolume =
+    (about === 'PersistentVolume' && subject.name) || captures.persistentVolume;
+  const podVolume = captures.podVolume ?? ephemeral;
+  const claim = isAboutClaim
+    ? Object.assign(same ?? {}, objectRef(subject))
+    : named && objectRef({ namespace, name: named.name, uid: named.uid });
+  const ref: VolumeRef = {};
+  if (persistentVolume) ref.persistentVolume = persistentVolume;
+  if (captures.specName) ref.specName = captures.specName;
+  if (podVolume) ref.podVolume = podVolume;
+  if (captures.uniqueName) ref.uniqueName = captures.uniqueName;
+  if (captures.diskId) ref.diskId = captures.diskId;
+  if (captures.attachment) ref.attachment = captures.attachment;
+  if (claim) ref.claim = claim;
+  return Object.keys(ref).length > 0 ? ref : undefined;
 }
 
 /** Cuts between characters: half a surrogate pair would not survive a trip through UTF-8. */

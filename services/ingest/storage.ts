@@ -7,10 +7,10 @@ import type {
 } from '../../schemas/fact.js';
 import type { Attachment, Claim, PersistentVolume } from '../../schemas/kubernetes.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
-import { known, withKnown } from './known.js';
+import { known, objectRef } from './known.js';
 import { objectBase, type Sighting } from './object-base.js';
 import { quantityBytes } from './quantity.js';
-import { objectRef, report } from './reports.js';
+import { report } from './reports.js';
 import { volumeSource } from './volume-source.js';
 
 const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
@@ -18,19 +18,22 @@ const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 export function claimFacts(claim: Claim, sighting: Sighting): Fact[] {
   const { metadata, spec, status } = claim;
   const { annotations } = metadata;
-  const fact = withKnown<ClaimFact>(objectBase('PersistentVolumeClaim', metadata, sighting), {
-    namespace: metadata.namespace,
-    phase: status?.phase,
-    volumeName: spec?.volumeName,
-    accessModes: spec?.accessModes,
-    provisioner:
-      annotations?.['volume.kubernetes.io/storage-provisioner'] ??
-      annotations?.['volume.beta.kubernetes.io/storage-provisioner'],
-    selectedNode: annotations?.['volume.kubernetes.io/selected-node'],
-    requestedBytes: quantityBytes(spec?.resources?.requests?.storage),
-    capacityBytes: quantityBytes(status?.capacity?.storage),
-    finalizers: metadata.finalizers,
-  });
+  const provisioner =
+    annotations?.['volume.kubernetes.io/storage-provisioner'] ??
+    annotations?.['volume.beta.kubernetes.io/storage-provisioner'];
+  const selectedNode = annotations?.['volume.kubernetes.io/selected-node'];
+  const requestedBytes = quantityBytes(spec?.resources?.requests?.storage);
+  const capacityBytes = quantityBytes(status?.capacity?.storage);
+  const fact: ClaimFact = objectBase('PersistentVolumeClaim', metadata, sighting);
+  if (metadata.namespace) fact.namespace = metadata.namespace;
+  if (status?.phase) fact.phase = status.phase;
+  if (spec?.volumeName) fact.volumeName = spec.volumeName;
+  if (spec?.accessModes?.length) fact.accessModes = spec.accessModes;
+  if (provisioner) fact.provisioner = provisioner;
+  if (selectedNode) fact.selectedNode = selectedNode;
+  if (requestedBytes !== undefined) fact.requestedBytes = requestedBytes;
+  if (capacityBytes !== undefined) fact.capacityBytes = capacityBytes;
+  if (metadata.finalizers?.length) fact.finalizers = metadata.finalizers;
   if (spec) fact.storageClass = annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? '';
 
   const holding = status?.conditions?.filter((condition) => condition.status === 'True') ?? [];
@@ -41,7 +44,7 @@ export function claimFacts(claim: Claim, sighting: Sighting): Fact[] {
   else if (onNode || resizeStatus.startsWith('Node')) fact.resizing = 'node';
   else if (onController) fact.resizing = 'controller';
   const current = fact.resizing === 'node' ? (onNode ?? onController) : onController;
-  withKnown(fact, { resizingAt: current?.lastTransitionTime });
+  if (current?.lastTransitionTime) fact.resizingAt = current.lastTransitionTime;
 
   const error = holding.find(({ type }) => /^(?:Controller|Node)ResizeError$/.test(type ?? ''));
   if (sighting.deleted || !(error || /(?:Infeasible|Failed)$/.test(resizeStatus))) return [fact];
@@ -56,17 +59,18 @@ export function claimFacts(claim: Claim, sighting: Sighting): Fact[] {
 export function persistentVolumeFacts(volume: PersistentVolume, sighting: Sighting): Fact[] {
   const { metadata, spec, status } = volume;
   const { driver, uniqueName, attachable } = volumeSource(spec);
-  const fact = withKnown<PersistentVolumeFact>(objectBase('PersistentVolume', metadata, sighting), {
-    phase: status?.phase,
-    phaseAt: status?.lastPhaseTransitionTime,
-    claim: spec?.claimRef && objectRef(spec.claimRef),
-    storageClass: metadata.annotations?.[CLASS_ANNOTATION] ?? spec?.storageClassName,
-    accessModes: spec?.accessModes,
-    reclaimPolicy: spec?.persistentVolumeReclaimPolicy,
-    driver,
-    uniqueName,
-    finalizers: metadata.finalizers,
-  });
+  const claim = spec?.claimRef && objectRef(spec.claimRef);
+  const storageClass = metadata.annotations?.[CLASS_ANNOTATION] ?? spec?.storageClassName;
+  const fact: PersistentVolumeFact = objectBase('PersistentVolume', metadata, sighting);
+  if (status?.phase) fact.phase = status.phase;
+  if (status?.lastPhaseTransitionTime) fact.phaseAt = status.lastPhaseTransitionTime;
+  if (claim) fact.claim = claim;
+  if (storageClass) fact.storageClass = storageClass;
+  if (spec?.accessModes?.length) fact.accessModes = spec.accessModes;
+  if (spec?.persistentVolumeReclaimPolicy) fact.reclaimPolicy = spec.persistentVolumeReclaimPolicy;
+  if (driver) fact.driver = driver;
+  if (uniqueName) fact.uniqueName = uniqueName;
+  if (metadata.finalizers?.length) fact.finalizers = metadata.finalizers;
   if (attachable !== undefined) fact.attachable = attachable;
   if (sighting.deleted || status?.phase !== 'Failed') return [fact];
   const text = status.message || 'The PersistentVolume is in phase Failed';
@@ -80,21 +84,17 @@ export function persistentVolumeFacts(volume: PersistentVolume, sighting: Sighti
 
 export function attachmentFacts(attachment: Attachment, sighting: Sighting): Fact[] {
   const { metadata, spec, status } = attachment;
-  const fact = withKnown<AttachmentFact>(
-    Object.assign(objectBase('VolumeAttachment', metadata, sighting), {
-      node: spec.nodeName,
-      attached: status?.attached === true,
-    }),
-    {
-      driver: spec.attacher,
-      volumeName: spec.source?.persistentVolumeName,
-      uniqueName: volumeSource(spec.source?.inlineVolumeSpec).uniqueName,
-    },
-  );
+  const { uniqueName } = volumeSource(spec.source?.inlineVolumeSpec);
+  const fact = objectBase('VolumeAttachment', metadata, sighting) as AttachmentFact;
+  fact.node = spec.nodeName;
+  fact.attached = status?.attached === true;
+  if (spec.attacher) fact.driver = spec.attacher;
+  if (spec.source?.persistentVolumeName) fact.volumeName = spec.source.persistentVolumeName;
+  if (uniqueName) fact.uniqueName = uniqueName;
   const facts: Fact[] = [fact];
   if (sighting.deleted) return facts;
   for (const step of ['attach', 'detach'] as const) {
-    const error = status?.[`${step}Error`];
+    const error = step === 'attach' ? status?.attachError : status?.detachError;
     if (!error) continue;
     const text = error.message || `The ${step} failed`;
     const target = [fact.node, metadata.annotations?.['csi.alpha.kubernetes.io/node-id']];

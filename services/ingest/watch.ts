@@ -1,10 +1,13 @@
 import type { Envelope, Fact, Heartbeat } from '../../schemas/fact.js';
 import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
+import { busyParser } from './compiled.js';
 import { withKnown } from './known.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';
 import { isForeign } from './shippers/api-object.js';
 import type { ShipperShape } from './shippers/context.js';
+
+const parseRecord = busyParser(watchRecordSchema);
 
 export const watchShape: ShipperShape = {
   // A bare Event has a `type` too.
@@ -12,9 +15,7 @@ export const watchShape: ShipperShape = {
   read(value, outer) {
     // A change to an object of no interest tells as little as a bookmark.
     const isIgnored = 'object' in value && isForeign(value.object);
-    const { data: record, error } = watchRecordSchema.safeParse(
-      isIgnored ? { ...value, type: 'BOOKMARK' } : value,
-    );
+    const { data: record, error } = parseRecord(isIgnored ? { ...value, type: 'BOOKMARK' } : value);
     if (error) return [malformed(error)];
     return [
       {

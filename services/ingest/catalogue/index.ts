@@ -77,7 +77,8 @@ export function classifyMessage(message: Message): Match | undefined {
       if (match === null || (match && mustLead && match.index > 0 && entry.proves.length > 0)) {
         continue;
       }
-      const captures = withKnown<Captures>({ ...message.names }, namesIn(text, entry, match));
+      const own = namesIn(text, entry, match);
+      const captures = message.names ? Object.assign({}, message.names, own) : own;
       if (entry.needs && !entry.needs.some((name) => captures[name])) continue;
       if (message.names?.pod?.includes('/')) captures.pod = message.names.pod;
       return { about: kind, entry, proves: entry.proves, captures, text };
@@ -87,15 +88,15 @@ export function classifyMessage(message: Message): Match | undefined {
 }
 
 function namesIn(text: string, entry: Entry, match: RegExpExecArray | undefined): Captures {
-  const names: Captures = {};
+  let names: Captures = {};
   if (match && entry.operationOn) {
-    withKnown(names, operationNames(text.slice(match[0].length), entry.operationOn));
+    names = operationNames(text.slice(match[0].length), entry.operationOn);
   } else if (entry.byKubelet) {
     const step = entry.proves[0]?.step;
-    if (step === 'teardown' || entry.linksOnly) withKnown(names, volumePathIn(text));
+    if (step === 'teardown' || entry.linksOnly) names = volumePathIn(text);
     withKnown(names, podNamedIn(text));
   }
-  return withKnown(names, match?.groups ?? {});
+  return match?.groups ? withKnown(names, match.groups) : names;
 }
 
 /** Drops the aggregation prefix, and the scheduler's account of why preemption would not help. */

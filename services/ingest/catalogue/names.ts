@@ -1,6 +1,6 @@
 // Finds the names that messages give in the same way, whatever else they say.
 import type { ClaimRef, VolumeRef } from '../../../schemas/fact.js';
-import { known, withKnown } from '../known.js';
+import { known, objectRef, withKnown } from '../known.js';
 import type { Captures, VolumeRole } from './entry.js';
 
 const MAX_PODS = 32;
@@ -31,29 +31,28 @@ function unquoted(quoted: string | undefined): string | undefined {
 /** Reads what follows `for volume`, in the Event form and in each of the log forms. */
 export function operationNames(rest: string, role: VolumeRole): Captures {
   const groups = OPERATION.exec(rest)?.groups ?? {};
-  const [first, second, pod, uid, node, inner] = ['first', 'second', 'pod', 'uid', 'node', 'inner']
-    .map((group) => groups[group])
-    .map(unquoted);
+  const first = unquoted(groups.first);
+  const second = unquoted(groups.second);
+  const pod = unquoted(groups.pod);
+  const uid = unquoted(groups.uid);
+  const node = unquoted(groups.node);
   const isUniqueFirst = first?.includes('/') === true;
   const uniqueName = isUniqueFirst ? first : groups.label === 'UniqueName' ? second : undefined;
   const given = isUniqueFirst ? (groups.label === 'UniqueName' ? undefined : second) : first;
   // After a restart kubelet no longer knows the pod volume's name, and prints the PV's instead.
   const givenRole = role === 'podVolume' && PROVISIONED_NAME.test(given ?? '') ? 'specName' : role;
-  const names = withKnown<Captures>(
-    {},
-    {
-      [givenRole]: given,
-      uniqueName,
-      node,
-      pod: pod !== uid && !IS_UUID.test(pod ?? '') && pod,
-      podUid: uid ?? (IS_UUID.test(pod ?? '') && pod),
-    },
-  );
-  const { specName = inner, ...others } = names;
+  const specName = (givenRole === 'specName' && given) || unquoted(groups.inner);
+  const isPodUid = pod !== undefined && IS_UUID.test(pod);
+  const names: Captures = {};
+  if (given && givenRole !== 'specName') names[givenRole] = given;
+  if (uniqueName) names.uniqueName = uniqueName;
+  if (node) names.node = node;
+  if (pod && pod !== uid && !isPodUid) names.pod = pod;
+  const podUid = uid ?? (isPodUid && pod);
+  if (podUid) names.podUid = podUid;
   // Only a PV has a CSI handle in its unique name.
-  return withKnown(others, {
-    [uniqueName?.includes('^') ? 'persistentVolume' : 'specName']: specName,
-  });
+  if (specName) names[uniqueName?.includes('^') ? 'persistentVolume' : 'specName'] = specName;
+  return names;
 }
 
 /** `name`, `namespace/name`, `name_namespace(uid)`, `namespace/name[uid]` or a UID. */
@@ -62,10 +61,10 @@ export function refOf(text: string): ClaimRef | undefined {
   const [, path = '', uid] = /^([^([]*)(?:[([]([\w-]+))?/.exec(text) ?? [];
   if (path.includes('/')) {
     const [namespace, objectName] = path.split('/');
-    return known<ClaimRef>({ namespace, name: objectName, uid });
+    return objectRef({ namespace, name: objectName, uid });
   }
   const [objectName, namespace] = path.split('_');
-  return known<ClaimRef>({ namespace, name: objectName, uid });
+  return objectRef({ namespace, name: objectName, uid });
 }
 
 export function listed(text: string | undefined): string[] {

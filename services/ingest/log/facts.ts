@@ -82,7 +82,7 @@ function reportsOf(text: string, occurrence: Occurrence): Fact[] {
     message: {
       about: '',
       text: retry?.error ?? sentence,
-      names: { ...retry?.names, ...namesOf(fields) },
+      names: retry ? { ...retry.names, ...namesOf(fields) } : namesOf(fields),
     },
     subject: {},
   };
@@ -90,7 +90,11 @@ function reportsOf(text: string, occurrence: Occurrence): Fact[] {
     firstAt: Math.max(0, occurrence.envelope.at - retry.failingMs),
     count: retry.failures,
   };
-  return messageReports(said.message, said.subject, { ...occurrence, failing });
+  return messageReports(
+    said.message,
+    said.subject,
+    failing ? { ...occurrence, failing } : occurrence,
+  );
 }
 
 function namesSomething(fact: Fact): boolean {

@@ -85,20 +85,22 @@ export function namesOf(fields: Fields): Captures {
   const volume = fields.volumeName ?? fields.volume ?? fields.PV ?? fields.pv;
   // Beside `attachedTo`, `pods` are those that hold the volume.
   const isHeld = fields.attachedTo !== undefined;
-  const names = withKnown<Captures>(
-    {},
-    {
-      [volume?.includes('/') ? 'uniqueName' : 'persistentVolume']: volume,
-      claim: fields.PVC ?? fields.pvc ?? fields.claim,
-      diskId: fields.volumeHandle,
-      attachment: fields.VolumeAttachment,
-      node: fields.node ?? fields.nodeName,
-      pod: fields.pod ?? fields.scheduledPods ?? (!isHeld && fields.pods),
-      podUid: fields.podUID ?? /\bID"?:"?([\w-]{1,40})/.exec(fields.event ?? '')?.[1],
-      holderNode: /[\w.-]+/.exec(fields.attachedTo ?? '')?.[0],
-      holderPods: isHeld && fields.pods,
-    },
-  );
+  const claim = fields.PVC ?? fields.pvc ?? fields.claim;
+  const node = fields.node ?? fields.nodeName;
+  const pod = fields.pod ?? fields.scheduledPods ?? (!isHeld && fields.pods);
+  const podUid =
+    fields.podUID ?? (fields.event && /\bID"?:"?([\w-]{1,40})/.exec(fields.event)?.[1]);
+  const holderNode = fields.attachedTo && /[\w.-]+/.exec(fields.attachedTo)?.[0];
+  const names: Captures = {};
+  if (volume) names[volume.includes('/') ? 'uniqueName' : 'persistentVolume'] = volume;
+  if (claim) names.claim = claim;
+  if (fields.volumeHandle) names.diskId = fields.volumeHandle;
+  if (fields.VolumeAttachment) names.attachment = fields.VolumeAttachment;
+  if (node) names.node = node;
+  if (pod) names.pod = pod;
+  if (podUid) names.podUid = podUid;
+  if (holderNode) names.holderNode = holderNode;
+  if (isHeld && fields.pods) names.holderPods = fields.pods;
   return fields.structure ? withKnown(names, structureNames(fields.structure)) : names;
 }
 

@@ -2,6 +2,7 @@
 import { objectKindSchema } from '../../../schemas/fact.js';
 import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
+import { busyParser } from '../compiled.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
@@ -9,9 +10,12 @@ import { type Context, emptyReading, type Part, type ShipperShape } from './cont
 const KINDS = new Set<string>(objectKindSchema.options);
 const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;
 
+const parseTypeMeta = busyParser(typeMetaSchema);
+export const parseObject = busyParser(kubernetesObjectSchema);
+
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
-  const { kind, apiVersion } = typeMetaSchema.safeParse(value).data ?? {};
+  const { kind, apiVersion } = parseTypeMeta(value).data ?? {};
   return !!kind && !!apiVersion && !(KINDS.has(kind) && API_VERSION.test(apiVersion));
 }
 
@@ -23,7 +27,7 @@ export function readSnapshots(
 ): Part[] {
   const parts = itemsOf(value).map((item): Part => {
     if (isForeign(item)) return emptyReading(context);
-    const { data: object, error } = kubernetesObjectSchema.safeParse(item);
+    const { data: object, error } = parseObject(item);
     if (error) return malformed(error);
     return {
       cluster: context.cluster,

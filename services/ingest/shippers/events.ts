@@ -1,13 +1,13 @@
 // Shippers that carry Events alone.
-import { kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
 import { eventrouterSchema, shippedSchema, viaqEventSchema } from '../../../schemas/shippers.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
+import { parseObject } from './api-object.js';
 import { type Context, contextOf, isObject, type Part, shipperShape } from './context.js';
 
 /** An Event at its own time, however late it was shipped. Shippers often leave out its `kind`. */
 export function readEvent(fields: object, context: Context): Part {
-  const { data: event, error } = kubernetesObjectSchema.safeParse({ ...fields, kind: 'Event' });
+  const { data: event, error } = parseObject({ ...fields, kind: 'Event' });
   if (error) return malformed(error);
   const observedAt = newestPastAt(event) ?? context.observedAt;
   return {

@@ -3,8 +3,6 @@ import { type LogRecord, logRecordSchema } from '../../../schemas/shippers.js';
 import { contextOf, isObject, shipperShape } from './context.js';
 import { klogJsonText, readLogText } from './log-text.js';
 
-const TEXT_FIELDS = ['log', 'MESSAGE', 'message'];
-
 /** Much JSON has a `message`; a shipper's record also says when or where. */
 const ENVELOPE_FIELDS = [
   ...['@timestamp', 'timestamp', 'date', 'stream', 'kubernetes', 'source_type'],
@@ -31,10 +29,10 @@ function unitOf(record: LogRecord): string | undefined {
 }
 
 function isLogRecord(value: object): boolean {
-  const has = (field: string): boolean => field in value;
+  const hasText = 'log' in value || 'MESSAGE' in value || 'message' in value;
   // Fluent Bit can merge a container's JSON into the record, and drop the text.
-  const isMerged = 'kubernetes' in value && isObject(value.kubernetes) && has('@timestamp');
-  return isMerged || (TEXT_FIELDS.some(has) && ENVELOPE_FIELDS.some(has));
+  const isMerged = 'kubernetes' in value && isObject(value.kubernetes) && '@timestamp' in value;
+  return isMerged || (hasText && ENVELOPE_FIELDS.some((field) => field in value));
 }
 
 function textOf(record: LogRecord, value: object): string {

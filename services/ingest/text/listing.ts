@@ -1,9 +1,10 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
-import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
+import type { KubernetesObject } from '../../../schemas/kubernetes.js';
 import { withKnown } from '../known.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';
 import { isForeign, readJsonParts } from '../record.js';
+import { parseObject } from '../shippers/api-object.js';
 import { deliver, snapshot, type TextSink } from './block.js';
 
 /** Indentation makes a printed object several times the 1.5 MiB that etcd allows. */
@@ -76,7 +77,7 @@ export class Listing {
       if (isForeign(parts)) this.sink.onOther(line);
       else deliver(this.sink, parts, line);
     } else if (isReadKind(kind) && isFromCluster(value, kind)) {
-      const { data, error } = kubernetesObjectSchema.safeParse({ ...value, kind });
+      const { data, error } = parseObject({ ...value, kind });
       if (data) this.add(data, line);
       else this.refuse(line, `${kind}: ${malformed(error).unreadable}`);
     } else this.sink.onOther(line);
