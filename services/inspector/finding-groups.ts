@@ -11,6 +11,8 @@ export interface Groupable {
   /** The node to look at: the holder, or else the one on which the step fails. */
   node: string | null;
   driver: string | null;
+  /** The same for the findings of one volume. */
+  volumeKey: string | number | null;
 }
 
 export const culpritOf = ({ labels }: Pick<Finding, 'labels'>): string | null =>
@@ -26,14 +28,19 @@ export interface Grouped<Row> extends Omit<FindingPage, 'groups'> {
 function sharing<Row extends Groupable>(rows: Row[]): Map<Row, Shared> {
   const shared = new Map<Row, Shared>();
   for (const by of ['node', 'driver'] as const) {
-    const firsts = new Map<string, { row: Row; group: Shared }>();
+    const candidates = new Map<string, { group: Shared; members: Row[] }>();
     for (const row of rows) {
       const name = row[by];
       if (name === null || shared.has(row)) continue;
       const key = JSON.stringify([row.cluster, by, name]);
-      const first = firsts.get(key);
-      if (first) shared.set(first.row, first.group).set(row, first.group);
-      else firsts.set(key, { row, group: { key, by, name } });
+      const candidate = candidates.get(key);
+      if (candidate) candidate.members.push(row);
+      else candidates.set(key, { group: { key, by, name }, members: [row] });
+    }
+    for (const { group, members } of candidates.values()) {
+      // One volume's troubles say nothing against its driver.
+      const distinct = by === 'node' ? members : members.map((row) => row.volumeKey ?? row);
+      if (new Set<unknown>(distinct).size > 1) for (const row of members) shared.set(row, group);
     }
   }
   return shared;

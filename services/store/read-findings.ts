@@ -19,6 +19,7 @@ export async function readFindingPage(db: Database, query: FindingQuery): Promis
   const rows = await db
     .selectFrom('findings')
     .select(['id', 'cluster', 'status', 'severity', 'certainty', 'since', 'node', 'driver'])
+    .select('volume_key as volumeKey')
     .where((where) => where.and(rule ? { status, rule } : { status }))
     .where(matching(query))
     .$castTo<Ranked & Groupable>()

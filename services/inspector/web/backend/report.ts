@@ -29,10 +29,10 @@ const isGone = ({ stage }: VolumeSummary): number => Number(stage === 'gone');
 /** Answers as the server does, from a report. */
 export function reportBackend(report: Report): Backend {
   const findingRows = report.findings
-    .map(({ finding }) => finding)
-    .sort(worstFirst)
-    .map((finding) => ({
+    .toSorted((a, b) => worstFirst(a.finding, b.finding))
+    .map(({ finding, volumeId }) => ({
       ...finding,
+      volumeKey: volumeId,
       node: culpritOf(finding),
       namespace: finding.labels.namespace,
       rules: [finding.rule],
