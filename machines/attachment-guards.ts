@@ -39,6 +39,7 @@ import {
   scheduledAt,
   startedAt,
 } from './pod-state.js';
+import { remembered } from './remembered.js';
 
 /** A NodeStage call in flight holds the volume for its full 2m; then come unstage and a status tick. */
 const CALL_IN_FLIGHT_ALLOWANCE_MS = 20 * SECOND_MS;
@@ -80,12 +81,12 @@ function isDetaching(facts: Facts): boolean {
 
 type Stage = 'detached' | 'attaching' | 'waitingForDetach' | 'attached' | 'detaching';
 
-export function controllerStage(facts: Facts): Stage {
+export const controllerStage = remembered((facts: Facts): Stage => {
   if (isDetaching(facts)) return 'detaching';
   if (isHeldElsewhere(facts)) return 'waitingForDetach';
   if (isAttached(facts.here)) return 'attached';
   return awaitsAttach(facts) && !isLost(facts.volume) ? 'attaching' : 'detached';
-}
+});
 
 const stageIs =
   (...stages: Stage[]): Guard<Facts> =>

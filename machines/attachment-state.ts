@@ -15,6 +15,7 @@ import {
   mountsProvenAt,
   needsVolume,
 } from './pod-state.js';
+import { remembered } from './remembered.js';
 
 const SHARED_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
@@ -187,5 +188,7 @@ export function hasLostPersistentVolume({
   });
 }
 
-export const isLost = (volume: VolumeFacts): boolean =>
-  hasLostPersistentVolume(volume) || missingVolumeFailure(volume) !== undefined;
+export const isLost = remembered(
+  (volume: VolumeFacts): boolean =>
+    hasLostPersistentVolume(volume) || missingVolumeFailure(volume) !== undefined,
+);

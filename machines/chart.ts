@@ -2,6 +2,7 @@
 import {
   type AnyMachineSnapshot,
   type AnyStateMachine,
+  type AnyTransitionDefinition,
   assign,
   type EventObject,
   or,
@@ -25,12 +26,26 @@ export interface Wait<Facts> {
 
 export type Guard<Facts> = (facts: Facts) => boolean;
 
+export type Action =
+  | { type: 'raise' | 'resolve'; rule: VolumeRule }
+  | { type: 'startTimer' | 'cancelTimer'; event: string };
+
+/** What one event makes a machine do. */
+export interface Outcome {
+  /** The state value as JSON. */
+  value: string;
+  actions: Action[];
+  transitions: AnyTransitionDefinition[];
+}
+
 /** A machine, with what its runner needs beside it. */
 export interface Chart<Facts> {
   machine: AnyStateMachine;
   waits: Readonly<Record<string, Wait<Facts>>>;
   /** Why the finding for `rule` ends, given that its state was left. */
   resolution(facts: Facts, rule: VolumeRule): Resolution;
+  /** Another way to run the machine than `Decisions`, such as a live actor for each instance. */
+  decide?(instance: { value?: string }, facts: Facts, timerEvent?: string): Outcome;
 }
 
 /** The only event that a chart is sent. Every other transition is a guard or an `after`. */
@@ -61,21 +76,30 @@ export function verdict(rule: VolumeRule): Verdict {
 
 /** A guard that also reads the current state. XState evaluates it through `check`. */
 export interface StateGuard {
-  check(snapshot: AnyMachineSnapshot, args: GuardArgs, self: StateGuard): boolean;
+  check(snapshot: AnyMachineSnapshot, args: GuardArgs): boolean;
+  /** By state id. */
+  conditions: ReadonlyMap<string, Guard<unknown>>;
 }
 interface GuardArgs {
   context: unknown;
 }
+
+/** A guard as XState calls it, with the condition on the facts that it stands for. */
+type FactGuard = ((args: GuardArgs) => boolean) & { condition?: Guard<unknown> };
+export type ChartGuard = FactGuard | StateGuard;
+
+export const conditionOf = (guard: FactGuard): Guard<unknown> =>
+  guard.condition ?? ((context) => guard({ context }));
 
 /**
  * A guard that holds when one of the states, by id, is active and its condition is true. It does
  * the work of `or(and(stateIn(id), condition), ...)`, without parsing each id at every call.
  */
 export function inAnyState<Facts>(pairs: [id: string, Guard<Facts>][]): StateGuard {
-  const conditions = new Map(pairs);
+  const conditions = new Map(pairs as [string, Guard<unknown>][]);
   const check: StateGuard['check'] = (snapshot, { context }) =>
-    snapshot._nodes.some(({ id }) => conditions.get(id)?.(context as Facts));
-  return Object.assign(or([]), { check });
+    snapshot._nodes.some(({ id }) => conditions.get(id)?.(context));
+  return Object.assign(or([]), { check, conditions });
 }
 
 interface ChartParts<Facts, GuardName extends string, WaitName extends string> {
@@ -118,7 +142,11 @@ export function setupChart<Facts extends object, GuardName extends string, WaitN
   parts: ChartParts<Facts, GuardName, WaitName>,
 ): ChartSetup<Facts, GuardName, WaitName> {
   const guards = mapValues(parts.guards, (guard) =>
-    'check' in guard ? guard : ({ context }: GuardArgs): boolean => guard(context as Facts),
+    'check' in guard
+      ? guard
+      : Object.assign(({ context }: GuardArgs): boolean => guard(context as Facts), {
+          condition: guard,
+        }),
   );
   // Only a live actor uses these. The monitor keeps the deadlines itself, on event time.
   const delays = mapValues(parts.waits, (wait) => ({ context }: GuardArgs): number => {

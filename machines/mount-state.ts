@@ -11,6 +11,7 @@ import {
   isUnmounting,
   removedAt,
 } from './pod-state.js';
+import { remembered } from './remembered.js';
 
 export const MOUNT_STAGES = [
   'unscheduled',
@@ -107,7 +108,7 @@ function terminatingStage({ volume, mount }: MountFacts): MountStage {
   return canHoldPod && !known.unused && !isReleased(mount) ? 'tearingDown' : 'unmounted';
 }
 
-export function mountStage(facts: MountFacts): MountStage {
+export const mountStage = remembered((facts: MountFacts): MountStage => {
   const { mount } = facts;
   if (teardownFailure(mount)) return 'tearingDown';
   if (isGone(mount)) return 'unmounted';
@@ -120,4 +121,4 @@ export function mountStage(facts: MountFacts): MountStage {
   if (isHeldUp(facts)) return 'waitingForVolume';
   const failsByItself = failure !== undefined && recurs(failure);
   return !failsByItself && facts.siblings.some(isHeldUp) ? 'waitingForVolume' : 'mounting';
-}
+});

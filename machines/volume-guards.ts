@@ -25,6 +25,7 @@ import {
 } from './evidence.js';
 import type { AttachmentView, VolumeFacts as Facts, Reported } from './knowledge.js';
 import { isGone, isRunning, needsVolume } from './pod-state.js';
+import { remembered } from './remembered.js';
 
 /** A storage system can deny a disk that it has only just made, so its word settles longer. */
 export const REPORT_SETTLING_FACTOR = 3;
@@ -94,7 +95,7 @@ function reportedStage(facts: Facts): Stage {
   return provision?.idleAt === undefined ? 'unknown' : 'waitingForConsumer';
 }
 
-export function volumeStage(facts: Facts): Stage {
+export const volumeStage = remembered((facts: Facts): Stage => {
   const { claims, persistentVolumes } = facts;
   if (overdueClaim(facts)) return 'deleting';
   if (overduePersistentVolume(facts)) {
@@ -110,7 +111,7 @@ export function volumeStage(facts: Facts): Stage {
   if (persistentVolumes.some(exists)) return 'released';
   if (persistentVolumes.length > 0) return 'deleted';
   return claims.length > 0 && !facts.trails.delete?.failure ? 'deleted' : reportedStage(facts);
-}
+});
 
 const rank = (facts: Facts): number => STAGES.indexOf(volumeStage(facts));
 const reached =

@@ -14,9 +14,11 @@ export interface Lapse {
   nextAt: number;
 }
 
+export const NO_LAPSE: Lapse = { expired: false, nextAt: ALWAYS };
+
 export function expireReports(state: ClusterState, volume: VolumeRecord, now: number): Lapse {
+  if (!state.isLive) return NO_LAPSE;
   const lapse: Lapse = { expired: false, nextAt: ALWAYS };
-  if (!state.isLive) return lapse;
   const { expiry } = state.config.time;
 
   const lapsesAt = (report: Reported | Failure, watched: boolean, endsUnseen: boolean): number => {
@@ -28,10 +30,11 @@ export function expireReports(state: ClusterState, volume: VolumeRecord, now: nu
   };
   const expire = (trails: Trails, watched: boolean, endsUnseen: TrailName[] = []): boolean => {
     let changed = false;
-    for (const [name, trail] of Object.entries(trails)) {
+    for (const name in trails) {
+      const trail = trails[name as TrailName];
       // That a pod is Terminating stays true however long ago it was said.
-      const parts = name === 'remove' ? [] : (['failure', 'started'] as const);
-      for (const part of parts) {
+      if (!(trail?.failure || trail?.started) || name === 'remove') continue;
+      for (const part of ['failure', 'started'] as const) {
         const report = trail[part];
         const at = report
           ? lapsesAt(report, watched, endsUnseen.includes(name as TrailName))

@@ -60,7 +60,9 @@ export function checkPod(state: ClusterState, id: number, now: number): void {
 
 export function checkNode(state: ClusterState, name: string, now: number): void {
   const node = state.tables.nodes.get(name);
-  if (node?.deleted && node.at + UNWATCHED_MS <= now) state.tables.nodes.delete(name);
+  if (!node?.deleted || node.at + UNWATCHED_MS > now) return;
+  state.unindexNode(node);
+  state.tables.nodes.delete(name);
 }
 
 function mountForgetAt(state: ClusterState, mount: MountView): number {

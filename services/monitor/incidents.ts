@@ -3,7 +3,6 @@ import { isSinglePod, otherHolders } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { suspicion } from '../../machines/mount-state.js';
-import type { NodeFact } from '../../schemas/fact.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { type Incident, podLabel } from '../diagnosis/incident.js';
 import { keyedAs } from './names.js';
@@ -120,13 +119,6 @@ export function incidentOf(
     node: here?.nodeName ?? mount?.mount.pod.node,
     pod: mount && podLabel(mount.mount.pod),
   };
-  const nodeOf = (id: string): NodeFact | undefined => {
-    const isIt = (each: string): boolean =>
-      each.toLowerCase() === id.toLowerCase() ||
-      each.toLowerCase().endsWith(`/${id.toLowerCase()}`);
-    const { nodes } = state.tables;
-    return nodes.get(id) ?? [...nodes.values()].find((node) => node.instanceIds?.some(isIt));
-  };
   return {
     rule,
     volume,
@@ -145,6 +137,6 @@ export function incidentOf(
     labels: Object.fromEntries(
       Object.entries(labels).filter((label): label is [string, string] => !!label[1]),
     ),
-    nodeOf,
+    nodeOf: (id) => state.nodeCalled(id),
   };
 }

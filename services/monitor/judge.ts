@@ -15,10 +15,11 @@ import {
 } from '../../machines/step.js';
 import { volumeChart } from '../../machines/volume.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
-import { expireReports } from './expiry.js';
+import { expireReports, NO_LAPSE } from './expiry.js';
 import { forgetWhatIsGone } from './forget.js';
 import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
+import { shareNames } from './shapes.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
 import { timeSteps } from './timings.js';
@@ -63,7 +64,8 @@ export class Judgement {
     // Reports expire first, since a volume's charts also read its siblings'.
     const lapses = volumes.map((volume) => expireReports(this.state, volume, this.now));
     volumes.forEach((volume, index) => {
-      const { expired, nextAt } = lapses[index] ?? { expired: false, nextAt: ALWAYS };
+      const { expired, nextAt } = lapses[index] ?? NO_LAPSE;
+      if (touched[index]) shareNames(volume);
       this.setAlarm(volume, Math.min(nextAt, this.judge(volume, expired)));
     });
     this.verdicts.publish();
@@ -82,14 +84,19 @@ export class Judgement {
   private withSiblings(ids: Set<number>): VolumeRecord[] {
     const { state } = this;
     const { volumes, pods } = state.tables;
-    const direct = new Set(ids);
+    const found: VolumeRecord[] = [];
+    // A set gives its ids in the order in which they were added, so the siblings come last.
+    let directLeft = ids.size;
     for (const id of ids) {
+      const isDirect = directLeft-- > 0;
       const volume = volumes.get(id);
-      for (const { podId } of volume?.mounts ?? []) {
+      if (!volume) continue;
+      found.push(volume);
+      for (const { podId } of volume.mounts) {
         const pod = pods.get(podId);
-        if (!volume || !pod || pod.volumeIds.length < 2) continue;
+        if (!pod || pod.volumeIds.length < 2) continue;
         const mounts = [...mountsOf(state, pod)];
-        const reads = direct.has(id) && !isPastMounts(pod);
+        const reads = isDirect && !isPastMounts(pod);
         if (!reads && !mounts.some(([, mount]) => mount.findings)) continue;
         for (const [sibling] of mounts) {
           ids.add(sibling.id);
@@ -97,7 +104,7 @@ export class Judgement {
         }
       }
     }
-    return [...ids].sort((a, b) => a - b).flatMap((id) => volumes.get(id) ?? []);
+    return found.sort((a, b) => a.id - b.id);
   }
 
   private holdUntil(volume: VolumeRecord): number {
@@ -162,7 +169,7 @@ export class Judgement {
     record.changedAt = undefined;
     if (record.isHistory) record.isHistory = undefined;
     state.changed.delete(record.id);
-    state.tables.volumes.put(record);
+    state.tables.volumes.noteChange(record);
     return wakeAt;
   }
 

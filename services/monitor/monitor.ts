@@ -70,7 +70,7 @@ export class Monitor {
 
   private takeOutbox(): FindingChange[] {
     const { state } = this;
-    state.tables.cluster.put(state.meta);
+    state.tables.cluster.noteChange(state.meta);
     const changes = state.outbox;
     if (changes.length > 0) state.outbox = [];
     return changes.length > 0 ? changes : [];

@@ -10,7 +10,7 @@ export const claimKey = ({ namespace = '', name }: ClaimRef): string =>
 /** The name that a key was made from. */
 export const nameOf = (key: string): string => key.slice(key.indexOf(':') + 1);
 export const keyedAs = (prefix: string, keys: string[]): string[] =>
-  keys.filter((key) => key.startsWith(`${prefix}:`)).map(nameOf);
+  keys.filter((key) => key[prefix.length] === ':' && key.startsWith(prefix)).map(nameOf);
 
 /** A shorter CSI handle, such as `1`, may also be another driver's. */
 const MIN_GLOBAL_HANDLE_LENGTH = 16;

@@ -1,23 +1,25 @@
 // Takes in the facts about API objects.
-import { exists, latest, RETRY_CAP_MS } from '../../machines/evidence.js';
+import { exists, latest } from '../../machines/evidence.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import type {
   AttachmentFact,
   ClaimFact,
-  NodeFact,
   ObjectFact,
   ObjectKind,
   PersistentVolumeFact,
   PodFact,
 } from '../../schemas/fact.js';
 import { claimKeys, rivalFor, takeOverName } from './claims.js';
-import { scheduleNodeCheck, schedulePodCheck } from './forget.js';
+import { schedulePodCheck } from './forget.js';
+import { keptObject } from './kept-objects.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
+import { isListing, isNews, touchOf } from './news.js';
+import { applyNode } from './nodes.js';
 import { linkVolumes, namesakeOf, podNamed, setNode, settleNodeName } from './pods.js';
 import type { AttachmentRecord, VolumeRecord } from './records.js';
-import type { ClusterState, Touch } from './state.js';
+import type { ClusterState } from './state.js';
 import { answer, mergeTrail } from './trail.js';
-import { isSameObject, saysTheSame, supersedes } from './versions.js';
+import { isSameObject, supersedes } from './versions.js';
 import {
   attachmentOn,
   dropName,
@@ -27,28 +29,6 @@ import {
   volumeNamed,
   withObject,
 } from './volumes.js';
-
-function isListing(state: ClusterState, fact: ObjectFact): boolean {
-  return state.tables.sources.get(fact.source)?.listing?.[fact.kind] !== undefined;
-}
-
-/** A change that was not seen as it happened is history. */
-function touchOf(state: ClusterState, fact: ObjectFact, known: ObjectFact | undefined): Touch {
-  const isFirstSight = !known || !isSameObject(fact, known);
-  const isOld = (fact.createdAt ?? fact.at) < fact.at - state.config.time.settle;
-  const isHistory = fact.via === 'snapshot' || (isFirstSight && isOld) || isListing(state, fact);
-  return { at: fact.at, isHistory };
-}
-
-/** Whether the charts need to see the fact. One that says nothing new only renews `known`. */
-function isNews(state: ClusterState, fact: ObjectFact, known: ObjectFact | undefined): boolean {
-  if (!supersedes(fact, known)) return false;
-  if (!known || !saysTheSame(fact, known)) return true;
-  known.version = fact.version;
-  if (fact.via === 'watch' && !isListing(state, fact)) return false;
-  known.at = fact.at;
-  return fact.via === 'snapshot';
-}
 
 function applyPod(state: ClusterState, fact: PodFact): void {
   // Two pods never share a name, so a newer one proves a deletion that the watch missed.
@@ -61,6 +41,9 @@ function applyPod(state: ClusterState, fact: PodFact): void {
   state.tables.pods.put(pod);
   if (!isNews(state, fact, known)) return;
   pod.object = fact;
+  // One copy of each is enough.
+  if (pod.uid === fact.uid) fact.uid = pod.uid;
+  if (pod.name === fact.name) fact.name = pod.name;
   pod.seenAt = Math.max(pod.seenAt, fact.at);
   if (fact.sandboxed || fact.running) pod.sandboxedAt ??= fact.at;
   if (fact.running && fact.deletingAt !== undefined) {
@@ -96,7 +79,7 @@ function applyClaim(state: ClusterState, fact: ClaimFact): void {
   if (fact.phase === 'Bound') answer(volume.trails.provision, fact.at);
   const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
   if (wasGrowing && (fact.capacityBytes ?? 0) >= (fact.requestedBytes ?? 0)) {
-    mergeTrail(volume.trails, 'resize', { succeededAt: fact.at });
+    mergeTrail(volume, 'resize', { succeededAt: fact.at });
   }
   state.touch(volume, touchOf(state, fact, known));
 }
@@ -126,13 +109,13 @@ function applyPersistentVolume(state: ClusterState, fact: PersistentVolumeFact):
 
 /** An attach ends what was said of earlier detaches, and the other way round. */
 export function noteAttached(attachment: AttachmentRecord, at: number): void {
-  mergeTrail(attachment.trails, 'attach', { succeededAt: at });
+  mergeTrail(attachment, 'attach', { succeededAt: at });
   answer(attachment.trails.detach, at);
   if (attachment.forced && attachment.forced.at < at) attachment.forced = undefined;
 }
 
 export function noteDetached(volume: VolumeRecord, attachment: AttachmentRecord, at: number): void {
-  mergeTrail(attachment.trails, 'detach', { succeededAt: at });
+  mergeTrail(attachment, 'detach', { succeededAt: at });
   answer(attachment.trails.attach, at);
   volume.lastDetachAt = latest(volume.lastDetachAt, at);
 }
@@ -169,77 +152,9 @@ function applyAttachment(state: ClusterState, fact: AttachmentFact): void {
   state.touch(volume, touch);
 }
 
-type ListChange = (attachment: AttachmentRecord, volume: VolumeRecord) => void;
-
-function applyNode(state: ClusterState, seen: NodeFact): void {
-  const fact = seen.deleted ? { ...seen, volumesInUse: [], volumesAttached: [] } : seen;
-  const known = state.tables.nodes.get(fact.name);
-  if (known) state.tables.nodes.put(known);
-  if (!isNews(state, fact, known)) return;
-  state.tables.nodes.put(fact);
-  const touch = touchOf(state, fact, known);
-  const { at } = fact;
-  const since = !known || touch.isHistory ? 0 : at;
-  const forEachNew = (names: string[], old: string[] | undefined, change: ListChange): void => {
-    const oldNames = new Set(old);
-    for (const uniqueName of names) {
-      const key = oldNames.has(uniqueName) ? undefined : uniqueKey(uniqueName);
-      if (key === undefined) continue;
-      const volume = volumeNamed(state, [key]);
-      volume.uniqueName ??= uniqueName;
-      if (!known) settleNodeName(state, volume, fact.name);
-      const attachment = attachmentOn(state, volume, fact.name);
-      attachment.seenAt = at;
-      change(attachment, volume);
-      state.touch(volume, touch);
-    }
-  };
-  forEachNew(known?.volumesInUse ?? [], fact.volumesInUse, (attachment, volume) => {
-    attachment.inUseSince = undefined;
-    for (const { podId, trails } of volume.mounts) {
-      if (state.tables.pods.get(podId)?.node === fact.name) answer(trails.unmount, at);
-    }
-    mergeTrail(attachment.trails, 'unstage', { succeededAt: at });
-  });
-  forEachNew(fact.volumesInUse, known?.volumesInUse, (attachment) => {
-    attachment.inUseSince = since;
-    if (attachment.relisted) attachment.relisted = undefined;
-  });
-  forEachNew(known?.volumesAttached ?? [], fact.volumesAttached, (attachment, volume) => {
-    attachment.listedSince = undefined;
-    attachment.unlistedAt = at;
-    if (attachment.object) return;
-    attachment.detachBeganAt = touch.isHistory ? undefined : at;
-    volume.lastDetachAt = latest(volume.lastDetachAt, at);
-  });
-  forEachNew(fact.volumesAttached, known?.volumesAttached, (attachment, volume) => {
-    attachment.listedSince = since;
-    if (attachment.object) return;
-    const cameStraightBack = at - (attachment.unlistedAt ?? 0) <= RETRY_CAP_MS;
-    const wasRelisted = attachment.relisted;
-    attachment.relisted = (cameStraightBack && attachment.inUseSince === undefined) || undefined;
-    if (attachment.relisted && !wasRelisted) {
-      // Only now does it show that the detach has been going on since the name left the list.
-      attachment.firstUnlistedAt = attachment.unlistedAt;
-      state.touch(volume, { at, isHistory: true });
-    }
-    if (since > 0) attachment.attachedAt = at;
-    if (!attachment.relisted) answer(attachment.trails.attach, at);
-  });
-  const affectsAll = ['ready', 'outOfService', 'deleted', 'via', 'source'] as const;
-  if (
-    !known ||
-    fact.via === 'snapshot' ||
-    affectsAll.some((field) => fact[field] !== known[field])
-  ) {
-    state.touchAll(state.volumesOnNode.get(fact.name), touch);
-  }
-  if (fact.deleted) scheduleNodeCheck(state, fact);
-}
-
 export function applyObject(state: ClusterState, incoming: ObjectFact): void {
   // The monitor renews what it keeps in place, and the caller's fact is not its to change.
-  const fact = { ...incoming };
+  const fact = keptObject(incoming);
   const { storageClasses, drivers } = state.tables;
   if (fact.kind === 'Pod') applyPod(state, fact);
   else if (fact.kind === 'PersistentVolumeClaim') applyClaim(state, fact);

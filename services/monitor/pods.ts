@@ -3,8 +3,11 @@ import { exists } from '../../machines/evidence.js';
 import type { PodRef, PodVolume } from '../../schemas/fact.js';
 import { claimKeys } from './claims.js';
 import { schedulePodCheck } from './forget.js';
+import { plus, without } from './lists.js';
 import { keyedAs, persistentVolumeKey, uniqueKey } from './names.js';
 import type { MountRecord, PodRecord, VolumeRecord } from './records.js';
+import { newPod } from './shapes.js';
+import { flatText } from './shared-text.js';
 import type { ClusterState } from './state.js';
 import { mergeTrails } from './trail.js';
 import {
@@ -96,7 +99,7 @@ function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void 
   into.namespace ??= from.namespace;
   into.name ??= from.name;
   into.uid ??= from.uid;
-  mergeTrails(into.trails, from.trails);
+  mergeTrails(into, from.trails);
   setNode(state, into, into.node ?? from.node);
   for (const [volume, mount] of [...mountsOf(state, from)]) {
     dropMount(state, volume, mount);
@@ -107,15 +110,15 @@ function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void 
     if (twin) mergeVolumes(state, volume, twin[0]);
   }
   for (const name of from.names) state.podByName.set(name, into.id);
-  into.names = [...into.names, ...from.names];
+  into.names = into.names.concat(from.names);
   state.tables.pods.delete(from.id);
 }
 
 function takeName(state: ClusterState, pod: PodRecord, key: string): void {
   const holder = state.tables.pods.get(state.podByName.get(key));
   if (holder === pod) return;
-  if (holder) state.tables.pods.put(holder).names = holder.names.filter((name) => name !== key);
-  pod.names = [...pod.names, key];
+  if (holder) state.tables.pods.put(holder).names = without(holder.names, key);
+  pod.names = plus(pod.names, key);
   state.podByName.set(key, pod.id);
 }
 
@@ -145,7 +148,7 @@ export function podNamed(state: ClusterState, ref: PodRef, isObject = false): Po
     else pod = other;
   }
   if (!pod) {
-    pod = { id: state.newId(), names: [], volumeIds: [], trails: {}, seenAt: state.now };
+    pod = newPod({ id: state.newId(), seenAt: state.now });
     schedulePodCheck(state, pod);
   }
   pod.uid ??= ref.uid;
@@ -154,7 +157,8 @@ export function podNamed(state: ClusterState, ref: PodRef, isObject = false): Po
   if (idKey !== undefined) takeName(state, pod, idKey);
   for (const key of keys) {
     const holder = find(key);
-    if (!holder || (isNew && (isObject || !exists(holder.object)))) takeName(state, pod, key);
+    if (!holder || (isNew && (isObject || !exists(holder.object))))
+      takeName(state, pod, flatText(key));
   }
   return state.tables.pods.put(pod);
 }

@@ -86,7 +86,7 @@ class Filing {
     if (pod) this.notePod(pod);
     const level = LEVEL[report.step];
     if (report.outcome === 'noted') this.fileNote();
-    else if (level === 'volume') this.add(this.volume(report.volume).trails, report.step);
+    else if (level === 'volume') this.add(this.volume(report.volume), report.step);
     else if (level === 'attachment') this.fileAttachment();
     else if (pod && level === 'mount') this.fileMount(pod);
     else if (pod) this.filePod(pod);
@@ -115,15 +115,16 @@ class Filing {
     state.tables.pods.put(pod);
   }
 
-  private add(trails: Trails, name: TrailName): void {
+  private add(owner: { trails: Trails }, name: TrailName): void {
     const { firstAt, at, outcome } = this.report;
-    const known = outcome === 'failed' ? trails[name]?.failure : trails[name]?.started;
+    const trail = owner.trails[name];
+    const known = outcome === 'failed' ? trail?.failure : trail?.started;
     const isOld = firstAt < at - this.state.config.time.settle;
-    if (isOld && !known && trails[name]?.succeededAt === undefined) this.isHistory = true;
+    if (isOld && !known && trail?.succeededAt === undefined) this.isHistory = true;
     const isLate = at < this.state.now - this.state.config.time.settle;
-    const before = isLate ? JSON.stringify(trails[name]) : undefined;
-    mergeTrail(trails, name, trailOf(this.report));
-    this.isRedelivery = before !== undefined && before === JSON.stringify(trails[name]);
+    const before = isLate ? JSON.stringify(trail) : undefined;
+    mergeTrail(owner, name, trailOf(this.report));
+    this.isRedelivery = before !== undefined && before === JSON.stringify(owner.trails[name]);
   }
 
   /** The volume that the names stand for. With a pod, it also has a mount in that pod. */
@@ -235,7 +236,7 @@ class Filing {
     if (step === 'detach' && isForced && !wasDetachTried(attachment.trails, lastAt)) {
       attachment.forced ??= { ...sightingOf(report), problem };
     }
-    this.add(attachment.trails, step);
+    this.add(attachment, step);
     if (outcome !== 'succeeded') return;
     if (step === 'detach') noteDetached(volume, attachment, lastAt);
     if (step === 'attach') {
@@ -251,13 +252,13 @@ class Filing {
         ? report.unmounted.slice(0, MAX_UNMOUNTED)
         : [undefined];
       for (const podVolume of names) {
-        this.add(mountIn(state, this.volume({ podVolume }), pod).trails, 'wait');
+        this.add(mountIn(state, this.volume({ podVolume }), pod), 'wait');
       }
       return;
     }
     const volume = this.volume(report.volume);
     const mount = mountIn(state, volume, pod);
-    this.add(mount.trails, report.step);
+    this.add(mount, report.step);
     if (report.step !== 'mount' || report.outcome !== 'succeeded') return;
     answer(mount.trails.wait, report.lastAt);
     answer(mount.trails.unmount, report.lastAt);
@@ -268,13 +269,13 @@ class Filing {
   private filePod(pod: PodRecord): void {
     const { state, report } = this;
     const { step, outcome } = report;
-    this.add(pod.trails, step);
+    this.add(pod, step);
     if (step === 'remove') schedulePodCheck(state, pod);
     if (outcome !== 'failed' || step === 'stop') return;
     // A pod-wide failure needs some mount to be judged in.
     const needsMount = report.volume !== undefined || pod.volumeIds.length === 0;
     if (report.problem === 'volumeMissing' && (needsMount || !pod.object)) {
-      this.add(this.volume(report.volume).trails, 'bind');
+      this.add(this.volume(report.volume), 'bind');
     } else if (needsMount) this.volume(report.volume);
   }
 }

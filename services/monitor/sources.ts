@@ -85,7 +85,8 @@ export class Sources {
     const seen = inputOf(fact);
     if (!meta.seen.includes(seen)) meta.seen.push(seen);
     // A described claim states its pods.
-    if ('usedBy' in fact && fact.usedBy && !meta.seen.includes('Pod')) meta.seen.push('Pod');
+    if (fact.kind === 'PersistentVolumeClaim' && fact.usedBy && !meta.seen.includes('Pod'))
+      meta.seen.push('Pod');
     // A feed of warnings alone would not show a pod getting on.
     const isNormalEvent =
       fact.kind === 'Report' && fact.via === 'event' && fact.outcome === 'succeeded';
@@ -97,7 +98,8 @@ export class Sources {
       this.changed(source);
       meta.wakeAll = true;
     }
-    const namespace = 'namespace' in fact ? fact.namespace : undefined;
+    const isNamespaced = fact.kind === 'Pod' || fact.kind === 'PersistentVolumeClaim';
+    const namespace = isNamespaced ? fact.namespace : undefined;
     if (namespace !== undefined && !this.state.tables.namespaces.get(namespace)?.watched) {
       this.cover(namespace, fact.at).watched = true;
     }

@@ -3,6 +3,7 @@ import { floorToSecond } from '../../machines/step.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
+import { keptObject } from './kept-objects.js';
 import type { Observer } from './observer.js';
 import type {
   ClusterRecord,
@@ -13,6 +14,7 @@ import type {
   SourceRecord,
   VolumeRecord,
 } from './records.js';
+import { newPod, newVolume } from './shapes.js';
 import { type Key, SetIndex, Table } from './table.js';
 import type { Timing } from './timings.js';
 
@@ -38,6 +40,13 @@ export interface Touch {
   isHistory: boolean;
 }
 
+function restored(table: string, row: unknown): unknown {
+  if (table === 'volumes') return newVolume(row as VolumeRecord);
+  if (table === 'pods') return newPod(row as PodRecord);
+  return table === 'nodes' ? keptObject(row as NodeFact) : row;
+}
+
+const lastPart = (id: string): string => id.slice(id.lastIndexOf('/') + 1).toLowerCase();
 const byId = (row: { id: number }): number => row.id;
 const byName = (row: { name: string }): string => row.name;
 
@@ -60,6 +69,8 @@ export class ClusterState {
   readonly podByName = new Map<string, number>();
   readonly volumesOnNode = new SetIndex();
   readonly volumesInNamespace = new SetIndex();
+  /** By the last part of each instance id, in lower case. */
+  private readonly nodesByInstance = new SetIndex<string>();
   /** The volumes with a change that the charts have not seen. */
   readonly changed = new Set<number>();
   /** An entry that no longer matches its record is skipped when it comes up. */
@@ -79,7 +90,7 @@ export class ClusterState {
   ) {
     for (const [name, row] of rows) {
       const table = this.tables[name as keyof ClusterState['tables']] as Table<Key, unknown>;
-      table.put(row);
+      table.put(restored(name, row));
     }
     this.meta = this.tables.cluster.get('cluster') ?? { clock: 0, nextId: 1, seen: [] };
     this.tables.cluster.put(this.meta);
@@ -87,6 +98,7 @@ export class ClusterState {
       for (const name of pod.names) this.podByName.set(name, pod.id);
     }
     for (const volume of this.tables.volumes.values()) this.index(volume);
+    for (const node of this.tables.nodes.values()) this.indexNode(node);
   }
 
   /** The second that is being gathered, and will be judged next. */
@@ -111,6 +123,25 @@ export class ClusterState {
     if (volume.wakeAt !== undefined) this.alarms.push({ at: volume.wakeAt, of: 'volume', key: id });
   }
 
+  indexNode({ name, instanceIds = [] }: NodeFact): void {
+    for (const id of instanceIds) this.nodesByInstance.add(lastPart(id), name);
+  }
+
+  unindexNode({ name, instanceIds = [] }: NodeFact): void {
+    for (const id of instanceIds) this.nodesByInstance.delete(lastPart(id), name);
+  }
+
+  /** The node that has this name, or that a cloud or a driver calls so. */
+  nodeCalled(id: string): NodeFact | undefined {
+    const { nodes } = this.tables;
+    const ending = `/${id.toLowerCase()}`;
+    const isIt = (name: string): boolean | undefined =>
+      nodes.get(name)?.instanceIds?.some((each) => `/${each.toLowerCase()}`.endsWith(ending));
+    return (
+      nodes.get(id) ?? nodes.get([...this.nodesByInstance.get(lastPart(id))].sort().find(isIt))
+    );
+  }
+
   deleteVolume(volume: VolumeRecord): void {
     const { id } = volume;
     for (const name of volume.names) this.volumeByName.delete(name);
@@ -128,7 +159,7 @@ export class ClusterState {
     if (isHistory) volume.isHistory = true;
     if (at < this.now - settle) volume.lateSince ??= this.now;
     this.changed.add(volume.id);
-    this.tables.volumes.put(volume);
+    this.tables.volumes.noteChange(volume);
     if (this.offset === undefined) return;
     for (const observer of this.observers) observer.touched?.(this, volume, this.offset);
   }

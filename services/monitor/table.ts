@@ -30,10 +30,16 @@ export class Table<K extends Key, Row> {
 
   /** Adds the row, or notes that it was changed in place. */
   put(row: Row): Row {
-    const key = this.keyOf(row);
-    if (this.changed && !this.changed.has(key)) this.changed.set(key, this.rows.has(key));
-    this.rows.set(key, row);
+    this.noteChange(row);
+    this.rows.set(this.keyOf(row), row);
     return row;
+  }
+
+  /** The cheaper way for a row that is in the table. */
+  noteChange(row: Row): void {
+    if (!this.changed) return;
+    const key = this.keyOf(row);
+    if (!this.changed.has(key)) this.changed.set(key, this.rows.has(key));
   }
 
   delete(key: K): void {
@@ -53,20 +59,26 @@ export class Table<K extends Key, Row> {
   }
 }
 
-/** An index from one key to many ids. */
-export class SetIndex {
-  private readonly sets = new Map<string, Set<number>>();
+/** An index from one key to many ids. A lone id is kept without a set, which takes 200 bytes. */
+export class SetIndex<Id extends Key = number> {
+  private readonly sets = new Map<string, Id | Set<Id>>();
 
-  get(key: string): Iterable<number> {
-    return this.sets.get(key) ?? [];
+  get(key: string): Iterable<Id> {
+    const ids = this.sets.get(key) ?? [];
+    return typeof ids === 'object' ? ids : [ids];
   }
 
-  add(key: string | undefined, id: number): void {
-    if (key !== undefined) this.sets.set(key, (this.sets.get(key) ?? new Set<number>()).add(id));
+  add(key: string | undefined, id: Id): void {
+    if (key === undefined) return;
+    const ids = this.sets.get(key);
+    if (typeof ids === 'object') ids.add(id);
+    else this.sets.set(key, ids === undefined || ids === id ? id : new Set([ids, id]));
   }
 
-  delete(key: string | undefined, id: number): void {
-    const set = key === undefined ? undefined : this.sets.get(key);
-    if (set?.delete(id) && set.size === 0) this.sets.delete(key as string);
+  delete(key: string | undefined, id: Id): void {
+    if (key === undefined) return;
+    const ids = this.sets.get(key);
+    if (typeof ids === 'object' ? ids.delete(id) && ids.size === 0 : ids === id)
+      this.sets.delete(key);
   }
 }

@@ -10,6 +10,7 @@ import type {
 } from '../../machines/knowledge.js';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Problem, ReportFact } from '../../schemas/fact.js';
+import { newTrail } from './shapes.js';
 
 const MAX_EVIDENCE = 4;
 
@@ -37,9 +38,7 @@ export function mergeEvidence(a: Sighting[], b: Sighting[]): Sighting[] {
   const distinct = all.filter(
     (x, i) => i === 0 || all.findLastIndex((y) => y.text === x.text) === i,
   );
-  return distinct.length <= MAX_EVIDENCE
-    ? distinct
-    : distinct.toSpliced(1, distinct.length - MAX_EVIDENCE);
+  return distinct.toSpliced(1, Math.max(0, distinct.length - MAX_EVIDENCE));
 }
 
 function mergeReported(a: Reported, b: Reported): Reported {
@@ -71,8 +70,13 @@ function mergeFailures(a: Failure, b: Failure): Failure {
   const isCounted =
     isCumulative || newer.firstAt <= older.firstAt || newer.lastAt - older.lastAt < 1;
   const holder = older.holder || newer.holder ? { ...older.holder, ...newer.holder } : undefined;
+  const { firstAt, lastAt, via, evidence, receivedAt } = mergeReported(a, b);
   return {
-    ...mergeReported(a, b),
+    firstAt,
+    lastAt,
+    via,
+    evidence,
+    receivedAt,
     count: isCounted ? Math.max(a.count, b.count) : a.count + b.count,
     streakAt: isStreak ? Math.min(a.streakAt, b.streakAt) : Math.max(newer.streakAt, newer.lastAt),
     problem,
@@ -101,9 +105,14 @@ function either<T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T)
   return a && b ? merge(a, b) : (a ?? b);
 }
 
-export function mergeTrail(trails: Trails, name: TrailName, other: Trail): void {
-  const trail = trails[name] ?? {};
-  trails[name] = trail;
+export function mergeTrail(owner: { trails: Trails }, name: TrailName, other: Trail): void {
+  let trail = owner.trails[name];
+  if (!trail) {
+    trail = newTrail();
+    // Records that have no trail yet share one empty set.
+    owner.trails = { ...owner.trails };
+    owner.trails[name] = trail;
+  }
   if (other.succeededAt !== undefined)
     trail.succeededAt = latest(trail.succeededAt, other.succeededAt);
   if (other.idleAt !== undefined) trail.idleAt = latest(trail.idleAt, other.idleAt);
@@ -117,8 +126,9 @@ export function mergeTrail(trails: Trails, name: TrailName, other: Trail): void 
     trail.failure = either(trail.failure, after(other.failure, answeredAt), mergeFailures);
 }
 
-export function mergeTrails(into: Trails, from: Trails): void {
-  for (const [name, trail] of Object.entries(from)) mergeTrail(into, name as TrailName, trail);
+export function mergeTrails(into: { trails: Trails }, from: Trails): void {
+  for (const [name, trail] of Object.entries(from))
+    if (trail) mergeTrail(into, name as TrailName, trail);
 }
 
 /** The controller's words for a detach that it held back, and never asked the driver for. */
@@ -136,11 +146,23 @@ export function trailOf(report: ReportFact): Trail {
   const { outcome, firstAt, lastAt, via, receivedAt, problem, holder, count = 1 } = report;
   if (outcome === 'succeeded') return { succeededAt: lastAt };
   if (outcome === 'idle') return { idleAt: lastAt };
-  const run: Reported = { firstAt, lastAt, via, evidence: [sightingOf(report)], receivedAt };
-  if (outcome === 'started') return { started: run };
+  const evidence = [sightingOf(report)];
+  if (outcome === 'started') return { started: { firstAt, lastAt, via, evidence, receivedAt } };
   const isStreak = lastAt - firstAt <= LONGEST_PAUSE_MS * Math.max(1, count - 1);
   const streakAt = isStreak ? firstAt : lastAt;
   return {
-    failure: { ...run, count, streakAt, problem, problemAt: lastAt, message: report.text, holder },
+    failure: {
+      firstAt,
+      lastAt,
+      via,
+      evidence,
+      receivedAt,
+      count,
+      streakAt,
+      problem,
+      problemAt: lastAt,
+      message: report.text,
+      holder,
+    },
   };
 }

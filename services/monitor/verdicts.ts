@@ -10,6 +10,7 @@ import { findingId, openFinding, resolveFinding, timeText } from './findings.js'
 import { incidentOf, mostTelling, type Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
 import type { Instance, PodRecord } from './records.js';
+import { isSameJson } from './same-json.js';
 import type { ClusterState } from './state.js';
 
 export type { Subject };
@@ -172,10 +173,10 @@ export class Verdicts {
       return;
     }
     state.tables.findings.put({ finding, holders });
-    if (JSON.stringify(finding) === JSON.stringify(known)) return;
-    const gist = (each: Finding): string => JSON.stringify({ ...each, evidence: null });
+    const hasSameGist = isSameJson(finding, known, (field) => field === 'evidence');
+    if (hasSameGist && isSameJson(finding.evidence, known.evidence)) return;
     state.outbox.push({
-      change: gist(finding) === gist(known) ? 'evidence' : 'updated',
+      change: hasSameGist ? 'evidence' : 'updated',
       finding,
       at: this.now,
       volumeId,

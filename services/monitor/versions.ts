@@ -1,5 +1,6 @@
-// Decides whether an object fact is news.
+// Compares two facts about one object.
 import type { ObjectFact } from '../../schemas/fact.js';
+import { isSameJson } from './same-json.js';
 
 export const isSameObject = (a: ObjectFact, b: ObjectFact): boolean =>
   a.uid === undefined || b.uid === undefined || a.uid === b.uid;
@@ -18,24 +19,16 @@ export function supersedes(next: ObjectFact, known: ObjectFact | undefined): boo
   }
   // A table row says less than the object that it stands for.
   const detail = (fact: ObjectFact): number =>
-    Object.keys(fact).length +
+    Object.values(fact).filter((value) => value !== undefined).length +
     (fact.uid ? 100 : 0) +
     ('volumes' in fact && fact.volumes.length > 0 ? 50 : 0);
   if (next.at !== known.at) return next.at > known.at;
   return next.via === 'watch' || detail(next) >= detail(known);
 }
 
-const PROVENANCE = new Set(['at', 'line', 'version', 'receivedAt']);
+const isProvenance = (field: string): boolean =>
+  field === 'at' || field === 'line' || field === 'version' || field === 'receivedAt';
 
 /** Most updates of an object touch no field that is read. */
-export function saysTheSame(next: ObjectFact, known: ObjectFact | undefined): boolean {
-  if (!known) return false;
-  const [a, b] = [next, known] as unknown as [Record<string, unknown>, Record<string, unknown>];
-  const differs = (field: string): boolean =>
-    a[field] !== b[field] &&
-    !PROVENANCE.has(field) &&
-    (typeof a[field] !== 'object' || JSON.stringify(a[field]) !== JSON.stringify(b[field]));
-  for (const field in a) if (differs(field)) return false;
-  for (const field in b) if (a[field] === undefined && differs(field)) return false;
-  return true;
-}
+export const saysTheSame = (next: ObjectFact, known: ObjectFact): boolean =>
+  isSameJson(next, known, isProvenance);

@@ -13,35 +13,39 @@ import { DEFAULT_TIMEOUTS_MS, type MonitorConfig } from '../../schemas/config.js
 import type { ClaimFact, ObjectKind } from '../../schemas/fact.js';
 import { readUniqueName } from './names.js';
 import { isUnknownNode, nodeKeyOf } from './pods.js';
-import type { PodRecord, VolumeRecord } from './records.js';
+import type { MountRecord, PodRecord, VolumeRecord } from './records.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
 import { attachmentOn } from './volumes.js';
 
-export function driverOf(volume: VolumeRecord): string | undefined {
-  const unique = (): string | undefined => {
-    const read = volume.uniqueName === undefined ? undefined : readUniqueName(volume.uniqueName);
-    return read && 'key' in read ? read.driver : undefined;
-  };
-  return (
-    volume.persistentVolumes[0]?.driver ??
-    volume.attachments.find(({ object }) => object)?.object?.driver ??
-    volume.claims[0]?.provisioner ??
-    unique()
-  );
+function driverIn(uniqueName: string | undefined): string | undefined {
+  const read = uniqueName === undefined ? undefined : readUniqueName(uniqueName);
+  return read && 'key' in read ? read.driver : undefined;
 }
+
+export const driverOf = (volume: VolumeRecord): string | undefined =>
+  volume.persistentVolumes[0]?.driver ??
+  volume.attachments.find(({ object }) => object)?.object?.driver ??
+  volume.claims[0]?.provisioner ??
+  driverIn(volume.uniqueName);
 
 type Timeouts = VolumeFacts['timeoutsMs'];
 const globalTimeouts = new WeakMap<MonitorConfig, Timeouts>();
 
 function timeoutsFor(config: MonitorConfig, driver?: string, storageClass?: string): Timeouts {
-  const global = globalTimeouts.get(config) ?? { ...DEFAULT_TIMEOUTS_MS, ...config.timeouts };
-  globalTimeouts.set(config, global);
+  let global = globalTimeouts.get(config);
+  if (!global) {
+    global = { ...DEFAULT_TIMEOUTS_MS, ...config.timeouts };
+    globalTimeouts.set(config, global);
+  }
   const byDriver = driver === undefined ? undefined : config.drivers[driver]?.timeouts;
   const byClass =
     storageClass === undefined ? undefined : config.storageClasses[storageClass]?.timeouts;
   return byDriver || byClass ? { ...global, ...byDriver, ...byClass } : global;
 }
+
+const hasName = (record: VolumeRecord, prefix: string): boolean =>
+  record.names.some((name) => name.startsWith(prefix));
 
 /** The facts of one cluster at one second. Each volume's are built once. */
 export class Views {
@@ -57,14 +61,18 @@ export class Views {
   }
 
   volume(volume: VolumeRecord): VolumeFacts {
-    const facts = this.built.get(volume.id) ?? this.build(volume);
-    this.built.set(volume.id, facts);
+    let facts = this.built.get(volume.id);
+    if (!facts) {
+      facts = this.build(volume);
+      this.built.set(volume.id, facts);
+    }
     return facts;
   }
 
   mount(volume: VolumeFacts, mount: MountView): MountFacts {
-    const isWaiting = !isPastMounts(mount.pod) && !isGone(mount);
-    return { volume, mount, siblings: isWaiting ? this.siblings(mount) : [] };
+    const pod = mount.pod as PodRecord;
+    const readsSiblings = pod.volumeIds.length > 1 && !isPastMounts(pod) && !isGone(mount);
+    return { volume, mount, siblings: readsSiblings ? this.siblings(mount) : [] };
   }
 
   private siblings(own: MountView): PodVolumeFacts[] {
@@ -78,7 +86,7 @@ export class Views {
 
   private build(record: VolumeRecord): VolumeFacts {
     const { tables, config } = this.state;
-    const { claims, persistentVolumes, trails, lastDetachAt, namespace } = record;
+    const { claims, persistentVolumes, trails, lastDetachAt } = record;
     const className = claims[0]?.storageClass ?? persistentVolumes[0]?.storageClass;
     const storageClass = tables.storageClasses.get(className);
     const driverName = driverOf(record) ?? storageClass?.provisioner;
@@ -86,9 +94,7 @@ export class Views {
     const attachRequired = exists(driver)
       ? driver.attachRequired
       : persistentVolumes[0]?.attachable;
-    const isAbsent = (kind: ObjectKind): boolean =>
-      this.sources.coveredUntil(kind, namespace) >= record.seenAt;
-    return {
+    const facts: VolumeFacts = {
       hearing: this.hearing,
       timeoutsMs: timeoutsFor(config, driverName, className),
       claims,
@@ -97,54 +103,59 @@ export class Views {
       attachRequired,
       perPod: record.names.length === 0,
       claimAbsent:
-        claims.length === 0 && isAbsent('PersistentVolumeClaim') && this.hasName(record, 'claim:'),
-      persistentVolumeAbsent: persistentVolumes.length === 0 && isAbsent('PersistentVolume'),
+        claims.length === 0 &&
+        this.isAbsent('PersistentVolumeClaim', record) &&
+        hasName(record, 'claim:'),
+      persistentVolumeAbsent:
+        persistentVolumes.length === 0 && this.isAbsent('PersistentVolume', record),
       podsKnownUntil: this.podsKnownUntil(record),
       lastDetachAt,
       trails,
-      ...this.placements(record, attachRequired),
+      attachments: [],
+      mounts: [],
     };
+    this.place(record, facts);
+    return facts;
   }
 
-  private hasName(record: VolumeRecord, prefix: string): boolean {
-    return record.names.some((name) => name.startsWith(prefix));
+  private isAbsent(kind: ObjectKind, { namespace, seenAt }: VolumeRecord): boolean {
+    return this.sources.coveredUntil(kind, namespace) >= seenAt;
   }
 
-  private placements(
-    record: VolumeRecord,
-    attachRequired: boolean | undefined,
-  ): Pick<VolumeFacts, 'attachments' | 'mounts'> {
+  /** Fills in the attachments and mounts. A pod's node gets an attachment if it may need one. */
+  private place(record: VolumeRecord, { attachRequired, attachments, mounts }: VolumeFacts): void {
     const { pods, nodes } = this.state.tables;
-    const placed = record.mounts.flatMap((known) => {
+    for (const known of record.mounts) {
       const pod = pods.get(known.podId);
-      if (!pod) return [];
-      const nodeKey = nodeKeyOf(pod, known);
+      if (!pod) continue;
       const mayAttach =
         pod.node !== undefined && record.names.length > 0 && attachRequired !== false;
       const isRefused = known.trails.mount?.failure?.problem === 'inUseElsewhere';
-      if (mayAttach || isRefused) attachmentOn(this.state, record, nodeKey);
-      return [{ known, pod, nodeKey }];
-    });
+      if (mayAttach || isRefused) attachmentOn(this.state, record, nodeKeyOf(pod, known));
+      const podAbsent = !pod.object && this.isPodAbsent(record, pod);
+      mounts.push({ known, pod, podAbsent, node: nodes.get(pod.node), attachment: undefined });
+    }
+    if (record.attachments.length === 0) return;
     const byNode = new Map<string, AttachmentView>();
     for (const known of record.attachments) {
       const nodeName = isUnknownNode(known.node) ? undefined : known.node;
-      byNode.set(known.node, { known, nodeName, node: nodes.get(nodeName), mounts: [] });
+      const attachment = { known, nodeName, node: nodes.get(nodeName), mounts: [] };
+      byNode.set(known.node, attachment);
+      attachments.push(attachment);
     }
-    const mounts = placed.map(({ known, pod, nodeKey }): MountView => {
-      const rulesOut = ({ usedBy, at }: ClaimFact): boolean =>
-        usedBy !== undefined &&
-        at >= pod.seenAt &&
-        (pod.name ? !usedBy.includes(pod.name) : usedBy.length === 0);
-      const isUnlisted = record.claims.length > 0 && record.claims.every(rulesOut);
-      const podAbsent =
-        !pod.object &&
-        (isUnlisted || this.sources.coveredUntil('Pod', pod.namespace) >= pod.seenAt);
-      const attachment = byNode.get(nodeKey);
-      const mount = { known, pod, podAbsent, node: nodes.get(pod.node), attachment };
-      attachment?.mounts.push(mount);
-      return mount;
-    });
-    return { attachments: [...byNode.values()], mounts };
+    for (const mount of mounts) {
+      mount.attachment = byNode.get(nodeKeyOf(mount.pod as PodRecord, mount.known as MountRecord));
+      mount.attachment?.mounts.push(mount);
+    }
+  }
+
+  private isPodAbsent({ claims }: VolumeRecord, pod: PodRecord): boolean {
+    const rulesOut = ({ usedBy, at }: ClaimFact): boolean =>
+      usedBy !== undefined &&
+      at >= pod.seenAt &&
+      (pod.name ? !usedBy.includes(pod.name) : usedBy.length === 0);
+    const isUnlisted = claims.length > 0 && claims.every(rulesOut);
+    return isUnlisted || this.sources.coveredUntil('Pod', pod.namespace) >= pod.seenAt;
   }
 
   /** No pod can be ruled out for a volume whose link to pods, its claim, is not known. */
@@ -155,10 +166,9 @@ export class Views {
     );
     const stated = claims.find(({ usedBy }) => usedBy?.length === 0);
     const isLinked =
-      this.hasName(record, 'claim:') || mounts.some(({ podVolume }) => podVolume !== undefined);
-    const isBareDisk =
-      claims.length + persistentVolumes.length === 0 && !this.hasName(record, 'claim:');
-    const byPods = isLinked && !(isBareDisk && this.hasName(record, 'pv:'));
+      mounts.some(({ podVolume }) => podVolume !== undefined) || hasName(record, 'claim:');
+    const isBareDisk = claims.length + persistentVolumes.length === 0 && !hasName(record, 'claim:');
+    const byPods = isLinked && !(isBareDisk && hasName(record, 'pv:'));
     return Math.max(
       byPods ? this.sources.coveredUntil('Pod', record.namespace) : NEVER,
       claims.some(exists) ? NEVER : unchangedUntil(this.hearing, unclaimed),

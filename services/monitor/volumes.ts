@@ -2,6 +2,7 @@
 import { latest } from '../../machines/evidence.js';
 import type { ObjectFact } from '../../schemas/fact.js';
 import { releaseFindings } from './findings.js';
+import { plus, without } from './lists.js';
 import type {
   AttachmentRecord,
   Instance,
@@ -9,28 +10,21 @@ import type {
   PodRecord,
   VolumeRecord,
 } from './records.js';
+import { newAttachment, newMount, newVolume } from './shapes.js';
+import { flatText } from './shared-text.js';
 import type { ClusterState } from './state.js';
 import { mergeEvidence, mergeTrails } from './trail.js';
 import { supersedes } from './versions.js';
 
 export function createVolume(state: ClusterState): VolumeRecord {
-  return state.tables.volumes.put({
-    id: state.newId(),
-    names: [],
-    claims: [],
-    persistentVolumes: [],
-    attachments: [],
-    mounts: [],
-    trails: {},
-    seenAt: 0,
-  });
+  return state.tables.volumes.put(newVolume({ id: state.newId() }));
 }
 
 export const findVolume = (state: ClusterState, key: string): VolumeRecord | undefined =>
   state.tables.volumes.get(state.volumeByName.get(key));
 
 export function dropName(state: ClusterState, volume: VolumeRecord, key: string): void {
-  volume.names = volume.names.filter((name) => name !== key);
+  volume.names = without(volume.names, key);
   state.volumeByName.delete(key);
   state.tables.volumes.put(volume);
 }
@@ -42,15 +36,20 @@ export function volumeNamed(
   also?: VolumeRecord,
 ): VolumeRecord {
   let volume = also;
+  let hasNewKey = false;
   for (const key of keys) {
-    const other = key === undefined ? undefined : findVolume(state, key);
+    if (key === undefined || volume?.names.includes(key)) continue;
+    const other = findVolume(state, key);
     if (other) volume = volume ? mergeVolumes(state, volume, other) : other;
+    else hasNewKey = true;
   }
   volume ??= createVolume(state);
+  if (!hasNewKey) return volume;
   for (const key of keys) {
     if (key === undefined || state.volumeByName.has(key)) continue;
-    volume.names = [...volume.names, key];
-    state.volumeByName.set(key, volume.id);
+    const name = flatText(key);
+    volume.names = plus(volume.names, name);
+    state.volumeByName.set(name, volume.id);
     state.tables.volumes.put(volume);
   }
   return volume;
@@ -69,8 +68,8 @@ export function attachmentOn(
 ): AttachmentRecord {
   let attachment = volume.attachments.find((each) => each.node === node);
   if (!attachment) {
-    attachment = { node, trails: {}, seenAt: state.now };
-    volume.attachments = [...volume.attachments, attachment];
+    attachment = newAttachment({ node, seenAt: state.now });
+    volume.attachments = plus(volume.attachments, attachment);
     state.volumesOnNode.add(node, volume.id);
   }
   return attachment;
@@ -81,16 +80,16 @@ export function dropAttachment(
   volume: VolumeRecord,
   gone: AttachmentRecord,
 ): void {
-  volume.attachments = volume.attachments.filter((each) => each !== gone);
+  volume.attachments = without(volume.attachments, gone);
   state.volumesOnNode.delete(gone.node, volume.id);
 }
 
 export function mountIn(state: ClusterState, volume: VolumeRecord, pod: PodRecord): MountRecord {
   let mount = volume.mounts.find(({ podId }) => podId === pod.id);
   if (!mount) {
-    mount = { podId: pod.id, trails: {} };
-    volume.mounts = [...volume.mounts, mount];
-    pod.volumeIds = [...pod.volumeIds, volume.id];
+    mount = newMount({ podId: pod.id });
+    volume.mounts = plus(volume.mounts, mount);
+    pod.volumeIds = plus(pod.volumeIds, volume.id);
     state.tables.pods.put(pod);
   }
   setNamespace(state, volume, pod.namespace);
@@ -98,10 +97,10 @@ export function mountIn(state: ClusterState, volume: VolumeRecord, pod: PodRecor
 }
 
 export function dropMount(state: ClusterState, volume: VolumeRecord, gone: MountRecord): void {
-  volume.mounts = volume.mounts.filter((each) => each !== gone);
+  volume.mounts = without(volume.mounts, gone);
   const pod = state.tables.pods.get(gone.podId);
   if (!pod) return;
-  pod.volumeIds = pod.volumeIds.filter((id) => id !== volume.id);
+  pod.volumeIds = without(pod.volumeIds, volume.id);
   state.tables.pods.put(pod);
 }
 
@@ -131,7 +130,7 @@ function mergeRecords<Row extends AttachmentRecord | MountRecord>(
   from: Row,
 ): void {
   mergeInstances(state, into, from);
-  mergeTrails(into.trails, from.trails);
+  mergeTrails(into, from.trails);
   const { value: _value, timers: _timers, findings: _findings, ...rest } = from;
   for (const [field, value] of Object.entries(rest)) into[field as keyof Row] ??= value as never;
 }
@@ -162,7 +161,7 @@ export function withObject<Fact extends ObjectFact & { namespace?: string }>(
   object: Fact,
 ): Fact[] {
   const known = sameName(list, object);
-  if (!known) return [...list, object];
+  if (!known) return plus(list, object);
   return supersedes(object, known) ? list.map((each) => (each === known ? object : each)) : list;
 }
 
@@ -180,7 +179,7 @@ export function mergeVolumes(state: ClusterState, a: VolumeRecord, b: VolumeReco
   const [into, from] = a.id < b.id ? [a, b] : [b, a];
   state.deleteVolume(from);
   for (const observer of state.observers) observer.merged?.(state, from, into);
-  into.names = [...into.names, ...from.names];
+  into.names = into.names.concat(from.names);
   for (const name of from.names) state.volumeByName.set(name, into.id);
   setNamespace(state, into, from.namespace);
   into.uniqueName ??= from.uniqueName;
@@ -189,7 +188,7 @@ export function mergeVolumes(state: ClusterState, a: VolumeRecord, b: VolumeReco
   into.lastDetachAt = latest(into.lastDetachAt, from.lastDetachAt);
   into.lateSince ??= from.lateSince;
   if (from.notes) into.notes = mergeEvidence(into.notes ?? [], from.notes);
-  mergeTrails(into.trails, from.trails);
+  mergeTrails(into, from.trails);
   mergeInstances(state, into, from);
   for (const attachment of from.attachments)
     moveAttachment(state, attachment, into, attachment.node);

@@ -151,9 +151,9 @@ test('log lines count failures by their back-off, and are not added up', async (
   const lines = [failed('10:00:00', '500ms'), failed('10:02:00', '1s'), failed('10:04:00', '2s')];
   const reports = (await paste(lines)).facts.filter(({ kind }) => kind === 'Report');
   for (const order of [reports, reports.toReversed()]) {
-    const trails = {};
-    for (const report of order) mergeTrail(trails, 'detach', trailOf(report));
-    expect(trails.detach.failure.count).toBe(3);
+    const attachment = { trails: {} };
+    for (const report of order) mergeTrail(attachment, 'detach', trailOf(report));
+    expect(attachment.trails.detach.failure.count).toBe(3);
   }
 });
 
