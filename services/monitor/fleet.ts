@@ -10,6 +10,11 @@ import type { Timing } from './timings.js';
 
 export type { FindingChange, StateRow };
 
+/** One at a time, so that each is dropped as soon as the monitor has made its own copy. */
+function* parsed(rows: StateRow[]): Generator<[table: string, row: unknown]> {
+  for (const { table, value } of rows) if (value !== null) yield [table, JSON.parse(value)];
+}
+
 /** A monitor for each cluster in one log. */
 export class Fleet {
   private readonly monitors = new Map<string, Monitor>();
@@ -22,15 +27,15 @@ export class Fleet {
     private readonly observers: readonly Observer[] = [],
   ) {
     this.isStored = rows !== undefined;
-    const byCluster = new Map<string, [string, unknown][]>();
-    for (const { cluster, table, value } of rows ?? []) {
-      if (!byCluster.has(cluster)) byCluster.set(cluster, []);
-      if (value !== null) byCluster.get(cluster)?.push([table, JSON.parse(value)]);
+    const byCluster = new Map<string, StateRow[]>();
+    for (const row of rows ?? []) {
+      if (!byCluster.has(row.cluster)) byCluster.set(row.cluster, []);
+      byCluster.get(row.cluster)?.push(row);
     }
-    for (const [cluster, own] of byCluster) this.add(cluster, own);
+    for (const [cluster, own] of byCluster) this.add(cluster, parsed(own));
   }
 
-  private add(cluster: string, rows: [string, unknown][]): Monitor {
+  private add(cluster: string, rows: Iterable<[string, unknown]>): Monitor {
     const monitor = new Monitor(cluster, this.config, rows);
     monitor.state.observers = this.observers;
     if (this.isStored)
