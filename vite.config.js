@@ -1,34 +1,36 @@
-// Builds the inspector as one script and one style sheet, which go inline into its page.
+// Builds what the package ships: the inspector's page, the command and the library.
+import { chmodSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
 import { defineConfig } from 'vite';
 import { chartGraphs } from './dist/services/diagram/graph.js';
 import { layOut } from './dist/services/diagram/layout.js';
 
 const CHARTS = 'virtual:charts';
 
-const graphs = {};
-const layouts = {};
-for (const graph of chartGraphs()) {
-  graphs[graph.id] = graph;
-  layouts[graph.id] = await layOut(graph);
+async function chartsModule() {
+  const graphs = {};
+  const layouts = {};
+  for (const graph of chartGraphs()) {
+    graphs[graph.id] = graph;
+    layouts[graph.id] = await layOut(graph);
+  }
+  return `export const { graphs, layouts } = ${JSON.stringify({ graphs, layouts })};`;
 }
 
 /** Gives the page the statecharts and their layouts, from the machines that `tsc` has just built. */
 const charts = {
   name: 'charts',
   resolveId: (id) => (id === CHARTS ? `\0${CHARTS}` : null),
-  load: (id) =>
-    id === `\0${CHARTS}`
-      ? `export const { graphs, layouts } = ${JSON.stringify({ graphs, layouts })};`
-      : null,
+  load: (id) => (id === `\0${CHARTS}` ? chartsModule() : null),
 };
 
-export default defineConfig({
-  plugins: [charts],
-  logLevel: 'warn',
-  oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
+/** One script and one style sheet, which go inline into the page. */
+const inspector = {
   build: {
     outDir: 'dist/inspector',
     emptyOutDir: false,
+    // Laying out the charts is most of this build, which is no cause for a warning.
+    rolldownOptions: { checks: { bundlerTimings: false } },
     lib: {
       entry: 'services/inspector/web/main.tsx',
       formats: ['iife'],
@@ -37,4 +39,75 @@ export default defineConfig({
       cssFileName: 'page',
     },
   },
+};
+
+const forNode = (outDir, input) => ({
+  ssr: true,
+  target: 'node20',
+  outDir,
+  rolldownOptions: { input, output: { chunkFileNames: '[name]-[hash].js' } },
+});
+
+/** Loading these file by file would take longer than a small `check` does. */
+const LOADED_BY_CHECK = [
+  'commander',
+  'encoding-sniffer',
+  'iconv-lite',
+  'js-yaml',
+  'safer-buffer',
+  'tinyqueue',
+  'whatwg-encoding',
+  'xstate',
+  'zod',
+];
+
+const command = {
+  consumer: 'server',
+  resolve: { noExternal: LOADED_BY_CHECK },
+  build: {
+    // The code looks for its workers beside itself, and for the page in ../../inspector.
+    ...forNode('dist/bundle/command', {
+      volstate: 'services/cli/main.ts',
+      worker: 'services/verify/worker.ts',
+      'diagnosis-worker': 'services/http/diagnosis-worker.ts',
+    }),
+    license: { fileName: 'licenses.md' },
+  },
+};
+
+/** npm sets the mode only as it installs or links, and each build writes a new file. */
+const executable = {
+  name: 'executable',
+  applyToEnvironment: ({ name }) => name === 'command',
+  writeBundle: ({ dir }) => chmodSync(`${dir}/volstate.js`, 0o755),
+};
+
+/** It inlines no package, so that its schemas and machines share the user's zod and XState. */
+const library = {
+  consumer: 'server',
+  build: forNode('dist/bundle/library', { index: 'services/library/index.ts' }),
+};
+
+/** Copies those of `tsc`'s declarations that the library's entry reaches. */
+const libraryTypes = {
+  name: 'library-types',
+  applyToEnvironment: ({ name }) => name === 'library',
+  generateBundle() {
+    const paths = new Set(['services/library/index.d.ts']);
+    for (const path of paths) {
+      const source = readFileSync(`dist/${path}`, 'utf8');
+      this.emitFile({ type: 'asset', fileName: `types/${path}`, source });
+      for (const [, imported] of source.matchAll(/['"](\.\.?\/[^'"]+)\.js['"]/g)) {
+        paths.add(posix.join(posix.dirname(path), `${imported}.d.ts`));
+      }
+    }
+  },
+};
+
+export default defineConfig({
+  plugins: [charts, executable, libraryTypes],
+  logLevel: 'warn',
+  oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
+  environments: { client: inspector, command, library },
+  builder: {},
 });

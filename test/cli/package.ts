@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from '../pipeline/program.js';
+
+export const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+/** The command as the package ships it. */
+export const BIN = join(ROOT, manifest.bin.volstate);
+
+/** The program that docs/library.md shows. */
+export const libraryExample = () =>
+  /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/library.md'), 'utf8'))[1];
