@@ -4,8 +4,10 @@ import { Command, CommanderError } from 'commander';
 import type { CheckOptions } from './check.js';
 import { registerCollect } from './collect.js';
 import { addConfigOptions, addKubeOptions } from './config.js';
+import { addExamples } from './examples.js';
 import { registerExplain } from './explain.js';
 import { registerMachines } from './machines.js';
+import { explainMissingAddon } from './missing-addon.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
@@ -49,6 +51,7 @@ function createProgram(): Command {
   registerMachines(program);
   registerSimulate(program);
   registerVerify(program);
+  addExamples(program);
   return program;
 }
 
@@ -57,7 +60,7 @@ function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) process.exitCode = 0;
   } else if (error instanceof UserError) {
-    warn(error.message);
+    warn(explainMissingAddon(error.message) ?? error.message);
   } else {
     const stack = (error instanceof Error && error.stack) || String(error);
     const lines = stack.split('\n').map(printable);

@@ -20,7 +20,9 @@ export function printableJson(value: unknown): string {
 
 /** Whether results may be coloured: only on a terminal, and never under NO_COLOR. */
 export function wantsColor(): boolean {
-  return process.stdout.isTTY === true && !process.env.NO_COLOR && process.stdout.hasColors();
+  // An empty NO_COLOR counts as unset, though not to Node.
+  const { NO_COLOR, ...env } = process.env;
+  return process.stdout.isTTY === true && !NO_COLOR && process.stdout.hasColors(env);
 }
 
 /** Writes one line to stderr. */
