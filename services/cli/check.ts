@@ -1,10 +1,11 @@
 import type { CheckResult, NotJudged } from '../../schemas/finding.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
-import { readInputs } from '../ingest/files.js';
-import { sourceOf } from '../ingest/unpack.js';
+import { sourceOf } from '../ingest/paths.js';
+import { openInputs } from '../ingest/thread.js';
 import { judgeInput } from '../pipeline/judge-input.js';
 import { focusOn, formatVolumes, isAmong, kubeInput, parseObjectName } from './check-kube.js';
 import { type ConfigOptions, loadConfig } from './config.js';
+import { Progress } from './progress.js';
 import { formatFindings } from './report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
 import { type TimeOptions, timeFlags } from './time-flags.js';
@@ -31,11 +32,18 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   if (namespace !== undefined && !object)
     throw new UserError('--namespace needs --kube pod/NAME or pvc/NAME');
   const config = loadConfig(options, []);
-  const { onUnreadable, finish, warnings } = createUnreadableWarner();
+  const progress = new Progress();
+  const { onUnreadable, finish, warnings } = createUnreadableWarner(progress.warn);
   const input = kube
     ? await kubeInput(config)
-    : readInputs(paths, { ...timeFlags(options), cluster: config.cluster, onUnreadable });
-  const { fleet, findings: all, endAt } = await judgeInput(input, config, html?.recorder);
+    : await openInputs(paths, {
+        ...timeFlags(options),
+        cluster: config.cluster,
+        onUnreadable,
+        onProgress: progress.showBytes,
+      });
+  const judging = judgeInput(input, config, html?.recorder);
+  const { fleet, findings: all, endAt } = await judging.finally(progress.clear);
   finish();
 
   const { findings, volumes } = object

@@ -20,7 +20,7 @@ export interface InputOptions {
   cluster: string;
   /** Shared by all the files of a run. */
   held: { records: number };
-  onRecognised(): void;
+  onRecognised(records: number): void;
   onOther(): void;
   onUnreadable(place: string, reason: string): void;
   onBinary(source: string): void;
@@ -63,6 +63,7 @@ export class FileInput {
     this.stream = new ReadingStream(text, {
       onReading: (reading, line) => this.add({ reading, origin: { source, line, cluster } }),
       onUnreadable: (line, reason) => options.onUnreadable(`${source}:${line}`, reason),
+      onQuiet: options.onRecognised,
       onOther: options.onOther,
       onBinary: () => options.onBinary(source),
     });
@@ -139,7 +140,7 @@ export class FileInput {
 
   private add(record: Placed): void {
     const { held, onRecognised } = this.options;
-    onRecognised();
+    onRecognised(1);
     if (!this.opening) this.dating?.add(record);
     else if (this.opening.add(record) && ++held.records > MAX_HELD_RECORDS) {
       throw new UserError(

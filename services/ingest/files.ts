@@ -3,8 +3,8 @@ import type { CheckResult } from '../../schemas/finding.js';
 import { Calendar, type TimeClues, type TimeFlags } from './calendar.js';
 import { FileInput, type InputOptions } from './file-input.js';
 import { merge } from './merge.js';
-import { expandPaths, STDIN } from './paths.js';
-import { PackedFile, sourceOf } from './unpack.js';
+import { type Expanded, expandPaths, STDIN, sourceOf, totalBytes } from './paths.js';
+import { PackedFile } from './unpack.js';
 
 const MAX_PATHS_NAMED = 3;
 /** With more damage than this, the sign of a stall may well be among what was skipped. */
@@ -16,6 +16,8 @@ export interface ReadOptions extends TimeFlags {
   /** The wall time, which only keeps a guessed year out of the future. */
   now?: number;
   onUnreadable(place: string, reason: string): void;
+  /** In bytes as stored. The total is not known for a pipe. */
+  onProgress?(readBytes: number, totalBytes: number | undefined): void;
 }
 
 export interface Inputs {
@@ -26,10 +28,7 @@ export interface Inputs {
   shortfall(): string | undefined;
 }
 
-/** One path as the user gave it. */
-interface Given {
-  path: string;
-  files: string[];
+interface Given extends Expanded {
   records: number;
   recognised: number;
   isDamaged?: boolean;
@@ -39,8 +38,12 @@ interface Given {
 
 /** Streams files, folders, archives and `-` as one run of facts in time order. Throws for a bad path. */
 export function readInputs(paths: string[], options: ReadOptions): Inputs {
+  return readExpanded(expandPaths(paths), options);
+}
+
+export function readExpanded(expanded: Expanded[], options: ReadOptions): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
-  const givens = expandPaths(paths).map((given) => ({ ...given, records: 0, recognised: 0 }));
+  const givens = expanded.map((given) => ({ ...given, records: 0, recognised: 0 }));
   return {
     batches: read(givens, counts, options),
     counts,
@@ -56,6 +59,12 @@ async function* read(
   const inputs: FileInput[] = [];
   const clues: TimeClues[] = [];
   const held = { records: 0 };
+  const total = totalBytes(givens);
+  let readBytes = 0;
+  const onStored = (bytes: number): void => {
+    readBytes += bytes;
+    options.onProgress?.(readBytes, total);
+  };
   try {
     for (const given of givens) {
       const inputOptions = { ...counting(given, counts, options), cluster: options.cluster, held };
@@ -64,7 +73,7 @@ async function* read(
         inputOptions.onUnreadable(source, reason);
       };
       for (const file of given.files) {
-        for await (const text of new PackedFile(file, onDamaged).texts()) {
+        for await (const text of new PackedFile(file, onDamaged, onStored).texts()) {
           const input = new FileInput(text, inputOptions);
           inputs.push(input);
           const found = await input.open();
@@ -84,9 +93,9 @@ function counting(
   counts: Inputs['counts'],
   options: ReadOptions,
 ): Omit<InputOptions, 'cluster' | 'held'> {
-  const onRecord = (): void => {
-    counts.records += 1;
-    given.records += 1;
+  const onRecord = (records = 1): void => {
+    counts.records += records;
+    given.records += records;
   };
   const onUnreadable = (place: string, reason: string): void => {
     onRecord();
@@ -95,12 +104,12 @@ function counting(
     options.onUnreadable(place, reason);
   };
   return {
-    onOther: onRecord,
+    onOther: () => onRecord(),
     onUnreadable,
-    onRecognised: (): void => {
-      onRecord();
-      counts.recognised += 1;
-      given.recognised += 1;
+    onRecognised: (records): void => {
+      onRecord(records);
+      counts.recognised += records;
+      given.recognised += records;
     },
     // Folders and archives hold all sorts; only a file that was asked for is worth a word.
     onBinary: (source): void => {

@@ -2,13 +2,13 @@ import { getEncoding } from 'encoding-sniffer';
 import iconv from 'iconv-lite';
 import { MAX_RECORD_LENGTH } from './record.js';
 
-const LINE_END = /\r{0,2}\n|\r/;
+const OTHER_LINE_END = /\r{1,2}\n|\r/g;
 
 /**
- * The lines of a text, a chunk's worth at a time. Of a line over the limit only enough is kept
- * to show that it is, which `readline` cannot do.
+ * A text in chunks of whole lines, each of which ends in LF. Of a line over the limit only enough
+ * is kept to show that it is, which `readline` cannot do.
  */
-export async function* readLines(bytes: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+export async function* readLineChunks(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: iconv.DecoderStream | undefined;
   let partial = '';
   let carriageReturn: string = '';
@@ -19,10 +19,18 @@ export async function* readLines(bytes: AsyncIterable<Buffer>): AsyncGenerator<s
     // Its line feed may be in the next chunk.
     carriageReturn = text.endsWith('\r') ? '\r' : '';
     if (carriageReturn) text = text.slice(0, -1);
-    const lines = text.split(text.includes('\r') ? LINE_END : '\n');
-    lines[0] = partial.length > MAX_RECORD_LENGTH ? partial : partial + lines[0];
-    partial = lines.pop() ?? '';
-    if (lines.length > 0) yield lines;
+    if (text.includes('\r')) text = text.replace(OTHER_LINE_END, '\n');
+    const end = text.lastIndexOf('\n') + 1;
+    const isTooLong = partial.length > MAX_RECORD_LENGTH;
+    if (end > 0) {
+      yield partial + text.slice(isTooLong ? text.indexOf('\n') : 0, end);
+      partial = text.slice(end);
+    } else if (!isTooLong) partial += text;
   }
-  if (partial !== '') yield [partial];
+  if (partial !== '') yield `${partial}\n`;
+}
+
+/** The same, as lines. */
+export async function* readLines(bytes: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+  for await (const chunk of readLineChunks(bytes)) yield chunk.slice(0, -1).split('\n');
 }

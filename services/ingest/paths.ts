@@ -24,13 +24,32 @@ export function cannotMatter(path: string): boolean {
   return group !== undefined && !GROUPS_READ.includes(group);
 }
 
+export function sourceOf(path: string): string {
+  return path === STDIN ? 'stdin' : path;
+}
+
 export function tooManyFiles(): UserError {
   return new UserError(`more than the limit of ${MAX_FILES} files`);
 }
 
+/** One path as the user gave it. */
+export interface Expanded {
+  path: string;
+  files: string[];
+  /** Their size as stored. Missing for a pipe. */
+  bytes: number | undefined;
+}
+
+/** Missing when some size is not known. */
+export function totalBytes(expanded: Expanded[]): number | undefined {
+  if (expanded.some(({ bytes }) => bytes === undefined)) return undefined;
+  return expanded.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
+}
+
 /** The files that each path stands for: folders are walked in order, and no file comes twice. */
-export function expandPaths(paths: string[]): { path: string; files: string[] }[] {
+export function expandPaths(paths: string[]): Expanded[] {
   const seen = new Set<string>();
+  const sizes = new Map<string, number>();
   let fileCount = 0;
 
   function expand(path: string, root: string): string[] {
@@ -53,6 +72,7 @@ export function expandPaths(paths: string[]): { path: string; files: string[] }[
           .flatMap((name) => expand(join(path, name), root));
       }
       if (stats) accessSync(path, constants.R_OK);
+      if (stats?.isFile()) sizes.set(path, Number(stats.size));
       fileCount += 1;
       if (fileCount > MAX_FILES) throw tooManyFiles();
       return [path];
@@ -61,7 +81,11 @@ export function expandPaths(paths: string[]): { path: string; files: string[] }[
     }
   }
 
-  return paths.map((path) => ({ path, files: expand(path, path) }));
+  return paths.map((path) => {
+    const files = expand(path, path);
+    const bytes = files.reduce((sum, file) => sum + (sizes.get(file) ?? Number.NaN), 0);
+    return { path, files, bytes: Number.isNaN(bytes) ? undefined : bytes };
+  });
 }
 
 function mayMatterIn(root: string, path: string): boolean {

@@ -1,5 +1,7 @@
 import { KubeletNode } from './kubelet-node.js';
+import { QuietLines } from './log/quiet.js';
 import type { Reading } from './reading.js';
+import { MAX_RECORD_LENGTH } from './record.js';
 import { TextReader } from './text/reader.js';
 import type { Text } from './unpack.js';
 
@@ -8,6 +10,8 @@ const BINARY_SAMPLE_LINES = 8;
 export interface StreamEvents {
   onReading(reading: Reading, line: number): void;
   onUnreadable(line: number, reason: string): void;
+  /** Log lines that were recognised, and add nothing. */
+  onQuiet(lines: number): void;
   onOther(): void;
   onBinary(): void;
 }
@@ -17,8 +21,10 @@ export class ReadingStream {
   readonly node: KubeletNode;
   ended = false;
   private readonly reader: TextReader;
-  private lines: string[] = [];
-  private linesTaken = 0;
+  private chunk = '';
+  private quiet = new QuietLines('');
+  /** Where the next line begins in the chunk. */
+  private position = 0;
 
   constructor(
     private readonly text: Text,
@@ -31,9 +37,8 @@ export class ReadingStream {
   /** Reads from the lines in hand, sparing an `await`; false when they ran out. */
   readFromMemory(wantsMore: () => boolean): boolean {
     while (!this.ended && wantsMore()) {
-      const line = this.lines[this.linesTaken++];
-      if (line === undefined) return false;
-      this.readLine(line);
+      if (this.position === this.chunk.length) return false;
+      this.readLine();
     }
     return true;
   }
@@ -41,13 +46,12 @@ export class ReadingStream {
   async read(wantsMore: () => boolean): Promise<void> {
     while (!this.readFromMemory(wantsMore)) {
       const chunk = await this.text.lines.next();
-      const isFirst = this.lines.length === 0;
-      this.lines = chunk.done ? [] : chunk.value;
-      this.linesTaken = 0;
+      const isFirst = this.chunk === '';
+      this.hold(chunk.done ? '' : chunk.value);
       if (chunk.done) {
         this.reader.end();
         this.ended = true;
-      } else if (isFirst && looksBinary(this.lines)) {
+      } else if (isFirst && looksBinary(this.chunk)) {
         this.events.onBinary();
         await this.close();
       }
@@ -56,21 +60,38 @@ export class ReadingStream {
 
   async close(): Promise<void> {
     this.ended = true;
-    this.lines = [];
+    this.hold('');
     await this.text.lines.return(undefined);
   }
 
-  private readLine(line: string): void {
-    if (line.startsWith('{')) this.reader.push(line);
-    else {
-      // A copy, because a slice that is kept would keep its whole chunk in memory.
-      const own = ` ${line}`.slice(1);
-      this.node.note(own);
-      this.reader.push(own);
+  private hold(chunk: string): void {
+    this.chunk = chunk;
+    this.quiet = new QuietLines(chunk);
+    this.position = 0;
+  }
+
+  private readLine(): void {
+    const { chunk, position: start, reader } = this;
+    const end = chunk.indexOf('\n', start);
+    const line = chunk.slice(start, end);
+    this.position = end + 1;
+    if (line.startsWith('{')) {
+      reader.push(line);
+      return;
     }
+    // A copy, because a slice that is kept would keep its whole chunk in memory.
+    const own = ` ${line}`.slice(1);
+    this.node.note(own);
+    reader.push(own);
+    const isLogged = reader.takesLogs && line.length <= MAX_RECORD_LENGTH;
+    const run = isLogged ? this.quiet.runAt(this.position, start) : undefined;
+    if (!run) return;
+    this.position = run.end;
+    reader.skip(run.lines);
+    this.events.onQuiet(run.lines);
   }
 }
 
-function looksBinary(lines: string[]): boolean {
-  return lines.slice(0, BINARY_SAMPLE_LINES).some((line) => line.includes('\0'));
+function looksBinary(chunk: string): boolean {
+  return chunk.split('\n', BINARY_SAMPLE_LINES).some((line) => line.includes('\0'));
 }

@@ -1,10 +1,10 @@
 // Opens a file as the texts in it, through gzip and tar, without writing to disk.
-import { createReadStream } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { cannotRead, UserError } from '../cli/user-error.js';
-import { readLines } from './lines.js';
-import { cannotMatter, MAX_FILES, STDIN, tooManyFiles } from './paths.js';
+import { readLineChunks } from './lines.js';
+import { cannotMatter, MAX_FILES, sourceOf, tooManyFiles } from './paths.js';
+import { storedChunks } from './stored.js';
 
 /** Logs shrink to about a twentieth; a file of zeros to a thousandth. */
 const MAX_EXPANSION = 300;
@@ -28,7 +28,8 @@ type Bytes = AsyncIterable<Buffer>;
 export interface Text {
   /** Its path, or `archive.tgz!path/in/it`. */
   source: string;
-  lines: AsyncGenerator<string[]>;
+  /** Chunks of whole lines. */
+  lines: AsyncGenerator<string>;
   /** It must be read to its end before the next text is asked for. */
   inArchive: boolean;
 }
@@ -50,6 +51,7 @@ export class PackedFile {
     private readonly path: string,
     /** The rest of `source` cannot be read; what came before stands. */
     private readonly onDamaged: (source: string, reason: string) => void,
+    private readonly onStored: (bytes: number) => void,
   ) {}
 
   texts(): AsyncGenerator<Text> {
@@ -60,10 +62,9 @@ export class PackedFile {
   private async *stored(): Bytes {
     const { path } = this;
     try {
-      for await (const chunk of (path === STDIN
-        ? process.stdin
-        : createReadStream(path)) as Bytes) {
+      for await (const chunk of storedChunks(path)) {
         this.storedBytes += chunk.length;
+        this.onStored(chunk.length);
         yield chunk;
       }
     } catch (error) {
@@ -81,7 +82,7 @@ export class PackedFile {
     const [format] = UNSUPPORTED.find(([, magic]) => magic.test(hex)) ?? [];
     if (GZIP.test(hex)) yield* this.unpack(this.gunzip(bytes, source), inner);
     else if (TAR.test(hex)) yield* this.untar(bytes, inner);
-    else if (!format) yield { source, inArchive, lines: readLines(bytes) };
+    else if (!format) yield { source, inArchive, lines: readLineChunks(bytes) };
     else {
       this.onDamaged(source, `${format} is not read; unpack it first, or use tar and gzip`);
       await close();
@@ -135,10 +136,6 @@ export class PackedFile {
       input.destroy();
     }
   }
-}
-
-export function sourceOf(path: string): string {
-  return path === STDIN ? 'stdin' : path;
 }
 
 /** A generator queues its callers, so the rest can be skipped while a read is still under way. */

@@ -1,5 +1,8 @@
-/** A piece of every wording in the catalogue, and of every wrapper that can stand for one. */
-const TELLING = new RegExp(
+/**
+ * A piece of every wording in the catalogue, and of every wrapper that can stand for one.
+ * `cluesIn` must find each of them too.
+ */
+export const TELLING = new RegExp(
   [
     'olume',
     'PVC|pvc|laim|csi[-:]|consumer|nmount|rovision|storageclass|Cinder|Recycle',

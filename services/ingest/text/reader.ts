@@ -45,6 +45,16 @@ export class TextReader {
     }
   }
 
+  /** Whether a log line would be read as one, and not as a part of some object. */
+  get takesLogs(): boolean {
+    return this.block === undefined;
+  }
+
+  /** Passes over lines that stand between two log lines. */
+  skip(lines: number): void {
+    this.lineNumber += lines;
+  }
+
   /** Reads whatever was held back for the lines to come. */
   end(): void {
     this.endBlock();

@@ -1,0 +1,69 @@
+// Most lines of a log give nothing but their time, and most of those not even that.
+import { clockSecondsAt, digitsAt, rfc3339Ms } from '../../../schemas/time.js';
+import { MAX_RECORD_LENGTH } from '../record.js';
+import { cluesIn } from './clues.js';
+
+/** Only the plainest forms, of which `splitLogLine` is sure to read the same time. */
+const KLOG = String.raw`[IWEF](?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]) (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6} {1,12}\d{1,10} [\w.-]{1,100}:\d{1,6}\] `;
+const JOURNAL = String.raw`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d{6})? [\w.-]{1,253} [\w.-]{1,100}\[\d{1,10}\]: `;
+const CRI = String.raw`2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)`;
+const UP_TO_KLOG = new RegExp(`(?:${JOURNAL})?(?=${KLOG})`, 'y');
+const CRI_TIME = new RegExp(`${CRI}(?= (?:std(?:out|err) [FP] )?${KLOG})`, 'y');
+
+interface Stamp {
+  /** Times are compared only within one klog day, because the year is not known. 0 for CRI. */
+  day: number;
+  ms: number;
+}
+
+function stampAt(text: string, start: number): Stamp | undefined {
+  UP_TO_KLOG.lastIndex = start;
+  if (UP_TO_KLOG.test(text)) {
+    const header = UP_TO_KLOG.lastIndex;
+    const ms = clockSecondsAt(text, header + 6) * 1000 + digitsAt(text, header + 15, 3);
+    return { day: digitsAt(text, header + 1, 4), ms };
+  }
+  CRI_TIME.lastIndex = start;
+  if (!CRI_TIME.test(text)) return undefined;
+  return { day: 0, ms: rfc3339Ms(text.slice(start, CRI_TIME.lastIndex)) };
+}
+
+/** Finds, in a chunk of whole lines, those that need only be counted. */
+export class QuietLines {
+  /** Looked for once the chunk proves to hold a log. */
+  private clues: number[] | undefined;
+  private cluesPassed = 0;
+
+  constructor(private readonly text: string) {}
+
+  /**
+   * The quiet lines from `start` on, given where the line before begins. A quiet line holds no clue,
+   * and its time lies between those of its neighbours. The last of a run is left to be read: it
+   * gives the run's time, and the next line may continue it.
+   */
+  runAt(start: number, previousStart: number): { lines: number; end: number } | undefined {
+    const { text } = this;
+    const first = stampAt(text, previousStart);
+    if (!first) return undefined;
+    const limit = this.nextClue(start);
+    let { ms } = first;
+    let lines = -1;
+    let end = start;
+    for (let next = start; next < limit; lines++) {
+      const lineEnd = text.indexOf('\n', next);
+      if (lineEnd >= limit || lineEnd - next > MAX_RECORD_LENGTH) break;
+      const stamp = stampAt(text, next);
+      if (!(stamp?.day === first.day && stamp.ms >= ms)) break;
+      ms = stamp.ms;
+      end = next;
+      next = lineEnd + 1;
+    }
+    return lines > 0 ? { lines, end } : undefined;
+  }
+
+  private nextClue(start: number): number {
+    this.clues ??= cluesIn(this.text);
+    while ((this.clues[this.cluesPassed] ?? start) < start) this.cluesPassed++;
+    return this.clues[this.cluesPassed] ?? this.text.length;
+  }
+}

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { z } from 'zod';
+import { rfc3339Ms } from '../../schemas/time.js';
+import { watchRecordSchema } from '../../schemas/watch-record.js';
+import { busyParser, PARSES_BEFORE_COMPILING } from '../../services/ingest/compiled.js';
+import { readLines } from '../../services/ingest/lines.js';
+
+const seed = 7;
+
+test('a time is what Date.parse makes of it, in range or out', () => {
+  const digits = (max, length = 2) => fc.nat(max).map((n) => String(n).padStart(length, '0'));
+  const time = fc
+    .tuple(
+      fc.constantFrom('0001', '1970', '2024', '2025', '2100', '9999'),
+      ...[13, 32, 24, 60, 60].map((max) => digits(max)),
+      fc.stringMatching(/^(?:\.\d{1,9})?$/),
+      fc.constantFrom('Z', 'Z', 'Z', 'z', '+02:00', '-0530'),
+    )
+    .map(([y, mo, d, h, mi, s, part, zone]) => `${y}-${mo}-${d}T${h}:${mi}:${s}${part}${zone}`);
+  fc.assert(
+    fc.property(time, (text) => Object.is(rfc3339Ms(text), Date.parse(text))),
+    { seed, numRuns: 20_000 },
+  );
+  expect(rfc3339Ms('2026-03-01T12:00:00')).toBeNaN();
+});
+
+function* fieldsOf(value) {
+  if (typeof value !== 'object' || value === null) return;
+  for (const key of Object.keys(value)) {
+    yield [value, key];
+    yield* fieldsOf(value[key]);
+  }
+}
+
+test('a compiled schema takes and refuses the same records, in the same words', () => {
+  // It would otherwise fall back without a word.
+  z.compile(watchRecordSchema, { strict: true });
+  const parse = busyParser(watchRecordSchema);
+  for (let count = 0; count < PARSES_BEFORE_COMPILING; count++) parse({ type: 'HEARTBEAT' });
+  const recording = readFileSync('test/fixtures/recordings/stage-fails.jsonl', 'utf8');
+  const line = fc.constantFrom(...recording.trimEnd().split('\n'));
+  const damage = fc.constantFrom(
+    undefined,
+    null,
+    '',
+    'x',
+    -1,
+    true,
+    [],
+    {},
+    '0001-01-01T00:00:00Z',
+  );
+  const outcome = ({ data, error }) => ({ data, issues: error?.issues });
+  let refused = 0;
+  fc.assert(
+    fc.property(line, fc.nat(), damage, (text, place, value) => {
+      const record = JSON.parse(text);
+      const fields = [...fieldsOf(record)];
+      const [owner, key] = fields[place % fields.length];
+      owner[key] = value;
+      const damaged = JSON.parse(JSON.stringify(record));
+      const expected = outcome(watchRecordSchema.safeParse(damaged));
+      if (expected.issues) refused++;
+      expect(outcome(parse(damaged))).toEqual(expected);
+    }),
+    { seed, numRuns: 3000 },
+  );
+  expect(refused).toBeGreaterThan(300);
+});
+
+test('lines do not depend on where the chunks end', async () => {
+  const lines = fc.array(fc.stringMatching(/^[aé€ ]{1,5}$/));
+  const end = fc.constantFrom('\n', '\r\n', '\r');
+  await fc.assert(
+    fc.asyncProperty(lines, end, fc.integer({ min: 1, max: 9 }), async (expected, mark, size) => {
+      const bytes = Buffer.from(expected.join(mark));
+      async function* chunks() {
+        for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+      }
+      const found = [];
+      for await (const some of readLines(chunks())) found.push(...some);
+      expect(found).toEqual(expected);
+    }),
+    { seed },
+  );
+});
