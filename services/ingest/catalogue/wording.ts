@@ -1,6 +1,9 @@
 // Undoes what quoting, mail, chat and Markdown do to a message.
 
 const DAMAGE = /[\\&“”„‘’\u00a0\u200b]|<(?:http|mailto)|\]\(http/;
+const RETYPED = /[&“”„‘’\u00a0\u200b]/;
+const ESCAPE = /(?<!\\)\\+(["'_*[\]()<>~^])/g;
+const LINK = /[<(](?:http|mailto)/;
 const ENTITIES: Record<string, string> = {
   quot: '"',
   '#34': '"',
@@ -16,24 +19,33 @@ const ENTITIES: Record<string, string> = {
 /** The message as it was first written, with every depth of `\"` flattened. */
 export function repaired(text: string): string {
   if (!DAMAGE.test(text)) return text;
+  const plain = (RETYPED.test(text) ? asTyped(text) : text).replace(ESCAPE, '$1');
+  return LINK.test(plain) ? withoutLinks(plain) : plain;
+}
+
+function asTyped(text: string): string {
   return text
     .replace(/&(?:amp;)?(#?\w{2,4});/g, (whole, name: string) => ENTITIES[name] ?? whole)
     .replace(/[“”„]/g, '"')
     .replace(/[‘’]/g, "'")
-    .replace(/[\u00a0\u200b]/g, (space) => (space === '\u00a0' ? ' ' : ''))
-    .replace(/\\+(["'_*[\]()<>~^])?/g, (whole, escaped?: string) => escaped ?? whole)
+    .replace(/[\u00a0\u200b]/g, (space) => (space === '\u00a0' ? ' ' : ''));
+}
+
+function withoutLinks(text: string): string {
+  return text
     .replace(/<(?:https?|mailto):[^\s<>|]{1,500}\|([^\s<>]{1,500})>/g, '$1')
     .replace(/ ?<(?:https?|mailto):[^\s<>]{1,500}>/g, '')
     .replace(/\[([^\s[\]]{1,500})\]\(https?:[^\s()]{1,500}\)/g, '$1');
 }
 
+const SPACED_DOT = /(Volume|Executor|Detacher)(?: \. ?|\. )(?=[A-Z]\w{1,40} (?:fail|succ|start))/g;
+
 /** One line with single spaces, which is what the patterns are written for. */
 export function evenlySpaced(text: string): string {
-  return text
-    .replace(/\s{2,}|[^\S ]/g, ' ')
-    .replace(/(Volume|Executor|Detacher)(?: \. ?|\. )(?=[A-Z]\w{1,40} (?:fail|succ|start))/g, '$1.')
-    .replace(/volumes(?: = ?|= )\[/g, 'volumes=[')
-    .trim();
+  let even = text.replace(/\s{2,}|[^\S ]/g, ' ');
+  if (even.includes('. ') || even.includes(' .')) even = even.replace(SPACED_DOT, '$1.');
+  if (even.includes('[')) even = even.replace(/volumes(?: = ?|= )\[/g, 'volumes=[');
+  return even.trim();
 }
 
 /** Where a pod, a container or another object starts to be printed whole, in Go's or JSON's way. */
@@ -42,6 +54,7 @@ const OBJECT_DUMP =
 
 /** Objects hold env values, which must never be stored or printed. */
 export function withoutObjectDump(text: string): string {
+  if (!text.includes('{') && !text.includes('[') && !text.includes(':')) return text;
   const start = text.search(OBJECT_DUMP);
   return start < 0 ? text : text.slice(0, start);
 }

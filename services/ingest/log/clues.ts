@@ -1,4 +1,5 @@
 // A quicker and coarser look than `mayMatter`, at a whole chunk of a log at once.
+import { ROUTINE_SYNC } from './prefilter.js';
 import { WordFinder } from './words.js';
 
 /**
@@ -15,6 +16,7 @@ const LONG_WORDS = new WordFinder([
   ...['ErrImage', 'ImagePull', 'ImageName', 'ImageInspect'],
   ...['register node', 'registered node', 'nodeConfig=', 'No retries'],
 ]);
+const ROUTINE = new RegExp(`SyncLoop(?:${ROUTINE_SYNC})`, 'y');
 /** V8 skips ahead only for a pattern of a few words. */
 const SHORT_WORDS = [/PVC|pvc|laim|csi[-:]/g, /olume|bound|chedul|nmount/g];
 /** Their first character is rare, which makes `indexOf` the quickest. */
@@ -26,7 +28,10 @@ const BEYOND_LATIN_1 = /[\u0100-\uffff]/g;
 
 /** In order, at least one place within each line that may give more than its time. */
 export function cluesIn(text: string): number[] {
-  const places = LONG_WORDS.placesIn(text);
+  const places = LONG_WORDS.placesIn(text).filter((place) => {
+    ROUTINE.lastIndex = place;
+    return !ROUTINE.test(text);
+  });
   for (const word of [...RARE_WORDS, ...DISGUISES]) {
     for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, lineEnd(text, at))) {
       places.push(at);

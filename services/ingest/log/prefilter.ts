@@ -1,3 +1,6 @@
+/** After `SyncLoop`: among kubelet's commonest lines, and in no wording. */
+export const ROUTINE_SYNC = ' \\(probe\\)| UPDATE| RECONCILE';
+
 /**
  * A piece of every wording in the catalogue, and of every wrapper that can stand for one.
  * `cluesIn` must find each of them too.
@@ -6,7 +9,7 @@ export const TELLING = new RegExp(
   [
     'olume',
     'PVC|pvc|laim|csi[-:]|consumer|nmount|rovision|storageclass|Cinder|Recycle',
-    'SyncLoop|Event[( ]|Operation +for|rphaned',
+    `SyncLoop(?!${ROUTINE_SYNC})|Event[( ]|Operation +for|rphaned`,
     'chedul|node\\(s\\)|nodes +are|NoDiskConflict|assigned|bound',
     '(?:syncing|killing|Deleted|terminating) +[Pp]od|od +sandbox',
     '(?:Created|Started|Stopping|Killing) +(?:container|with)|Container +(?:created|started|image)',

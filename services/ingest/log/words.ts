@@ -27,24 +27,22 @@ export class WordFinder {
     }
   }
 
-  /** A place within each occurrence, in order. */
+  /** Where each occurrence begins. */
   placesIn(text: string): number[] {
     const { isKnown } = this;
     const grams = gramsOf(text);
     const places: number[] = [];
     for (let index = 0; index < grams.length; index++) {
       const hash = hashOf(grams[index] ?? 0);
-      if (isKnown[hash] && this.standsAt(text, index * GRAM_CHARS, hash)) {
-        places.push(index * GRAM_CHARS);
-      }
+      if (isKnown[hash]) this.addWordsAt(text, index * GRAM_CHARS, hash, places);
     }
     return places;
   }
 
-  private standsAt(text: string, place: number, hash: number): boolean {
+  private addWordsAt(text: string, place: number, hash: number, places: number[]): void {
     for (const { word, offset } of this.byHash.get(hash) ?? []) {
-      if (place >= offset && text.startsWith(word, place - offset)) return true;
+      const start = place - offset;
+      if (start >= 0 && text.startsWith(word, start)) places.push(start);
     }
-    return false;
   }
 }

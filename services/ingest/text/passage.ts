@@ -12,7 +12,7 @@ const LOG_START = new RegExp(String.raw`(?<!\S)(?:${PREFIX})?${HEADER}`, 'g');
 
 /** The log lines that were run together into one, or nothing for a single line. */
 export function splitLogLines(text: string): string[] | undefined {
-  if (!mayMatter(text) || (text.match(KLOG_HEADER)?.length ?? 0) < 2) return undefined;
+  if ((text.match(KLOG_HEADER)?.length ?? 0) < 2 || !mayMatter(text)) return undefined;
   const starts = Array.from(text.matchAll(LOG_START), ({ index }) => index);
   if (starts.length < 2) return undefined;
   if (starts[0] !== 0) starts.unshift(0);
