@@ -3,6 +3,7 @@ import type { MonitorConfig } from '../../schemas/config.js';
 import { encodeFindings } from '../pipeline/encoding.js';
 import { formatReport } from '../pipeline/report.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
+import { Progress } from './progress.js';
 import { UserError } from './user-error.js';
 
 interface ReplayOptions extends ConfigOptions {
@@ -26,7 +27,15 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   const { openStoreReadOnly } = await import('../store/open.js');
   const { replay } = await import('../pipeline/replay.js');
   const store = await openStoreReadOnly(options.store ?? given.store.url ?? DEFAULT_STORE);
-  const findings = await replay(store, reconfigure).finally(() => store.close());
+  const progress = new Progress();
+  let facts = 0;
+  const onFact = (): void => {
+    facts += 1;
+    progress.show(() => `Replayed ${facts} facts`);
+  };
+  const findings = await replay(store, reconfigure, onFact)
+    .finally(progress.clear)
+    .finally(() => store.close());
   process.stdout.write(options.json ? encodeFindings(findings) : formatReport(findings));
   process.exitCode = findings.some((finding) => finding.status === 'open') ? 1 : 0;
 }

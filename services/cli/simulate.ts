@@ -1,7 +1,8 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, fstatSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
+import { Progress } from './progress.js';
 import { cannotWrite } from './user-error.js';
 
 const MAX_VOLUMES = 1_000_000;
@@ -26,6 +27,20 @@ function* linesOf(values: Iterable<unknown>): Generator<string> {
   for (const value of values) yield `${JSON.stringify(value)}\n`;
 }
 
+function* counting(records: Iterable<unknown>): Generator<unknown> {
+  const progress = new Progress();
+  let count = 0;
+  try {
+    for (const record of records) {
+      count += 1;
+      progress.show(() => `Wrote ${count} records`);
+      yield record;
+    }
+  } finally {
+    progress.clear();
+  }
+}
+
 async function runSimulate({ truth, ...options }: SimulateOptions): Promise<void> {
   const { simulate } = await import('../simulator/simulate.js');
   const { records, faults } = simulate(options);
@@ -36,7 +51,9 @@ async function runSimulate({ truth, ...options }: SimulateOptions): Promise<void
       },
     );
   }
-  await pipeline(linesOf(records), process.stdout).catch((error: NodeJS.ErrnoException) => {
+  // Whatever reads a pipe may be using the terminal itself.
+  const output = fstatSync(process.stdout.fd).isFile() ? counting(records) : records;
+  await pipeline(linesOf(output), process.stdout).catch((error: NodeJS.ErrnoException) => {
     // The program's own listener on stdout judges a failed write.
     if (!error.syscall) throw error;
   });

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Sweep } from '../verify/scenarios.js';
 import type { Verification } from '../verify/verify.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
+import { Progress } from './progress.js';
 import { counted, warn } from './terminal.js';
 import { cannotWrite } from './user-error.js';
 
@@ -41,15 +42,13 @@ async function runVerify(options: VerifyOptions): Promise<number> {
     import('../verify/parallel.js'),
     import('../verify/scenarios.js'),
   ]);
+  const progress = new Progress();
   const result = await verify({
     bounds: BOUNDS[options.full ? 'full' : 'default'],
     config: checked,
     mutants: options.mutants === true,
-    onProgress: (done, total) => {
-      if (process.stderr.isTTY)
-        process.stderr.write(done < total ? `\r${done} of ${total} jobs` : '\r\x1b[K');
-    },
-  });
+    onProgress: (done, total) => progress.show(() => `${done} of ${total} jobs`),
+  }).finally(progress.clear);
   const counterexamples = result.counterexamples.map(({ records: _records, ...rest }) => rest);
   process.stdout.write(
     options.json

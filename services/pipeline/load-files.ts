@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 import { UserError } from '../cli/user-error.js';
 import type { TimeFlags } from '../ingest/calendar.js';
-import { readInputs } from '../ingest/files.js';
+import { type ReadOptions, readInputs } from '../ingest/files.js';
 import { PartitionMonitor } from './partition-monitor.js';
 import type { Service } from './service.js';
 
@@ -17,7 +17,7 @@ export function loadFiles(
   { store: target, config, sinks, metrics, observer }: Service,
   paths: string[],
   onUnreadable: (place: string, reason: string) => void,
-  time: TimeFlags = {},
+  options: TimeFlags & Pick<ReadOptions, 'onProgress'> = {},
 ): Promise<void> {
   return target.atomically(async (store) => {
     const before = await store.origin();
@@ -34,7 +34,7 @@ export function loadFiles(
       onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
     });
     const { batches, shortfall } = readInputs(paths, {
-      ...time,
+      ...options,
       cluster: config.cluster,
       onUnreadable,
     });

@@ -52,7 +52,11 @@ export async function replayPartition(
 }
 
 /** Rebuilds the findings, worst first, from the base checkpoint, the facts after it and their configs. */
-export function replay(source: Store, reconfigure?: Reconfigure): Promise<Finding[]> {
+export function replay(
+  source: Store,
+  reconfigure?: Reconfigure,
+  onFact?: () => void,
+): Promise<Finding[]> {
   // One transaction, so that a running serve does not move the log underneath.
   return source.atomically(async (store) => {
     const findings = new Map<string, Finding>();
@@ -60,8 +64,12 @@ export function replay(source: Store, reconfigure?: Reconfigure): Promise<Findin
     const look = (fleet: Fleet): void => {
       sawCluster ||= fleet.states().length > 0;
     };
+    const step = (fleet: Fleet): void => {
+      look(fleet);
+      onFact?.();
+    };
     for (const partition of (await store.offsets()).keys()) {
-      const options = { reconfigure, onStart: look, onFact: look };
+      const options = { reconfigure, onStart: look, onFact: step };
       for (const finding of await replayPartition(store, partition, options))
         findings.set(finding.id, finding);
     }

@@ -1,5 +1,6 @@
 import type { Config } from '../../schemas/config.js';
 import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
+import { Progress } from '../cli/progress.js';
 import { abortOnStopSignal } from '../cli/stop-signals.js';
 import { createUnreadableWarner } from '../cli/terminal.js';
 import { UserError } from '../cli/user-error.js';
@@ -52,8 +53,12 @@ async function openInput(
       return pipeline.run();
     };
   }
-  const { onUnreadable, finish } = createUnreadableWarner();
-  await loadFiles(service, input.paths, onUnreadable, input.time).finally(finish);
+  const progress = new Progress();
+  const { onUnreadable, finish } = createUnreadableWarner(progress.warn);
+  const options = { ...input.time, onProgress: progress.showBytes };
+  await loadFiles(service, input.paths, onUnreadable, options)
+    .finally(progress.clear)
+    .finally(finish);
   process.stdout.write(`${formatReport(await service.store.findings())}\n`);
   service.setReady(true);
   return aborted;
