@@ -107,7 +107,7 @@ export const attachmentMachine = setupChart({
       initial: 'released',
       states: {
         released: {
-          description: 'Kubelet neither wants the volume nor has it staged.',
+          description: 'Nothing shows that kubelet wants the volume or has it staged.',
           tags: RESTING,
           always: { guard: 'kubeletHoldsIt', target: 'inUse' },
         },
@@ -142,7 +142,7 @@ export const attachmentMachine = setupChart({
       initial: 'kept',
       states: {
         kept: {
-          description: 'No detach has overtaken an unmount.',
+          description: 'Nothing shows a detach overtaking an unmount.',
           tags: RESTING,
           always: { guard: 'detachedUnderMount', target: 'settling' },
         },

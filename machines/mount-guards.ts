@@ -145,7 +145,7 @@ export const mountGuards = {
   mountIsProven: reached('mounted'),
   podIsLeaving: reached('stopping'),
   containersHaveStopped: reached('tearingDown'),
-  volumeIsCleanedUp: reached('unmounted'),
+  volumeIsCleanedUp: reached('done'),
   // A verdict under `mounting` stays: falling back to an earlier step is no recovery.
   lifeStartedOver: inAnyState<Facts>(
     MOUNT_STAGES.slice(1).flatMap((stage) => {

@@ -20,7 +20,7 @@ export const MOUNT_STAGES = [
   'mounted',
   'stopping',
   'tearingDown',
-  'unmounted',
+  'done',
 ] as const;
 export type MountStage = (typeof MOUNT_STAGES)[number];
 
@@ -100,20 +100,20 @@ function isReleased({ known, node, attachment }: MountView): boolean {
 
 function terminatingStage({ volume, mount }: MountFacts): MountStage {
   const { pod, known } = mount;
-  if (pod.node === undefined && pod.object?.via === 'watch') return 'unmounted';
+  if (pod.node === undefined && pod.object?.via === 'watch') return 'done';
   const heldByOtherThings = pod.object?.finalizers?.length || pod.trails.stop?.failure;
   if (!hasStopped(mount) || heldByOtherThings) return 'stopping';
   const { mount: setUp, wait, unmount } = known.trails;
   const canHoldPod = !volume.perPod || setUp?.failure || wait?.failure || unmount?.failure;
-  return canHoldPod && !known.unused && !isReleased(mount) ? 'tearingDown' : 'unmounted';
+  return canHoldPod && !known.unused && !isReleased(mount) ? 'tearingDown' : 'done';
 }
 
 export const mountStage = remembered((facts: MountFacts): MountStage => {
   const { mount } = facts;
   if (teardownFailure(mount)) return 'tearingDown';
-  if (isGone(mount)) return 'unmounted';
+  if (isGone(mount)) return 'done';
   if (isTerminating(mount.pod)) return terminatingStage(facts);
-  if (isFinished(mount.pod) || (!mount.pod.object && isUnmounting(mount))) return 'unmounted';
+  if (isFinished(mount.pod) || (!mount.pod.object && isUnmounting(mount))) return 'done';
   if (isPastMounts(mount.pod) || isSetUp(mount)) return 'mounted';
   if (!isScheduled(mount)) return 'unscheduled';
   const failure = namedFailure(facts);

@@ -167,7 +167,7 @@ export const mountMachine = setupChart({
         tearingDown: {
           description: 'The containers have stopped; the pod goes once its volumes are cleaned up.',
           initial: 'cleaningUp',
-          always: { guard: 'volumeIsCleanedUp', target: 'unmounted' },
+          always: { guard: 'volumeIsCleanedUp', target: 'done' },
           states: {
             cleaningUp: {
               description: 'TearDown is under way, or being retried.',
@@ -179,7 +179,11 @@ export const mountMachine = setupChart({
             },
           },
         },
-        unmounted: { description: 'The pod is done with the volume.', tags: RESTING },
+        done: {
+          description:
+            'The pod has ended or is deleted. Only its node shows whether kubelet has let go.',
+          tags: RESTING,
+        },
       },
     },
 

@@ -78,7 +78,7 @@ export const volumeMachine = setupChart({
       initial: 'steady',
       states: {
         steady: {
-          description: 'The capacity covers the request.',
+          description: 'Nothing shows an expansion under way.',
           tags: RESTING,
           always: { guard: 'moreSpaceIsRequested', target: 'resizing' },
         },
@@ -110,7 +110,7 @@ export const volumeMachine = setupChart({
       initial: 'respected',
       states: {
         respected: {
-          description: 'It is on no more nodes than its access modes allow.',
+          description: 'Nothing shows it on more nodes than its access modes allow.',
           tags: RESTING,
           always: { guard: 'attachedToTwoNodes', target: 'overlapping' },
         },

@@ -1,4 +1,5 @@
 // Why an incident happened, and what to do, safest first.
+import { exists } from '../../machines/evidence.js';
 import type { Failure } from '../../machines/knowledge.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { whatToFetch } from './gaps.js';
@@ -60,12 +61,14 @@ function explainError(incident: Incident, { failure, nodes }: Parties): Explanat
 }
 
 function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): Names {
-  const { volume, claim, driver, names } = incident;
+  const { volume, claim, driver, names, here } = incident;
+  const attachment = here?.known.object;
   return {
     pod: mounts.some(({ pod }) => pod.name !== undefined) ? pods[0] : undefined,
     claim,
     pv: volume.perPod ? undefined : (volume.persistentVolumes[0]?.name ?? names[0]),
     node: nodes[0],
+    attachment: exists(attachment) ? attachment.name : undefined,
     holder: heldBy?.node ?? heldBy?.instance ?? undefined,
     driver,
     isOrphan: isOrphaned(incident),

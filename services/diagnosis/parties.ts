@@ -6,6 +6,7 @@ import {
   isSinglePod,
   missingVolumeFailure,
   otherHolders,
+  podsAreKnown,
   refusal,
 } from '../../machines/attachment-state.js';
 import type { AttachmentView, Failure, MountView } from '../../machines/knowledge.js';
@@ -70,6 +71,9 @@ function reportedFailure({ rule, volume, here, mount }: Incident): Failure | und
   }
 }
 
+export const failsToDetach = ({ known }: AttachmentView): boolean =>
+  known.trails.detach?.failure !== undefined || known.object?.deletingAt !== undefined;
+
 function holdersOf({ rule, volume, here }: Incident): AttachmentView[] {
   if (rule === 'double-attach') return volume.attachments.filter(holdsVolume);
   if (!here) return [];
@@ -93,8 +97,11 @@ function heldBy(
       ? { node: users[0].pod.node ?? null, instance: null, pods: labels(users) }
       : null;
   }
-  if (rule === 'double-attach' || (holders.length === 0 && rule !== 'attached-elsewhere'))
-    return null;
+  if (rule === 'double-attach') {
+    const node = holders.find(failsToDetach)?.nodeName;
+    return node === undefined ? null : { node, instance: null, pods: [] };
+  }
+  if (holders.length === 0 && rule !== 'attached-elsewhere') return null;
   const said = rule === 'attached-elsewhere' ? failure?.holder : undefined;
   const saidId = said?.node ?? said?.instance;
   const holder = holders.toSorted(
@@ -112,7 +119,8 @@ function heldBy(
     (saidId && incident.nodeOf(saidId)?.name) ??
     said?.node ??
     saidMounts[0]?.pod.node;
-  const knowsPods = holder?.mounts.some(({ pod }) => pod.object);
+  // A message names the pod that had the volume then, which may be long gone.
+  const knowsPods = holder && (podsAreKnown(volume) || holder.mounts.some(({ pod }) => pod.object));
   const pods = knowsPods ? labels(present ?? []) : distinct(saidPods);
   if (!node && !said?.instance && pods.length === 0) return null;
   return { node: node ?? null, instance: said?.instance ?? null, pods };

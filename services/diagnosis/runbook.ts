@@ -18,6 +18,7 @@ export interface Names {
   claim?: string;
   pv?: string;
   node?: string;
+  attachment?: string;
   holder?: string;
   driver?: string;
   isOrphan?: boolean;
@@ -103,7 +104,19 @@ export const RUNBOOK: Record<Rule, Page> = {
     severity: LEAK,
     healthy: 'The seconds between an unmount and the end of the detach.',
     usualCause: 'The detach has had no answer, or the controller has not begun it.',
-    steps: ({ driver, node }) => [driverLog(driver, 'controller and attacher'), detachByHand(node)],
+    steps: ({ driver, node, attachment }) => [
+      ...(attachment
+        ? [
+            describeObject(
+              'See whether the detach has begun, and its last error.',
+              'volumeattachment',
+              attachment,
+            ),
+          ]
+        : []),
+      driverLog(driver, 'controller and attacher'),
+      detachByHand(node),
+    ],
   },
   'teardown-stalled': {
     meaning:

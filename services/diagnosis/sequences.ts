@@ -13,7 +13,7 @@ import {
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { type Incident, podLabel } from './incident.js';
-import type { Parties } from './parties.js';
+import { failsToDetach, type Parties } from './parties.js';
 import {
   advice,
   deletePod,
@@ -227,9 +227,7 @@ export function explainSequence(incident: Incident, parties: Parties): Explanati
     case 'detach-while-in-use':
       return here && only(whyDetached(here));
     case 'double-attach': {
-      const stuck = parties.holders.find(
-        ({ known }) => known.trails.detach?.failure || known.object?.deletingAt !== undefined,
-      );
+      const stuck = parties.holders.find(failsToDetach);
       return (
         stuck &&
         only(

@@ -20,6 +20,8 @@ import { dropAttachment, dropMount } from './volumes.js';
 
 /** Late Events and logs still name a deleted pod's volumes for some minutes. */
 const GONE_MOUNT_MS = 10 * MINUTE_MS;
+/** A volume whose pods come and go while it is stuck must not collect them. */
+const MAX_EXPLAINING_MOUNTS = 16;
 /** A deleted object is remembered this long, so that a redelivered fact cannot revive it. */
 const TOMBSTONE_MS = HOUR_MS;
 /** What no watch follows would never be seen to go. */
@@ -28,6 +30,11 @@ const UNWATCHED_MS = DAY_MS;
 /** A finite input is judged at its end, so a wait that may be suspected is kept until then. */
 const isBusy = (state: ClusterState, { findings, timers }: Instance): boolean =>
   findings !== undefined || (timers !== undefined && !state.isLive);
+
+/** How a pod left is part of why its node still has the volume. */
+const mayExplainFinding = ({ attachments, mounts }: VolumeFacts): boolean =>
+  mounts.length <= MAX_EXPLAINING_MOUNTS &&
+  attachments.some(({ known }) => (known as AttachmentRecord).findings);
 
 function podForgetAt(state: ClusterState, pod: PodRecord): number {
   if (isWatched(pod.object) || (exists(pod.object) && !state.isLive)) return ALWAYS;
@@ -65,10 +72,11 @@ export function checkNode(state: ClusterState, name: string, now: number): void 
   state.tables.nodes.delete(name);
 }
 
-function mountForgetAt(state: ClusterState, mount: MountView): number {
+function mountForgetAt(state: ClusterState, mount: MountView, volume: VolumeFacts): number {
   const pod = mount.pod as PodRecord;
   const isJudged = isBusy(state, mount.known as MountRecord);
-  if (isGone(mount)) return isJudged ? ALWAYS : pod.seenAt + GONE_MOUNT_MS;
+  if (isGone(mount))
+    return isJudged || mayExplainFinding(volume) ? ALWAYS : pod.seenAt + GONE_MOUNT_MS;
   const isAwaited = mount.attachment && isBusy(state, mount.attachment.known as AttachmentRecord);
   return isJudged || isAwaited ? ALWAYS : podForgetAt(state, pod);
 }
@@ -100,7 +108,7 @@ export function forgetWhatIsGone(
     return at <= now;
   };
   for (const mount of facts.mounts) {
-    if (!isDue(mountForgetAt(state, mount))) continue;
+    if (!isDue(mountForgetAt(state, mount, facts))) continue;
     dropMount(state, volume, mount.known as MountRecord);
     // Without its pod, an old failure would pass for an attach that someone unseen still wants.
     if (mount.attachment && !attachPods(mount.attachment).some(needsVolume))

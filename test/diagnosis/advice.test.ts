@@ -21,7 +21,35 @@ test.each(KNOWN_ERRORS)('$system: $example', (error) => {
   expect(recognise(error.example)?.error).toBe(error);
 });
 
+test.each(RECORDINGS)('%s is explained the same hours later, if nothing has changed', (name) => {
+  const records = recording(name);
+  const toldAfter = (minutes) => {
+    const at = Date.parse(records.at(-1).observedAt) + minutes * 60_000;
+    const later = { observedAt: new Date(at).toISOString(), type: 'BOOKMARK', object: {} };
+    return findingsOf(factsOf([...records, later]))
+      .filter(({ status }) => status === 'open')
+      .map(({ rule, heldBy, cause, nextSteps }) => ({ rule, heldBy, cause, nextSteps }));
+  };
+  expect(toldAfter(180)).toEqual(expect.arrayContaining(toldAfter(0)));
+});
+
+test('a pod that was deleted long before the finding is not its holder', () => {
+  const records = recording('detach-never-completes');
+  const at = Date.parse(records.at(-1).observedAt) + 3_600_000;
+  const later = { observedAt: new Date(at).toISOString(), type: 'BOOKMARK', object: {} };
+  const timeouts = { 'attached-elsewhere': '30m', 'detach-stalled': '30m' };
+  const { heldBy, cause } = findingsOf(factsOf([...records, later]), { timeouts }).find(
+    ({ rule }) => rule === 'attached-elsewhere',
+  );
+  expect(heldBy).toEqual({ node: 'node-a-11', instance: null, pods: [] });
+  expect(cause).toContain('The detach from node-a-11 keeps failing');
+});
+
 describe('what only the sequence shows', () => {
+  test('which of two attached nodes should have let go', () => {
+    expect(recorded('detach-fails-double-attach', 'double-attach').heldBy.node).toBe('node-a-30');
+  });
+
   test('a rollout that waits on its own old pod', () => {
     const { cause, nextSteps } = recorded('rollout-waits-on-itself', 'attached-elsewhere');
     expect(cause).toMatch(

@@ -32,8 +32,8 @@ export function newest(changes) {
   return [...byId.values()].sort((a, b) => a.id.localeCompare(b.id));
 }
 
-export function findingsOf(facts) {
-  const fleet = new Fleet(config);
+export function findingsOf(facts, settings = {}) {
+  const fleet = new Fleet(configSchema.parse(settings));
   return newest(facts.flatMap((fact) => fleet.apply(fact)));
 }
 
