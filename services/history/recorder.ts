@@ -1,7 +1,12 @@
 // Keeps the history of a finite input in memory, for a report.
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
-import type { Report, VolumeDetail, VolumeSummary } from '../../schemas/inspector.js';
+import {
+  type Report,
+  stageSchema,
+  type VolumeDetail,
+  type VolumeSummary,
+} from '../../schemas/inspector.js';
 import type { ClusterState, FindingChange } from '../monitor/state.js';
 import { type Archive, detailOf } from './detail.js';
 import { Journal, type VolumeNews } from './journal.js';
@@ -24,6 +29,8 @@ interface Kept extends VolumeNews {
 const keyOf = (cluster: string, id: number): string => `${id} ${cluster}`;
 
 const hasFindings = (kept: Kept): boolean => kept.hasFindings === true;
+const stageRank = ({ present, isForgotten }: Kept): number =>
+  stageSchema.options.indexOf(isForgotten || !present ? 'gone' : present.summary.stage);
 const wholeOf = (kept: Kept | undefined): Kept | undefined =>
   kept?.whole ? wholeOf(kept.whole) : kept;
 
@@ -80,7 +87,8 @@ export class Recorder {
   ): Promise<Pick<Report, 'status' | 'findings' | 'volumes' | 'omittedVolumes'>> {
     const statuses = new Map(clusters.map((state) => [state.cluster, statusOf(state)]));
     const owners = new Map(findings.map(({ id }) => [id, wholeOf(this.volumeOfFinding.get(id))]));
-    const wanted = [...new Set([...owners.values(), ...this.volumes.values()])].flatMap((kept) =>
+    const byStage = [...this.volumes.values()].sort((a, b) => stageRank(a) - stageRank(b));
+    const wanted = [...new Set([...owners.values(), ...byStage])].flatMap((kept) =>
       kept?.present && isShown(kept.present.summary) ? { kept, ...kept.present } : [],
     );
     const shown = new Map<Kept | undefined, VolumeDetail>();

@@ -9,6 +9,10 @@ const searchText = (names: (string | null | undefined)[]): string =>
 export const searchTerm = (text: string): string =>
   JSON.stringify(text.trim().toLowerCase()).slice(1, -1).replaceAll(' ', '\\s');
 
+/** What to look for when a user types `text`, who may name the kind as kubectl does. */
+export const typedTerm = (text: string): string =>
+  searchTerm(text.trim().replace(/^(?:pod|pvc?|node|persistentvolume(?:claim)?)\/(?=.)/i, ''));
+
 export const volumeSearchText = (volume: VolumeSummary): string =>
   searchText([volume.name, ...volume.aliases, volume.claim, ...volume.pods, ...volume.nodes]);
 

@@ -1,7 +1,7 @@
 // The inspector's filters as SQL, for the columns that `findings` and `volumes` share.
 import { type RawBuilder, type SqlBool, sql } from 'kysely';
 import type { Filter } from '../../schemas/inspector.js';
-import { searchTerm } from '../inspector/search.js';
+import { typedTerm } from '../inspector/search.js';
 import { storedText } from './columns.js';
 
 export function contains(column: 'names' | 'rules', text: string): RawBuilder<SqlBool> {
@@ -14,7 +14,7 @@ export function matching({ cluster, namespace, search }: Filter): RawBuilder<Sql
     sql`true`,
     cluster && sql`cluster = ${storedText(cluster)}`,
     namespace && sql`namespace = ${storedText(namespace)}`,
-    search && contains('names', searchTerm(search)),
+    search && contains('names', typedTerm(search)),
   ];
   return sql`${sql.join(conditions.filter(Boolean), sql` and `)}`;
 }

@@ -141,13 +141,15 @@ describe('states in words', () => {
     ]);
   });
 
-  test('call exactly the verdicts of the charts stuck', () => {
+  test('call every verdict but a phantom stuck', () => {
     const leaves = chartGraphs()
       .flatMap(({ regions }) => regions.flatMap(descendantsOf))
       .filter(({ states }) => states.length === 0);
     const stuck = leaves.filter(({ id }) => phasesOf({ states: [id] })[0]?.tone === 'stuck');
     expect(stuck.length).toBeGreaterThan(10);
-    expect(stuck).toEqual(leaves.filter(({ rule }) => rule !== null));
+    expect(stuck).toEqual(
+      leaves.filter(({ rule }) => rule !== null && rule !== 'phantom-mount-failure'),
+    );
   });
 });
 

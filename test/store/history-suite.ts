@@ -98,6 +98,7 @@ export function historySuite(newLocation: NewLocation) {
       [{ search: 'PV-1' }, ['pv-1']],
       [{ search: ' app/pod-pv-1\n' }, ['pv-1']],
       [{ search: 'worker-2' }, ['pv_2']],
+      [{ search: 'node/worker-2' }, ['pv_2']],
       [{ search: 'v_' }, ['pv_2']],
       [{ search: '%' }, ['Ü 100%\\\0']],
       [{ search: 'ü 100%\\\0' }, ['Ü 100%\\\0']],

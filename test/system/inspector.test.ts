@@ -58,6 +58,8 @@ browserTest('npm start leads to the stuck volume, its state and its holder', asy
     'attachment.order.kept',
   ]);
   const controller = page.locator('[data-region="attachment.controller"]');
+  const lit = await controller.locator('.is-leaf[aria-current]').boundingBox();
+  expect(lit.y + lit.height).toBeLessThan(page.viewportSize().height);
   expect(await marked(controller, 'expired')).toEqual(['afterdetachtimeout']);
   expect(await marked(controller, 'unmet')).toContain('attachmentisgone');
   expect(await marked(controller, 'taken')).toContain('detachisdue');

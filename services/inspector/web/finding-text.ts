@@ -15,8 +15,9 @@ export const RESOLUTIONS: Record<Resolution, string> = {
 export function lasted(finding: FindingBrief, clock: string | null): string | null {
   const { since, lastedSeconds } = finding;
   const until = finding.status === 'open' ? clock : finding.resolvedAt;
-  if (since && until) return formatDuration(Date.parse(until) - Date.parse(since));
-  return lastedSeconds ? formatDuration(lastedSeconds * SECOND_MS) : null;
+  const lastedMs =
+    since && until ? Date.parse(until) - Date.parse(since) : (lastedSeconds ?? 0) * SECOND_MS;
+  return lastedMs > 0 ? formatDuration(lastedMs) : null;
 }
 
 export function holders({ heldBy }: FindingBrief): { kind: string; name: string }[] {

@@ -7,7 +7,7 @@ import {
 } from '../../../../schemas/inspector.js';
 import type { Rule } from '../../../../schemas/rules.js';
 import { culpritOf, groupFindings } from '../../finding-groups.js';
-import { findingSearchText, searchTerm, volumeSearchText } from '../../search.js';
+import { findingSearchText, typedTerm, volumeSearchText } from '../../search.js';
 import type { Backend } from './backend.js';
 
 interface Filterable {
@@ -21,7 +21,7 @@ const passes = (row: Filterable, { cluster, namespace, rule, search }: Filter): 
   (cluster === undefined || row.cluster === cluster) &&
   (namespace === undefined || row.namespace === namespace) &&
   (rule === undefined || row.rules.includes(rule)) &&
-  (search === undefined || row.searchText.includes(searchTerm(search)));
+  (search === undefined || row.searchText.includes(typedTerm(search)));
 
 const stageRank = ({ stage }: VolumeSummary): number => stageSchema.options.indexOf(stage);
 const isGone = ({ stage }: VolumeSummary): number => Number(stage === 'gone');

@@ -5,16 +5,11 @@ import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
 import { formatCount, plural } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { clockOf, useLinks, useScope } from '../scope.js';
+import { withWholeNames } from '../whole-names.js';
 import { Fact } from './fact.js';
 import { Pager } from './pager.js';
 import './rows.css';
 import { useRowFocus } from './use-row-focus.js';
-
-/** A line would break at a name's hyphens, and `node-` over `b-30` is hard to read. */
-const withWholeNames = (text: string): (string | VNode)[] =>
-  text
-    .split(/( )/)
-    .map((word) => (word.includes('-') ? <span class="list-name">{word}</span> : word));
 
 function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   const { status } = useScope();

@@ -30,7 +30,7 @@ function waitClause(timeout: Timeout, now: string, isDated: boolean): string {
   const { text, share } = countdownOf(timeout, now);
   const name = delayName(timeout.delay);
   if (timeout.deadline === null) return `${name} is held, with no deadline yet`;
-  if (share === null) return `${name} is held, as no source would show the end`;
+  if (share === null) return `${name} is held until a source shows that the wait goes on`;
   return `${name} is at ${text}${isDated ? `, due ${formatTime(timeout.deadline)} UTC` : ''}`;
 }
 

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { VolumeDetail } from '../../../../schemas/inspector.js';
+import type { Instance, VolumeDetail } from '../../../../schemas/inspector.js';
 import { Statechart } from '../statechart/statechart.js';
 import { pathSoFar } from './history.js';
 import { instanceIn, type Lane, laneName } from './lanes.js';
 import { phasesOf } from './phases.js';
+import { useLitStateInView } from './use-lit-state.js';
 import type { TimeTravel } from './use-time-travel.js';
 
 function titleOf(lane: Lane): string {
@@ -12,6 +13,10 @@ function titleOf(lane: Lane): string {
   if (lane.chart === 'attachment') return `Attachment on node ${laneName(lane)}`;
   return `Mount in pod ${laneName(lane)}${lane.node === null ? '' : ` on ${lane.node}`}`;
 }
+
+/** The region that has just moved, else the first that is doing anything. */
+const busiestRegion = (instance: Instance): string | undefined =>
+  instance.taken[0]?.to.split('.', 2).join('.') ?? phasesOf(instance)[0]?.region;
 
 interface Props {
   detail: VolumeDetail;
@@ -30,6 +35,8 @@ export function ChartPanel({
   const isAhead = travel.index < lane.firstFrame;
   const stuck = instance && phasesOf(instance).find(({ tone }) => tone === 'stuck');
   const panel = useRef<HTMLElement>(null);
+  const region = instance && (stuck?.region ?? busiestRegion(instance));
+  const body = useLitStateInView(region, `${lane.key} ${instance?.states}`);
   const showStuckState = (): void =>
     panel.current
       ?.querySelector(`[data-region="${stuck?.region}"] .is-leaf[aria-current]`)
@@ -45,7 +52,7 @@ export function ChartPanel({
         )}
       </header>
       {instance ? (
-        <div class="chart-panel-body">
+        <div class="chart-panel-body" ref={body}>
           <Statechart
             instance={instance}
             path={pathSoFar(frames, travel.index, lane.key)}

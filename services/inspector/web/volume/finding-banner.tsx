@@ -5,7 +5,9 @@ import type { VolumeDetail } from '../../../../schemas/inspector.js';
 import { Badge, SeverityBadge } from '../badges.js';
 import { FindingCard } from '../finding-card.js';
 import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
+import { someNames } from '../format.js';
 import { useLinks } from '../scope.js';
+import { withWholeNames } from '../whole-names.js';
 import type { TimeLabels } from './time-labels.js';
 import './finding-banner.css';
 
@@ -55,6 +57,27 @@ function OtherFindings({ others, lead }: { others: Finding[]; lead?: Finding }):
   );
 }
 
+const WAITS_FOR_SIBLING = /\.(?:behindSibling|waitingForVolume)$/;
+
+/** What holds a pod up may be another of its volumes. */
+function WaitingPods({ detail: { frames, volume } }: { detail: VolumeDetail }): JSX.Element {
+  const links = useLinks();
+  const pods = (frames.at(-1)?.instances ?? []).flatMap(({ pod, states }) =>
+    pod !== null && states.some((id) => WAITS_FOR_SIBLING.test(id)) ? pod : [],
+  );
+  return (
+    <>
+      {pods.slice(0, OTHERS_SHOWN).map((pod) => (
+        <p key={pod} class="finding-others">
+          <a href={links.overview({ cluster: volume.cluster, search: pod })}>
+            Pod {pod} is waiting: see all its volumes and findings
+          </a>
+        </p>
+      ))}
+    </>
+  );
+}
+
 function FullFinding(props: { finding: Finding; clock: string | null }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   return (
@@ -88,6 +111,7 @@ export function FindingBanner({ detail, finding, labels }: Props): JSX.Element {
     return (
       <section class="finding-banner" data-tone="idle" aria-label="Finding">
         <p class="finding-headline">No finding is open for this volume.</p>
+        <WaitingPods detail={detail} />
         {otherLinks}
       </section>
     );
@@ -98,12 +122,18 @@ export function FindingBanner({ detail, finding, labels }: Props): JSX.Element {
   const tone = finding.status === 'open' ? finding.severity : 'good';
   return (
     <section class="finding-banner" data-tone={tone} aria-label="Finding">
-      <h2 class="finding-headline">{finding.summary}</h2>
+      <h2 class="finding-headline">{withWholeNames(finding.summary)}</h2>
       <dl>
         {holder && (
           <>
-            <dt>Held by</dt>
+            <dt>{finding.status === 'open' ? 'Held by' : 'Was held by'}</dt>
             <dd class="finding-holder">{holder}</dd>
+          </>
+        )}
+        {finding.otherVolumes.length > 0 && (
+          <>
+            <dt>Or volume</dt>
+            <dd>{someNames(finding.otherVolumes)}: the pod's volumes share this finding</dd>
           </>
         )}
         {finding.cause && (

@@ -3,7 +3,7 @@ import type { Finding } from '../../../../schemas/finding.js';
 import type { Frame, Instance } from '../../../../schemas/inspector.js';
 import { isHolder } from './history.js';
 import { absenceOf, instanceIn, LANE_KINDS, type Lane, laneName } from './lanes.js';
-import { stateInWords } from './phases.js';
+import { phasesOf, stateInWords } from './phases.js';
 import { useReveal } from './use-reveal.js';
 import type { TimeTravel } from './use-time-travel.js';
 import './instance-picker.css';
@@ -32,7 +32,8 @@ export function InstancePicker(props: Props): JSX.Element {
       <ul class="instance-picker" ref={list} style={{ '--count': lanes.length }}>
         {lanes.map((lane) => {
           const instance = instanceIn(frame, lane.key);
-          const isStuck = (instance?.findings.length ?? 0) > 0;
+          const hasFinding = (instance?.findings.length ?? 0) > 0;
+          const isStuck = instance && phasesOf(instance).some(({ tone }) => tone === 'stuck');
           const state = instance ? stateInWords(instance) : absenceOf(lane, travel.index, frame);
           return (
             <li key={lane.key}>
@@ -49,7 +50,7 @@ export function InstancePicker(props: Props): JSX.Element {
                   <span class="muted">{LANE_KINDS[lane.chart]}</span> <LaneName lane={lane} />
                 </span>
                 <span class="instance-state">
-                  {isStuck && (
+                  {hasFinding && (
                     <span role="img" aria-label="Has a finding:">
                       ▲{' '}
                     </span>

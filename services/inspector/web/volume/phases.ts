@@ -21,7 +21,7 @@ const IDLE = new Set([
   'attachment.controller.detached',
   'attachment.kubelet.released',
   'attachment.order.kept',
-  'mount.lifecycle.unmounted',
+  'mount.lifecycle.done',
   'mount.tearDown.quiet',
 ]);
 
@@ -41,6 +41,7 @@ const LABELS: Record<string, string> = {
   'mount.lifecycle.mounted.remounting': 'remounting',
   'mount.lifecycle.stopping.pastGrace': 'stopping, past grace',
   'mount.lifecycle.stopping.onDeadNode': 'stopping on a dead node',
+  'mount.lifecycle.done': 'ended or deleted',
   'mount.tearDown.failing': 'unmount failing',
 };
 
@@ -49,6 +50,9 @@ const WAITING = /\.(waitingFor\w+|unscheduled|behindSibling|fileSystemResizePend
 
 /** States that already look wrong, though no finding is open in them. */
 const SUSPECT = /\.(settling|abandoned|deviceMissing|reported|retrying|onDeadNode)\b/;
+
+const AWAITS_ATTACH = /^attachment\.controller\.(?:attaching|waitingForDetach)/;
+const WANTED: Phase = { region: 'attachment.kubelet', label: 'wanted by kubelet', tone: 'waiting' };
 
 function labelOf(stateId: string): string {
   const keys = stateId.split('.');
@@ -59,7 +63,7 @@ function labelOf(stateId: string): string {
 
 function toneOf(stateId: string): Tone {
   const state = stateById(stateId);
-  if (state?.rule) return 'stuck';
+  if (state?.rule) return state.rule === 'phantom-mount-failure' ? 'suspect' : 'stuck';
   if (SUSPECT.test(stateId)) return 'suspect';
   if (WAITING.test(stateId)) return 'waiting';
   return state?.tags.includes('resting') ? 'settled' : 'working';
@@ -87,8 +91,13 @@ function phaseOf(stateId: string): Phase {
 }
 
 /** What each region that is not idle is doing. */
-export const phasesOf = ({ states }: Instance): Phase[] =>
-  states.filter((id) => !IDLE.has(id)).map(phaseOf);
+export function phasesOf({ states }: Instance): Phase[] {
+  // Kubelet lists a volume as in use before its node has it.
+  const isAwaited = states.some((id) => AWAITS_ATTACH.test(id));
+  return states
+    .filter((id) => !IDLE.has(id))
+    .map((id) => (isAwaited && id === 'attachment.kubelet.inUse' ? WANTED : phaseOf(id)));
+}
 
 /** An instance's state in words, or only what is stuck if something is. */
 export function stateInWords(instance: Instance): string {
