@@ -4,8 +4,8 @@ import type { Failure } from '../../machines/knowledge.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { whatToFetch } from './gaps.js';
 import type { Incident } from './incident.js';
-import { recognise } from './known-errors.js';
 import type { Parties } from './parties.js';
+import { recognise } from './recognise.js';
 import { type Names, RUNBOOK } from './runbook.js';
 import { type Explanation, explainSequence } from './sequences.js';
 

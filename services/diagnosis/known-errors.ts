@@ -443,11 +443,3 @@ export const KNOWN_ERRORS: KnownError[] = [
     'dial tcp 10.0.0.1:24007: connect: connection refused',
   ),
 ];
-
-export function recognise(message: string): { error: KnownError; name?: string } | undefined {
-  for (const error of KNOWN_ERRORS) {
-    const match = error.pattern.exec(message);
-    if (match) return { error, name: match[1] };
-  }
-  return undefined;
-}

@@ -74,7 +74,7 @@ function applyClaim(state: ClusterState, fact: ClaimFact): void {
     [fact.volumeName && persistentVolumeKey(fact.volumeName)],
     named,
   );
-  volume.claims = withObject(volume.claims, fact);
+  state.setClaims(volume, withObject(volume.claims, fact));
   setNamespace(state, volume, fact.namespace);
   if (fact.phase === 'Bound') answer(volume.trails.provision, fact.at);
   const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
@@ -173,12 +173,10 @@ export function applyObject(state: ClusterState, incoming: ObjectFact): void {
 
 /** The volumes whose charts read this StorageClass or CSIDriver. */
 function* volumesOf(state: ClusterState, { kind, name }: ObjectFact): Generator<number> {
-  for (const { id, claims, persistentVolumes } of state.tables.volumes.values()) {
-    const reads =
-      kind === 'StorageClass'
-        ? claims.some((claim) => claim.storageClass === name && claim.phase === 'Pending')
-        : persistentVolumes.some((pv) => pv.driver === name);
-    if (reads) yield id;
+  if (kind === 'StorageClass') yield* state.volumesPendingIn.get(name);
+  else {
+    for (const { id, persistentVolumes } of state.tables.volumes.values())
+      if (persistentVolumes.some((pv) => pv.driver === name)) yield id;
   }
 }
 

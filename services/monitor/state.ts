@@ -1,7 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import { floorToSecond } from '../../machines/step.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import type { DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
+import type { ClaimFact, DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import { keptObject } from './kept-objects.js';
 import type { Observer } from './observer.js';
@@ -69,6 +69,8 @@ export class ClusterState {
   readonly podByName = new Map<string, number>();
   readonly volumesOnNode = new SetIndex();
   readonly volumesInNamespace = new SetIndex();
+  /** The volumes with a Pending claim, by its storage class. */
+  readonly volumesPendingIn = new SetIndex();
   /** By the last part of each instance id, in lower case. */
   private readonly nodesByInstance = new SetIndex<string>();
   /** The volumes with a change that the charts have not seen. */
@@ -119,8 +121,17 @@ export class ClusterState {
     for (const name of volume.names) this.volumeByName.set(name, id);
     for (const { node } of volume.attachments) this.volumesOnNode.add(node, id);
     this.volumesInNamespace.add(volume.namespace, id);
+    this.setClaims(volume, volume.claims);
     if (volume.changedAt !== undefined) this.changed.add(id);
     if (volume.wakeAt !== undefined) this.alarms.push({ at: volume.wakeAt, of: 'volume', key: id });
+  }
+
+  setClaims(volume: VolumeRecord, claims: ClaimFact[]): void {
+    const { volumesPendingIn } = this;
+    for (const { storageClass } of volume.claims) volumesPendingIn.delete(storageClass, volume.id);
+    volume.claims = claims;
+    for (const { storageClass, phase } of claims)
+      if (phase === 'Pending') volumesPendingIn.add(storageClass, volume.id);
   }
 
   indexNode({ name, instanceIds = [] }: NodeFact): void {
@@ -147,6 +158,7 @@ export class ClusterState {
     for (const name of volume.names) this.volumeByName.delete(name);
     for (const { node } of volume.attachments) this.volumesOnNode.delete(node, id);
     this.volumesInNamespace.delete(volume.namespace, id);
+    for (const { storageClass } of volume.claims) this.volumesPendingIn.delete(storageClass, id);
     this.changed.delete(id);
     this.tables.volumes.delete(id);
   }

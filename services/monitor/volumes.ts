@@ -183,7 +183,7 @@ export function mergeVolumes(state: ClusterState, a: VolumeRecord, b: VolumeReco
   for (const name of from.names) state.volumeByName.set(name, into.id);
   setNamespace(state, into, from.namespace);
   into.uniqueName ??= from.uniqueName;
-  into.claims = from.claims.reduce(withObject, into.claims);
+  state.setClaims(into, from.claims.reduce(withObject, into.claims));
   into.persistentVolumes = from.persistentVolumes.reduce(withObject, into.persistentVolumes);
   into.lastDetachAt = latest(into.lastDetachAt, from.lastDetachAt);
   into.lateSince ??= from.lateSince;
