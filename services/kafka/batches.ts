@@ -1,6 +1,7 @@
 import type { EachBatchPayload, KafkaMessage } from 'kafkajs';
 
-const MESSAGES_PER_STEP = 500;
+/** A commit writes each volume that it touched once, so longer steps write less. */
+export const MESSAGES_PER_STEP = 5000;
 
 /** kafkajs sends a heartbeat only when asked, and only if one is due. */
 const HEARTBEAT_CHECK_MS = 200;

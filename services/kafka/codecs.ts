@@ -1,12 +1,15 @@
 // Decompression for the codecs that Kafka offers. volstate itself writes only gzip.
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { constants, gunzip, gzip } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import kafkajs from 'kafkajs';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */
 export const MAX_BATCH_BYTES = 256 * 1024 * 1024;
+
+/** zlib waits for the main thread after each chunk, so most batches should fit in one or two. */
+const ZLIB_CHUNK_BYTES = 512 * 1024;
 
 interface Lz4 {
   decompressBound(frame: Uint8Array): number;
@@ -26,7 +29,8 @@ function requireWithin(bytes: number, maxBytes: number): void {
 }
 
 const DECODERS = {
-  GZIP: (compressed, maxBytes) => promisify(gunzip)(compressed, { maxOutputLength: maxBytes }),
+  GZIP: (compressed, maxBytes) =>
+    promisify(gunzip)(compressed, { maxOutputLength: maxBytes, chunkSize: ZLIB_CHUNK_BYTES }),
   // The library takes no limit, but the format cannot expand more than 22 times.
   Snappy: (compressed) => snappy().decompress(compressed),
   LZ4: (compressed, maxBytes) =>
@@ -64,7 +68,8 @@ export async function decompress(
 /** kafkajs keeps one table of codecs for the whole process. */
 export function registerCodecs(): void {
   const { CompressionCodecs, CompressionTypes } = kafkajs;
-  const compress = ({ buffer }: { buffer: Buffer }): Promise<Buffer> => promisify(gzip)(buffer);
+  const compress = ({ buffer }: { buffer: Buffer }): Promise<Buffer> =>
+    promisify(gzip)(buffer, { level: constants.Z_BEST_SPEED, chunkSize: ZLIB_CHUNK_BYTES });
   for (const codec of Object.keys(DECODERS) as CodecName[]) {
     CompressionCodecs[CompressionTypes[codec]] = () => ({
       compress: codec === 'GZIP' ? compress : undefined,

@@ -1,8 +1,9 @@
 import { CompressionTypes, type Message, type Producer } from 'kafkajs';
 
-/** Half of the 1 MiB that a broker accepts in one batch by default. */
-const SEND_BYTES = 512 * 1024;
-const MESSAGE_OVERHEAD_BYTES = 512;
+/** Under the 1 MiB that a broker accepts in one batch by default, even if nothing compresses. */
+const SEND_BYTES = 900_000;
+const FRAMING_BYTES = 32;
+const HEADERS_BYTES = 2048;
 
 /** Leaves room for headers and framing in that 1 MiB. */
 export const MAX_MESSAGE_BYTES = 900_000;
@@ -21,7 +22,7 @@ export async function sendAll(
   const requests: Message[][] = [];
   let requestBytes = Infinity;
   for (const message of messages) {
-    const bytes = sizeOf(message) + MESSAGE_OVERHEAD_BYTES;
+    const bytes = sizeOf(message) + (message.headers ? HEADERS_BYTES : FRAMING_BYTES);
     if (requestBytes + bytes > SEND_BYTES) {
       requests.push([]);
       requestBytes = 0;

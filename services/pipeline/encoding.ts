@@ -3,6 +3,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import { type Fact, factSchema } from '../../schemas/fact.js';
 import { type Finding, findingSchema, worstFirst } from '../../schemas/finding.js';
 import { printableJson } from '../cli/terminal.js';
+import { busyParser } from '../ingest/compiled.js';
 
 /** Writes the part of a config that decides verdicts, in the form of a config file. */
 export function encodeConfig(config: MonitorConfig): string {
@@ -17,6 +18,8 @@ export function decodeConfig(body: string): MonitorConfig {
   return monitorConfigSchema.parse(JSON.parse(body));
 }
 
+const parseFact = busyParser(factSchema);
+
 /** Reads one entry of the fact log, or says why it is no fact. */
 export function decodeFact(body: string): { fact: Fact } | { unreadable: string } {
   let json: unknown;
@@ -25,7 +28,7 @@ export function decodeFact(body: string): { fact: Fact } | { unreadable: string 
   } catch {
     return { unreadable: 'not JSON' };
   }
-  const { data: fact, error } = factSchema.safeParse(json);
+  const { data: fact, error } = parseFact(json);
   if (fact) return { fact };
   const [issue] = error.issues;
   return { unreadable: `not a fact (${issue?.path.join('.')}: ${issue?.message})` };

@@ -2,7 +2,7 @@ import type { Finding } from '../../schemas/finding.js';
 import type { FindingChange, StateRow } from '../monitor/fleet.js';
 import { inChunks } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
-import type { Database } from './tables.js';
+import type { Database, Writer } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
 /** A fact as JSON text, at its offset in one partition of the log. */
@@ -59,18 +59,18 @@ async function moveOffset(db: Database, commit: Commit): Promise<void> {
   }
 }
 
-async function writeState(db: Database, { partition, state }: Commit): Promise<void> {
+async function writeState({ db, insertAll }: Writer, { partition, state }: Commit): Promise<void> {
   const kept = [];
   const deleted = [];
   for (const row of state) {
-    const columns = toStateColumns(row);
-    if (row.value === null) deleted.push(columns.row_key);
-    else kept.push({ log_partition: partition, ...columns, body: row.value });
+    const { row_key, long_name } = toStateColumns(row);
+    if (row.value === null) deleted.push(row_key);
+    else kept.push({ log_partition: partition, row_key, long_name, body: row.value });
   }
   await inChunks(deleted, (keys) =>
     db.deleteFrom('state_rows').where('log_partition', '=', partition).where('row_key', 'in', keys),
   );
-  await inChunks(kept, (rows) =>
+  await insertAll(kept, (rows) =>
     db
       .insertInto('state_rows')
       .values(rows)
@@ -82,39 +82,58 @@ async function writeState(db: Database, { partition, state }: Commit): Promise<v
   );
 }
 
-async function writeFindings(db: Database, commit: Commit): Promise<void> {
-  for (const finding of commit.findings) {
-    const { id, cluster, rule, status, severity } = finding;
-    const { volume_key, ...index } = findingIndexOf(finding, commit.volumeIds?.get(id));
-    const columns = {
-      log_partition: commit.partition,
-      log_offset: commit.fromOffset,
-      cluster: storedText(cluster),
-      rule,
-      status,
-      severity,
-      body: JSON.stringify(finding),
-      ...index,
-      // A finding that only ends keeps the volume that it had.
-      volume_key: volume_key ?? undefined,
-    };
-    await db
+const REPLACED_COLUMNS = [
+  'log_partition',
+  'log_offset',
+  'cluster',
+  'rule',
+  'status',
+  'severity',
+  'body',
+  'certainty',
+  'since',
+  'namespace',
+  'node',
+  'driver',
+  'names',
+] as const;
+
+async function writeFindings({ db, insertAll }: Writer, commit: Commit): Promise<void> {
+  const findings = commit.findings.map((finding) => ({
+    id: finding.id,
+    log_partition: commit.partition,
+    log_offset: commit.fromOffset,
+    cluster: storedText(finding.cluster),
+    rule: finding.rule,
+    status: finding.status,
+    severity: finding.severity,
+    body: JSON.stringify(finding),
+    ...findingIndexOf(finding, commit.volumeIds?.get(finding.id)),
+  }));
+  await insertAll(findings, (rows) =>
+    db
       .insertInto('findings')
-      .values({ id, ...columns, volume_key })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
-      .execute();
-  }
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column('id').doUpdateSet(({ fn, ref }) => ({
+          ...Object.fromEntries(REPLACED_COLUMNS.map((name) => [name, ref(`excluded.${name}`)])),
+          // A finding that only ends keeps the volume that it had.
+          volume_key: fn.coalesce('excluded.volume_key', 'findings.volume_key'),
+        })),
+      ),
+  );
   const outbox = commit.deliveries.map(({ offset, finding, ...columns }) => ({
     ...columns,
     log_partition: commit.partition,
     log_offset: offset,
     body: JSON.stringify(finding),
   }));
-  await inChunks(outbox, (rows) => db.insertInto('outbox').values(rows));
+  await insertAll(outbox, (rows) => db.insertInto('outbox').values(rows));
 }
 
-/** Writes a commit through `db`, which must be a transaction. */
-export async function writeCommit(db: Database, commit: Commit): Promise<void> {
+/** Writes a commit through a writer whose `db` is a transaction. */
+export async function writeCommit(writer: Writer, commit: Commit): Promise<void> {
+  const { db, insertAll } = writer;
   const { partition: log_partition, fromOffset, config } = commit;
   await moveOffset(db, commit);
   if (config !== undefined) {
@@ -128,9 +147,9 @@ export async function writeCommit(db: Database, commit: Commit): Promise<void> {
     log_offset: offset,
     body,
   }));
-  await inChunks(facts, (rows) => db.insertInto('facts').values(rows));
-  await writeState(db, commit);
-  await writeFindings(db, commit);
+  await insertAll(facts, (rows) => db.insertInto('facts').values(rows));
+  await writeState(writer, commit);
+  await writeFindings(writer, commit);
   if (commit.history)
-    await writeHistory(db, log_partition, fromOffset, commit.history, commit.findings);
+    await writeHistory(writer, log_partition, fromOffset, commit.history, commit.findings);
 }

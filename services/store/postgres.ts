@@ -2,6 +2,7 @@ import { Kysely, PostgresDialect, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { UserError } from '../cli/user-error.js';
+import { inChunks } from './chunks.js';
 import { migrate, requireCurrentFormat } from './migrations.js';
 import { Store } from './store.js';
 import type { Backend, Database, Tables } from './tables.js';
@@ -86,6 +87,7 @@ async function open(url: string, prepare: (backend: Backend) => Promise<void>): 
     db,
     name,
     tableNames,
+    insertAll: inChunks,
     limitIdleTime,
     withLock: (lock, work) => withLock(locks, lock, work),
     close: async () => {

@@ -4,12 +4,26 @@ import { Kysely, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../cli/user-error.js';
 import { migrate, readFormat, requireCurrentFormat } from './migrations.js';
 import { Store } from './store.js';
-import type { Backend, Tables } from './tables.js';
+import type { Backend, Insert, Tables } from './tables.js';
 
 export const IN_MEMORY = ':memory:';
 
 /** The write-ahead log shrinks back to this after a large transaction. */
 const KEPT_WAL_BYTES = 64 * 1024 * 1024;
+
+/** Each checkpoint syncs the disk twice, and at SQLite's 1,000 pages a busy commit would cause one. */
+const PAGES_PER_WAL_CHECKPOINT = 8000;
+
+/** One statement run for each row costs less than building and parsing one for many rows. */
+function insertEach<Row extends object>(
+  connection: Sqlite.Database,
+  rows: Row[],
+  insert: Insert<Row>,
+): void {
+  if (rows.length === 0) return;
+  const statement = connection.prepare(insert(rows.slice(0, 1)).compile().sql);
+  for (const row of rows) statement.run(...Object.values(row));
+}
 
 function explain(error: unknown, path: string): UserError {
   if (error instanceof UserError) return error;
@@ -25,12 +39,17 @@ async function open(
   options: Sqlite.Options,
   prepare: (backend: Backend) => Promise<unknown>,
 ): Promise<Store> {
-  const database = async (): Promise<Sqlite.Database> => new Sqlite(path, options);
+  let connection: Sqlite.Database | undefined;
+  const database = async (): Promise<Sqlite.Database> => {
+    connection ??= new Sqlite(path, options);
+    return connection;
+  };
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
   const backend: Backend = {
     db,
     name: path,
     tableNames: async (from) => (await from.introspection.getTables()).map(({ name }) => name),
+    insertAll: async (rows, insert) => insertEach(await database(), rows, insert),
     // A file serves one instance, so there is nobody to wait for or to keep out.
     limitIdleTime: async () => undefined,
     withLock: (_lock, work) => work().then(() => true),
@@ -53,6 +72,7 @@ export function openStore(path: string): Promise<Store> {
     await readFormat(backend);
     await sql`pragma journal_mode = wal`.execute(db);
     await sql`pragma journal_size_limit = ${sql.lit(KEPT_WAL_BYTES)}`.execute(db);
+    await sql`pragma wal_autocheckpoint = ${sql.lit(PAGES_PER_WAL_CHECKPOINT)}`.execute(db);
     await db.transaction().execute((transaction) => migrate(backend, transaction));
   });
 }

@@ -61,7 +61,7 @@ export class Store {
 
   /** Writes all of the commit or none. Throws `FencedError` if the stored offset has moved. */
   commit(commit: Commit): Promise<void> {
-    return this.write((db) => writeCommit(db, commit));
+    return this.write((db) => writeCommit({ ...this.backend, db }, commit));
   }
 
   origin(): Promise<LogOrigin | undefined> {
@@ -96,7 +96,7 @@ export class Store {
   async stateRows(partition: number): Promise<StateRow[]> {
     const rows = await this.db
       .selectFrom('state_rows')
-      .selectAll()
+      .select(['row_key', 'long_name', 'body'])
       .where('log_partition', '=', partition)
       .execute();
     return fromStateColumns(rows);
@@ -152,7 +152,7 @@ export class Store {
   }
 
   addHistory(partition: number, offset: number, history: History): Promise<void> {
-    return writeHistory(this.db, partition, offset, history);
+    return this.write((db) => writeHistory({ ...this.backend, db }, partition, offset, history));
   }
 
   /** Fills in the inspector's columns of a partition's findings. */

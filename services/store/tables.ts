@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { Compilable, Kysely } from 'kysely';
 
 /** A place in the fact log. A partition is judged apart from every other. */
 interface Place {
@@ -78,9 +78,17 @@ export interface Tables {
 
 export type Database = Kysely<Tables>;
 
-/** A database, and the few things that SQLite and PostgreSQL do differently. */
-export interface Backend {
+/** Builds the insert of some rows. Their values, in order, must be its only parameters. */
+export type Insert<Row> = (rows: Row[]) => Compilable & { execute(): Promise<unknown[]> };
+
+export interface Writer {
   db: Database;
+  /** Inserts rows of one shape in the database's fastest way. Only within a transaction. */
+  insertAll<Row extends object>(rows: Row[], insert: Insert<Row>): Promise<unknown>;
+}
+
+/** A database, and the few things that SQLite and PostgreSQL do differently. */
+export interface Backend extends Writer {
   /** What to call the store in a message. It holds no password. */
   name: string;
   tableNames(db: Database): Promise<string[]>;

@@ -7,7 +7,7 @@ import { culpritOf } from '../inspector/finding-groups.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
 import { inChunks } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
-import type { Database, FindingIndex, Tables } from './tables.js';
+import type { FindingIndex, Tables, Writer } from './tables.js';
 
 export interface History {
   volumes: VolumeNews[];
@@ -30,8 +30,9 @@ export const findingIndexOf = (finding: Finding, volumeId: number | undefined): 
 });
 
 async function writeVolumes(
-  db: Database,
-  place: { log_partition: number; log_offset: number },
+  { db, insertAll }: Writer,
+  log_partition: number,
+  log_offset: number,
   volumes: VolumeNews[],
 ): Promise<void> {
   const history: Tables['volume_history'][] = [];
@@ -40,16 +41,23 @@ async function writeVolumes(
   const forgotten: string[] = [];
   for (const { cluster, id, entries, present: now, mergedInto, isForgotten } of volumes) {
     const volume_key = volumeKey(cluster, id);
-    if (entries.length > 0) history.push({ ...place, volume_key, body: `[${entries}]` });
+    if (entries.length > 0)
+      history.push({ log_partition, log_offset, volume_key, body: `[${entries}]` });
     if (isForgotten) forgotten.push(volume_key);
     if (mergedInto !== undefined)
-      merges.push({ ...place, volume_key, into_key: volumeKey(cluster, mergedInto) });
+      merges.push({
+        log_partition,
+        log_offset,
+        volume_key,
+        into_key: volumeKey(cluster, mergedInto),
+      });
     else if (now) {
       const { summary, picture } = now;
       present.push({
-        ...place,
+        log_partition,
+        log_offset,
         volume_key,
-        first_offset: place.log_offset,
+        first_offset: log_offset,
         cluster: storedText(cluster),
         stage: stageSchema.options.indexOf(summary.stage),
         namespace: optionalText(summary.namespace),
@@ -60,8 +68,8 @@ async function writeVolumes(
       });
     }
   }
-  await inChunks(history, (rows) => db.insertInto('volume_history').values(rows));
-  await inChunks(present, (rows) =>
+  await insertAll(history, (rows) => db.insertInto('volume_history').values(rows));
+  await insertAll(present, (rows) =>
     db
       .insertInto('volumes')
       .values(rows)
@@ -79,12 +87,9 @@ async function writeVolumes(
       ),
   );
   await inChunks(forgotten, (keys) =>
-    db
-      .updateTable('volumes')
-      .set({ stage: GONE, log_offset: place.log_offset })
-      .where('volume_key', 'in', keys),
+    db.updateTable('volumes').set({ stage: GONE, log_offset }).where('volume_key', 'in', keys),
   );
-  await inChunks(merges, (rows) =>
+  await insertAll(merges, (rows) =>
     db
       .insertInto('volume_merges')
       .values(rows)
@@ -98,13 +103,14 @@ async function writeVolumes(
 
 /** `findings` are those that changed along with it. */
 export async function writeHistory(
-  db: Database,
+  writer: Writer,
   partition: number,
   offset: number,
   { volumes, clusters }: History,
   findings: Finding[] = [],
 ): Promise<void> {
-  await writeVolumes(db, { log_partition: partition, log_offset: offset }, volumes);
+  const { db, insertAll } = writer;
+  await writeVolumes(writer, partition, offset, volumes);
   const changed = new Set([...volumes, ...findings].map(({ cluster }) => cluster));
   const rows = clusters.map((status) => ({
     cluster_key: clusterKey(status.cluster),
@@ -112,7 +118,7 @@ export async function writeHistory(
     revision: Number(changed.has(status.cluster)),
     body: JSON.stringify(status),
   }));
-  await inChunks(rows, (chunk) =>
+  await insertAll(rows, (chunk) =>
     db
       .insertInto('clusters')
       .values(chunk)

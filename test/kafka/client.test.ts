@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { kafkaSchema } from '../../schemas/deployment.js';
-import { inSteps } from '../../services/kafka/batches.js';
+import { inSteps, MESSAGES_PER_STEP } from '../../services/kafka/batches.js';
 import { createKafka } from '../../services/kafka/client.js';
 import { decompress } from '../../services/kafka/codecs.js';
 import { createConsumer } from '../../services/kafka/consumer.js';
@@ -53,7 +53,9 @@ test('a damaged batch is not fetched again and again', async () => {
 
 test('a slow step keeps its heartbeats going, and holds back the next', async () => {
   jest.useFakeTimers();
-  const messages = Array.from({ length: 501 }, (_, offset) => ({ offset: String(offset) }));
+  const messages = Array.from({ length: MESSAGES_PER_STEP + 1 }, (_, offset) => ({
+    offset: String(offset),
+  }));
   const [heartbeat, resolveOffset] = [jest.fn(async () => {}), jest.fn()];
   const step = jest.fn(() => new Promise((resolve) => setTimeout(resolve, 60_000)));
   const done = inSteps({ batch: { messages }, heartbeat, resolveOffset }, step);
@@ -63,7 +65,10 @@ test('a slow step keeps its heartbeats going, and holds back the next', async ()
   expect(resolveOffset).not.toHaveBeenCalled();
   await jest.advanceTimersByTimeAsync(61_000);
   await done;
-  expect(resolveOffset.mock.calls).toEqual([['499'], ['500']]);
+  expect(resolveOffset.mock.calls).toEqual([
+    [`${MESSAGES_PER_STEP - 1}`],
+    [`${MESSAGES_PER_STEP}`],
+  ]);
   expect(jest.getTimerCount()).toBe(0);
 });
 
