@@ -1,4 +1,5 @@
 // `npm run bench`. docs/performance.md has the method.
+import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
@@ -37,15 +38,16 @@ const command = new Command('npm run bench --')
   .option('--scale <share>', 'the size of the inputs, as a share of the full size', share, 1)
   .option('--runs <count>', 'how many runs each figure is the median of', count, FULL_RUNS)
   .option('--watch-file <file>', 'measure this watch stream too, in the row "watch"')
-  .option('--dist <folder>', 'measure another build', benchFile('../../dist'))
+  .option('--dist <folder>', 'measure the unbundled modules of this build, or of another')
   .option('--profile <folder>', 'write CPU profiles of check and serve there')
   .parse();
 const { scale, runs, watchFile, dist, profile } = command.opts();
+const { bin } = JSON.parse(readFileSync(benchFile('../../package.json'), 'utf8'));
 const options = {
   runs,
   watchFile,
-  dist: resolve(dist),
-  main: join(dist, 'services/cli/main.js'),
+  dist: resolve(dist ?? benchFile('../../dist')),
+  main: dist ? join(dist, 'services/cli/main.js') : benchFile(`../../${bin.volstate}`),
   nodeArgs: profile ? ['--cpu-prof', `--cpu-prof-dir=${profile}`] : [],
   scaled: (size) => Math.ceil(size * scale),
 };
