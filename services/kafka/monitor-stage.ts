@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, EachBatchPayload } from 'kafkajs';
 import { UserError } from '../cli/user-error.js';
 import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
@@ -9,6 +10,9 @@ import { reasonOf, repeat } from './client.js';
 import { type KafkaContext, sourceOf } from './context.js';
 
 const PROBE_INTERVAL_MS = 1000;
+
+/** Loading holds up the thread, so the requests to join go out first. */
+const JOIN_HEAD_START_MS = 200;
 
 /**
  * Stored offsets mean something only in the topic that they came from, so a store is tied to it.
@@ -57,6 +61,18 @@ class MonitorStage {
     private readonly outage: Outage,
   ) {
     this.topic = context.settings.factsTopic;
+  }
+
+  /**
+   * A broker keeps the first member of a group waiting, 3 s by default. An instance that has the
+   * store to itself will be given every partition, so it loads them meanwhile.
+   */
+  async loadAhead(): Promise<void> {
+    const { store, signal } = this.context;
+    if (store.isShared) return;
+    const partitions = [...(await store.offsets()).keys()];
+    if (partitions.length > 0) await sleep(JOIN_HEAD_START_MS, undefined, { signal });
+    for (const partition of partitions) await this.own(partition).monitor.nextOffset();
   }
 
   /** A fleet that stays may have been elsewhere meanwhile. If so, its next commit is fenced. */
@@ -188,7 +204,13 @@ export async function runMonitor(context: KafkaContext, consumer: Consumer): Pro
   consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
     stage.keepOnly(payload.memberAssignment[settings.factsTopic] ?? []),
   );
-  await consumer.run({ autoCommit: false, eachBatch: (payload) => stage.handle(payload) });
+  // If this fails, the partition's first batch loads it again and reports why.
+  const loaded = stage.loadAhead().catch(() => undefined);
+  await consumer.run({
+    autoCommit: false,
+    eachBatch: (payload) => loaded.then(() => stage.handle(payload)),
+  });
+  await loaded;
   // An instance with no partition writes nothing, but answers from the store all the same.
   await repeat('reach the store', PROBE_INTERVAL_MS, context, async () => {
     try {

@@ -86,6 +86,7 @@ async function open(url: string, prepare: (backend: Backend) => Promise<void>): 
   const backend: Backend = {
     db,
     name,
+    isShared: true,
     tableNames,
     insertAll: inChunks,
     limitIdleTime,

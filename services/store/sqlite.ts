@@ -51,6 +51,7 @@ async function open(
     tableNames: async (from) => (await from.introspection.getTables()).map(({ name }) => name),
     insertAll: async (rows, insert) => insertEach(await database(), rows, insert),
     // A file serves one instance, so there is nobody to wait for or to keep out.
+    isShared: false,
     limitIdleTime: async () => undefined,
     withLock: (_lock, work) => work().then(() => true),
     close: () => db.destroy(),

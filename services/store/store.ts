@@ -43,6 +43,10 @@ export class Store {
     return this.backend.name;
   }
 
+  get isShared(): boolean {
+    return this.backend.isShared;
+  }
+
   private get db(): Database {
     return this.backend.db;
   }

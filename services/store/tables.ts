@@ -91,6 +91,8 @@ export interface Writer {
 export interface Backend extends Writer {
   /** What to call the store in a message. It holds no password. */
   name: string;
+  /** Whether other instances may be using it too. */
+  isShared: boolean;
   tableNames(db: Database): Promise<string[]>;
   /** Keeps an instance that froze or was cut off from holding this transaction's locks for good. */
   limitIdleTime(transaction: Database): Promise<void>;

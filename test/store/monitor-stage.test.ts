@@ -2,6 +2,8 @@ import { expect, jest, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
 import { runMonitor } from '../../services/kafka/monitor-stage.js';
 import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
+import { Store } from '../../services/store/store.js';
+import { until } from '../pipeline/program.js';
 import { contents, open } from './commits.js';
 import { logOf } from './recorded-log.js';
 
@@ -18,8 +20,8 @@ async function undisturbed() {
 }
 
 /** The stage, on a stand-in for a consumer of one partition. */
-async function startStage() {
-  const store = await open(':memory:');
+async function startStage(given?) {
+  const store = given ?? (await open(':memory:'));
   const stopping = new AbortController();
   const metrics = { follow: jest.fn(), setLag: jest.fn(), countGap: jest.fn() };
   const context = {
@@ -106,6 +108,21 @@ test('a topic that was made anew while it ran is refused', async () => {
   expect(stage.fail.mock.calls).toEqual([
     [expect.objectContaining({ message: expect.stringContaining('not the one it came from') })],
   ]);
+});
+
+test('a store of its own is loaded before any batch comes, and only once', async () => {
+  const store = await open(':memory:');
+  await appendAsAnother(store, log.slice(0, 20));
+  const loads = jest.spyOn(Store.prototype, 'stateRows');
+  const stage = await startStage(store);
+  await until(
+    () => 'the load',
+    () => loads.mock.calls.length > 0,
+  );
+  await stage.readTo(log.length).finally(stage.stop);
+  expect(loads).toHaveBeenCalledTimes(1);
+  loads.mockRestore();
+  expect(await contents(store)).toEqual(await undisturbed());
 });
 
 test('a partition that is lost leaves the metrics', async () => {
