@@ -36,10 +36,26 @@ export async function startMock() {
   return { address, stop };
 }
 
+async function createTopicsOn(address: string, topics: readonly string[]) {
+  const admin = new Kafka({ brokers: address.split(','), logLevel: logLevel.NOTHING }).admin();
+  await admin.connect();
+  try {
+    const { brokers, controller } = await admin.describeCluster();
+    // A mock has no controller to ask, but creates any topic that is used.
+    if (!brokers.some(({ nodeId }) => nodeId === controller)) return;
+    await admin.createTopics({
+      topics: topics.map((topic) => ({ topic, numPartitions: PARTITIONS })),
+    });
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+/** HOST:PORT of the brokers to test against, with commas. */
+export const GIVEN_BROKERS = process.env.VOLSTATE_TEST_BROKERS || null;
+
 /** The given brokers, else a mock. kcat is the client on the test's side. */
-export async function startBroker(
-  given: string | null = process.env.VOLSTATE_TEST_BROKERS ?? null,
-) {
+export async function startBroker(given: string | null = GIVEN_BROKERS) {
   const { address, stop } = given ? { address: given, stop: async () => {} } : await startMock();
   const kcat = (args: string[], input?: string) =>
     execFileSync(tool('kcat'), ['-b', address, '-q', ...args], {
@@ -51,18 +67,12 @@ export async function startBroker(
   return {
     address,
     stop,
+    createTopics: (topics: string[]) => createTopicsOn(address, topics),
     /** Names that no other test uses, with the input topics created. */
     async names() {
       const group = `volstate-test-${randomUUID()}`;
       const inputs = [`${group}.a`, `${group}.b`] as const;
-      // The mock cannot be asked to create a topic, but creates any that is used.
-      if (given) {
-        const admin = new Kafka({ brokers: given.split(','), logLevel: logLevel.NOTHING }).admin();
-        await admin.connect();
-        await admin
-          .createTopics({ topics: inputs.map((topic) => ({ topic, numPartitions: PARTITIONS })) })
-          .finally(() => admin.disconnect());
-      }
+      await createTopicsOn(address, inputs);
       return {
         group,
         inputs,

@@ -21,15 +21,6 @@ for line in sys.stdin:
     print(getattr(lib, 'rd_kafka_mock_' + name)(cluster, *values), flush=True)
 `;
 
-/** kcat as a client of the broker at `address`. */
-async function clientOf(address: string) {
-  const given = process.env.VOLSTATE_TEST_BROKERS;
-  process.env.VOLSTATE_TEST_BROKERS = address;
-  const { produce, consume } = await startBroker();
-  process.env.VOLSTATE_TEST_BROKERS = given ?? '';
-  return { produce, consume };
-}
-
 /** A mock broker that can go down and come back with its data. */
 export async function startCrashableBroker() {
   const sidecar = spawn('python3', ['-c', SIDECAR, join(condaPrefix(), 'lib/librdkafka.so')]);
@@ -52,9 +43,10 @@ export async function startCrashableBroker() {
   }
   const address = await answer();
   return {
-    address,
-    ...(await clientOf(address)),
-    createTopic: (topic: string) => call(`topic_create ${topic} ${PARTITIONS} 1`),
+    ...(await startBroker(address)),
+    async createTopics(topics: string[]) {
+      for (const topic of topics) await call(`topic_create ${topic} ${PARTITIONS} 1`);
+    },
     down: () => call('broker_set_down 1'),
     up: () => call('broker_set_up 1'),
     async stop() {

@@ -4,8 +4,7 @@ import type { CaughtUp } from '../../schemas/fact.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
 import { readRecording, type Served, scratch, serve, until } from '../pipeline/program.js';
 import { open } from '../store/commits.js';
-import { PARTITIONS } from './broker.js';
-import type { CrashableBroker } from './crash-broker.js';
+import { type Broker, GIVEN_BROKERS, PARTITIONS } from './broker.js';
 
 const LATENESS_MS = 1000;
 
@@ -39,14 +38,12 @@ export const untilServed = <Result>(
   );
 
 /** Topics, a group and a store, on which instances come and go. */
-export async function createSite(
-  broker: CrashableBroker,
-  store = scratch('volstate.db'),
-  retention = '7d',
-) {
+export async function createSite(broker: Broker, store = scratch('volstate.db'), retention = '7d') {
   const group = `volstate-test-${randomUUID()}`;
   const topics = ['input', 'facts', 'findings', 'dead'].map((name) => `${group}.${name}`);
-  for (const topic of topics) await broker.createTopic(topic);
+  await broker.createTopics(topics);
+  // Apache Kafka refuses less than 6 s by default.
+  const sessionTimeoutMs = broker.address === GIVEN_BROKERS ? 6000 : 2000;
   const [input, factsTopic, findingsTopic, deadLetterTopic] = topics;
   const kafka = {
     brokers: [broker.address],
@@ -55,7 +52,7 @@ export async function createSite(
     findingsTopic,
     deadLetterTopic,
     group,
-    sessionTimeout: '2s',
+    sessionTimeout: `${sessionTimeoutMs}ms`,
   };
   const config = scratch('volstate.yaml');
   writeFileSync(
@@ -92,6 +89,8 @@ export async function createSite(
   }
 
   return {
+    broker,
+    sessionTimeoutMs,
     store,
     factsTopic,
     findingsTopic,

@@ -5,7 +5,7 @@ import { Random } from '../../services/simulator/random.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
 import { recordingNames, type Served, volstate } from '../pipeline/program.js';
 import { open } from '../store/commits.js';
-import { PARTITIONS } from './broker.js';
+import { type Broker, GIVEN_BROKERS, PARTITIONS, startBroker } from './broker.js';
 import { type CrashableBroker, startCrashableBroker } from './crash-broker.js';
 import { createSite, get, logged, partitionsOf, type Site, untilServed } from './crash-site.js';
 import { type Postgres, startPostgres } from './postgres.js';
@@ -14,7 +14,9 @@ const TIMEOUT_MS = 600_000;
 const KILLS = 20;
 const RECORDINGS = recordingNames();
 
-let broker: CrashableBroker;
+let broker: Broker;
+/** For the tests that take the broker down, or rely on the mock's retention. */
+let mock: CrashableBroker;
 let postgres: Postgres;
 let undisturbed: string[];
 
@@ -25,7 +27,8 @@ const verdicts = (findings: Finding[]) =>
 const share = (index: number, of: number) => RECORDINGS.filter((_, at) => at % of === index);
 
 beforeAll(async () => {
-  broker = await startCrashableBroker();
+  mock = await startCrashableBroker();
+  broker = GIVEN_BROKERS ? await startBroker() : mock;
   postgres = await startPostgres();
   const site = await createSite(broker);
   site.produce(RECORDINGS);
@@ -36,10 +39,10 @@ beforeAll(async () => {
   for (const status of ['open', 'resolved'])
     expect(undisturbed).toContainEqual(expect.stringMatching(` ${status}$`));
 }, TIMEOUT_MS);
-afterAll(() => Promise.all([broker?.stop(), postgres?.stop()]));
+afterAll(() => Promise.all([mock?.stop(), postgres?.stop()]));
 
 /** The findings as a reader of the topic has them, having dropped repeats by `ce_id`. */
-function published({ findingsTopic }: Site) {
+function published({ broker, findingsTopic }: Site) {
   const seen = new Set<string>();
   const newest = new Map<string, Finding>();
   for (const { key, value, headers } of broker.consume(findingsTopic)) {
@@ -101,17 +104,17 @@ test(
 test(
   'nor does a restart of the broker',
   async () => {
-    const site = await createSite(broker);
+    const site = await createSite(mock);
     const served = await site.start();
     await joined(served);
     site.produce(share(0, 2));
     await sleep(300);
-    await broker.down();
+    await mock.down();
     await untilServed(
       served,
       'the outage to show',
       () => logged(served, 'will retry').length > 0,
-    ).finally(broker.up);
+    ).finally(mock.up);
     site.produce(share(1, 2));
     await expectUndisturbed(site, served);
   },
@@ -161,12 +164,10 @@ test(
     try {
       site.produce(share(1, 2));
       await readiness(served, 503);
-      // Five tries outlast the session timeout.
-      await untilServed(
-        served,
-        'retries',
-        () => logged(served, 'could not store facts').length >= 5,
-      );
+      await untilServed(served, 'retries that outlast the session timeout', () => {
+        const times = logged(served, 'could not store facts').map(({ time }) => Date.parse(time));
+        return times.length >= 5 && times.at(-1) - times[0] > site.sessionTimeoutMs;
+      });
       expect((await get(served, '/healthz')).status).toBe(200);
     } finally {
       await postgres.start();
@@ -181,7 +182,7 @@ test(
 test(
   'serve prunes down to the open findings, and reports facts that expire while it is away',
   async () => {
-    const site = await createSite(broker, undefined, '2s');
+    const site = await createSite(mock, undefined, '2s');
     site.produce(RECORDINGS);
     const first = await site.start();
     await site.settle(first);
@@ -196,10 +197,8 @@ test(
     await expectReplayToMatch(site, first);
 
     // The mock keeps 5 MiB of each partition.
-    const mark = broker
-      .consume(site.factsTopic)
-      .findLast(({ value }) => value.includes('CaughtUp'));
-    broker.produce(site.factsTopic, Array(12).fill(`${mark?.value}${' '.repeat(600_000)}`), 0);
+    const mark = mock.consume(site.factsTopic).findLast(({ value }) => value.includes('CaughtUp'));
+    mock.produce(site.factsTopic, Array(12).fill(`${mark?.value}${' '.repeat(600_000)}`), 0);
     const from = (await (await open(site.store, openStoreReadOnly)).offsets()).get(0);
     const second = await site.start();
     await site.settle(second);

@@ -45,7 +45,7 @@ export async function startFront(mockAddress: string, { tls, account }: FrontOpt
   const advertised = (port: number) => Buffer.concat([sized(2, host), int(4, port)]);
   const clients = new Set<Socket>();
   const held: (() => void)[] = [];
-  const limit = { topic: '', fetches: Number.POSITIVE_INFINITY };
+  let heldTopic: string | undefined;
   const counts = { logins: 0, cutLogins: 0 };
   let cutsLogins = false;
 
@@ -91,8 +91,8 @@ export async function startFront(mockAddress: string, { tls, account }: FrontOpt
       } else {
         apiById.set(id, api);
         const forward = () => mock.write(sized(4, frame));
-        const isLimited = api === API.fetch && body.includes(sized(2, limit.topic));
-        if (isLimited && limit.fetches-- <= 0) held.push(forward);
+        const isFetch = api === API.fetch;
+        if (isFetch && heldTopic && body.includes(sized(2, heldTopic))) held.push(forward);
         else forward();
       }
     });
@@ -122,11 +122,15 @@ export async function startFront(mockAddress: string, { tls, account }: FrontOpt
   return {
     address: `127.0.0.1:${port}`,
     counts,
-    /** Lets so many more fetches of a topic through, and holds the rest until `release`. */
-    limitFetches: (topic: string, fetches: number) => Object.assign(limit, { topic, fetches }),
+    /** Holds the fetches of a topic until `release`. */
+    holdFetches(topic: string) {
+      heldTopic = topic;
+    },
     isHolding: () => held.length > 0,
+    /** Lets the fetch that is held through, and goes on holding those after it. */
+    passHeld: () => held.shift()?.(),
     release() {
-      limit.fetches = Number.POSITIVE_INFINITY;
+      heldTopic = undefined;
       for (const forward of held.splice(0)) forward();
     },
     /** Like a broker that keeps restarting: it drops everybody, and hangs up in each login. */

@@ -14,17 +14,19 @@ const HOUR_AGO = Date.now() - 3_600_000;
 const LONG_SESSION = { kafka: { sessionTimeout: '30s' } };
 
 let broker: Broker;
+/** For the tests that rely on the mock's retention, or on a front before its single broker. */
+let mock: Broker;
 let front: Front;
 let fronted: Broker;
 beforeAll(async () => {
-  // Always the mock: these tests rely on its retention, and the front on its single broker.
-  broker = await startBroker(null);
-  front = await startFront(broker.address);
-  fronted = { ...broker, address: front.address };
+  broker = await startBroker();
+  mock = await startBroker(null);
+  front = await startFront(mock.address);
+  fronted = { ...mock, address: front.address };
 });
 afterAll(() => {
   front?.stop();
-  return broker?.stop();
+  return Promise.all([broker?.stop(), mock?.stop()]);
 });
 
 const gapsOf = (served: Served) => logOf(served).filter(({ msg }) => msg.startsWith('gap'));
@@ -34,9 +36,9 @@ const stalls = async (served: Served) =>
 /** Overfills the 5 MiB that the mock keeps, and returns the first offset that is left. */
 function overfill(topic: string) {
   for (let count = 0; count < 8; count++) {
-    broker.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 0);
+    mock.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 0);
   }
-  return broker.consume(topic)[0].offset;
+  return mock.consume(topic)[0].offset;
 }
 
 test('unreadable records go to the dead-letter topic, and reading goes on past them', async () => {
@@ -70,7 +72,7 @@ test('unreadable records go to the dead-letter topic, and reading goes on past t
 });
 
 test('records that expire while serve is stopped are a gap, even the very first', async () => {
-  const deployment = await deploy(broker);
+  const deployment = await deploy(mock);
   const [topic] = deployment.inputs;
   const first = await deployment.start();
   await deployment.settle(first);
@@ -90,10 +92,10 @@ test('records that expire while serve is stopped are a gap, even the very first'
 test('so are records that expire while it runs', async () => {
   const deployment = await deploy(fronted, LONG_SESSION);
   const [topic] = deployment.inputs;
-  broker.produce(topic, [storageClass(HOUR_AGO)], 0);
+  mock.produce(topic, [storageClass(HOUR_AGO)], 0);
   const served = await deployment.start();
   await deployment.settle(served);
-  front.limitFetches(topic, 0);
+  front.holdFetches(topic);
   await until(() => 'a held fetch', front.isHolding);
   const low = overfill(topic);
   front.release();
@@ -107,12 +109,22 @@ test('a lagging partition holds the clock, so what it goes on to clear is no sta
   const deployment = await deploy(fronted, LONG_SESSION);
   const [topic] = deployment.inputs;
   const pending = ['slow', 'stuck'].map((name) => claim(name, 'Pending', HOUR_AGO));
-  broker.produce(topic, [storageClass(HOUR_AGO), ...pending], 0);
-  // The proof lies behind more than one fetch can carry.
-  for (const _ of [1, 2]) broker.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 1);
-  broker.produce(topic, [claim('slow', 'Bound', HOUR_AGO + 10_000, HOUR_AGO)], 1);
-  front.limitFetches(topic, 1);
+  // The mock gives one batch of each partition to a fetch, and kcat may split what it is given.
+  // With one record a batch, three fetches read the first partition, and stop short of the proof.
+  for (const record of [storageClass(HOUR_AGO), ...pending]) mock.produce(topic, [record], 0);
+  for (const _ of [1, 2, 3, 4]) mock.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 1);
+  mock.produce(topic, [claim('slow', 'Bound', HOUR_AGO + 10_000, HOUR_AGO)], 1);
+  front.holdFetches(topic);
   const served = await deployment.start();
+  await until(
+    () => `three records of each partition: ${served.output.stderr}`,
+    async () => {
+      if (!front.isHolding()) return false;
+      const hasRead = (await metric(served, 'volstate_records_total', 'recognised')) >= 6;
+      if (!hasRead) front.passHeld();
+      return hasRead;
+    },
+  );
 
   // Longer than the 10 s after which a partition that gives nothing is taken to be empty.
   await until(
