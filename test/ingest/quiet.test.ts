@@ -1,7 +1,7 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
 import { cluesIn } from '../../services/ingest/log/clues.js';
-import { TELLING } from '../../services/ingest/log/prefilter.js';
+import { ROUTINE_SYNC, TELLING } from '../../services/ingest/log/prefilter.js';
 import { QuietLines } from '../../services/ingest/log/quiet.js';
 import { WordFinder } from '../../services/ingest/log/words.js';
 import { file, readWith } from './files-support.js';
@@ -20,7 +20,9 @@ test('a word is found at any alignment, and only a whole one', () => {
 });
 
 test('the look at a chunk misses nothing that the look at a line accepts', () => {
-  const telling = fc.stringMatching(new RegExp(`^(?:${TELLING.source})$`), { size: 'xsmall' });
+  // fast-check has no lookahead, and no word is generated after it.
+  const source = TELLING.source.replace(`(?!${ROUTINE_SYNC})`, '');
+  const telling = fc.stringMatching(new RegExp(`^(?:${source})$`), { size: 'xsmall' });
   fc.assert(
     fc.property(telling, fc.nat(8), (words, lead) => {
       const before = `${'.'.repeat(lead)}\n`;
