@@ -1,6 +1,6 @@
 // Builds what the package ships: the inspector's page, the command and the library.
-import { chmodSync, readFileSync } from 'node:fs';
-import { posix } from 'node:path';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, posix } from 'node:path';
 import { defineConfig } from 'vite';
 import { chartGraphs } from './dist/services/diagram/graph.js';
 import { layOut } from './dist/services/diagram/layout.js';
@@ -61,16 +61,19 @@ const LOADED_BY_CHECK = [
   'zod',
 ];
 
+/** Each worker thread's file is an entry of its own, under its own name. */
+const workers = Object.fromEntries(
+  readdirSync('services', { recursive: true })
+    .filter((file) => file.endsWith('worker.ts'))
+    .map((file) => [basename(file, '.ts'), `services/${file}`]),
+);
+
 const command = {
   consumer: 'server',
   resolve: { noExternal: LOADED_BY_CHECK },
   build: {
     // The code looks for its workers beside itself, and for the page in ../../inspector.
-    ...forNode('dist/bundle/command', {
-      volstate: 'services/cli/main.ts',
-      worker: 'services/verify/worker.ts',
-      'diagnosis-worker': 'services/http/diagnosis-worker.ts',
-    }),
+    ...forNode('dist/bundle/command', { volstate: 'services/cli/main.ts', ...workers }),
     license: { fileName: 'licenses.md' },
   },
 };

@@ -1,8 +1,8 @@
 // Which packages the shipped command and library load.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { ROOT, recordingPath, scratch } from '../pipeline/program.js';
 import { BIN, manifest } from './package.js';
@@ -60,6 +60,17 @@ test('the hook does see the store and the Kubernetes client where they are loade
   expect(packagesLoadedBy(BIN, 'check', '--kube', '--kubeconfig', missing).packages).toContain(
     '@kubernetes/client-node',
   );
+});
+
+test('every worker that the shipped command starts is beside it', () => {
+  const folder = dirname(BIN);
+  const workers = readdirSync(folder)
+    .flatMap((file) => [
+      ...readFileSync(join(folder, file), 'utf8').matchAll(/new URL\("(\.\/.*?)"/g),
+    ])
+    .map(([, path]) => path);
+  expect(workers).toContain('./diagnosis-worker.js');
+  expect(workers.filter((path) => !existsSync(join(folder, path)))).toEqual([]);
 });
 
 const IMPORTED =
