@@ -1,13 +1,28 @@
+import type { z } from 'zod';
 import type { Envelope, Fact, Heartbeat } from '../../schemas/fact.js';
-import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
+import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { busyParser } from './compiled.js';
 import { withKnown } from './known.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';
-import { isForeign } from './shippers/api-object.js';
+import { isForeign, parseObject } from './shippers/api-object.js';
 import type { ShipperShape } from './shippers/context.js';
 
-const parseRecord = busyParser(watchRecordSchema);
+const CHANGES: unknown[] = changeSchema.shape.type.options;
+const parseChange = busyParser(changeSchema);
+
+/** As `watchRecordSchema`, which is left the marks and the wording of what is wrong. */
+export function parseRecord(value: object): z.ZodSafeParseResult<WatchRecord> {
+  if ('type' in value && 'object' in value && CHANGES.includes(value.type)) {
+    const change = parseChange(value).data;
+    const object = parseObject(value.object).data;
+    if (change && object) {
+      const { observedAt, cluster, collector, type } = change;
+      return { success: true, data: { observedAt, cluster, collector, type, object } };
+    }
+  }
+  return watchRecordSchema.safeParse(value);
+}
 
 export const watchShape: ShipperShape = {
   // A bare Event has a `type` too.

@@ -4,8 +4,9 @@ import fc from 'fast-check';
 import { z } from 'zod';
 import { rfc3339Ms } from '../../schemas/time.js';
 import { watchRecordSchema } from '../../schemas/watch-record.js';
-import { busyParser, PARSES_BEFORE_COMPILING } from '../../services/ingest/compiled.js';
+import { PARSES_BEFORE_COMPILING } from '../../services/ingest/compiled.js';
 import { readLines } from '../../services/ingest/lines.js';
+import { parseRecord } from '../../services/ingest/watch.js';
 
 const seed = 7;
 
@@ -37,10 +38,12 @@ function* fieldsOf(value) {
 test('a compiled schema takes and refuses the same records, in the same words', () => {
   // It would otherwise fall back without a word.
   z.compile(watchRecordSchema, { strict: true });
-  const parse = busyParser(watchRecordSchema);
-  for (let count = 0; count < PARSES_BEFORE_COMPILING; count++) parse({ type: 'HEARTBEAT' });
   const recording = readFileSync('test/fixtures/recordings/stage-fails.jsonl', 'utf8');
-  const line = fc.constantFrom(...recording.trimEnd().split('\n'));
+  const lines = recording.trimEnd().split('\n');
+  for (const record of lines.map((text) => JSON.parse(text))) {
+    for (let count = 0; count < PARSES_BEFORE_COMPILING; count++) parseRecord(record);
+  }
+  const line = fc.constantFrom(...lines);
   const damage = fc.constantFrom(
     undefined,
     null,
@@ -63,7 +66,7 @@ test('a compiled schema takes and refuses the same records, in the same words', 
       const damaged = JSON.parse(JSON.stringify(record));
       const expected = outcome(watchRecordSchema.safeParse(damaged));
       if (expected.issues) refused++;
-      expect(outcome(parse(damaged))).toEqual(expected);
+      expect(outcome(parseRecord(damaged))).toEqual(expected);
     }),
     { seed, numRuns: 3000 },
   );

@@ -1,17 +1,29 @@
 // API objects that arrive outside a watch: pulled, listed, or returned by a request.
+import type { z } from 'zod';
 import { objectKindSchema } from '../../../schemas/fact.js';
 import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
 import { busyParser } from '../compiled.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
-import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
+import { type Context, emptyReading, isObject, type Part, type ShipperShape } from './context.js';
 
 const KINDS = new Set<string>(objectKindSchema.options);
 const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;
 
 const parseTypeMeta = busyParser(typeMetaSchema);
-export const parseObject = busyParser(kubernetesObjectSchema);
+/** One for each kind: V8 optimises a compiled union slowly, and anew at each surprise. */
+const PARSERS = new Map(
+  kubernetesObjectSchema.options.map((schema) => [
+    schema.shape.kind.value as unknown,
+    busyParser(schema),
+  ]),
+);
+
+export function parseObject(value: unknown): z.ZodSafeParseResult<KubernetesObject> {
+  const parse = isObject(value) && 'kind' in value ? PARSERS.get(value.kind) : undefined;
+  return parse ? parse(value) : kubernetesObjectSchema.safeParse(value);
+}
 
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
