@@ -41,7 +41,11 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
   const all = db.selectFrom('volumes').where(matching(query));
   const filtered = rule ? all.where(contains('rules', ` ${rule} `)) : all;
   const counts = await filtered
-    .select((row) => ['stage', row.fn.countAll<number>().as('count')])
+    .select((row) => [
+      'stage',
+      row.fn.countAll<number>().as('count'),
+      row.fn.min('volume_key').as('firstKey'),
+    ])
     .groupBy('stage')
     .orderBy('stage')
     .execute();
@@ -53,16 +57,23 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
     (sum, each) => sum + (each.stage === (stage ?? each.stage) ? each.count : 0),
     0,
   );
-  const inStage = stage
-    ? filtered.where('stage', '=', stageSchema.options.indexOf(stage))
-    : filtered;
-  const rows = await inStage
-    .select(['body', 'stage'])
-    .orderBy('stage')
-    .orderBy('volume_key')
-    .offset(offset)
-    .limit(limit)
-    .execute();
+  // A filter reads every row, so the page is sought only where the count found something.
+  const rows: Pick<Tables['volumes'], 'body' | 'stage'>[] = [];
+  let skipped = offset;
+  for (const found of counts) {
+    if (rows.length === limit || (stage && stage !== stageSchema.options[found.stage])) continue;
+    if (skipped < found.count) {
+      const page = filtered
+        .select(['body', 'stage'])
+        .where('stage', '=', found.stage)
+        .where('volume_key', '>=', found.firstKey)
+        .orderBy('volume_key')
+        .offset(skipped)
+        .limit(Math.min(limit - rows.length, found.count - skipped));
+      rows.push(...(await page.execute()));
+    }
+    skipped = Math.max(0, skipped - found.count);
+  }
   return { total, stages, volumes: rows.map(summaryOf) };
 }
 

@@ -117,6 +117,38 @@ export function historySuite(newLocation: NewLocation) {
       expect(await findingNames(store, filter)).toEqual(expected);
     });
 
+    test('pages of volumes join up across stages, whatever their size and filter', async () => {
+      const store = await open(await newLocation());
+      const claims = ['Bound', 'Pending', 'Bound', 'Lost', 'Pending', 'Bound', 'Bound'].map(
+        (phase, index) => ({
+          ...envelope(0),
+          kind: 'PersistentVolumeClaim',
+          via: 'watch',
+          namespace: index % 3 === 0 ? 'db' : 'app',
+          name: `${index}`,
+          volumeName: phase === 'Pending' ? undefined : `pv-${index}`,
+          storageClass: 'fast',
+          provisioner: 'd',
+          phase,
+        }),
+      );
+      await monitorOn(store).append(entriesOf([...claims, { ...envelope(60), kind: 'Heartbeat' }]));
+      for (const [filter, expected] of [
+        [{}, '3140256'],
+        [{ namespace: 'app' }, '1425'],
+        [{ stage: 'bound' }, '0256'],
+      ]) {
+        for (const limit of [1, 2, 3, 100]) {
+          let names = '';
+          for (let offset = 0; offset <= claims.length; offset += limit) {
+            const { volumes } = await volumePage(store, { ...filter, offset, limit });
+            names += volumes.map(({ claim }) => claim.at(-1)).join('');
+          }
+          expect(names).toBe(expected);
+        }
+      }
+    });
+
     test('a volume is found by any of its names, and an id that belongs to another is ignored', async () => {
       const store = await open(await newLocation());
       await monitorOn(store).append(await logOf('stage-fails'));
