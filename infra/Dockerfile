@@ -17,7 +17,8 @@ FROM node:${NODE_VERSION}-bookworm-slim
 ENV NODE_ENV=production
 COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
-COPY --from=build /app/dist /app/dist
+COPY --from=build /app/dist/bundle /app/dist/bundle
+COPY --from=build /app/dist/inspector /app/dist/inspector
 RUN install -d -o 1000 -g 1000 /var/lib/volstate
 # The default store, volstate.db, lands here.
 WORKDIR /var/lib/volstate
@@ -26,5 +27,5 @@ USER 1000:1000
 # Fails the build if the native module does not load in this image.
 RUN ["node", "-e", "new (require('/app/node_modules/better-sqlite3'))(':memory:').close()"]
 EXPOSE 8080
-ENTRYPOINT ["node", "/app/dist/services/cli/main.js"]
+ENTRYPOINT ["node", "/app/dist/bundle/command/volstate.js"]
 CMD ["--help"]

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import type { Report } from '../../schemas/inspector.js';
 import { Recorder } from '../history/recorder.js';
 import { renderPage } from '../inspector/page.js';
-import { cannotWrite, UserError } from './user-error.js';
+import { cannotWrite, UserError } from '../program/user-error.js';
 
 export class HtmlFile {
   readonly recorder = new Recorder();

@@ -5,8 +5,8 @@ import type { VolumeSummary } from '../../schemas/inspector.js';
 import { type ObjectName, type VolumeStates, volumesOf } from '../monitor/census.js';
 import type { Fleet } from '../monitor/fleet.js';
 import type { FiniteInput } from '../pipeline/judge-input.js';
-import { printable, warn } from './terminal.js';
-import { UserError } from './user-error.js';
+import { printable, warn } from '../program/terminal.js';
+import { UserError } from '../program/user-error.js';
 
 const NAME =
   /^(?:(?<pod>po|pods?)|pvc|persistentvolumeclaims?)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;

@@ -3,13 +3,13 @@ import { VOLUME_RULES } from '../../schemas/rules.js';
 import { sourceOf } from '../ingest/paths.js';
 import { openInputs } from '../ingest/thread.js';
 import { judgeInput } from '../pipeline/judge-input.js';
+import { Progress } from '../program/progress.js';
+import { formatFindings } from '../program/report.js';
+import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
+import { UserError } from '../program/user-error.js';
 import { focusOn, formatVolumes, isAmong, kubeInput, parseObjectName } from './check-kube.js';
 import { type ConfigOptions, loadConfig } from './config.js';
-import { Progress } from './progress.js';
-import { formatFindings } from './report.js';
-import { counted, createUnreadableWarner, printable, printableJson } from './terminal.js';
 import { type TimeOptions, timeFlags } from './time-flags.js';
-import { UserError } from './user-error.js';
 
 export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Config } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
+import { abortOnStopSignal } from '../program/stop-signals.js';
+import { UserError } from '../program/user-error.js';
 import { addKafkaOptions, addKubeOptions, type ConfigOptions, loadConfig } from './config.js';
-import { abortOnStopSignal } from './stop-signals.js';
-import { UserError } from './user-error.js';
 
 const DEFAULT_TOPIC = 'volstate.records';
 

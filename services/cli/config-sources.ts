@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { type Config, configSchema } from '../../schemas/config.js';
-import { cannotRead, UserError } from './user-error.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 
 const MAX_SECRET_BYTES = 64 * 1024;
 

@@ -6,6 +6,7 @@ import { type Config, configSchema } from '../../schemas/config.js';
 import { durationSchema } from '../../schemas/duration.js';
 import { timedRuleSchema } from '../../schemas/rules.js';
 import { clusterNameSchema } from '../../schemas/watch-record.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 import {
   envOverrides,
   type Override,
@@ -13,7 +14,6 @@ import {
   splitList,
   withOverride,
 } from './config-sources.js';
-import { cannotRead, UserError } from './user-error.js';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 

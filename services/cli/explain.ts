@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ruleSchema } from '../../schemas/rules.js';
-import { UserError } from './user-error.js';
+import { UserError } from '../program/user-error.js';
 
 export function registerExplain(program: Command): void {
   program

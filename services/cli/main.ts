@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 
 import { Command, CommanderError } from 'commander';
+import { printable, warn } from '../program/terminal.js';
+import { UserError } from '../program/user-error.js';
+import { VERSION } from '../program/version.js';
 import type { CheckOptions } from './check.js';
 import { registerCollect } from './collect.js';
 import { addConfigOptions, addKubeOptions } from './config.js';
@@ -11,11 +14,8 @@ import { explainMissingAddon } from './missing-addon.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
-import { printable, warn } from './terminal.js';
 import { addTimeOptions } from './time-flags.js';
-import { UserError } from './user-error.js';
 import { registerVerify } from './verify.js';
-import { VERSION } from './version.js';
 
 /** The command could not do its job. 1 is kept for "a finding is open". */
 const EXIT_FAILED = 2;

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { encodeFindings } from '../pipeline/encoding.js';
 import { formatReport } from '../pipeline/report.js';
+import { Progress } from '../program/progress.js';
+import { UserError } from '../program/user-error.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
-import { Progress } from './progress.js';
-import { UserError } from './user-error.js';
 
 interface ReplayOptions extends ConfigOptions {
   store?: string;

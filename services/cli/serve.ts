@@ -4,6 +4,7 @@ import type { Config } from '../../schemas/config.js';
 import { kafkaSchema } from '../../schemas/deployment.js';
 import { isLoopback } from '../http/loopback.js';
 import type { ServeInput, StatelyTarget } from '../pipeline/serve.js';
+import { UserError } from '../program/user-error.js';
 import {
   addConfigOptions,
   addKafkaOptions,
@@ -14,7 +15,6 @@ import {
   loadConfig,
 } from './config.js';
 import { addTimeOptions, type TimeOptions, timeFlags } from './time-flags.js';
-import { UserError } from './user-error.js';
 
 interface ServeOptions extends ConfigOptions, TimeOptions {
   kube?: boolean;

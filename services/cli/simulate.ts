@@ -2,8 +2,8 @@ import { createWriteStream, fstatSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
-import { Progress } from './progress.js';
-import { cannotWrite } from './user-error.js';
+import { Progress } from '../program/progress.js';
+import { cannotWrite } from '../program/user-error.js';
 
 const MAX_VOLUMES = 1_000_000;
 

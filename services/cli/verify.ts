@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
+import { Progress } from '../program/progress.js';
+import { counted, warn } from '../program/terminal.js';
+import { cannotWrite } from '../program/user-error.js';
 import type { Sweep } from '../verify/scenarios.js';
 import type { Verification } from '../verify/verify.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
-import { Progress } from './progress.js';
-import { counted, warn } from './terminal.js';
-import { cannotWrite } from './user-error.js';
 
 interface VerifyOptions extends ConfigOptions {
   json?: boolean;

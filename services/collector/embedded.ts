@@ -1,10 +1,10 @@
 // `serve --kube`: the collector, ingest and the monitor in one process, with the store as the log.
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../schemas/fact.js';
-import { UserError } from '../cli/user-error.js';
 import { ingestRecord } from '../ingest/record.js';
 import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
 import type { Service } from '../pipeline/service.js';
+import { UserError } from '../program/user-error.js';
 import { FencedError } from '../store/commit.js';
 import { Collector } from './collector.js';
 import { persist, reasonOf } from './waiting.js';

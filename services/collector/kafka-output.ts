@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
-import { UserError } from '../cli/user-error.js';
 import { createKafka, createProducer, reasonOf } from '../kafka/client.js';
 import { sendAll } from '../kafka/send.js';
 import { ensureTopics } from '../kafka/topics.js';
+import { UserError } from '../program/user-error.js';
 import type { Output } from './output.js';
 import { persist } from './waiting.js';
 

@@ -1,6 +1,6 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import type { Config } from '../../schemas/config.js';
-import { cannotRead, UserError } from '../cli/user-error.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 
 /** The context that the client makes up, for localhost:8080, when it finds no config at all. */
 const MADE_UP_CONTEXT = 'loaded-context';

@@ -1,8 +1,8 @@
 import type { Config } from '../../schemas/config.js';
 import { type Envelope, FACT_VERSION, type Fact, type ObjectKind } from '../../schemas/fact.js';
 import type { KubernetesObject } from '../../schemas/kubernetes.js';
-import { UserError } from '../cli/user-error.js';
 import { objectFacts } from '../ingest/objects.js';
+import { UserError } from '../program/user-error.js';
 import { ApiError, ApiServer, isForbidden } from './api-server.js';
 import { loadKubeconfig } from './kubeconfig.js';
 import { KINDS, RESOURCES } from './resources.js';

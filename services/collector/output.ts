@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { cannotWrite } from '../cli/user-error.js';
+import { cannotWrite } from '../program/user-error.js';
 import type { Sink } from './backlog.js';
 
 /** Where `collect` sends its records. */

@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
 import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
 import { MAX_PASTE_BYTES } from '../../schemas/inspector.js';
-import { UserError } from '../cli/user-error.js';
 import { type Page, renderPage } from '../inspector/page.js';
 import type { Service } from '../pipeline/service.js';
+import { UserError } from '../program/user-error.js';
 import { refusalOf } from './access.js';
 import { Diagnoser } from './diagnosis.js';
 import { describeApi } from './openapi.js';

@@ -1,13 +1,13 @@
 // Reads one paste from standard input, and posts its report.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Report } from '../../schemas/inspector.js';
-import { createUnreadableWarner } from '../cli/terminal.js';
-import { UserError } from '../cli/user-error.js';
 import { Recorder } from '../history/recorder.js';
 import { readInputs } from '../ingest/files.js';
 import { STDIN } from '../ingest/paths.js';
 import { decodeConfig } from '../pipeline/encoding.js';
 import { judgeInput } from '../pipeline/judge-input.js';
+import { createUnreadableWarner } from '../program/terminal.js';
+import { UserError } from '../program/user-error.js';
 import { type PasteJob, refusal } from './diagnosis.js';
 
 /** A paste is read as standard input, which means nothing to whoever pasted it. */

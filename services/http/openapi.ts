@@ -11,7 +11,7 @@ import {
   volumeDetailSchema,
   volumeSummarySchema,
 } from '../../schemas/inspector.js';
-import { VERSION } from '../cli/version.js';
+import { VERSION } from '../program/version.js';
 import { ROUTES, type Route } from './routes.js';
 
 const SHARED = {

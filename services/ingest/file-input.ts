@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import type { Calendar, TimeClues } from './calendar.js';
 import { type Capture, endMark, factsAt } from './capture.js';
 import { clusterOf, Dating, type Placed } from './dating.js';

@@ -1,6 +1,6 @@
 import { accessSync, constants, readdirSync, statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { cannotRead, UserError } from '../cli/user-error.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 
 export const STDIN = '-';
 export const MAX_FILES = 200_000;

@@ -1,6 +1,6 @@
 // Reads the inputs of one run, and posts what it finds.
 import { parentPort, workerData } from 'node:worker_threads';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import { readExpanded } from './files.js';
 import { MAX_MESSAGES_AHEAD, type ReaderJob, type ReaderMessage } from './thread-messages.js';
 

@@ -2,7 +2,7 @@
 import { on } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { Fact } from '../../schemas/fact.js';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import type { Inputs, ReadOptions } from './files.js';
 import { type Expanded, expandPaths, totalBytes } from './paths.js';
 import type { ReaderJob, ReaderMessage } from './thread-messages.js';

@@ -1,7 +1,7 @@
 // Opens a file as the texts in it, through gzip and tar, without writing to disk.
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { cannotRead, UserError } from '../cli/user-error.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 import { readLineChunks } from './lines.js';
 import { cannotMatter, MAX_FILES, sourceOf, tooManyFiles } from './paths.js';
 import { storedChunks } from './stored.js';

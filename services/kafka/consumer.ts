@@ -1,7 +1,7 @@
 // A consumer that keeps reading for as long as a retry can help, and says when it cannot.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Kafka } from 'kafkajs';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import { METADATA_MAX_AGE_MS, PARTITIONS_PER_FETCH } from './client.js';
 import type { KafkaContext } from './context.js';
 import { isInterruptedLogin, reasonOf, rootCause } from './errors.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, EachBatchPayload } from 'kafkajs';
-import { UserError } from '../cli/user-error.js';
 import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
+import { UserError } from '../program/user-error.js';
 import { FencedError, type LogEntry } from '../store/commit.js';
 import { backOff, Outage } from '../store/outage.js';
 import { KAFKA_SINK } from '../store/store.js';

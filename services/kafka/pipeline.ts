@@ -1,7 +1,7 @@
 import type { Consumer, Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
-import { UserError } from '../cli/user-error.js';
 import type { Service } from '../pipeline/service.js';
+import { UserError } from '../program/user-error.js';
 import { createKafka, createProducer } from './client.js';
 import { createConsumer } from './consumer.js';
 import type { KafkaContext } from './context.js';

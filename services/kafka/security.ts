@@ -4,7 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import type { SASLOptions } from 'kafkajs';
 import type { KafkaConfig } from '../../schemas/deployment.js';
-import { cannotRead, UserError } from '../cli/user-error.js';
+import { cannotRead, UserError } from '../program/user-error.js';
 
 const MAX_PEM_BYTES = 4 * 1024 * 1024;
 

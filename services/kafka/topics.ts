@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, Kafka } from 'kafkajs';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import { reasonOf, rootCause } from './errors.js';
 
 /** Facts are keyed by cluster, so a broker that compacts by default would keep only the last. */

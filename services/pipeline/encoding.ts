@@ -2,8 +2,8 @@ import { type MonitorConfig, monitorConfigSchema } from '../../schemas/config.js
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Fact, factSchema } from '../../schemas/fact.js';
 import { type Finding, findingSchema, worstFirst } from '../../schemas/finding.js';
-import { printableJson } from '../cli/terminal.js';
 import { busyParser } from '../ingest/compiled.js';
+import { printableJson } from '../program/terminal.js';
 
 /** Writes the part of a config that decides verdicts, in the form of a config file. */
 export function encodeConfig(config: MonitorConfig): string {

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-
-import { UserError } from '../cli/user-error.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { type ReadOptions, readInputs } from '../ingest/files.js';
+import { UserError } from '../program/user-error.js';
 import { PartitionMonitor } from './partition-monitor.js';
 import type { Service } from './service.js';
 

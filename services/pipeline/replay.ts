@@ -1,8 +1,8 @@
 import type { MonitorConfig } from '../../schemas/config.js';
 import { type Finding, worstFirst } from '../../schemas/finding.js';
-import { UserError } from '../cli/user-error.js';
 import { type FindingChange, Fleet, type StateRow } from '../monitor/fleet.js';
 import type { Observer } from '../monitor/observer.js';
+import { UserError } from '../program/user-error.js';
 import { nameOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
 import { decodeConfig, decodeFact } from './encoding.js';

@@ -1,6 +1,6 @@
 import type { Finding } from '../../schemas/finding.js';
-import { formatFindings } from '../cli/report.js';
-import { counted } from '../cli/terminal.js';
+import { formatFindings } from '../program/report.js';
+import { counted } from '../program/terminal.js';
 
 /** Findings for a person, closed by a count so that having none is said too. */
 export function formatReport(findings: Finding[]): string {

@@ -1,12 +1,12 @@
 import type { Config } from '../../schemas/config.js';
 import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
-import { Progress } from '../cli/progress.js';
-import { abortOnStopSignal } from '../cli/stop-signals.js';
-import { createUnreadableWarner } from '../cli/terminal.js';
-import { UserError } from '../cli/user-error.js';
 import { createApi, listen, reachableAt } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { Metrics } from '../metrics/metrics.js';
+import { Progress } from '../program/progress.js';
+import { abortOnStopSignal } from '../program/stop-signals.js';
+import { createUnreadableWarner } from '../program/terminal.js';
+import { UserError } from '../program/user-error.js';
 import { openStore } from '../store/open.js';
 import { keepPruned } from '../store/retention.js';
 import { IN_MEMORY } from '../store/sqlite.js';

@@ -1,5 +1,5 @@
 import type { ColumnDefinitionBuilder, CreateIndexBuilder, CreateTableBuilder } from 'kysely';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import type { Backend, Database } from './tables.js';
 
 type Migration = (db: Database) => Promise<void>;

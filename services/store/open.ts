@@ -1,4 +1,4 @@
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import type { Store } from './store.js';
 
 interface Driver {

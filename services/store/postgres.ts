@@ -1,7 +1,7 @@
 import { Kysely, PostgresDialect, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { SECOND_MS } from '../../schemas/duration.js';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import { inChunks } from './chunks.js';
 import { migrate, requireCurrentFormat } from './migrations.js';
 import { Store } from './store.js';

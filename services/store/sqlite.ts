@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
-import { UserError } from '../cli/user-error.js';
+import { UserError } from '../program/user-error.js';
 import { migrate, readFormat, requireCurrentFormat } from './migrations.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';

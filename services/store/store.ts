@@ -1,6 +1,6 @@
 import { type Finding, findingSchema } from '../../schemas/finding.js';
-import { UserError } from '../cli/user-error.js';
 import type { StateRow } from '../monitor/fleet.js';
+import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Commit, type LogEntry, writeCommit } from './commit.js';

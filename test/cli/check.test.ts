@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { checkResultSchema } from '../../schemas/finding.js';
 
-const MAIN = 'dist/services/cli/main.js';
+const MAIN = 'dist/bundle/command/volstate.js';
 const HEALTHY = 'test/fixtures/recordings/healthy-move.jsonl';
 const STUCK = 'test/fixtures/recordings/stage-fails.jsonl';
 const STEERING = /(?!\n)\p{Cc}/u;

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { Progress } from '../../services/cli/progress.js';
+import { Progress } from '../../services/program/progress.js';
 
 const ERASE = '\r\u001b[K';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { formatFindings } from '../../services/cli/report.js';
+import { formatFindings } from '../../services/program/report.js';
 
 const finding = (more) => ({
   id: 'a',

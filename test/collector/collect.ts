@@ -10,7 +10,7 @@ afterEach(async () => {
 
 /** Starts the built `collect`, and waits for its first heartbeat. */
 export async function collect(...args: string[]) {
-  const main = join(ROOT, 'dist/services/cli/main.js');
+  const main = join(ROOT, 'dist/bundle/command/volstate.js');
   const env = { ...process.env, NODE_ENV: undefined };
   const child = spawn(process.execPath, [main, 'collect', ...args], { env });
   const output = { stdout: '', stderr: '' };

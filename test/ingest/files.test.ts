@@ -1,10 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { UserError } from '../../services/cli/user-error.js';
 import { SORT_WINDOW_RECORDS } from '../../services/ingest/file-input.js';
 import { readInputs } from '../../services/ingest/files.js';
 import { MAX_RECORD_LENGTH } from '../../services/ingest/record.js';
+import { UserError } from '../../services/program/user-error.js';
 import { file, folder, node, read, seen } from './files-support.js';
 import { iso } from './support.js';
 

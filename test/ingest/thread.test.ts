@@ -79,7 +79,7 @@ test('the reader waits for a slow judge, and ends when the judge gives up', asyn
 test('check gives the same result for a file that is large enough for a thread', () => {
   const check = (padding) => {
     const path = file('padded.jsonl', `${readFileSync(STUCK, 'utf8')}${padding}`);
-    const args = ['dist/services/cli/main.js', 'check', '--json', path];
+    const args = ['dist/bundle/command/volstate.js', 'check', '--json', path];
     const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
     return { status, stdout, stderr };
   };

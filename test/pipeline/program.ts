@@ -46,7 +46,7 @@ function start(args: string[]) {
     args[0] === 'serve' ? ['--require', join(ROOT, 'test/pipeline/patient-leader.cjs')] : [];
   const child = spawn(
     process.execPath,
-    [...preload, join(ROOT, 'dist/services/cli/main.js'), ...args],
+    [...preload, join(ROOT, 'dist/bundle/command/volstate.js'), ...args],
     {
       cwd: ROOT,
       // kafkajs retries differently under NODE_ENV=test.

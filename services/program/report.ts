@@ -1,6 +1,6 @@
 import { formatDuration } from '../../schemas/duration.js';
 import { type Evidence, type Finding, type Severity, worstFirst } from '../../schemas/finding.js';
-import { printable, wantsColor } from './terminal.js';
+import { printable, wantsColor } from '../program/terminal.js';
 
 const MAX_NAMES = 5;
 const MAX_EVIDENCE = 3;
