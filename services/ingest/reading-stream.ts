@@ -6,6 +6,7 @@ import { TextReader } from './text/reader.js';
 import type { Text } from './unpack.js';
 
 const BINARY_SAMPLE_LINES = 8;
+const LINE_FEEDS = /\n+/y;
 
 export interface StreamEvents {
   onReading(reading: Reading, line: number): void;
@@ -75,6 +76,13 @@ export class ReadingStream {
     const end = chunk.indexOf('\n', start);
     const line = chunk.slice(start, end);
     this.position = end + 1;
+    if (line === '' && reader.takesLogs) {
+      LINE_FEEDS.lastIndex = start;
+      LINE_FEEDS.test(chunk);
+      this.position = LINE_FEEDS.lastIndex;
+      reader.skip(this.position - start);
+      return;
+    }
     if (line.startsWith('{')) {
       reader.push(line);
       return;

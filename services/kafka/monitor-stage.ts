@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, EachBatchPayload } from 'kafkajs';
 import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
 import { UserError } from '../program/user-error.js';
@@ -10,9 +9,6 @@ import { reasonOf, repeat } from './client.js';
 import { type KafkaContext, sourceOf } from './context.js';
 
 const PROBE_INTERVAL_MS = 1000;
-
-/** Loading holds up the thread, so the requests to join go out first. */
-const JOIN_HEAD_START_MS = 200;
 
 /**
  * Stored offsets mean something only in the topic that they came from, so a store is tied to it.
@@ -68,11 +64,10 @@ class MonitorStage {
    * store to itself will be given every partition, so it loads them meanwhile.
    */
   async loadAhead(): Promise<void> {
-    const { store, signal } = this.context;
+    const { store } = this.context;
     if (store.isShared) return;
-    const partitions = [...(await store.offsets()).keys()];
-    if (partitions.length > 0) await sleep(JOIN_HEAD_START_MS, undefined, { signal });
-    for (const partition of partitions) await this.own(partition).monitor.nextOffset();
+    for (const partition of (await store.offsets()).keys())
+      await this.own(partition).monitor.nextOffset();
   }
 
   /** A fleet that stays may have been elsewhere meanwhile. If so, its next commit is fenced. */

@@ -4,16 +4,12 @@ import type { NotJudged } from '../../schemas/finding.js';
 import { Monitor } from './monitor.js';
 import { notJudged } from './not-judged.js';
 import type { Observer } from './observer.js';
+import { RestoredRows } from './restored-rows.js';
 import type { ClusterState, FindingChange } from './state.js';
 import type { StateRow } from './table.js';
 import type { Timing } from './timings.js';
 
 export type { FindingChange, StateRow };
-
-/** One at a time, so that each is dropped as soon as the monitor has made its own copy. */
-function* parsed(rows: StateRow[]): Generator<[table: string, row: unknown]> {
-  for (const { table, value } of rows) if (value !== null) yield [table, JSON.parse(value)];
-}
 
 /** A monitor for each cluster in one log. */
 export class Fleet {
@@ -23,16 +19,12 @@ export class Fleet {
   /** With `rows`, even none, it starts from that state and keeps track of its changes. */
   constructor(
     private readonly config: MonitorConfig,
-    rows?: Iterable<StateRow>,
+    rows?: Iterable<StateRow> | RestoredRows,
     private readonly observers: readonly Observer[] = [],
   ) {
     this.isStored = rows !== undefined;
-    const byCluster = new Map<string, StateRow[]>();
-    for (const row of rows ?? []) {
-      if (!byCluster.has(row.cluster)) byCluster.set(row.cluster, []);
-      byCluster.get(row.cluster)?.push(row);
-    }
-    for (const [cluster, own] of byCluster) this.add(cluster, parsed(own));
+    const restored = rows instanceof RestoredRows ? rows : new RestoredRows().add(rows ?? []);
+    for (const [cluster, records] of restored.byCluster) this.add(cluster, records);
   }
 
   private add(cluster: string, rows: Iterable<[string, unknown]>): Monitor {

@@ -19,7 +19,7 @@ import { expireReports, NO_LAPSE } from './expiry.js';
 import { forgetWhatIsGone } from './forget.js';
 import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
-import { shareNames } from './shapes.js';
+import { shareNames } from './share-names.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
 import { timeSteps } from './timings.js';
@@ -65,8 +65,9 @@ export class Judgement {
     const lapses = volumes.map((volume) => expireReports(this.state, volume, this.now));
     volumes.forEach((volume, index) => {
       const { expired, nextAt } = lapses[index] ?? NO_LAPSE;
-      if (touched[index]) shareNames(volume);
       this.setAlarm(volume, Math.min(nextAt, this.judge(volume, expired)));
+      // One with a timer running will soon change again.
+      if (touched[index] && volume.wakeAt === undefined) shareNames(volume);
     });
     this.verdicts.publish();
     const { state, views, taken } = this;

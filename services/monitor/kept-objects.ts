@@ -10,13 +10,11 @@ import type {
 import type { Whole } from './shapes.js';
 import { sharedList, sharedText } from './shared-text.js';
 
-/** Only the live clock reads `receivedAt`, and it has by now. */
-type Kept<Fact> = Whole<Omit<Fact, 'receivedAt'>>;
+/** These three bring a fact to its monitor, and nothing reads them after that. */
+type Kept<Fact> = Whole<Omit<Fact, 'v' | 'cluster' | 'receivedAt'>>;
 
 const keptPod = (fact: PodFact): Kept<PodFact> => ({
   kind: 'Pod',
-  v: fact.v,
-  cluster: sharedText(fact.cluster),
   at: fact.at,
   source: sharedText(fact.source),
   line: fact.line,
@@ -30,7 +28,7 @@ const keptPod = (fact: PodFact): Kept<PodFact> => ({
   deleted: fact.deleted,
   namespace: sharedText(fact.namespace),
   node: sharedText(fact.node),
-  workload: fact.workload,
+  workload: sharedText(fact.workload),
   phase: fact.phase,
   volumes: fact.volumes,
   scheduledAt: fact.scheduledAt,
@@ -45,8 +43,6 @@ const keptPod = (fact: PodFact): Kept<PodFact> => ({
 
 const keptClaim = (fact: ClaimFact): Kept<ClaimFact> => ({
   kind: 'PersistentVolumeClaim',
-  v: fact.v,
-  cluster: sharedText(fact.cluster),
   at: fact.at,
   source: sharedText(fact.source),
   line: fact.line,
@@ -75,8 +71,6 @@ const keptClaim = (fact: ClaimFact): Kept<ClaimFact> => ({
 
 const keptPersistentVolume = (fact: PersistentVolumeFact): Kept<PersistentVolumeFact> => ({
   kind: 'PersistentVolume',
-  v: fact.v,
-  cluster: sharedText(fact.cluster),
   at: fact.at,
   source: sharedText(fact.source),
   line: fact.line,
@@ -102,8 +96,6 @@ const keptPersistentVolume = (fact: PersistentVolumeFact): Kept<PersistentVolume
 
 const keptAttachment = (fact: AttachmentFact): Kept<AttachmentFact> => ({
   kind: 'VolumeAttachment',
-  v: fact.v,
-  cluster: sharedText(fact.cluster),
   at: fact.at,
   source: sharedText(fact.source),
   line: fact.line,
@@ -124,8 +116,6 @@ const keptAttachment = (fact: AttachmentFact): Kept<AttachmentFact> => ({
 
 const keptNode = (fact: NodeFact): Kept<NodeFact> => ({
   kind: 'Node',
-  v: fact.v,
-  cluster: sharedText(fact.cluster),
   at: fact.at,
   source: sharedText(fact.source),
   line: fact.line,
@@ -146,7 +136,7 @@ const keptNode = (fact: NodeFact): Kept<NodeFact> => ({
   volumesAttached: fact.volumesAttached,
 });
 
-function copyOf(fact: ObjectFact): ObjectFact {
+function copyOf(fact: ObjectFact): Pick<ObjectFact, 'kind'> {
   switch (fact.kind) {
     case 'Pod':
       return keptPod(fact);

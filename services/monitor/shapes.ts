@@ -5,6 +5,7 @@
 import type { Trail, TrailName, Trails } from '../../machines/knowledge.js';
 import { keptObject } from './kept-objects.js';
 import type { AttachmentRecord, MountRecord, PodRecord, VolumeRecord } from './records.js';
+import { shareNames } from './share-names.js';
 import { sharedText } from './shared-text.js';
 
 /** Has the compiler insist on the optional fields too. */
@@ -48,22 +49,6 @@ function trailsLike(empty: Trails, from: Trails | undefined): Trails {
     trails[name] = newTrail(trail);
   }
   return trails;
-}
-
-/** Has the volume's objects keep one copy of each long name that they repeat. */
-export function shareNames(volume: VolumeRecord): void {
-  const [pv] = volume.persistentVolumes;
-  if (!pv) return;
-  if (pv.uniqueName === volume.uniqueName) pv.uniqueName = volume.uniqueName;
-  for (const claim of volume.claims) {
-    if (claim.volumeName === pv.name) claim.volumeName = pv.name;
-    if (!pv.claim?.uid || pv.claim.uid !== claim.uid) continue;
-    claim.uid = pv.claim.uid;
-    if (claim.name === pv.claim.name) claim.name = pv.claim.name;
-  }
-  for (const { object } of volume.attachments) {
-    if (object?.volumeName === pv.name) object.volumeName = pv.name;
-  }
 }
 
 export function newVolume(from: Given<VolumeRecord, 'id'>): Whole<VolumeRecord> {

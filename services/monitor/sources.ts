@@ -109,7 +109,9 @@ export class Sources {
     const { tables, volumesInNamespace, meta } = this.state;
     if (name === '') meta.wakeAll = true;
     else this.state.touchAll(volumesInNamespace.get(name), { at, isHistory: false });
-    return tables.namespaces.put(tables.namespaces.get(name) ?? { name });
+    return tables.namespaces.put(
+      tables.namespaces.get(name) ?? { name, watched: undefined, snapshots: undefined },
+    );
   }
 
   /** From now on the source's silence proves nothing. */

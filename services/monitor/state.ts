@@ -3,7 +3,6 @@ import { floorToSecond } from '../../machines/step.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { ClaimFact, DriverFact, NodeFact, StorageClassFact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
-import { keptObject } from './kept-objects.js';
 import type { Observer } from './observer.js';
 import type {
   ClusterRecord,
@@ -14,7 +13,6 @@ import type {
   SourceRecord,
   VolumeRecord,
 } from './records.js';
-import { newPod, newVolume } from './shapes.js';
 import { type Key, SetIndex, Table } from './table.js';
 import type { Timing } from './timings.js';
 
@@ -38,12 +36,6 @@ export interface Alarm {
 export interface Touch {
   at: number;
   isHistory: boolean;
-}
-
-function restored(table: string, row: unknown): unknown {
-  if (table === 'volumes') return newVolume(row as VolumeRecord);
-  if (table === 'pods') return newPod(row as PodRecord);
-  return table === 'nodes' ? keptObject(row as NodeFact) : row;
 }
 
 const lastPart = (id: string): string => id.slice(id.lastIndexOf('/') + 1).toLowerCase();
@@ -92,7 +84,7 @@ export class ClusterState {
   ) {
     for (const [name, row] of rows) {
       const table = this.tables[name as keyof ClusterState['tables']] as Table<Key, unknown>;
-      table.put(restored(name, row));
+      table.put(row);
     }
     this.meta = this.tables.cluster.get('cluster') ?? { clock: 0, nextId: 1, seen: [] };
     this.tables.cluster.put(this.meta);

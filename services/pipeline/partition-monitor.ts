@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
@@ -5,6 +6,7 @@ import { Journal } from '../history/journal.js';
 import { statusOf } from '../history/status.js';
 import { type FindingChange, Fleet } from '../monitor/fleet.js';
 import type { Observer } from '../monitor/observer.js';
+import { RestoredRows } from '../monitor/restored-rows.js';
 import type { Delivery, LogEntry } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { decodeFact, encodeConfig } from './encoding.js';
@@ -126,8 +128,13 @@ export class PartitionMonitor {
     const journal = new Journal();
     const { observer } = this.options;
     return this.options.store.atomically(async (store) => {
-      const rows = await store.stateRows(partition);
-      if (rows.length > 0 && !(await store.hasHistory(partition)))
+      const rows = new RestoredRows();
+      for await (const page of store.stateRows(partition)) {
+        rows.add(page);
+        // Joins, heartbeats and probes go on while a large state loads.
+        await yieldToOthers();
+      }
+      if (rows.byCluster.size > 0 && !(await store.hasHistory(partition)))
         await rebuildHistory(store, partition);
       const fleet = new Fleet(
         this.options.config,

@@ -5,8 +5,10 @@ import { type Checkpoint, readBase } from './checkpoints.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Commit, type LogEntry, writeCommit } from './commit.js';
 import { type PruneOptions, prune } from './prune.js';
-import type { Backend, Database, Tables } from './tables.js';
+import type { Backend, Database, StoredState, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
+
+const STATE_ROWS_PER_PAGE = 500;
 
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
@@ -97,13 +99,20 @@ export class Store {
     return new Map(rows.map((row) => [row.log_partition, row.log_offset]));
   }
 
-  async stateRows(partition: number): Promise<StateRow[]> {
-    const rows = await this.db
-      .selectFrom('state_rows')
-      .select(['row_key', 'long_name', 'body'])
-      .where('log_partition', '=', partition)
-      .execute();
-    return fromStateColumns(rows);
+  /** A page at a time. Only a transaction shows them all as of one moment. */
+  async *stateRows(partition: number): AsyncGenerator<StateRow[]> {
+    for (let after: string | undefined = ''; after !== undefined; ) {
+      const rows: StoredState[] = await this.db
+        .selectFrom('state_rows')
+        .select(['row_key', 'long_name', 'body'])
+        .where('log_partition', '=', partition)
+        .where('row_key', '>', after)
+        .orderBy('row_key')
+        .limit(STATE_ROWS_PER_PAGE)
+        .execute();
+      after = rows[STATE_ROWS_PER_PAGE - 1]?.row_key;
+      yield fromStateColumns(rows);
+    }
   }
 
   /** Where the history that is left begins: at offset 0, with nothing, until some is pruned. */

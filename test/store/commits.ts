@@ -74,8 +74,14 @@ export async function contents(store: Store) {
     facts,
     offsets: await store.offsets(),
     configs: await store.configs(0),
-    state: await store.stateRows(0),
+    state: await stateOf(store),
     findings: await store.findings(),
     outbox: await store.undelivered('kafka', 10),
   };
+}
+
+export async function stateOf(store) {
+  const rows = [];
+  for await (const page of store.stateRows(0)) rows.push(...page);
+  return rows;
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Random } from '../../services/simulator/random.js';
 import { FencedError } from '../../services/store/commit.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
-import { commitAt, contents, finding, type NewLocation, open, row } from './commits.js';
+import { commitAt, contents, finding, type NewLocation, open, row, stateOf } from './commits.js';
 
 /** What every kind of store must do. */
 export function storeSuite(newLocation: NewLocation) {
@@ -56,7 +56,7 @@ export function storeSuite(newLocation: NewLocation) {
       await store.commit(
         commitAt(1, 'a', { state: [row('x', '2'), row('y', null)], findings: [resolved] }),
       );
-      expect(await store.stateRows(0)).toEqual([row('x', '2')]);
+      expect(await stateOf(store)).toEqual([row('x', '2')]);
       expect(await store.findings({ status: 'resolved', cluster: 'east' })).toEqual([resolved]);
       expect(await store.findings({ status: 'open' })).toEqual([]);
     });
@@ -117,11 +117,24 @@ export function storeSuite(newLocation: NewLocation) {
       finding({ id: `f${index}`, cluster: name, summary: name }),
     );
     await store.commit(commitAt(0, 'a', { state, findings }));
-    expect(new Set(await store.stateRows(0))).toEqual(new Set(state));
+    expect(new Set(await stateOf(store))).toEqual(new Set(state));
     for (const one of findings)
       expect(await store.findings({ cluster: one.cluster })).toEqual([one]);
     await store.commit(commitAt(1, 'a', { state: state.map((one) => ({ ...one, value: null })) }));
-    expect(await store.stateRows(0)).toEqual([]);
+    expect(await stateOf(store)).toEqual([]);
+  });
+
+  test.each([999, 1000, 1001])('a state of %d rows is read whole, over pages', async (count) => {
+    const store = await open(await newLocation());
+    const state = Array.from({ length: count }, (_, id) => ({
+      cluster: id % 2 ? 'A' : 'a',
+      table: 't',
+      key: `${id}`,
+      value: '1',
+    }));
+    await store.commit(commitAt(0, 'a', { state }));
+    const read = await stateOf(store);
+    expect([read.length, new Set(read)]).toEqual([count, new Set(state)]);
   });
 
   test('offsets past 32 bits and counts are numbers', async () => {
