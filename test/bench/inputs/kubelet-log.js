@@ -12,15 +12,8 @@ const VOLUMES_PER_FAULT = 20;
 const FAILURES = 30;
 const PODS = 110;
 
-/** Each with its share in percent. They are as kubelet writes them at `-v=2` and `-v=3`. */
+/** Each with its weight. They are as kubelet writes them at `-v=2` and `-v=3`. */
 const CHATTER = [
-  [
-    14,
-    'I',
-    'kubelet.go:2453',
-    (p) =>
-      `"SyncLoop (PLEG): event for pod" pod="${p.name}" event={"ID":"${p.uid}","Type":"ContainerStarted","Data":"${p.container}"}`,
-  ],
   [
     10,
     'I',
@@ -51,13 +44,6 @@ const CHATTER = [
       `"Generic (PLEG): container finished" podID="${p.uid}" containerID="${p.container}" exitCode=1`,
   ],
   [
-    4,
-    'E',
-    'pod_workers.go:1301',
-    (p) =>
-      `"Error syncing pod, skipping" err="failed to \\"StartContainer\\" for \\"app\\" with CrashLoopBackOff: \\"back-off 5m0s restarting failed container=app pod=${p.name.split('/')[1]}_${p.name.split('/')[0]}(${p.uid})\\"" pod="${p.name}" podUID="${p.uid}"`,
-  ],
-  [
     6,
     'E',
     'dns.go:153',
@@ -81,7 +67,25 @@ const CHATTER = [
   [5, 'I', 'eviction_manager.go:359', () => '"Eviction manager: no resources are starved"'],
 ];
 
-function chatterOf() {
+/** These prove that a pod's volumes are mounted, so each is a fact. */
+const RESTARTS = [
+  [
+    14,
+    'I',
+    'kubelet.go:2453',
+    (p) =>
+      `"SyncLoop (PLEG): event for pod" pod="${p.name}" event={"ID":"${p.uid}","Type":"ContainerStarted","Data":"${p.container}"}`,
+  ],
+  [
+    4,
+    'E',
+    'pod_workers.go:1301',
+    (p) =>
+      `"Error syncing pod, skipping" err="failed to \\"StartContainer\\" for \\"app\\" with CrashLoopBackOff: \\"back-off 5m0s restarting failed container=app pod=${p.name.split('/')[1]}_${p.name.split('/')[0]}(${p.uid})\\"" pod="${p.name}" podUID="${p.uid}"`,
+  ],
+];
+
+function chatterOf(kinds) {
   const random = new Random('kubelet');
   const pods = Array.from({ length: PODS }, (_, index) => ({
     index,
@@ -89,7 +93,7 @@ function chatterOf() {
     uid: uidOf(0xa0000000 + index, 2),
     container: Array.from({ length: 64 }, () => random.whole(0, 16).toString(16)).join(''),
   }));
-  const lines = CHATTER.flatMap(([share, level, place, text]) =>
+  const lines = kinds.flatMap(([share, level, place, text]) =>
     pods.flatMap((pod) => Array(share).fill([level, place, text(pod)])),
   );
   return () => random.pick(lines);
@@ -136,14 +140,14 @@ function lifeOf({ namespace, pv, uniqueName, pod, podUid }, failures) {
 }
 
 /** A volume takes about 210 kB. */
-export const kubeletLog = (volumes) =>
-  cached(`kubelet-${volumes}.log`, () => {
+export const kubeletLog = (volumes, { withRestarts = false } = {}) =>
+  cached(`kubelet-${withRestarts ? 'restarts' : 'calm'}-${volumes}.log`, () => {
     const all = Array.from({ length: volumes }, (_, serial) => ({
       ...wordsOf({ serial, profile: PROFILES[0] }),
       failures: serial % VOLUMES_PER_FAULT === 0 ? FAILURES : 0,
     }));
     function* lines() {
-      const chatter = chatterOf();
+      const chatter = chatterOf(withRestarts ? [...CHATTER, ...RESTARTS] : CHATTER);
       let at = START_AT;
       const line = ([level, place, text]) => {
         at += LINE_MS;

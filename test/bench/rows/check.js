@@ -45,10 +45,14 @@ export async function* fleet(options) {
 }
 
 export async function* log(options) {
-  yield againstReading(options, kubeletLog(options.scaled(2400)), {
+  yield againstReading(options, kubeletLog(options.scaled(2600)), {
     what: 'kubelet log, 1% about volumes',
     parse: '',
     atLeast: 0.6,
+  });
+  yield againstReading(options, kubeletLog(options.scaled(240), { withRestarts: true }), {
+    what: 'kubelet log, with 18% container restarts',
+    parse: '',
   });
 }
 
