@@ -10,7 +10,6 @@ import { addConfigOptions, addKubeOptions } from './config.js';
 import { addExamples } from './examples.js';
 import { registerExplain } from './explain.js';
 import { registerMachines } from './machines.js';
-import { explainMissingAddon } from './missing-addon.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
@@ -60,7 +59,7 @@ function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) process.exitCode = 0;
   } else if (error instanceof UserError) {
-    warn(explainMissingAddon(error.message) ?? error.message);
+    warn(error.message);
   } else {
     const stack = (error instanceof Error && error.stack) || String(error);
     const lines = stack.split('\n').map(printable);

@@ -3,6 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../program/user-error.js';
 import { migrate, readFormat, requireCurrentFormat } from './migrations.js';
+import { explainMissingAddon } from './missing-addon.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';
 
@@ -31,7 +32,7 @@ function explain(error: unknown, path: string): UserError {
     return new UserError(`${path} is not a volstate store: it is not an SQLite database`);
   }
   const reason = error instanceof Error ? error.message : String(error);
-  return new UserError(`cannot open the store ${path}: ${reason}`);
+  return new UserError(explainMissingAddon(reason) ?? `cannot open the store ${path}: ${reason}`);
 }
 
 async function open(
