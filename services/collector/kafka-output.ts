@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
-import { createKafka, createProducer, reasonOf } from '../kafka/client.js';
+import { createKafka, createProducer } from '../kafka/client.js';
+import { cannotUseKafka, reasonOf } from '../kafka/errors.js';
 import { sendAll } from '../kafka/send.js';
 import { ensureTopics } from '../kafka/topics.js';
 import { UserError } from '../program/user-error.js';
@@ -25,7 +26,7 @@ export async function openKafkaOutput(
   } catch (error) {
     await producer.disconnect();
     if (error instanceof UserError) throw error;
-    throw new UserError(`cannot use Kafka at ${settings.brokers.join(',')}: ${reasonOf(error)}`);
+    throw new UserError(cannotUseKafka(settings, error));
   } finally {
     await admin.disconnect();
   }

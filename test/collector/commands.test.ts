@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { beforeEach, expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
 import { listOnce } from '../../services/collector/list-once.js';
@@ -91,6 +93,15 @@ test('collect refuses an output that it cannot use', async () => {
   expect(await refusal('--out', scratch('missing/watch.jsonl'))).toMatch(
     /cannot write .*no such file/,
   );
+});
+
+test('collect says what a broker that hangs up may demand', async () => {
+  const broker = createServer((socket) => socket.resume().end()).listen(0, '127.0.0.1');
+  await once(broker, 'listening');
+  const flags = ['--kubeconfig', api.kubeconfig, '--kafka', `127.0.0.1:${broker.address().port}`];
+  const { code, stderr } = await volstate('collect', ...flags).finally(() => broker.close());
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^volstate: cannot use Kafka at .*may demand TLS .* or a SASL login.*\n$/);
 });
 
 test('serve --kube notices that the API server has gone, and keeps its store to one cluster', async () => {
