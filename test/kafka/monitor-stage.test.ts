@@ -4,8 +4,8 @@ import { runMonitor } from '../../services/kafka/monitor-stage.js';
 import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
 import { Store } from '../../services/store/store.js';
 import { until } from '../pipeline/program.js';
-import { contents, open } from './commits.js';
-import { logOf } from './recorded-log.js';
+import { contents, open } from '../store/commits.js';
+import { logOf } from '../store/recorded-log.js';
 
 const config = configSchema.parse({});
 const log = await logOf('stage-fails');
