@@ -105,7 +105,7 @@ const claimFactSchema = object.extend({
 });
 export type ClaimFact = z.infer<typeof claimFactSchema>;
 
-export const claimRefSchema = z.object({
+const claimRefSchema = z.object({
   namespace: text.optional(),
   name: text.optional(),
   uid: text.optional(),
@@ -168,7 +168,7 @@ const driverFactSchema = object.extend({
 });
 export type DriverFact = z.infer<typeof driverFactSchema>;
 
-export const stepSchema = z.enum([
+const stepSchema = z.enum([
   /** `idle`: the claim waits for its first consumer. */
   'provision',
   /** `failed`: the claim has lost its PV. */
@@ -200,7 +200,7 @@ export const stepSchema = z.enum([
 export type Step = z.infer<typeof stepSchema>;
 
 /** The kinds of trouble that change which rule applies. */
-export const problemSchema = z.enum([
+const problemSchema = z.enum([
   /** The controller holds back an attach because another node has the volume. */
   'multiAttach',
   /** The storage system refuses an attach or mount because another host has the volume. */
@@ -224,14 +224,14 @@ export const problemSchema = z.enum([
 ]);
 export type Problem = z.infer<typeof problemSchema>;
 
-export const podRefSchema = claimRefSchema.extend({
+const podRefSchema = claimRefSchema.extend({
   /** Ties together the reports of one pod that the input never names. */
   anonymous: text.optional(),
 });
 export type PodRef = z.infer<typeof podRefSchema>;
 
 /** Every name that one message gives to one volume. */
-export const volumeRefSchema = z.object({
+const volumeRefSchema = z.object({
   persistentVolume: text.optional(),
   /** `for volume "X"`: the PV name for a claim, else the pod volume name. */
   specName: text.optional(),
@@ -246,7 +246,7 @@ export const volumeRefSchema = z.object({
 });
 export type VolumeRef = z.infer<typeof volumeRefSchema>;
 
-export const holderSchema = z.object({
+const holderSchema = z.object({
   node: text.optional(),
   instance: text.optional(),
   /** `namespace/name`, or a bare name in the namespace of the waiting pod. */

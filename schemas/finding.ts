@@ -3,7 +3,7 @@ import { ruleSchema } from './rules.js';
 
 const timeSchema = z.iso.datetime();
 
-export const evidenceSchema = z.object({
+const evidenceSchema = z.object({
   /** A file, or a Kafka `topic/partition`. */
   source: z.string(),
   /** The line in that file, or the offset in that partition. */
@@ -13,7 +13,7 @@ export const evidenceSchema = z.object({
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-export const nextStepSchema = z.object({
+const nextStepSchema = z.object({
   text: z.string(),
   command: z.string().nullable(),
   /** What the step can destroy, and what must hold before it is safe. */
@@ -24,7 +24,7 @@ export type NextStep = z.infer<typeof nextStepSchema>;
 export const severitySchema = z.enum(['critical', 'warning', 'info']);
 export type Severity = z.infer<typeof severitySchema>;
 
-export const resolutionSchema = z.enum(['recovered', 'gone', 'merged', 'expired']);
+const resolutionSchema = z.enum(['recovered', 'gone', 'merged', 'expired']);
 export type Resolution = z.infer<typeof resolutionSchema>;
 
 export const findingSchema = z.object({
@@ -70,7 +70,7 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-export const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
+const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
 export type NotJudged = z.infer<typeof notJudgedSchema>;
 
 /** What `volstate check --json` prints. */

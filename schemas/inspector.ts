@@ -7,7 +7,7 @@ import { ruleSchema } from './rules.js';
 const time = z.iso.datetime();
 const count = z.int().min(0);
 
-export const MAX_PAGE_SIZE = 100;
+const MAX_PAGE_SIZE = 100;
 export const MAX_PASTE_BYTES = 8 * 1024 * 1024;
 
 export const chartNameSchema = z.enum(['volume', 'attachment', 'mount']);
@@ -34,7 +34,7 @@ export const stageSchema = z
   .describe("A volume's charts in one word: the first of these that applies.");
 export type Stage = z.infer<typeof stageSchema>;
 
-export const sourceStatusSchema = z.object({
+const sourceStatusSchema = z.object({
   name: z.string(),
   state: z
     .enum(['heard', 'listing', 'silent', 'ended'])
@@ -87,7 +87,7 @@ export type FindingQuery = z.infer<typeof findingQuerySchema>;
 export const findingBriefSchema = findingSchema.omit({ nextSteps: true, evidence: true });
 export type FindingBrief = z.infer<typeof findingBriefSchema>;
 
-export const findingGroupSchema = z.object({
+const findingGroupSchema = z.object({
   shared: z
     .object({ key: z.string(), by: z.enum(['node', 'driver']), name: z.string() })
     .nullable()
@@ -142,7 +142,7 @@ export const volumeAddressSchema = z
   .refine((address) => (address.name ?? address.id) !== undefined, 'give a name or an id');
 export type VolumeAddress = z.infer<typeof volumeAddressSchema>;
 
-export const transitionSchema = z.object({
+const transitionSchema = z.object({
   from: z.string(),
   to: z.string(),
   guard: z.string().nullable(),
@@ -150,7 +150,7 @@ export const transitionSchema = z.object({
 });
 export type Transition = z.infer<typeof transitionSchema>;
 
-export const timeoutSchema = z.object({
+const timeoutSchema = z.object({
   state: z.string().describe('The state whose `after` this is.'),
   delay: z.string(),
   since: time,
@@ -161,7 +161,7 @@ export const timeoutSchema = z.object({
 });
 export type Timeout = z.infer<typeof timeoutSchema>;
 
-export const instanceSchema = z.object({
+const instanceSchema = z.object({
   key: z.string().describe('The same in every frame of one volume.'),
   chart: chartNameSchema,
   node: z.string().nullable(),
@@ -175,7 +175,7 @@ export const instanceSchema = z.object({
 });
 export type Instance = z.infer<typeof instanceSchema>;
 
-export const loggedFactSchema = z.object({
+const loggedFactSchema = z.object({
   offset: count.describe('Its place in the log.'),
   text: z.string().describe('What it says, in one line.'),
   isFailure: z.boolean(),

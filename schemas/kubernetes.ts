@@ -212,14 +212,12 @@ const storageClassSchema = z.object({
   provisioner: word,
   volumeBindingMode: word,
 });
-export type StorageClass = z.infer<typeof storageClassSchema>;
 
 const driverSchema = z.object({
   kind: z.literal('CSIDriver'),
   metadata,
   spec: part({ attachRequired: z.boolean().nullish() }),
 });
-export type Driver = z.infer<typeof driverSchema>;
 
 const eventSource = part({ component: word, host: word });
 

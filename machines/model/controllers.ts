@@ -21,13 +21,9 @@ import {
   podName,
   type Situation,
   type Step,
+  set,
   waits,
 } from './step.js';
-
-const set =
-  (change: Partial<Cluster>) =>
-  (next: Cluster): void =>
-    void Object.assign(next, change);
 
 /** The PV controller, the protection controllers, the provisioner and the resizer. */
 export const volumeControllers: Actor = function* ({ cluster, profile, fault }) {
@@ -188,8 +184,8 @@ const toWaitingPods = (cluster: Cluster, node: Index, name: Message['name']): Me
   );
 
 const change =
-  (node: Index, fields: Partial<Cluster['nodes'][0]>) =>
-  ({ nodes }: Cluster): void =>
+  (node: Index, fields: Partial<Cluster['nodes'][0]>): Step['apply'] =>
+  ({ nodes }) =>
     void Object.assign(nodes[node], fields);
 
 function requestAttach({ cluster, profile }: Situation, node: Index): Operation {

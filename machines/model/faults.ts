@@ -1,4 +1,4 @@
-// The faults, as switches. actors.ts says what each one stops or breaks.
+// The faults, as switches. controllers.ts and kubelet.ts say what each one stops or breaks.
 import type { VolumeRule } from '../../schemas/rules.js';
 import type { Cluster, ProfileName } from './cluster.js';
 

@@ -47,7 +47,7 @@ export const secondsText = (at: number): string => `${new Date(at).toISOString()
 const timeOf = (at: number | undefined): string | undefined =>
   at === undefined ? undefined : secondsText(at);
 
-export const namespaceOf = (serial: number): string => `app-${serial}`;
+const namespaceOf = (serial: number): string => `app-${serial}`;
 
 export function wordsOf({ serial, profile }: Setting, pod: Index = 0, node: Index = 0): Words {
   const disk = `vol-${hex(serial, 17)}`;

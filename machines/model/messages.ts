@@ -23,9 +23,11 @@ export interface Wording {
   error?(words: Words): string;
 }
 
+type Emitter = (type: Wording['type'], reason: string, text: Wording['text']) => Wording;
+
 const wording =
-  (about: Wording['about'], component: string) =>
-  (type: Wording['type'], reason: string, text: Wording['text']): Wording => ({
+  (about: Wording['about'], component: string): Emitter =>
+  (type, reason, text) => ({
     about,
     component,
     type,

@@ -45,6 +45,11 @@ export interface Situation {
 
 export type Actor = (situation: Situation) => Iterable<Step | Operation>;
 
+export const set =
+  (fields: Partial<Cluster>): Step['apply'] =>
+  (next) =>
+    void Object.assign(next, fields);
+
 /** Fails, and says so again at every retry. */
 export const fails = (story: string, ...says: Message[]): Operation['blocked'] => ({
   story,

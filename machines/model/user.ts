@@ -1,8 +1,8 @@
 // What people and their workloads may do. Each pod and the claim are made once.
-import { BOTH, type Cluster, type Index, podExists } from './cluster.js';
+import { BOTH, type Index, podExists } from './cluster.js';
 import { deletePod } from './controllers.js';
 import { canMount, mount } from './kubelet.js';
-import { nodeName, podName, type Situation, type Step } from './step.js';
+import { nodeName, podName, type Situation, type Step, set } from './step.js';
 
 const FORCE_MATTERS: Situation['fault'][] = ['unstage-fails', 'unpublish-fails', 'node-dies'];
 
@@ -16,10 +16,6 @@ function createPod(pod: Index): Step {
 
 function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
   const { claim, claimDeleting, pods, resize } = cluster;
-  const set =
-    (fields: Partial<Cluster>) =>
-    (next: Cluster): void =>
-      void Object.assign(next, fields);
   if (claim === 'none') {
     const name = profile.waitsForConsumer ? 'waitForConsumer' : 'provisioning';
     yield {

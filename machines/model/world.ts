@@ -9,14 +9,7 @@ import { after, retries, systemSteps } from './system.js';
 import { type Due, due } from './truth.js';
 import { mishaps, userSteps } from './user.js';
 
-export const DELIVERIES = [
-  'in-order',
-  'reordered',
-  'duplicated',
-  'relisted',
-  'events-only',
-] as const;
-export type Delivery = (typeof DELIVERIES)[number];
+export type Delivery = 'in-order' | 'reordered' | 'duplicated' | 'relisted' | 'events-only';
 
 const LAGGING_KINDS = [
   'Pod',

@@ -11,7 +11,7 @@ export class DeliveryError extends Error {
   override name = 'DeliveryError';
 }
 
-export type Answer = 'accepted' | 'refused';
+type Answer = 'accepted' | 'refused';
 
 /** Resolves once the receiver has judged the body. Any other outcome rejects, and may be retried. */
 export type Post = (body: unknown) => Promise<Answer>;

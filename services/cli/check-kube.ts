@@ -55,8 +55,8 @@ export function focusOn(
 }
 
 export const isAmong =
-  (volumes: VolumeStates[]) =>
-  ({ name, claim }: VolumeSummary): boolean =>
+  (volumes: VolumeStates[]): ((volume: VolumeSummary) => boolean) =>
+  ({ name, claim }) =>
     volumes.some((each) => (each.claim === null ? each.name === name : each.claim === claim));
 
 export function formatVolumes(volumes: VolumeStates[]): string {

@@ -1,7 +1,9 @@
 // Where settings come from besides the file: the environment, flags, and files that hold secrets.
+
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { type Config, configSchema } from '../../schemas/config.js';
+import { isMapping } from '../ingest/json.js';
 import { cannotRead, UserError } from '../program/user-error.js';
 
 const MAX_SECRET_BYTES = 64 * 1024;
@@ -53,9 +55,6 @@ export function envOverrides(env: NodeJS.ProcessEnv): Override[] {
     return text ? [{ path, value: typed(text, schema), place }] : [];
   });
 }
-
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A secret given directly replaces one given as a file at a lower level, and the other way round. */
 export function withOverride(document: unknown, [key, ...rest]: string[], value: unknown): unknown {

@@ -6,8 +6,8 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
+import { parseJson } from '../ingest/json.js';
 import { readLines } from '../ingest/lines.js';
-import { parseJson } from '../ingest/shippers/log-text.js';
 import { pathOf } from './resources.js';
 
 const PAGE_ITEMS = 500;

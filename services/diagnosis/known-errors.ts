@@ -2,7 +2,7 @@
 import type { NextStep } from '../../schemas/finding.js';
 import { advice, describeObject, kubeletLog, podsOnNode, REPAIR_FILE_SYSTEM } from './steps.js';
 
-export interface Where {
+interface Where {
   node?: string;
   namespace?: string;
   /** The pattern's first group. */
@@ -19,7 +19,9 @@ export interface KnownError {
   example: string;
 }
 
-const say = (text: string, risk?: string) => (): NextStep[] => [advice(text, risk)];
+const say =
+  (text: string, risk?: string): KnownError['steps'] =>
+  () => [advice(text, risk)];
 
 const inNamespace = ({ namespace, name }: Where): string | undefined =>
   namespace && name ? `${namespace}/${name}` : name;

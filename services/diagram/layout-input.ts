@@ -38,7 +38,7 @@ const COUNTDOWN = '1m 9s of 2m';
 /** The length of border that each transition needs for its arrowhead. */
 const PORT_PX = 13;
 
-export const isRegion = ({ id }: GraphState): boolean => id.split('.').length === 2;
+const isRegion = ({ id }: GraphState): boolean => id.split('.').length === 2;
 
 export function linksOf(level: GraphState, transitions: GraphTransition[]): Link[] {
   const childWith = (id: string): string | undefined =>

@@ -19,13 +19,13 @@ export interface StateLayout extends TextBox {
   id: string;
 }
 
-export interface EdgeLayout {
+interface EdgeLayout {
   transition: GraphTransition;
   points: Point[];
   label: TextBox;
 }
 
-export interface InitialLayout {
+interface InitialLayout {
   to: string;
   /** From the dot to the state. */
   points: Point[];

@@ -1,11 +1,11 @@
 // Gives klog's times, which have no year and no zone, a place on the calendar.
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
 import { newest } from './known.js';
 import type { LocalTime, Reading } from './reading.js';
 
-const MINUTE_MS = 60_000;
-const HALF_YEAR_MS = 183 * 24 * 60 * MINUTE_MS;
+const HALF_YEAR_MS = 183 * DAY_MS;
 /** Read as UTC, a line written just now in the easternmost zone is this far ahead. */
-const ZONE_LEAD_MS = 14 * 60 * MINUTE_MS;
+const ZONE_LEAD_MS = 14 * HOUR_MS;
 const MAX_YEARS_BETWEEN_LEAP_DAYS = 8;
 
 /** What the user says of klog lines. It overrides what the lines say. */

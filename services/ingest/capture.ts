@@ -4,7 +4,7 @@ import { newest } from './known.js';
 import { stamp } from './record.js';
 
 /** Where no input gives any time. Ages need room to count back from it. */
-export const STAND_IN_AT = Date.UTC(2000, 0);
+const STAND_IN_AT = Date.UTC(2000, 0);
 
 /** The fact that ends a source, or all input, for one cluster. */
 export function endMark(

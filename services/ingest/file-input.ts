@@ -14,7 +14,7 @@ export const SORT_WINDOW_RECORDS = 4096;
 /** Once the files so far hold this many, each further file gets the small window. */
 const CROWDED_RECORDS = 200_000;
 const SMALL_WINDOW_RECORDS = 256;
-export const MAX_HELD_RECORDS = 500_000;
+const MAX_HELD_RECORDS = 500_000;
 
 export interface InputOptions {
   cluster: string;

@@ -7,7 +7,7 @@ import { repaired, withoutObjectDump } from './catalogue/wording.js';
 import { known, type Maybe, objectRef } from './known.js';
 import { factBase } from './object-base.js';
 
-export const MAX_TEXT_CHARS = 2000;
+const MAX_TEXT_CHARS = 2000;
 
 /** Where and when something was said. A missing time means "now". */
 export interface Occurrence {

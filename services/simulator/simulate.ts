@@ -31,7 +31,7 @@ export interface SimulationOptions {
 }
 
 /** A finding that the monitor owes. It comes from the model's true state. */
-export interface TrueFault {
+interface TrueFault {
   rule: VolumeRule;
   /** The PV's name, which it would have had if it was never provisioned. */
   volume: string;

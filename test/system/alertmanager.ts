@@ -8,7 +8,7 @@ import { tool } from './tools.js';
 
 const NOTIFY_NOBODY = 'route: {receiver: nobody}\nreceivers: [{name: nobody}]\n';
 
-export interface ActiveAlert {
+interface ActiveAlert {
   labels: Record<string, string>;
   annotations: Record<string, string>;
   startsAt: string;

@@ -8,7 +8,7 @@ import pg from 'pg';
 import { until } from '../pipeline/program.js';
 import { tool } from './tools.js';
 
-export const PASSWORD = 'hunter2/@#';
+const PASSWORD = 'hunter2/@#';
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

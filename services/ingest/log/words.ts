@@ -1,6 +1,6 @@
 const GRAM_CHARS = 4;
 /** Wherever a word of this length stands, it covers one aligned group of four characters. */
-export const MIN_WORD_CHARS = 2 * GRAM_CHARS - 1;
+const MIN_WORD_CHARS = 2 * GRAM_CHARS - 1;
 const HASH_BITS = 14;
 
 const hashOf = (gram: number): number => Math.imul(gram, 0x9e3779b1) >>> (32 - HASH_BITS);

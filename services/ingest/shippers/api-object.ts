@@ -1,12 +1,14 @@
 // API objects that arrive outside a watch: pulled, listed, or returned by a request.
+
 import type { z } from 'zod';
 import { objectKindSchema } from '../../../schemas/fact.js';
 import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
 import { busyParser } from '../compiled.js';
+import { isObject } from '../json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
-import { type Context, emptyReading, isObject, type Part, type ShipperShape } from './context.js';
+import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
 
 const KINDS = new Set<string>(objectKindSchema.options);
 const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;

@@ -53,7 +53,3 @@ export function contextOf(record: Shipped, outer: Context): Context {
 export function emptyReading({ cluster, observedAt }: Context): Reading {
   return { cluster, observedAt, contentAt: () => undefined, facts: () => [] };
 }
-
-export function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
-}

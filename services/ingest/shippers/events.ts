@@ -1,9 +1,11 @@
 // Shippers that carry Events alone.
+
 import { eventrouterSchema, shippedSchema, viaqEventSchema } from '../../../schemas/shippers.js';
+import { isObject } from '../json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { parseObject } from './api-object.js';
-import { type Context, contextOf, isObject, type Part, shipperShape } from './context.js';
+import { type Context, contextOf, type Part, shipperShape } from './context.js';
 
 /** An Event at its own time, however late it was shipped. Shippers often leave out its `kind`. */
 export function readEvent(fields: object, context: Context): Part {

@@ -1,6 +1,8 @@
 // Log lines in flat JSON: Fluent Bit, Vector, ViaQ, Docker, and OpenTelemetry's journald bodies.
+
 import { type LogRecord, logRecordSchema } from '../../../schemas/shippers.js';
-import { contextOf, isObject, shipperShape } from './context.js';
+import { isObject } from '../json.js';
+import { contextOf, shipperShape } from './context.js';
 import { klogJsonText, readLogText } from './log-text.js';
 
 /** Much JSON has a `message`; a shipper's record also says when or where. */

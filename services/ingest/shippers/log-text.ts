@@ -1,22 +1,15 @@
 // The text that a log shipper carries.
+import { isObject, parseJson } from '../json.js';
 import { logFacts } from '../log/facts.js';
 import { readLogLine } from '../log/line.js';
 import { mayMatter } from '../log/prefilter.js';
 import { auditShape } from './audit.js';
-import { type Context, emptyReading, isObject, type Part } from './context.js';
+import { type Context, emptyReading, type Part } from './context.js';
 import { eventrouterShape, flatEventShape } from './events.js';
 
 /** Event routers that print to stdout, and a tailed audit file, put JSON on a log line. */
 const PRINTED_SHAPES = [auditShape, eventrouterShape, flatEventShape];
 const PRINTED_JSON = /"(?:involvedObject|auditID)":/;
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** klog's JSON format, which a shipper has taken apart. klog nests only names, as in `pod`. */
 export function klogJsonText(fields: object): string {

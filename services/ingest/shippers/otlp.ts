@@ -1,4 +1,5 @@
 // OpenTelemetry logs: the k8sobjects, k8s_events, journald and filelog receivers.
+
 import {
   type OtlpAttributes,
   type OtlpKeyValues,
@@ -7,13 +8,14 @@ import {
   otlpLogsSchema,
   otlpValueSchema,
 } from '../../../schemas/shippers.js';
-import { journalShape } from '../journal.js';
+import { isObject } from '../json.js';
 import { malformed } from '../reading.js';
 import { watchShape } from '../watch.js';
 import { bareObjectShape } from './api-object.js';
 import { auditShape } from './audit.js';
-import { type Context, emptyReading, isObject, type Part, shipperShape } from './context.js';
+import { type Context, emptyReading, type Part, shipperShape } from './context.js';
 import { eventrouterShape, flatEventShape, readEvent } from './events.js';
+import { journalShape } from './journal.js';
 import { logRecordShape } from './log-record.js';
 import { klogJsonText, readLogText } from './log-text.js';
 

@@ -7,7 +7,7 @@ import { momentAt } from './moments.js';
 import { MAX_WRAPPED_LINES, rejoinings } from './wrapping.js';
 
 /** A longer table is read in parts. */
-export const MAX_TABLE_ROWS = 5000;
+const MAX_TABLE_ROWS = 5000;
 const CLAIM = 'PersistentVolumeClaim';
 const LIKELY_KINDS = ['Pod', CLAIM, 'PersistentVolume'];
 const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;

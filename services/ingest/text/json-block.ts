@@ -1,3 +1,4 @@
+import { parseJson } from '../json.js';
 import type { Block, Line, TextSink } from './block.js';
 import { Chunk, Listing, OBJECT_TOO_LONG } from './listing.js';
 
@@ -8,15 +9,6 @@ const ITEMS_KEY = /"items" {0,4}: {0,4}$/;
 const OF_A_CLUSTER = /^\{"|"(?:apiVersion|kind|metadata)"/;
 
 export const opensJson = ({ body }: Line): boolean => OPENING.test(body);
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message quotes the input.
-    return undefined;
-  }
-}
 
 /** One JSON value over several lines. The items of an array or a List are parsed one at a time. */
 export class JsonBlock implements Block {

@@ -1,5 +1,6 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
 import type { KubernetesObject } from '../../../schemas/kubernetes.js';
+import { isMapping, type Mapping } from '../json.js';
 import { withKnown } from '../known.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';
@@ -12,11 +13,6 @@ const MAX_OBJECT_CHARS = 16 * 1024 * 1024;
 export const OBJECT_TOO_LONG = 'longer than the limit of 16 MiB an object';
 const MAX_HELD_EVENTS = 50_000;
 const COVERED_KINDS: ObjectKind[] = ['Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
-
-type Mapping = Record<string, unknown>;
-
-export const isMapping = (value: unknown): value is Mapping =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 const fields = (value: unknown): Mapping => (isMapping(value) ? value : {});
 

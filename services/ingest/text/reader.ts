@@ -1,3 +1,4 @@
+import { parseJson } from '../json.js';
 import { readLogLine } from '../log/line.js';
 import { isForeign, MAX_RECORD_LENGTH, readJsonParts, TOO_LONG } from '../record.js';
 import { type Block, deliver, type Line, type TextSink, type Topic } from './block.js';
@@ -5,14 +6,12 @@ import { cleanLine, isElision, isFence } from './clean.js';
 import { DescribeBlock, opensDescribe } from './describe-block.js';
 import { findRows } from './event-row.js';
 import { EventTable } from './event-table.js';
-import { DAMAGED_JSON, JsonBlock, opensJson, parseJson } from './json-block.js';
+import { DAMAGED_JSON, JsonBlock, opensJson } from './json-block.js';
 import { isApiObject, Listing } from './listing.js';
 import { headerKind, readObjectRow } from './object-row.js';
 import { bareReading, Passage, splitLogLines } from './passage.js';
 import { readPrompt } from './prompt.js';
 import { opensYaml, YamlBlock } from './yaml-block.js';
-
-export type { TextSink } from './block.js';
 
 const STARTS_AS_LOG =
   /^(?:[IWEF]\d{4} |[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d|\d{4}-\d\d-\d\dT\S{8,30} (?:std|[IWEF]\d{4} ))/;

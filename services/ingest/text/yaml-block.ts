@@ -3,8 +3,8 @@ import type { Block, Line, TextSink } from './block.js';
 import { isElision } from './clean.js';
 import { Chunk, isReadKind, Listing, OBJECT_TOO_LONG } from './listing.js';
 
-export const MAX_YAML_DEPTH = 100;
-export const MAX_YAML_ALIASES = 100;
+const MAX_YAML_DEPTH = 100;
+const MAX_YAML_ALIASES = 100;
 const MAX_TOP_KEYS = 100;
 const OPENING =
   /^(?:- )?(?:(?:apiVersion|kind): +["']?[\w./-]+["']?|(?:items|metadata|object|spec|status|involvedObject):|count: \d+)$/;

@@ -1,7 +1,7 @@
 // Entries as `journalctl -o json` gives them.
-import { journalEntrySchema } from '../../schemas/shippers.js';
-import { contextOf, shipperShape } from './shippers/context.js';
-import { readLogText } from './shippers/log-text.js';
+import { journalEntrySchema } from '../../../schemas/shippers.js';
+import { contextOf, shipperShape } from './context.js';
+import { readLogText } from './log-text.js';
 
 const KUBERNETES_UNIT = /kube|k3s|k0s|rke2|microshift/;
 const LEFT_OUT = 'journalctl left out a message of over 4096 bytes; run it with --all';
