@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deploymentShape } from './deployment.js';
 import { durationSchema, MINUTE_MS } from './duration.js';
 import { ruleSchema, type TimedRule, timedRuleSchema } from './rules.js';
+import { clusterNameSchema } from './watch-record.js';
 
 export const DEFAULT_TIMEOUTS_MS: Readonly<Record<TimedRule, number>> = {
   'provision-stalled': 5 * MINUTE_MS,
@@ -51,7 +52,7 @@ export type MonitorConfig = z.output<typeof monitorConfigSchema>;
 /** The config file. */
 export const configSchema = monitorConfigSchema.extend({
   /** The cluster of records that name none. */
-  cluster: z.string().min(1).max(253).default('default'),
+  cluster: clusterNameSchema.default('default'),
   ...deploymentShape,
 });
 export type Config = z.output<typeof configSchema>;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../pipeline/service.js';
+import { pause } from '../program/pause.js';
 import type { OutboxEntry, Store } from '../store/store.js';
 import { DeliveryError } from './endpoint.js';
 
@@ -56,6 +56,6 @@ export async function runSink(
       if (!(error instanceof DeliveryError)) await sink.withoutStore?.().catch(() => undefined);
     }
     const pauseMs = Math.min(POLL_INTERVAL_MS * 2 ** failures, MAX_BACKOFF_MS);
-    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    await pause(pauseMs, signal);
   }
 }

@@ -1,5 +1,5 @@
-import { toCloudEvent } from '../kafka/findings-stage.js';
 import type { OutboxEntry } from '../store/store.js';
+import { toCloudEvent } from './cloud-event.js';
 import type { Post } from './endpoint.js';
 import type { OutputService, Sink } from './sink.js';
 

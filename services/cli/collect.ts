@@ -31,7 +31,7 @@ async function runCollect(options: CollectOptions): Promise<void> {
   const { out } = options;
   const config = loadConfig(options, out === undefined ? ['kafka'] : []);
   checkOutput(options, config);
-  const log = (await import('../pipeline/log.js')).createLog(config);
+  const log = (await import('../program/log.js')).createLog(config);
   const { signal } = abortOnStopSignal(
     log,
     STOP_DEADLINE_MS,

@@ -5,7 +5,6 @@ import type { z } from 'zod';
 import { type Config, configSchema } from '../../schemas/config.js';
 import { durationSchema } from '../../schemas/duration.js';
 import { timedRuleSchema } from '../../schemas/rules.js';
-import { clusterNameSchema } from '../../schemas/watch-record.js';
 import { cannotRead, UserError } from '../program/user-error.js';
 import {
   envOverrides,
@@ -89,14 +88,13 @@ function parseConfig(file: string | undefined, overrides: Override[]): Config {
     (each, { path, value }) => withOverride(each, path, value),
     base,
   );
-  const schema = configSchema.extend({ cluster: clusterNameSchema.default('default') });
-  const [issue] = schema.safeParse(document).error?.issues ?? [];
+  const [issue] = configSchema.safeParse(document).error?.issues ?? [];
   const override = overrides.findLast(({ path }) =>
     path.every((key, depth) => issue?.path[depth] === key),
   );
   if (issue && override)
     throw new UserError(`${override.place}: ${describe({ ...issue, path: [] })}`);
-  return parse(schema, document, file ?? 'config');
+  return parse(configSchema, document, file ?? 'config');
 }
 
 /** The sections whose secrets are read unless a command asks for fewer. */

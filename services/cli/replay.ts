@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { encodeFindings } from '../pipeline/encoding.js';
-import { formatReport } from '../pipeline/report.js';
 import { Progress } from '../program/progress.js';
+import { formatReport } from '../program/report.js';
 import { UserError } from '../program/user-error.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 

@@ -1,4 +1,4 @@
-import { pause } from './waiting.js';
+import { pause } from '../program/pause.js';
 
 const BATCH_RECORDS = 1000;
 const POLL_MS = 100;

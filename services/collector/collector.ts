@@ -4,12 +4,13 @@ import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
+import { pause } from '../program/pause.js';
 import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
 import { Follower, type Pace, type Payload } from './follower.js';
 import { loadKubeconfig } from './kubeconfig.js';
 import { KINDS } from './resources.js';
-import { BACK_OFF, backOffMs, pause, reasonOf } from './waiting.js';
+import { BACK_OFF, backOffMs, reasonOf } from './waiting.js';
 
 export interface Limits extends Pace {
   /** The longest wait after lists that led to no heartbeat. They are costly, unlike a probe. */

@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
 import type { ObjectKind } from '../../schemas/fact.js';
+import { pause } from '../program/pause.js';
 import { type ApiServer, isExpired, isForbidden, type WatchLimits } from './api-server.js';
 import type { Backlog } from './backlog.js';
 import { RESOURCES } from './resources.js';
 import { trim } from './trim.js';
-import { type BackOffLimits, backOffMs, pause, reasonOf } from './waiting.js';
+import { type BackOffLimits, backOffMs, reasonOf } from './waiting.js';
 
 export interface Pace extends WatchLimits, BackOffLimits {
   heartbeatMs: number;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { pause } from '../program/pause.js';
 
 export interface BackOffLimits {
   firstRetryMs: number;
@@ -7,11 +7,6 @@ export interface BackOffLimits {
 }
 
 export const BACK_OFF: BackOffLimits = { firstRetryMs: 250, lastRetryMs: 15_000 };
-
-/** Sleeps, but no longer than until `signal` aborts. */
-export function pause(durationMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(durationMs, undefined, { signal }).catch(() => undefined);
-}
 
 /** The pause after so many failures in a row, jittered so that a fleet does not return as one. */
 export function backOffMs(failures: number, { firstRetryMs, lastRetryMs }: BackOffLimits): number {

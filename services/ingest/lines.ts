@@ -11,7 +11,7 @@ const OTHER_LINE_END = /\r{1,2}\n|\r/g;
 export async function* readLineChunks(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: iconv.DecoderStream | undefined;
   let partial = '';
-  let carriageReturn: string = '';
+  let carriageReturn = '';
   for await (const chunk of bytes) {
     // UTF-8, unless a byte order mark says otherwise.
     decoder ??= iconv.getDecoder(getEncoding(chunk, { transportLayerEncodingLabel: 'utf-8' }));

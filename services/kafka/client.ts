@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../schemas/deployment.js';
@@ -6,8 +5,6 @@ import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
 import { stopIdleTimers } from './idle-timers.js';
 import { saslOptions, tlsOptions } from './security.js';
-
-export { reasonOf };
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
 export const METADATA_MAX_AGE_MS = 5000;
@@ -46,19 +43,4 @@ export function createProducer(kafka: Kafka): Producer {
     createPartitioner: Partitioners.DefaultPartitioner,
     metadataMaxAge: METADATA_MAX_AGE_MS,
   });
-}
-
-/** Runs `step` until `signal` aborts, pausing between runs. A failed run is logged and retried. */
-export async function repeat(
-  what: string,
-  pauseMs: number,
-  { signal, log }: { signal: AbortSignal; log: Logger },
-  step: () => Promise<void>,
-): Promise<void> {
-  while (!signal.aborted) {
-    await step().catch((error: unknown) => {
-      if (!signal.aborted) log.warn({ error: reasonOf(error) }, `could not ${what}; will retry`);
-    });
-    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
-  }
 }

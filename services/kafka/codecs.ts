@@ -6,7 +6,7 @@ import { Decompress } from 'fzstd';
 import kafkajs from 'kafkajs';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */
-export const MAX_BATCH_BYTES = 256 * 1024 * 1024;
+const MAX_BATCH_BYTES = 256 * 1024 * 1024;
 
 /** zlib waits for the main thread after each chunk, so most batches should fit in one or two. */
 const ZLIB_CHUNK_BYTES = 512 * 1024;

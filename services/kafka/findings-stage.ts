@@ -1,33 +1,12 @@
-import { createHash } from 'node:crypto';
-import { findingSchema } from '../../schemas/finding.js';
+import { toCloudEvent } from '../alerts/cloud-event.js';
 import { backOff } from '../store/outage.js';
-import { KAFKA_SINK, type OutboxEntry } from '../store/store.js';
-import { repeat } from './client.js';
+import { KAFKA_SINK } from '../store/store.js';
 import type { KafkaContext } from './context.js';
-import { sendAll, type TextMessage } from './send.js';
+import { repeat } from './repeat.js';
+import { sendAll } from './send.js';
 
 const POLL_INTERVAL_MS = 200;
 const ENTRIES_PER_SEND = 200;
-
-/** A CloudEvent in binary mode. Sending a change again gives the same `ce_id`. */
-export function toCloudEvent({ change, body }: OutboxEntry): TextMessage {
-  const finding = findingSchema.parse(JSON.parse(body));
-  const value = JSON.stringify(finding);
-  const time = { raised: finding.raisedAt, resolved: finding.resolvedAt }[change];
-  return {
-    key: finding.id,
-    value,
-    headers: {
-      'content-type': 'application/json',
-      ce_specversion: '1.0',
-      ce_id: createHash('sha256').update(`${change} ${value}`).digest('hex').slice(0, 32),
-      ce_source: '/volstate',
-      ce_type: `volstate.finding.${change}`,
-      ce_subject: finding.id,
-      ...(time ? { ce_time: time } : {}),
-    },
-  };
-}
 
 /** Sends the oldest entries, which go only once the broker has them. Says whether more may wait. */
 async function publishOldest({

@@ -1,10 +1,10 @@
 import type { Batch, Consumer, KafkaMessage } from 'kafkajs';
 import { ingestRecord } from '../ingest/record.js';
 import { inSteps } from './batches.js';
-import { repeat } from './client.js';
 import { type KafkaContext, sourceOf } from './context.js';
 import { type DeadLetter, sendDeadLetters } from './dead-letters.js';
 import { InputTracker } from './input-tracker.js';
+import { repeat } from './repeat.js';
 import { MAX_MESSAGE_BYTES, sendAll, type TextMessage } from './send.js';
 
 const MARK_INTERVAL_MS = 1000;

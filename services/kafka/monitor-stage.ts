@@ -5,8 +5,9 @@ import { FencedError, type LogEntry } from '../store/commit.js';
 import { backOff, Outage } from '../store/outage.js';
 import { KAFKA_SINK } from '../store/store.js';
 import { inSteps } from './batches.js';
-import { reasonOf, repeat } from './client.js';
 import { type KafkaContext, sourceOf } from './context.js';
+import { reasonOf } from './errors.js';
+import { repeat } from './repeat.js';
 
 const PROBE_INTERVAL_MS = 1000;
 

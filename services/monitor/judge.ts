@@ -17,13 +17,14 @@ import { volumeChart } from '../../machines/volume.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { expireReports, NO_LAPSE } from './expiry.js';
 import { forgetWhatIsGone } from './forget.js';
+import type { Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
 import { shareNames } from './share-names.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
 import { timeSteps } from './timings.js';
-import { type Subject, Verdicts } from './verdicts.js';
+import { Verdicts } from './verdicts.js';
 import { Views } from './views.js';
 
 export interface Charts {

@@ -9,7 +9,7 @@ import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
 
 /** Past this many waiting facts the oldest are taken in early, without moving the clock. */
-export const MAX_INBOX = 100_000;
+const MAX_INBOX = 100_000;
 
 /** A collector beats every 10 s while it is in step, so a longer gap means that it was not. */
 const MAX_HEARTBEAT_GAP_MS = 25 * SECOND_MS;

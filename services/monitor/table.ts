@@ -14,7 +14,7 @@ export class Table<K extends Key, Row> {
   /** For each changed key, whether the store may already have a row for it. */
   private changed: Map<K, boolean> | undefined;
 
-  constructor(readonly keyOf: (row: Row) => K) {}
+  constructor(private readonly keyOf: (row: Row) => K) {}
 
   get size(): number {
     return this.rows.size;

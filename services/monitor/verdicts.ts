@@ -13,8 +13,6 @@ import type { Instance, PodRecord } from './records.js';
 import { isSameJson } from './same-json.js';
 import type { ClusterState } from './state.js';
 
-export type { Subject };
-
 /** A finding that charts hold, or have just let go of, in this second. */
 interface Entry {
   rule: VolumeRule;
@@ -29,6 +27,8 @@ const ONE_PER_POD: VolumeRule[] = ['schedule-blocked', 'teardown-stalled', 'phan
 
 export class Verdicts {
   private readonly entries = new Map<string, Entry>();
+  /** The ids given in this second. */
+  private readonly taken = new Set<string>();
 
   constructor(
     private readonly state: ClusterState,
@@ -127,8 +127,6 @@ export class Verdicts {
     }
     return id;
   }
-
-  private readonly taken = new Set<string>();
 
   private write(id: string, { rule, subjects, raise, holders }: Entry, subject: Subject): void {
     const { state } = this;

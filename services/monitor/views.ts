@@ -49,7 +49,7 @@ const hasName = (record: VolumeRecord, prefix: string): boolean =>
 
 /** The facts of one cluster at one second. Each volume's are built once. */
 export class Views {
-  readonly hearing: Hearing;
+  private readonly hearing: Hearing;
   private readonly built = new Map<number, VolumeFacts>();
 
   constructor(

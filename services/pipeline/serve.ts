@@ -3,7 +3,9 @@ import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
 import { createApi, listen, reachableAt } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { Metrics } from '../metrics/metrics.js';
+import { createLog } from '../program/log.js';
 import { Progress } from '../program/progress.js';
+import { formatReport } from '../program/report.js';
 import { abortOnStopSignal } from '../program/stop-signals.js';
 import { createUnreadableWarner } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
@@ -11,8 +13,6 @@ import { openStore } from '../store/open.js';
 import { keepPruned } from '../store/retention.js';
 import { IN_MEMORY } from '../store/sqlite.js';
 import { loadFiles } from './load-files.js';
-import { createLog } from './log.js';
-import { formatReport } from './report.js';
 import type { Service } from './service.js';
 
 export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../schemas/duration.js';
 import { type Evidence, type Finding, type Severity, worstFirst } from '../../schemas/finding.js';
-import { printable, wantsColor } from '../program/terminal.js';
+import { counted, printable, wantsColor } from '../program/terminal.js';
 
 const MAX_NAMES = 5;
 const MAX_EVIDENCE = 3;
@@ -131,4 +131,11 @@ function noted(text: string | null, note: string | null): string | null {
 
 function wholeSeconds(time: string | null): string | null {
   return time?.replace(/\.\d+Z$/, 'Z') ?? null;
+}
+
+/** Findings for a person, closed by a count so that having none is said too. */
+export function formatReport(findings: Finding[]): string {
+  const open = findings.filter((finding) => finding.status === 'open').length;
+  const count = `${counted(open, 'open finding')}, ${findings.length - open} resolved.\n`;
+  return findings.length === 0 ? count : `${formatFindings(findings)}\n${count}`;
 }

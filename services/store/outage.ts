@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND_MS } from '../../schemas/duration.js';
+import { pause } from '../program/pause.js';
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5 * SECOND_MS;
@@ -7,7 +7,7 @@ const LONGEST_PAUSE_MS = 5 * SECOND_MS;
 /** Waits twice as long after each failure in a row, up to a limit or until `signal` aborts. */
 export async function backOff(failures: number, signal: AbortSignal): Promise<void> {
   const pauseMs = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** (failures - 1));
-  await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+  await pause(pauseMs, signal);
 }
 
 /** Turns readiness off while reads or writes fail: a full disk or a standby still answers reads. */

@@ -19,13 +19,13 @@ export const CHECKPOINTS_PER_RETENTION = 4;
 const ROWS_PER_BATCH = 1000;
 
 /** Rows of one table that may go once they lie behind the base. `key` is its primary key. */
-interface History {
+interface Expired {
   table: keyof Tables;
   key: string[];
   only?: RawBuilder<unknown>;
 }
 
-function historyBehind(partition: number, base: number, sinks: readonly string[]): History[] {
+function historyBehind(partition: number, base: number, sinks: readonly string[]): Expired[] {
   const place = ['log_partition', 'log_offset'];
   const configInForce = sql`select max(log_offset) from configs where log_partition = ${partition} and log_offset <= ${base}`;
   return [
@@ -52,7 +52,7 @@ function historyBehind(partition: number, base: number, sinks: readonly string[]
 /** Deletes one batch, and says whether there may be more. */
 async function deleteBatch(
   db: Database,
-  { table, key, only = sql`true` }: History,
+  { table, key, only = sql`true` }: Expired,
   partition: number,
   base: number,
 ): Promise<boolean> {

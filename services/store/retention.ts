@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { Service } from '../pipeline/service.js';
+import { pause } from '../program/pause.js';
 import { CHECKPOINTS_PER_RETENTION } from './prune.js';
 import { KAFKA_SINK } from './store.js';
 
@@ -17,6 +17,6 @@ export async function keepPruned(
       .catch((error: unknown) =>
         log.warn({ error: String(error) }, 'could not prune the store; will retry'),
       );
-    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    await pause(pauseMs, signal);
   }
 }

@@ -1,5 +1,5 @@
 // `node --expose-gc judge.js DIST FILE` judges a file as `check` does. It prints the time without
-// Node's start, and the heap that the monitor and its findings still hold at the end.
+// Node's start, and the heap that is still held at the end, with and without the findings.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
@@ -18,11 +18,14 @@ const config = configSchema.parse({});
 const emptyBytes = heapBytes();
 const startAt = performance.now();
 const input = readInputs([path], { cluster: config.cluster, onUnreadable: console.error });
-const { fleet, findings } = await judgeInput(input, config);
+const judged = await judgeInput(input, config);
 const ms = performance.now() - startAt;
-const retainedBytes = heapBytes() - emptyBytes;
+const withFindingsBytes = heapBytes() - emptyBytes;
 const peakBytes = process.resourceUsage().maxRSS * 1024;
-const volumes = fleet.states()[0].tables.volumes.size;
-console.log(
-  JSON.stringify({ ms, retainedBytes, peakBytes, volumes, findings, read: input.counts }),
-);
+// The findings are the result, and wait outside the heap while the monitor is measured.
+const stashFindings = () => Buffer.from(JSON.stringify(judged.findings.splice(0)));
+const stashed = stashFindings();
+const retainedBytes = heapBytes() - emptyBytes;
+const volumes = judged.fleet.states()[0].tables.volumes.size;
+const figures = { ms, retainedBytes, withFindingsBytes, peakBytes, volumes };
+console.log(JSON.stringify({ ...figures, findings: JSON.parse(stashed), read: input.counts }));

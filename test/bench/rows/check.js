@@ -38,7 +38,7 @@ export async function* watch(options) {
 }
 
 export async function* fleet(options) {
-  yield againstReading(options, fleetStream(options.scaled(1700)), {
+  yield againstReading(options, fleetStream(options.scaled(1960)), {
     what: "fleet's mix, 10% about volumes",
     parse: 'parse',
   });

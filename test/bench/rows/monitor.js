@@ -6,8 +6,8 @@ import { benchFile, grouped, medians, runForJson } from '../measure.js';
 export async function* monitor({ runs, scaled }) {
   const { path } = watchStream(scaled(1000));
   const { speed, facts, engineMs, actorsMs } = await medians(runs, async () => {
-    const actors = await runForJson([benchFile('monitor.js'), path, 'actors']);
-    const engine = await runForJson([benchFile('monitor.js'), path, 'engine']);
+    const actors = await runForJson([benchFile('probes/monitor.js'), path, 'actors']);
+    const engine = await runForJson([benchFile('probes/monitor.js'), path, 'engine']);
     assert(engine.facts > 0);
     assert.deepEqual({ ...engine, ms: 0 }, { ...actors, ms: 0 });
     const { facts } = engine;

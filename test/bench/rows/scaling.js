@@ -18,7 +18,7 @@ function compare({ dist, runs }, smallInput, largeInput) {
   return medians(runs, async () => {
     const [small, large] = [await judge(smallInput), await judge(largeInput)];
     return Object.fromEntries(
-      ['ms', 'retainedBytes', 'peakBytes', 'volumes'].flatMap((name) => [
+      ['ms', 'retainedBytes', 'withFindingsBytes', 'peakBytes', 'volumes'].flatMap((name) => [
         [`small.${name}`, small[name]],
         [`large.${name}`, large[name]],
         [name, large[name] / small[name]],
@@ -49,12 +49,13 @@ export async function* length(options) {
   const result = await compare(options, lifeCycles(perPeriod, 2), lifeCycles(perPeriod, 20));
   yield timeRow('check, ten times the input', result);
   yield {
-    work: 'check, ten times the input, heap kept',
+    work: "check, ten times the input, the monitor's heap",
     figure: result.retainedBytes,
     unit: 'times the memory',
     atMost: 1.5,
     detail: [
       both(result, 'retainedBytes', megabytes),
+      `with the findings to print ${both(result, 'withFindingsBytes', megabytes)}`,
       `peak RSS ${both(result, 'peakBytes', megabytes)}`,
       `volumes ${both(result, 'volumes', grouped)}`,
     ].join('; '),

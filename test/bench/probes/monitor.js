@@ -3,11 +3,11 @@
 // With `actors`, the same monitor sends its facts and timers to one live XState actor for each
 // chart instance. Nothing else differs, so the findings are the same.
 import { createHash } from 'node:crypto';
-import { monitorConfigSchema } from '../../dist/schemas/config.js';
-import { readInputs } from '../../dist/services/ingest/files.js';
-import { CHARTS } from '../../dist/services/monitor/judge.js';
-import { Monitor } from '../../dist/services/monitor/monitor.js';
-import { asLiveActors } from '../monitor/live-actors.js';
+import { monitorConfigSchema } from '../../../dist/schemas/config.js';
+import { readInputs } from '../../../dist/services/ingest/files.js';
+import { CHARTS } from '../../../dist/services/monitor/judge.js';
+import { Monitor } from '../../../dist/services/monitor/monitor.js';
+import { asLiveActors } from '../../monitor/live-actors.js';
 
 const [path, runner] = process.argv.slice(2);
 const facts = [];
