@@ -51,6 +51,8 @@ test('an alert has the frozen labels, the diagnosis, and a lease from the wall c
         volume: 'pv-1',
       },
       annotations: {
+        finding_url: 'https://volstate.example/fleet/#/findings/a',
+        volume_url: 'https://volstate.example/fleet/#/volume?cluster=east&name=pv-1',
         summary: 'pv-1 is held by node-a',
         cause: 'node-a is not ready',
         held_by: 'node node-a, pod shop/db-0',

@@ -134,7 +134,7 @@ export function storeSuite(newLocation: NewLocation) {
     }));
     await store.commit(commitAt(0, 'a', { state }));
     const read = await stateOf(store);
-    expect([read.length, new Set(read)]).toEqual([count, new Set(state)]);
+    expect(read.sort((a, b) => a.key - b.key)).toEqual(state);
   });
 
   test('offsets past 32 bits and counts are numbers', async () => {
