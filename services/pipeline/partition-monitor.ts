@@ -1,16 +1,16 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { Fact } from '../../schemas/fact.js';
-import type { Finding } from '../../schemas/finding.js';
 import { Journal } from '../history/journal.js';
-import { statusOf } from '../history/status.js';
-import { type FindingChange, Fleet } from '../monitor/fleet.js';
+import { Fleet } from '../monitor/fleet.js';
 import type { Observer } from '../monitor/observer.js';
 import { RestoredRows } from '../monitor/restored-rows.js';
-import type { Delivery, LogEntry } from '../store/commit.js';
+import type { LogEntry } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { decodeFact, encodeConfig } from './encoding.js';
 import { rebuildHistory } from './rebuild-history.js';
+import { storedFacts } from './replay.js';
+import { WorkingState } from './working-state.js';
 
 export interface MonitorOptions {
   store: Store;
@@ -28,14 +28,14 @@ export class MonitorFault extends Error {
   override name = 'MonitorFault';
 }
 
-/** What the store holds for a partition, as of `nextOffset`. */
+/** What the facts before `nextOffset` have left behind. */
 interface Loaded {
-  fleet: Fleet;
-  journal: Journal;
+  state: WorkingState;
   nextOffset: number;
-  /** Set until the first commit under a config that the store does not have in force. */
-  newConfig?: string;
 }
+
+/** Joins, heartbeats and probes go on between so many facts of a load. */
+const FACTS_PER_TURN = 1000;
 
 /** Judges one partition of the fact log, and commits each run of facts with all that it caused. */
 export class PartitionMonitor {
@@ -61,61 +61,42 @@ export class PartitionMonitor {
   /** Entries come in offset order; those already stored are passed over. One call at a time. */
   async append(entries: LogEntry[]): Promise<void> {
     const loaded = this.loaded ?? (await this.load());
-    const { fleet, journal, nextOffset: fromOffset, newConfig } = loaded;
+    const { state, nextOffset: fromOffset } = loaded;
     const fresh = entries.filter((entry) => entry.offset >= fromOffset);
     const nextOffset = (fresh.at(-1)?.offset ?? fromOffset - 1) + 1;
     if (nextOffset === fromOffset) {
       this.hold(loaded);
       return;
     }
-    // Until the commit succeeds the fleet is ahead of the store, and must not be used again.
+    // Until the write succeeds the state is ahead of the log, and must not be used again.
     this.loaded = undefined;
     const facts: LogEntry[] = [];
     const unreadable = new Map<number, string>();
-    const findings = new Map<string, Finding>();
-    const volumeIds = new Map<string, number>();
-    const deliveries: Delivery[] = [];
-    for (const { offset, body } of fresh) {
-      const decoded = decodeFact(body);
-      if ('unreadable' in decoded) {
-        unreadable.set(offset, decoded.unreadable);
-        continue;
-      }
-      facts.push({ offset, body });
-      const changes = this.judge(fleet, decoded.fact, offset);
-      for (const [ordinal, { change, finding, volumeId }] of changes.entries()) {
-        findings.set(finding.id, finding);
-        if (volumeId !== undefined) volumeIds.set(finding.id, volumeId);
-        if (change === 'evidence') continue;
-        for (const sink of this.options.sinks) {
-          deliveries.push({ sink, offset, ordinal, change, finding });
-        }
+    for (const entry of fresh) {
+      const decoded = decodeFact(entry.body);
+      if ('unreadable' in decoded) unreadable.set(entry.offset, decoded.unreadable);
+      else {
+        facts.push(entry);
+        this.judge(state, decoded.fact, entry.offset);
       }
     }
-    await this.options.store.commit({
-      partition: this.partition,
-      fromOffset,
-      nextOffset,
-      config: newConfig,
-      facts,
-      state: fleet.takeChanges(),
-      findings: [...findings.values()],
-      volumeIds,
-      deliveries,
-      history: { volumes: journal.take(), clusters: fleet.states().map(statusOf) },
-    });
-    this.hold({ fleet, journal, nextOffset });
-    for (const [offset, reason] of unreadable) this.options.onUnreadable(offset, reason);
+    const { store, onUnreadable } = this.options;
+    const run = { partition: this.partition, fromOffset, nextOffset, facts };
+    await (state.canStayAhead
+      ? store.append({ ...run, history: state.status })
+      : store.commit({ ...run, ...state.takeChanges() }));
+    this.hold({ state, nextOffset });
+    for (const [offset, reason] of unreadable) onUnreadable(offset, reason);
   }
 
   private hold(loaded: Loaded): void {
     this.loaded = loaded;
-    this.options.metrics?.follow(this.partition, loaded.fleet);
+    this.options.metrics?.follow(this.partition, loaded.state.fleet);
   }
 
-  private judge(fleet: Fleet, fact: Fact, offset: number): FindingChange[] {
+  private judge(state: WorkingState, fact: Fact, offset: number): void {
     try {
-      return fleet.apply(fact, offset);
+      state.apply(fact, offset);
     } catch (cause) {
       const place = `partition ${this.partition}, offset ${offset}`;
       throw new MonitorFault(`the monitor failed on the fact at ${place}: ${cause}`, { cause });
@@ -124,30 +105,33 @@ export class PartitionMonitor {
 
   private load(): Promise<Loaded> {
     const { partition } = this;
-    const config = encodeConfig(this.options.config);
-    const journal = new Journal();
-    const { observer } = this.options;
     return this.options.store.atomically(async (store) => {
-      const rows = new RestoredRows();
-      for await (const page of store.stateRows(partition)) {
-        rows.add(page);
-        // Joins, heartbeats and probes go on while a large state loads.
-        await yieldToOthers();
+      const state = await this.storedState(store);
+      const stateOffset = await store.stateOffset(partition);
+      const nextOffset = (await store.offsets()).get(partition) ?? 0;
+      for await (const { offset, fact } of storedFacts(store, partition, stateOffset, nextOffset)) {
+        this.judge(state, fact, offset);
+        if (offset % FACTS_PER_TURN === 0) await yieldToOthers();
       }
-      if (rows.byCluster.size > 0 && !(await store.hasHistory(partition)))
-        await rebuildHistory(store, partition);
-      const fleet = new Fleet(
-        this.options.config,
-        rows,
-        observer ? [journal, observer] : [journal],
-      );
-      if (observer) fleet.showAll(observer);
-      return {
-        fleet,
-        journal,
-        nextOffset: (await store.offsets()).get(partition) ?? 0,
-        newConfig: (await store.configs(partition)).at(-1)?.body === config ? undefined : config,
-      };
+      return { state, nextOffset };
     });
+  }
+
+  private async storedState(store: Store): Promise<WorkingState> {
+    const { partition } = this;
+    const { config, observer, sinks } = this.options;
+    const rows = new RestoredRows();
+    for await (const page of store.stateRows(partition)) {
+      rows.add(page);
+      await yieldToOthers();
+    }
+    if (rows.byCluster.size > 0 && !(await store.hasHistory(partition)))
+      await rebuildHistory(store, partition);
+    const journal = new Journal();
+    const fleet = new Fleet(config, rows, observer ? [journal, observer] : [journal]);
+    if (observer) fleet.showAll(observer);
+    const body = encodeConfig(config);
+    const isInForce = (await store.configs(partition)).at(-1)?.body === body;
+    return new WorkingState(fleet, journal, sinks, isInForce ? undefined : body);
   }
 }

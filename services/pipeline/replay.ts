@@ -1,4 +1,5 @@
 import type { MonitorConfig } from '../../schemas/config.js';
+import type { Fact } from '../../schemas/fact.js';
 import { type Finding, worstFirst } from '../../schemas/finding.js';
 import { type FindingChange, Fleet, type StateRow } from '../monitor/fleet.js';
 import type { Observer } from '../monitor/observer.js';
@@ -17,6 +18,23 @@ export interface ReplayOptions {
   onFact(fleet: Fleet, offset: number, changes: FindingChange[]): void | Promise<void>;
 }
 
+/** The facts from `fromOffset` up to but not including `toOffset`. */
+export async function* storedFacts(
+  store: Store,
+  partition: number,
+  fromOffset: number,
+  toOffset: number,
+): AsyncGenerator<{ offset: number; fact: Fact }> {
+  for await (const { offset, body } of store.facts(partition, fromOffset, toOffset)) {
+    const decoded = decodeFact(body);
+    if ('unreadable' in decoded) {
+      const place = `partition ${partition}, offset ${offset}`;
+      throw new UserError(`${store.name} is damaged at ${place}: ${decoded.unreadable}`);
+    }
+    yield { offset, fact: decoded.fact };
+  }
+}
+
 /** Each change of config was a restart from stored state, so it is replayed as one. */
 export async function replayPartition(
   store: Store,
@@ -25,6 +43,7 @@ export async function replayPartition(
 ): Promise<Finding[]> {
   const configs = await store.configs(partition);
   const base = await store.base(partition);
+  const stateOffset = await store.stateOffset(partition);
   const rows = new Map<string, StateRow>(base.state.map((row) => [nameOf(row), row]));
   const findings = new Map(base.findings.map((finding) => [finding.id, finding]));
   for (const [index, config] of configs.entries()) {
@@ -33,13 +52,9 @@ export async function replayPartition(
     if (endOffset <= startOffset) continue;
     const fleet = new Fleet(reconfigure(decodeConfig(config.body)), rows.values(), observers);
     await onStart(fleet, startOffset);
-    for await (const { offset, body } of store.facts(partition, startOffset, endOffset)) {
-      const decoded = decodeFact(body);
-      if ('unreadable' in decoded) {
-        const place = `partition ${partition}, offset ${offset}`;
-        throw new UserError(`${store.name} is damaged at ${place}: ${decoded.unreadable}`);
-      }
-      const changes = fleet.apply(decoded.fact, offset);
+    const facts = storedFacts(store, partition, startOffset, Math.min(endOffset, stateOffset));
+    for await (const { offset, fact } of facts) {
+      const changes = fleet.apply(fact, offset);
       for (const { finding } of changes) findings.set(finding.id, finding);
       await onFact(fleet, offset, changes);
     }

@@ -22,7 +22,7 @@ export function takeCheckpoint(
   const copy = async (db: Database): Promise<void> => {
     const place = await db
       .selectFrom('offsets')
-      .selectAll()
+      .select(['log_partition', 'state_offset as log_offset'])
       .where('log_partition', '=', partition)
       .executeTakeFirstOrThrow();
     const newest = await db

@@ -18,22 +18,26 @@ export interface Delivery extends Pick<FindingChange, 'change' | 'finding'> {
   ordinal: number;
 }
 
-/** Everything that a run of facts changed in one partition. */
-export interface Commit {
+/** A run of facts for the log of one partition. */
+export interface Append {
   partition: number;
-  /** The stored offset that the writer started from. The commit fails if it has moved. */
+  /** The stored offset that the writer started from. The write fails if it has moved. */
   fromOffset: number;
   nextOffset: number;
-  /** The monitor config, when it differs from the one in force before `fromOffset`. */
-  config?: string;
   facts: LogEntry[];
+  history?: History;
+}
+
+/** With them, all that the partition's facts have changed since its last commit. */
+export interface Commit extends Append {
+  /** The monitor config, when it differs from that of the last commit. */
+  config?: string;
   state: StateRow[];
   /** The newest version of each finding that changed. */
   findings: Finding[];
   /** For those that describe a volume, its id by the finding's. */
   volumeIds?: ReadonlyMap<string, number>;
   deliveries: Delivery[];
-  history?: History;
 }
 
 /** Another writer has moved the partition on, so this one's state is out of date. */
@@ -41,11 +45,11 @@ export class FencedError extends Error {
   override name = 'FencedError';
 }
 
-async function moveOffset(db: Database, commit: Commit): Promise<void> {
-  const { partition, fromOffset, nextOffset } = commit;
+async function moveOffset(db: Database, append: Append): Promise<void> {
+  const { partition, fromOffset, nextOffset } = append;
   await db
     .insertInto('offsets')
-    .values({ log_partition: partition, log_offset: 0 })
+    .values({ log_partition: partition, log_offset: 0, state_offset: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
   const { numUpdatedRows } = await db
@@ -131,25 +135,42 @@ async function writeFindings({ db, insertAll }: Writer, commit: Commit): Promise
   await insertAll(outbox, (rows) => db.insertInto('outbox').values(rows));
 }
 
-/** Writes a commit through a writer whose `db` is a transaction. */
-export async function writeCommit(writer: Writer, commit: Commit): Promise<void> {
-  const { db, insertAll } = writer;
-  const { partition: log_partition, fromOffset, config } = commit;
-  await moveOffset(db, commit);
-  if (config !== undefined) {
-    await db
-      .insertInto('configs')
-      .values({ log_partition, log_offset: fromOffset, body: config })
-      .execute();
-  }
-  const facts = commit.facts.map(({ offset, body }) => ({
-    log_partition,
+async function writeFacts({ db, insertAll }: Writer, append: Append): Promise<void> {
+  await moveOffset(db, append);
+  const facts = append.facts.map(({ offset, body }) => ({
+    log_partition: append.partition,
     log_offset: offset,
     body,
   }));
   await insertAll(facts, (rows) => db.insertInto('facts').values(rows));
+}
+
+/** Writes facts ahead of the state, through a writer whose `db` is a transaction. */
+export async function writeAppend(writer: Writer, append: Append): Promise<void> {
+  const { partition, fromOffset, history } = append;
+  await writeFacts(writer, append);
+  if (history) await writeHistory(writer, partition, fromOffset, history);
+}
+
+/** Writes a commit through a writer whose `db` is a transaction. */
+export async function writeCommit(writer: Writer, commit: Commit): Promise<void> {
+  const { db } = writer;
+  const { partition, fromOffset, nextOffset, config, history } = commit;
+  await writeFacts(writer, commit);
+  if (config !== undefined) {
+    // The facts that were ahead of the state have been judged under it too.
+    const place = db.selectFrom('offsets').where('log_partition', '=', partition);
+    await db
+      .insertInto('configs')
+      .values({ log_partition: partition, log_offset: place.select('state_offset'), body: config })
+      .execute();
+  }
+  await db
+    .updateTable('offsets')
+    .set({ state_offset: nextOffset })
+    .where('log_partition', '=', partition)
+    .execute();
   await writeState(writer, commit);
   await writeFindings(writer, commit);
-  if (commit.history)
-    await writeHistory(writer, log_partition, fromOffset, commit.history, commit.findings);
+  if (history) await writeHistory(writer, partition, fromOffset, history, commit.findings);
 }

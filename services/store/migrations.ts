@@ -95,8 +95,19 @@ async function addHistory(db: Database): Promise<void> {
   for (const statement of statements) await statement.execute();
 }
 
+async function addStateOffset(db: Database): Promise<void> {
+  await db.schema
+    .alterTable('offsets')
+    .addColumn('state_offset', 'bigint', (column) => column.notNull().defaultTo(0))
+    .execute();
+  await db
+    .updateTable('offsets')
+    .set(({ ref }) => ({ state_offset: ref('log_offset') }))
+    .execute();
+}
+
 /** Entry N takes a store from format N to N + 1. Append; never edit one that has shipped. */
-const MIGRATIONS: readonly Migration[] = [createTables, addHistory];
+const MIGRATIONS: readonly Migration[] = [createTables, addHistory, addStateOffset];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 

@@ -11,12 +11,14 @@ export async function keepPruned(
 ): Promise<void> {
   const retentionMs = config.store.retention;
   const pauseMs = Math.max(SECOND_MS, Math.min(MINUTE_MS, retentionMs / CHECKPOINTS_PER_RETENTION));
-  while (!signal.aborted) {
+  for (;;) {
+    // A pause comes first, since a checkpoint would hold up the start.
+    await pause(pauseMs, signal);
+    if (signal.aborted) return;
     await store
       .prune({ nowMs: Date.now(), retentionMs, sinks: [KAFKA_SINK, ...sinks], signal })
       .catch((error: unknown) =>
         log.warn({ error: String(error) }, 'could not prune the store; will retry'),
       );
-    await pause(pauseMs, signal);
   }
 }

@@ -3,7 +3,7 @@ import type { StateRow } from '../monitor/fleet.js';
 import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
 import { fromStateColumns, storedText } from './columns.js';
-import { type Commit, type LogEntry, writeCommit } from './commit.js';
+import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
 import { type PruneOptions, prune } from './prune.js';
 import type { Backend, Database, StoredState, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
@@ -70,6 +70,11 @@ export class Store {
     return this.write((db) => writeCommit({ ...this.backend, db }, commit));
   }
 
+  /** As `commit`, for facts that have changed no finding. The state stays where it was. */
+  append(append: Append): Promise<void> {
+    return this.write((db) => writeAppend({ ...this.backend, db }, append));
+  }
+
   origin(): Promise<LogOrigin | undefined> {
     return this.db.selectFrom('log_origin').select(['kind', 'name']).executeTakeFirst();
   }
@@ -97,6 +102,12 @@ export class Store {
   async offsets(): Promise<Map<number, number>> {
     const rows = await this.db.selectFrom('offsets').selectAll().orderBy('log_partition').execute();
     return new Map(rows.map((row) => [row.log_partition, row.log_offset]));
+  }
+
+  /** The state, the findings and the history are those of the facts before this offset. */
+  async stateOffset(partition: number): Promise<number> {
+    const place = this.db.selectFrom('offsets').where('log_partition', '=', partition);
+    return (await place.select('state_offset').executeTakeFirst())?.state_offset ?? 0;
   }
 
   /** A page at a time. Only a transaction shows them all as of one moment. */

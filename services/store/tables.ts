@@ -32,8 +32,11 @@ export interface Tables {
   volstate_format: { version: number };
   /** At most one row: what the log is a copy of. */
   log_origin: { only_row: 1; kind: 'kafka' | 'kube' | 'files'; name: string };
-  /** The next offset to judge in each partition, which also fences commits. */
-  offsets: Place;
+  /**
+   * The next offset to judge in each partition, which also fences commits. The facts from
+   * `state_offset` on have changed no finding, and are in no other table yet.
+   */
+  offsets: Place & { state_offset: number };
   facts: Place & { body: string };
   /** The monitor config that is in force from this place on. */
   configs: Place & { body: string };

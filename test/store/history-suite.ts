@@ -13,7 +13,7 @@ import {
 } from '../history/support.js';
 import { factsOf, recording } from '../monitor/support.js';
 import { type NewLocation, open } from './commits.js';
-import { logOf } from './recorded-log.js';
+import { liveFactsOf, logOf } from './recorded-log.js';
 
 const START = Date.UTC(2026, 0);
 const envelope = (second, cluster = 'c') => ({
@@ -47,6 +47,7 @@ async function toFormatOne(store) {
     ),
     'drop index findings_by_volume',
     ...added.map((name) => `alter table findings drop column ${name}`),
+    'alter table offsets drop column state_offset',
     'update volstate_format set version = 1',
   ];
   for (const statement of statements) await store.read((db) => sql.raw(statement).execute(db));
@@ -176,14 +177,8 @@ export function historySuite(newLocation: NewLocation) {
 
     test('live facts keep their place in the log while they wait for the clock', async () => {
       const store = await open(await newLocation());
-      const facts = factsOf(recording('stage-fails')).slice(0, -2);
-      const { cluster, source, at: endAt } = facts.at(-1);
-      const beats = [];
-      for (let at = facts[0].at - 1; at < endAt + 10_000; at += 10_000)
-        beats.push({ v: 1, kind: 'Heartbeat', cluster, source, at });
-      const live = [...facts, ...beats]
-        .sort((a, b) => a.at - b.at)
-        .map((fact) => ({ ...fact, receivedAt: fact.at }));
+      const live = liveFactsOf('stage-fails');
+      const { source, at: heardUntil } = live.at(-1);
       const revisions = new Set();
       for (const entry of entriesOf(live)) {
         await monitorOn(store).append([entry]);
@@ -200,7 +195,7 @@ export function historySuite(newLocation: NewLocation) {
       expect(revisions.size).toBeGreaterThan(2);
       expect(revisions.size).toBeLessThan(live.length / 2);
       expect((await store.read(readClusters))[0].sources).toEqual([
-        { name: source, state: 'heard', heardUntil: new Date(beats.at(-1).at).toISOString() },
+        { name: source, state: 'heard', heardUntil: new Date(heardUntil).toISOString() },
       ]);
     });
 

@@ -5,6 +5,7 @@ import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { scratch } from '../pipeline/program.js';
 import { historySuite } from './history-suite.js';
+import { liveSuite } from './live-suite.js';
 import { retentionSuite } from './retention-suite.js';
 import { storeSuite } from './store-suite.js';
 
@@ -12,6 +13,7 @@ describe('SQLite', () => {
   storeSuite(() => scratch('s.db'));
   retentionSuite(() => scratch('s.db'));
   historySuite(() => scratch('s.db'));
+  liveSuite(() => scratch('s.db'));
 });
 
 test.each([

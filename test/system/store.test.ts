@@ -4,6 +4,7 @@ import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { recordingPath, serve, until, volstate } from '../pipeline/program.js';
 import { commitAt, contents, open } from '../store/commits.js';
 import { historySuite } from '../store/history-suite.js';
+import { liveSuite } from '../store/live-suite.js';
 import { retentionSuite } from '../store/retention-suite.js';
 import { storeSuite } from '../store/store-suite.js';
 import { type Postgres, query, startPostgres } from './postgres.js';
@@ -18,6 +19,7 @@ describe('PostgreSQL', () => {
   storeSuite(() => postgres.newDatabase());
   retentionSuite(() => postgres.newDatabase());
   historySuite(() => postgres.newDatabase());
+  liveSuite(() => postgres.newDatabase());
 });
 
 async function instances(count: number) {
