@@ -2,6 +2,7 @@
 import { on } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { Fact } from '../../schemas/fact.js';
+import { limitInlining } from '../program/engine.js';
 import { UserError } from '../program/user-error.js';
 import type { Inputs, ReadOptions } from './files.js';
 import { type Expanded, expandPaths, totalBytes } from './paths.js';
@@ -29,6 +30,7 @@ export function readOnThread(
 
   async function* batches(): AsyncGenerator<Fact[]> {
     const { Worker } = await import('node:worker_threads');
+    limitInlining();
     const ahead = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
     const workerData: ReaderJob = { expanded, options, ahead };
     const url = new URL('./thread-worker.js', import.meta.url);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Kafka } from 'kafkajs';
 import { UserError } from '../program/user-error.js';
 import { METADATA_MAX_AGE_MS, PARTITIONS_PER_FETCH } from './client.js';
-import type { KafkaContext } from './context.js';
+import type { StageControl } from './context.js';
 import { isInterruptedLogin, reasonOf, rootCause } from './errors.js';
 
 const FETCH_BYTES_PER_PARTITION = 1024 * 1024;
@@ -22,7 +22,7 @@ function mayPass(error: unknown): boolean {
 export function createConsumer(
   kafka: Kafka,
   groupId: string,
-  context: Pick<KafkaContext, 'settings' | 'log' | 'signal' | 'fail'>,
+  context: StageControl,
   onMembership: (joined: boolean) => void,
 ): Consumer {
   const { settings, log, signal, fail } = context;

@@ -2,24 +2,43 @@ import type { Admin, Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import type { KafkaConfig } from '../../schemas/deployment.js';
+import type { Metrics } from '../metrics/metrics.js';
 import type { Service } from '../pipeline/service.js';
 import type { Store } from '../store/store.js';
 
-/** What the stages of the Kafka pipeline share. */
-export interface KafkaContext {
-  service: Service;
+/** What every part of the Kafka pipeline is run by. */
+export interface StageControl {
   settings: KafkaConfig;
-  config: Config;
-  store: Store;
   log: Logger;
-  admin: Admin;
-  producer: Producer;
   /** Aborts when the pipeline is to stop. */
   signal: AbortSignal;
   /** Ends the pipeline, for an error that no retry can mend. */
   fail(error: Error): void;
+}
+
+interface StageContext extends StageControl {
+  config: Config;
+  admin: Admin;
+  producer: Producer;
   /** Counts and logs a record that was skipped. */
   skip(source: string, offset: number, reason: string): void;
+}
+
+export type IngestMetrics = Pick<Metrics, 'countRecord' | 'countGap' | 'setLag'>;
+
+/** Ingest has a thread of its own, and no store. */
+export interface IngestContext extends StageContext {
+  metrics: IngestMetrics;
+  /** Waits, for a moment at most, while this instance's monitor has a backlog. */
+  awaitMonitor(): Promise<void>;
+}
+
+/** What the monitor and the findings stage share. */
+export interface KafkaContext extends StageContext {
+  service: Service;
+  store: Store;
+  /** After each step: how many facts of its partition are still to be judged. */
+  onBacklog(facts: number): void;
 }
 
 export const sourceOf = (topic: string, partition: number): string => `${topic}/${partition}`;

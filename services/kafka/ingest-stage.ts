@@ -1,7 +1,7 @@
 import type { Batch, Consumer, KafkaMessage } from 'kafkajs';
 import { ingestRecord } from '../ingest/record.js';
 import { inSteps } from './batches.js';
-import { type KafkaContext, sourceOf } from './context.js';
+import { type IngestContext, sourceOf } from './context.js';
 import { type DeadLetter, sendDeadLetters } from './dead-letters.js';
 import { InputTracker } from './input-tracker.js';
 import { repeat } from './repeat.js';
@@ -10,12 +10,12 @@ import { MAX_MESSAGE_BYTES, sendAll, type TextMessage } from './send.js';
 const MARK_INTERVAL_MS = 1000;
 
 async function ingest(
-  context: KafkaContext,
+  context: IngestContext,
   { topic, partition }: Batch,
   records: KafkaMessage[],
   advise: (advice: string) => void,
 ): Promise<void> {
-  const { producer, settings, service } = context;
+  const { producer, settings, metrics } = context;
   const source = sourceOf(topic, partition);
   const messages: TextMessage[] = [];
   const letters: DeadLetter[] = [];
@@ -44,14 +44,14 @@ async function ingest(
   }
   await sendDeadLetters(producer, settings.deadLetterTopic, letters);
   await sendAll(producer, settings.factsTopic, messages);
-  service.metrics.countRecord('recognised', recognised);
-  service.metrics.countRecord('unreadable', letters.length);
+  metrics.countRecord('recognised', recognised);
+  metrics.countRecord('unreadable', letters.length);
   for (const { record, reason } of letters) context.skip(source, Number(record.offset), reason);
 }
 
 /** Input topics to the facts topic. An input offset is committed once its facts are accepted. */
 export async function runIngest(
-  context: KafkaContext,
+  context: IngestContext,
   consumer: Consumer,
   groupId: string,
 ): Promise<void> {
@@ -66,6 +66,7 @@ export async function runIngest(
       };
       tracker.batchFetched(batch);
       return inSteps(payload, async (records) => {
+        await context.awaitMonitor();
         await ingest(context, batch, records, advise);
         tracker.stepProduced(batch, records);
       });

@@ -1,6 +1,6 @@
 // Follows the ingest consumer, and publishes how far it has read: marks, lag and gaps.
 import type { Batch, Consumer, KafkaMessage } from 'kafkajs';
-import { type KafkaContext, placeOf, sourceOf } from './context.js';
+import { type IngestContext, placeOf, sourceOf } from './context.js';
 import { type Gap, type PartitionEnds, Progress } from './progress.js';
 import { sendAll } from './send.js';
 
@@ -11,7 +11,7 @@ export class InputTracker {
   private paused = false;
 
   constructor(
-    private readonly context: KafkaContext,
+    private readonly context: IngestContext,
     private readonly consumer: Consumer,
     private readonly groupId: string,
   ) {
@@ -135,12 +135,12 @@ export class InputTracker {
 
   private setLag(source: string, records: number | undefined): void {
     const { topic, partition } = placeOf(source);
-    this.context.service.metrics.setLag('ingest', topic, partition, records);
+    this.context.metrics.setLag('ingest', topic, partition, records);
   }
 
   private reportGap(gap: Gap): void {
     const records = gap.lastOffset - gap.firstOffset + 1;
     this.context.log.error({ ...gap, records }, 'gap: records expired before they were read');
-    this.context.service.metrics.countGap(placeOf(gap.source).topic, records);
+    this.context.metrics.countGap(placeOf(gap.source).topic, records);
   }
 }

@@ -140,12 +140,9 @@ class MonitorStage {
       owned.gapEnd = firstOffset;
     }
     await owned.monitor.append(entries);
-    metrics.setLag(
-      'monitor',
-      topic,
-      partition,
-      Math.max(0, highOffset - (await owned.monitor.nextOffset())),
-    );
+    const backlog = Math.max(0, highOffset - (await owned.monitor.nextOffset()));
+    metrics.setLag('monitor', topic, partition, backlog);
+    this.context.onBacklog(backlog);
     return true;
   }
 
@@ -201,7 +198,11 @@ export async function runMonitor(context: KafkaContext, consumer: Consumer): Pro
     stage.keepOnly(payload.memberAssignment[settings.factsTopic] ?? []),
   );
   // If this fails, the partition's first batch loads it again and reports why.
-  const loaded = stage.loadAhead().catch(() => undefined);
+  const loaded = stage
+    .loadAhead()
+    .catch(() => undefined)
+    // The store answers no request while it loads.
+    .then(() => service.setReady(!signal.aborted));
   await consumer.run({
     autoCommit: false,
     eachBatch: (payload) => loaded.then(() => stage.handle(payload)),

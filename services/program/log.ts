@@ -1,6 +1,9 @@
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { Config } from '../../schemas/config.js';
 
+/** A worker thread's `process.stderr` has no descriptor. */
+const STDERR_DESCRIPTOR = 2;
+
 /** JSON lines on stderr. */
 export function createLog({ log: { level } }: Config): Logger {
   return pino(
@@ -10,6 +13,6 @@ export function createLog({ log: { level } }: Config): Logger {
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    destination({ dest: process.stderr.fd, sync: true }),
+    destination({ dest: STDERR_DESCRIPTOR, sync: true }),
   );
 }

@@ -31,7 +31,7 @@ function track(offsets: { committed: number; low: number; high: number }) {
     producer: { send: async ({ messages }) => marks.push(...messages) },
     settings: { topics: ['in'], factsTopic: 'facts' },
     log: { error: (fields) => errors.push(fields) },
-    service: { metrics },
+    metrics,
   };
   const tracker = new InputTracker(context, consumer, 'group');
   const join = (assigned = [0]) =>

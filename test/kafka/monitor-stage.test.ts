@@ -32,6 +32,7 @@ async function startStage(given?) {
     service: { metrics, sinks: [], setReady: jest.fn() },
     log: { warn: jest.fn(), error: jest.fn() },
     admin: { fetchTopicOffsets: async () => [{ partition: 0, low: '0', high: `${topic.high}` }] },
+    onBacklog: jest.fn(),
     fail: jest.fn(() => stopping.abort()),
   };
   const topic = { low: 0, high: 0, position: 0 };
@@ -75,7 +76,7 @@ test('an owner whose state is stale is fenced, reloads and goes on', async () =>
   expect(stage.log.warn.mock.calls).toEqual([
     [expect.anything(), expect.stringContaining('another instance')],
   ]);
-  expect(stage.service.setReady).not.toHaveBeenCalled();
+  expect(stage.service.setReady.mock.calls).toEqual([[true]]);
   expect(await contents(stage.store)).toEqual(await undisturbed());
 });
 
@@ -95,7 +96,7 @@ test('a store that reads but cannot write turns readiness off, and a gap is coun
   Object.assign(stage.topic, { low: 15, position: 15 });
   jest.spyOn(stage.store, 'commit').mockRejectedValueOnce(new Error('disk full'));
   await stage.readTo(log.length).finally(stage.stop);
-  expect(stage.service.setReady.mock.calls).toEqual([[false], [true]]);
+  expect(stage.service.setReady.mock.calls).toEqual([[true], [false], [true]]);
   expect(stage.metrics.countGap.mock.calls).toEqual([[config.kafka.factsTopic, 5]]);
   expect((await contents(stage.store)).facts).toEqual([...log.slice(0, 10), ...log.slice(15)]);
 });
@@ -110,15 +111,17 @@ test('a topic that was made anew while it ran is refused', async () => {
   ]);
 });
 
-test('a store of its own is loaded before any batch comes, and only once', async () => {
+test('a store of its own is loaded before it is ready or any batch comes, and only once', async () => {
   const store = await open(':memory:');
   await appendAsAnother(store, log.slice(0, 20));
   const loads = jest.spyOn(Store.prototype, 'stateRows');
   const stage = await startStage(store);
+  expect(stage.service.setReady).not.toHaveBeenCalled();
   await until(
-    () => 'the load',
-    () => loads.mock.calls.length > 0,
+    () => 'readiness',
+    () => stage.service.setReady.mock.calls.length > 0,
   );
+  expect(loads).toHaveBeenCalledTimes(1);
   await stage.readTo(log.length).finally(stage.stop);
   expect(loads).toHaveBeenCalledTimes(1);
   loads.mockRestore();

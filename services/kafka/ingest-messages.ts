@@ -1,0 +1,13 @@
+// What passes between the ingest thread and the rest of the pipeline.
+import type { IngestContext, IngestMetrics } from './context.js';
+
+export type FromIngest =
+  | { type: 'membership'; joined: boolean }
+  | { type: 'skip'; args: Parameters<IngestContext['skip']> }
+  | { type: 'countRecord'; args: Parameters<IngestMetrics['countRecord']> }
+  | { type: 'countGap'; args: Parameters<IngestMetrics['countGap']> }
+  | { type: 'setLag'; args: Parameters<IngestMetrics['setLag']> }
+  /** A `UserError`. Any other failure is thrown, and ends the thread. */
+  | { type: 'refused'; message: string };
+
+export type ToIngest = { type: 'stop' } | { type: 'backlog'; facts: number };
