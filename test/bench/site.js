@@ -12,6 +12,8 @@ import Sqlite from 'better-sqlite3';
 import { benchFile } from './measure.js';
 
 const POLL_MS = 20;
+/** A search of a whole log takes seconds, which would count as the product's. */
+const FACTS_SEARCHED = 1000;
 const PATIENCE_MS = 600_000;
 
 class Served {
@@ -54,6 +56,7 @@ class Served {
     const newest = store.prepare(`
       select (select body ->> 'line' from facts
               where log_partition = offsets.log_partition and body ->> 'source' = ?
+                and log_offset > offsets.log_offset - ${FACTS_SEARCHED}
               order by log_offset desc limit 1)
       from offsets where log_partition in (select log_partition from clusters)`);
     const isThere = () =>
