@@ -39,6 +39,7 @@ export function namesOf({ record, mount }: Pick<Subject, 'record' | 'mount'>): s
 
 /** Of the instances that share a finding, the one whose volume the facts point at most. */
 export function mostTelling(subjects: Subject[]): Subject | undefined {
+  if (subjects.length < 2) return subjects[0];
   const weight = ({ here, mount, volume }: Subject): number => {
     if (here || !mount) return 100;
     const { trails } = mount.mount.known;

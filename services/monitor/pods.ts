@@ -68,6 +68,14 @@ export function setNode(state: ClusterState, pod: PodRecord, node: string | unde
  * the longer. A short name that fits two hosts is left alone.
  */
 export function settleNodeName(state: ClusterState, volume: VolumeRecord, node: string): string {
+  const mayBeIt = (other: string | undefined): boolean =>
+    other !== undefined &&
+    other.length !== node.length &&
+    (other.startsWith(node) || node.startsWith(other));
+  const hasNamesake =
+    volume.attachments.some((attachment) => mayBeIt(attachment.node)) ||
+    volume.mounts.some(({ podId }) => mayBeIt(state.tables.pods.get(podId)?.node));
+  if (!hasNamesake) return node;
   const pods = volume.mounts.flatMap(({ podId }) => state.tables.pods.get(podId) ?? []);
   const holders = [...volume.attachments, ...pods];
   const host = shortHost(node);

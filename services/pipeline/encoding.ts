@@ -2,7 +2,8 @@ import { type MonitorConfig, monitorConfigSchema } from '../../schemas/config.js
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Fact, factSchema } from '../../schemas/fact.js';
 import { type Finding, findingSchema, worstFirst } from '../../schemas/finding.js';
-import { busyParser } from '../ingest/compiled.js';
+import { busyValidator } from '../ingest/compiled.js';
+import { isMapping } from '../ingest/json.js';
 import { printableJson } from '../program/terminal.js';
 
 /** Writes the part of a config that decides verdicts, in the form of a config file. */
@@ -18,7 +19,10 @@ export function decodeConfig(body: string): MonitorConfig {
   return monitorConfigSchema.parse(JSON.parse(body));
 }
 
-const parseFact = busyParser(factSchema);
+/** One for each kind: V8 optimises a compiled union slowly. */
+const VALIDATORS = new Map<unknown, (value: unknown) => value is Fact>(
+  factSchema.options.map((schema) => [schema.shape.kind.value, busyValidator(schema)]),
+);
 
 /** Reads one entry of the fact log, or says why it is no fact. */
 export function decodeFact(body: string): { fact: Fact } | { unreadable: string } {
@@ -28,7 +32,8 @@ export function decodeFact(body: string): { fact: Fact } | { unreadable: string 
   } catch {
     return { unreadable: 'not JSON' };
   }
-  const { data: fact, error } = parseFact(json);
+  if (isMapping(json) && VALIDATORS.get(json.kind)?.(json)) return { fact: json };
+  const { data: fact, error } = factSchema.safeParse(json);
   if (fact) return { fact };
   const [issue] = error.issues;
   return { unreadable: `not a fact (${issue?.path.join('.')}: ${issue?.message})` };

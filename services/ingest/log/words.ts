@@ -5,10 +5,13 @@ const HASH_BITS = 14;
 
 const hashOf = (gram: number): number => Math.imul(gram, 0x9e3779b1) >>> (32 - HASH_BITS);
 
-/** The text four characters at a time, by the low byte of each. */
+let scratch = Buffer.alloc(0);
+
+/** The text four characters at a time, by the low byte of each. The next call overwrites them. */
 function gramsOf(text: string): Int32Array {
-  const bytes = Buffer.from(text, 'latin1');
-  return new Int32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / GRAM_CHARS));
+  if (scratch.length < text.length) scratch = Buffer.alloc(text.length * 2);
+  const length = scratch.write(text, 'latin1');
+  return new Int32Array(scratch.buffer, 0, Math.floor(length / GRAM_CHARS));
 }
 
 /** Finds any of many long words, several times as fast as a regular expression of them does. */

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { objectKindSchema } from '../../../schemas/fact.js';
 import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
-import { busyParser } from '../compiled.js';
+import { busyParser, busyValidator } from '../compiled.js';
 import { isObject } from '../json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
@@ -13,7 +13,7 @@ import { type Context, emptyReading, type Part, type ShipperShape } from './cont
 const KINDS = new Set<string>(objectKindSchema.options);
 const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;
 
-const parseTypeMeta = busyParser(typeMetaSchema);
+const hasTypeMeta = busyValidator(typeMetaSchema);
 /** One for each kind: V8 optimises a compiled union slowly, and anew at each surprise. */
 const PARSERS = new Map(
   kubernetesObjectSchema.options.map((schema) => [
@@ -29,7 +29,8 @@ export function parseObject(value: unknown): z.ZodSafeParseResult<KubernetesObje
 
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
-  const { kind, apiVersion } = parseTypeMeta(value).data ?? {};
+  if (!hasTypeMeta(value)) return false;
+  const { kind, apiVersion } = value;
   return !!kind && !!apiVersion && !(KINDS.has(kind) && API_VERSION.test(apiVersion));
 }
 
