@@ -23,8 +23,19 @@ export function clockSecondsAt(text: string, start: number): number {
 /** Most times in a stream fall on the day of the one before. */
 const lastDay = { digits: 0, startMs: 0 };
 
+/** Most times in an object are the same as the one before. */
+const last = { text: '', ms: Number.NaN };
+
 /** An RFC 3339 time in milliseconds, or NaN. A record has many, and `Date.parse` is slow. */
 export function rfc3339Ms(text: string): number {
+  if (text !== last.text) {
+    last.text = text;
+    last.ms = parsedMs(text);
+  }
+  return last.ms;
+}
+
+function parsedMs(text: string): number {
   if (!PLAIN.test(text)) return RFC_3339.test(text) ? Date.parse(text) : Number.NaN;
   const year = digitsAt(text, 0, 4);
   const month = digitsAt(text, 5, 2);

@@ -1,4 +1,5 @@
 // Matches a message against the known errors.
+import { Memo } from '../program/memo.js';
 import { KNOWN_ERRORS, type KnownError } from './known-errors.js';
 
 export interface Recognised {
@@ -7,8 +8,7 @@ export interface Recognised {
 }
 
 /** An open finding is described afresh at each change, mostly from the same message. */
-const MAX_REMEMBERED = 2048;
-const remembered = new Map<string, Recognised | undefined>();
+const matches = new Memo<Recognised | undefined>();
 
 function match(message: string): Recognised | undefined {
   for (const error of KNOWN_ERRORS) {
@@ -18,10 +18,5 @@ function match(message: string): Recognised | undefined {
   return undefined;
 }
 
-export function recognise(message: string): Recognised | undefined {
-  if (!remembered.has(message)) {
-    if (remembered.size === MAX_REMEMBERED) remembered.clear();
-    remembered.set(message, match(message));
-  }
-  return remembered.get(message);
-}
+export const recognise = (message: string): Recognised | undefined =>
+  matches.answer(message, match);

@@ -1,10 +1,12 @@
 import type { NodeFact } from '../../schemas/fact.js';
 import { type Node, nodeIdsSchema } from '../../schemas/kubernetes.js';
-import { busyParser } from './compiled.js';
+import { Memo } from '../program/memo.js';
+import { parseJson } from './json.js';
 import { objectBase, type Sighting } from './object-base.js';
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
-const parseNodeIds = busyParser(nodeIdsSchema);
+/** Every update of a Node repeats its annotation, and a cluster may have 5,000 Nodes. */
+const nodeIds = new Memo<string[]>(8192);
 
 export function nodeFact(node: Node, sighting: Sighting): NodeFact {
   const { metadata, spec, status } = node;
@@ -24,11 +26,9 @@ export function nodeFact(node: Node, sighting: Sighting): NodeFact {
 
 function csiNodeIds({ metadata }: Node): string[] {
   const annotation = metadata.annotations?.['csi.volume.kubernetes.io/nodeid'];
-  if (!annotation) return [];
-  try {
-    return Object.values(parseNodeIds(JSON.parse(annotation)).data ?? {});
-  } catch {
-    // Anyone can overwrite an annotation; the Node's volume lists are still good.
-    return [];
-  }
+  return annotation ? nodeIds.answer(annotation, idsIn) : [];
 }
+
+/** Anyone can overwrite an annotation; the Node's volume lists are still good. */
+const idsIn = (annotation: string): string[] =>
+  Object.values(nodeIdsSchema.safeParse(parseJson(annotation)).data ?? {});

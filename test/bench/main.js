@@ -37,7 +37,7 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[rows...]', 'the rows to run, else all').choices(Object.keys(ROWS)))
   .option('--scale <share>', 'the size of the inputs, as a share of the full size', share, 1)
   .option('--runs <count>', 'how many runs each figure is the median of', count, FULL_RUNS)
-  .option('--watch-file <file>', 'measure this watch stream too, in the row "watch"')
+  .option('--watch-file <file>', 'measure this watch stream too, in the rows "watch" and "serve"')
   .option('--dist <folder>', 'measure the unbundled modules of this build, or of another')
   .option('--profile <folder>', 'write CPU profiles of check and serve there')
   .parse();

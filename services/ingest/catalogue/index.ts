@@ -1,3 +1,4 @@
+import { Memo } from '../../program/memo.js';
 import { withKnown } from '../known.js';
 import { ATTACH_ENTRIES, ATTACH_LOG_ENTRIES } from './attach.js';
 import { CLAIM_ENTRIES, CLAIM_LOG_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
@@ -56,7 +57,7 @@ export interface Match {
   about: string;
   entry: Entry;
   proves: readonly Proof[];
-  captures: Captures;
+  captures: Readonly<Captures>;
   /** The part of the message that was read. */
   text: string;
 }
@@ -64,9 +65,19 @@ export interface Match {
 /** A text that is known to list reasons, one of which a pattern may then find anywhere. */
 const SCHEDULER_VERDICT = /^(?:0\/\d{1,6} nodes|No nodes) are available|^\[?SchedulerPredicates /;
 
+/** Most Events say what another has just said, word for word. */
+const eventMatches = new Memo<Match | undefined>();
+
 export function classifyMessage(message: Message): Match | undefined {
-  const { about, reason } = message;
+  const { about, reason, text, names } = message;
   if (about !== '' && !CATALOGUE.has(about)) return undefined;
+  if (about === '' || names) return firstMatch(message);
+  const key = `${about} ${reason?.length ?? 0} ${reason ?? ''}${text}`;
+  return eventMatches.answer(key, () => firstMatch(message));
+}
+
+function firstMatch(message: Message): Match | undefined {
+  const { about, reason } = message;
   const text = ownWords(message.text);
   // With no object and no reason it may be anyone's sentence, which only quotes a wording.
   const mustLead = about === '' && !reason && !SCHEDULER_VERDICT.test(text);

@@ -1,17 +1,19 @@
 // `serve` against merely consuming the same topic.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { withBroker } from '../broker.js';
+import { heartbeat, timeOf } from '../inputs/copies.js';
 import { fleetStream, watchStream } from '../inputs/watch.js';
 import { benchFile, grouped, medians, runForJson, seconds } from '../measure.js';
 import { withSite } from '../site.js';
 import { assertFindings } from '../truth.js';
 
 /** The topic is filled first, so that no producer sets the pace. Gzipped, it fits the mock's 5 MiB. */
-function againstConsuming(options, { path, records, faults }, { what, atLeast }) {
+function againstConsuming(options, { path, lines, records, faults }, { what, atLeast }) {
   return withBroker(async (broker) => {
     const topic = await broker.newTopic();
-    await broker.produce(topic, readFileSync(path));
+    await broker.produce(topic, lines ?? readFileSync(path));
     const { rate, baselineMs, serveMs } = await medians(options.runs, async () => {
       const args = [benchFile('probes/consume.js'), broker.address, topic, records];
       const baseline = await runForJson(args);
@@ -19,7 +21,8 @@ function againstConsuming(options, { path, records, faults }, { what, atLeast })
       const serveMs = await withSite(options, broker, {}, async ({ serve }) => {
         const served = serve(topic);
         const doneAt = await served.committed(records - 1);
-        assertFindings(await served.findingsAfter(records), faults);
+        const findings = await served.findingsAfter(records);
+        if (faults) assertFindings(findings, faults);
         return doneAt - served.joinedAt;
       });
       return { rate: baseline.ms / serveMs, baselineMs: baseline.ms, serveMs };
@@ -34,9 +37,21 @@ function againstConsuming(options, { path, records, faults }, { what, atLeast })
   });
 }
 
+/** A stream's first records. A heartbeat ends them, since the last may give no fact to wait for. */
+async function openingOf(path, count) {
+  const lines = [];
+  for await (const line of createInterface(createReadStream(path)))
+    if (lines.push(line) === count) break;
+  lines.push(heartbeat(timeOf(JSON.parse(lines.at(-1))) + 1000));
+  return { lines: `${lines.join('\n')}\n`, records: lines.length };
+}
+
 export async function* serve(options) {
   const input = watchStream(options.scaled(4000));
   yield againstConsuming(options, input, { what: 'all about volumes', atLeast: 0.3 });
+  if (options.watchFile === undefined) return;
+  const given = await openingOf(options.watchFile, options.scaled(100_000));
+  yield againstConsuming(options, given, { what: 'given watch stream' });
 }
 
 export async function* serveFleet(options) {
