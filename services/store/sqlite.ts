@@ -13,8 +13,11 @@ export const IN_MEMORY = ':memory:';
 /** The write-ahead log shrinks back to this after a large transaction. */
 const KEPT_WAL_BYTES = 64 * 1024 * 1024;
 
+/** A volume's row is just over half of SQLite's usual 4 KiB page, and would waste the rest. */
+const PAGE_BYTES = 16 * 1024;
+
 /** Each checkpoint syncs the disk twice, and at SQLite's 1,000 pages a busy commit would cause one. */
-const PAGES_PER_WAL_CHECKPOINT = 8000;
+const PAGES_PER_WAL_CHECKPOINT = 2000;
 
 /** SQLite never waits for I/O, so without a pause a large commit would hold up every heartbeat. */
 const ROWS_PER_TURN = 10_000;
@@ -80,6 +83,7 @@ export function openStore(path: string): Promise<Store> {
     const { db } = backend;
     // Switching to WAL rewrites the file's header, so first make sure that the file is ours.
     await readFormat(backend);
+    await sql`pragma page_size = ${sql.lit(PAGE_BYTES)}`.execute(db);
     await sql`pragma journal_mode = wal`.execute(db);
     await sql`pragma journal_size_limit = ${sql.lit(KEPT_WAL_BYTES)}`.execute(db);
     await sql`pragma wal_autocheckpoint = ${sql.lit(PAGES_PER_WAL_CHECKPOINT)}`.execute(db);

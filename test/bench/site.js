@@ -29,7 +29,7 @@ class Served {
       this.url ??= /^Open the inspector at (\S+)/.exec(line)?.[1];
     });
     createInterface(this.child.stderr).on('line', (line) => {
-      if (line.includes('"joined the group"')) this.joinedAt ??= performance.now();
+      if (/\.ingest".*"joined the group"/.test(line)) this.joinedAt ??= performance.now();
       // Among them are gaps, which mean that the broker dropped records.
       if (!/^\{"level":"(info|warn)"/.test(line)) this.problems.push(line);
     });

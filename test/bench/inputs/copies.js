@@ -2,7 +2,7 @@
 import TinyQueue from 'tinyqueue';
 
 export const START_AT = Date.UTC(2025, 0, 6);
-const HEARTBEAT_MS = 10_000;
+export const HEARTBEAT_MS = 10_000;
 
 export const timeOf = (record) =>
   record.observedAt ? Date.parse(record.observedAt) : record.__REALTIME_TIMESTAMP / 1000;

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createReadStream, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { withBroker } from '../broker.js';
-import { heartbeat, timeOf } from '../inputs/copies.js';
+import { HEARTBEAT_MS, heartbeat, timeOf } from '../inputs/copies.js';
 import { fleetStream, watchStream } from '../inputs/watch.js';
 import { benchFile, grouped, medians, runForJson, seconds } from '../measure.js';
 import { withSite } from '../site.js';
@@ -37,12 +37,16 @@ function againstConsuming(options, { path, lines, records, faults }, { what, atL
   });
 }
 
-/** A stream's first records. A heartbeat ends them, since the last may give no fact to wait for. */
+/** A stream's first records, with the heartbeats by which a collector has them judged. */
 async function openingOf(path, count) {
   const lines = [];
-  for await (const line of createInterface(createReadStream(path)))
-    if (lines.push(line) === count) break;
-  lines.push(heartbeat(timeOf(JSON.parse(lines.at(-1))) + 1000));
+  let beatAt;
+  for await (const line of createInterface(createReadStream(path))) {
+    const at = timeOf(JSON.parse(line));
+    for (beatAt ??= at; beatAt <= at; beatAt += HEARTBEAT_MS) lines.push(heartbeat(beatAt));
+    if (lines.push(line) >= count) break;
+  }
+  lines.push(heartbeat(beatAt));
   return { lines: `${lines.join('\n')}\n`, records: lines.length };
 }
 
