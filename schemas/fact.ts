@@ -3,7 +3,8 @@ import { z } from 'zod';
 export const FACT_VERSION = 1;
 
 /** Milliseconds since 1970. Every field that ends in `At` is one. */
-const time = z.number().min(0).max(253_402_300_799_000);
+export const timeSchema = z.number().min(0).max(253_402_300_799_000);
+const time = timeSchema;
 const text = z.string();
 const flag = z.literal(true).optional();
 

@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
 import { Progress } from '../program/progress.js';
 import { cannotWrite } from '../program/user-error.js';
+import { SIMULATION_DEFAULTS } from '../simulator/defaults.js';
 
 const MAX_VOLUMES = 1_000_000;
 
@@ -67,19 +68,19 @@ export function registerSimulate(program: Command): void {
       '--volumes <count>',
       'how many volumes',
       numberIn(z.number().int().min(1).max(MAX_VOLUMES), `a whole number from 1 to ${MAX_VOLUMES}`),
-      100,
+      SIMULATION_DEFAULTS.volumes,
     )
     .option(
       '--seed <number>',
       'the same seed gives the same records',
       numberIn(z.number().int(), 'a whole number'),
-      1,
+      SIMULATION_DEFAULTS.seed,
     )
     .option(
       '--fault-share <share>',
       'the share of volumes that get a fault',
       numberIn(z.number().min(0).max(1), 'a number from 0 to 1'),
-      0.2,
+      SIMULATION_DEFAULTS.faultShare,
     )
     .option('--truth <file>', 'write the true faults there, one JSON object a line')
     .action(runSimulate);

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import type { Finding } from '../../schemas/finding.js';
+import { SIMULATION_DEFAULTS } from '../simulator/defaults.js';
 import { simulate as simulateCluster } from '../simulator/simulate.js';
 import { parseArgument } from './argument.js';
 
 export interface SimulationOptions {
-  volumes: number;
+  volumes?: number;
   /** The same options give the same records, within one version of volstate. */
-  seed: number;
+  seed?: number;
   /** The chance that a volume gets a fault, from 0 to 1. */
-  faultShare: number;
+  faultShare?: number;
 }
 
 /** A finding that the records call for under the default timeouts, from the model's true state. */
@@ -29,12 +30,12 @@ export interface Simulation {
 }
 
 const optionsSchema = z.strictObject({
-  volumes: z.int().min(1),
-  seed: z.int(),
-  faultShare: z.number().min(0).max(1),
+  volumes: z.int().min(1).default(SIMULATION_DEFAULTS.volumes),
+  seed: z.int().default(SIMULATION_DEFAULTS.seed),
+  faultShare: z.number().min(0).max(1).default(SIMULATION_DEFAULTS.faultShare),
 });
 
 /** Walks the model of a cluster at random, as test input for whatever reads records or findings. */
-export function simulate(options: SimulationOptions): Simulation {
+export function simulate(options: SimulationOptions = {}): Simulation {
   return simulateCluster(parseArgument('options', optionsSchema, options));
 }

@@ -82,10 +82,10 @@ class Served {
     return findings.filter(({ rule }) => rule !== 'source-silent');
   }
 
-  async heapBytes() {
-    this.child.send('heap');
-    const [bytes] = await once(this.child, 'message');
-    return bytes;
+  async memory() {
+    this.child.send('memory');
+    const [memory] = await once(this.child, 'message');
+    return memory;
   }
 
   async stop() {

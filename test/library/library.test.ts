@@ -69,6 +69,12 @@ test.each(SHIPPERS)('the monitor takes what ingestRecord makes of %s', (shipper)
   );
 });
 
+test('a simulation has the defaults that the manual gives', () => {
+  const faultsOf = (options?) => [...simulate(options).faults];
+  expect(faultsOf()).toEqual(faultsOf({ volumes: 100, seed: 1, faultShare: 0.2 }));
+  expect(faultsOf({ seed: 2 })).not.toEqual(faultsOf());
+});
+
 test('a simulated cluster gives the findings that its faults call for', () => {
   const { records, faults } = simulate({ volumes: 30, seed: 3, faultShare: 0.5 });
   const found = findingsOf([...records].map((record) => JSON.stringify(record)));

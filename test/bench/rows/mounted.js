@@ -57,7 +57,7 @@ async function timeRestart(broker, serve) {
   return {
     readyMs: readyAt - served.startAt,
     restartMs: judgedAt - served.startAt,
-    restartedBytes: await served.heapBytes(),
+    restartedBytes: (await served.memory()).heapBytes,
   };
 }
 
@@ -72,10 +72,10 @@ function hold(options, mounted) {
       assertFindings(await served.findingsAfter(input.records), input.faults);
       const { total } = JSON.parse(await served.get('api/volumes?stage=mounted'));
       assert.equal(total, mounted);
-      const heapBytes = await served.heapBytes();
+      const memory = await served.memory();
       const views = await timeInspector(served, mounted, input);
       await served.stop();
-      return { loadMs, heapBytes, ...views, ...(await timeRestart(broker, serve)) };
+      return { loadMs, ...memory, ...views, ...(await timeRestart(broker, serve)) };
     }),
   );
 }
@@ -104,6 +104,7 @@ export async function* mounted(options) {
     const figure = slopeBytes / 1000;
     yield { work: `${what}, heap${when}`, figure, unit: 'kB each', atMost: 4, detail };
   }
+  yield { work: `${what}, peak memory`, figure: result.peakBytes / 1e9, unit: 'GB resident' };
   yield {
     work: `${what}, restart`,
     figure: result.restartMs / 1000,
