@@ -51,22 +51,16 @@ export class Fleet {
     for (const monitor of this.monitors.values()) monitor.showAll(observer);
   }
 
-  /** The rows that changed since the last call. */
-  takeChanges(): StateRow[] {
-    const rows: StateRow[] = [];
+  /** The rows that changed since the last call. Read them all before applying another fact. */
+  *takeChanges(): Generator<StateRow> {
     for (const [cluster, { state }] of this.monitors) {
       for (const [table, records] of Object.entries(state.tables)) {
         for (const [key, row] of records.takeChanges()) {
-          rows.push({
-            cluster,
-            table,
-            key: String(key),
-            value: row === undefined ? null : JSON.stringify(row),
-          });
+          const value = row === undefined ? null : JSON.stringify(row);
+          yield { cluster, table, key: String(key), value };
         }
       }
     }
-    return rows;
   }
 
   /** The steps that ended since the last call. */

@@ -1,6 +1,6 @@
 import type { Finding } from '../../schemas/finding.js';
 import type { FindingChange, StateRow } from '../monitor/fleet.js';
-import { inChunks } from './chunks.js';
+import { inChunks, inPieces } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
 import type { Database, Writer } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
@@ -32,7 +32,8 @@ export interface Append {
 export interface Commit extends Append {
   /** The monitor config, when it differs from that of the last commit. */
   config?: string;
-  state: StateRow[];
+  /** Read once, while the commit is written. */
+  state: Iterable<StateRow>;
   /** The newest version of each finding that changed. */
   findings: Finding[];
   /** For those that describe a volume, its id by the finding's. */
@@ -63,7 +64,11 @@ async function moveOffset(db: Database, append: Append): Promise<void> {
   }
 }
 
-async function writeState({ db, insertAll }: Writer, { partition, state }: Commit): Promise<void> {
+async function writeState(
+  { db, insertAll }: Writer,
+  partition: number,
+  state: StateRow[],
+): Promise<void> {
   const kept = [];
   const deleted = [];
   for (const row of state) {
@@ -102,8 +107,12 @@ const REPLACED_COLUMNS = [
   'names',
 ] as const;
 
-async function writeFindings({ db, insertAll }: Writer, commit: Commit): Promise<void> {
-  const findings = commit.findings.map((finding) => ({
+async function writeFindings(
+  { db, insertAll }: Writer,
+  commit: Commit,
+  piece: Finding[],
+): Promise<void> {
+  const findings = piece.map((finding) => ({
     id: finding.id,
     log_partition: commit.partition,
     log_offset: commit.fromOffset,
@@ -126,9 +135,16 @@ async function writeFindings({ db, insertAll }: Writer, commit: Commit): Promise
         })),
       ),
   );
-  const outbox = commit.deliveries.map(({ offset, finding, ...columns }) => ({
+}
+
+async function writeOutbox(
+  { db, insertAll }: Writer,
+  partition: number,
+  deliveries: Delivery[],
+): Promise<void> {
+  const outbox = deliveries.map(({ offset, finding, ...columns }) => ({
     ...columns,
-    log_partition: commit.partition,
+    log_partition: partition,
     log_offset: offset,
     body: JSON.stringify(finding),
   }));
@@ -170,7 +186,8 @@ export async function writeCommit(writer: Writer, commit: Commit): Promise<void>
     .set({ state_offset: nextOffset })
     .where('log_partition', '=', partition)
     .execute();
-  await writeState(writer, commit);
-  await writeFindings(writer, commit);
+  await inPieces(commit.state, (piece) => writeState(writer, partition, piece));
+  await inPieces(commit.findings, (piece) => writeFindings(writer, commit, piece));
+  await inPieces(commit.deliveries, (piece) => writeOutbox(writer, partition, piece));
   if (history) await writeHistory(writer, partition, fromOffset, history, commit.findings);
 }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../program/user-error.js';
@@ -19,22 +18,15 @@ const PAGE_BYTES = 16 * 1024;
 /** Each checkpoint syncs the disk twice, and at SQLite's 1,000 pages a busy commit would cause one. */
 const PAGES_PER_WAL_CHECKPOINT = 2000;
 
-/** SQLite never waits for I/O, so without a pause a large commit would hold up every heartbeat. */
-const ROWS_PER_TURN = 10_000;
-
 /** One statement run for each row costs less than building and parsing one for many rows. */
-async function insertEach<Row extends object>(
+function insertEach<Row extends object>(
   connection: Sqlite.Database,
   rows: Row[],
   insert: Insert<Row>,
-): Promise<void> {
+): void {
   if (rows.length === 0) return;
   const statement = connection.prepare(insert(rows.slice(0, 1)).compile().sql);
-  let inserted = 0;
-  for (const row of rows) {
-    statement.run(...Object.values(row));
-    if (++inserted % ROWS_PER_TURN === 0) await yieldToOthers();
-  }
+  for (const row of rows) statement.run(...Object.values(row));
 }
 
 function explain(error: unknown, path: string): UserError {

@@ -5,7 +5,7 @@ import type { VolumeNews } from '../history/journal.js';
 import type { ClusterNews } from '../history/status.js';
 import { culpritOf } from '../inspector/finding-groups.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
-import { inChunks } from './chunks.js';
+import { inChunks, inPieces } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
 import type { FindingIndex, Tables, Writer } from './tables.js';
 
@@ -110,7 +110,7 @@ export async function writeHistory(
   findings: Finding[] = [],
 ): Promise<void> {
   const { db, insertAll } = writer;
-  await writeVolumes(writer, partition, offset, volumes);
+  await inPieces(volumes, (piece) => writeVolumes(writer, partition, offset, piece));
   const changed = new Set([...volumes, ...findings].map(({ cluster }) => cluster));
   const rows = clusters.map((status) => ({
     cluster_key: clusterKey(status.cluster),

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { Random } from '../../services/simulator/random.js';
+import { ITEMS_PER_PIECE } from '../../services/store/chunks.js';
 import { FencedError } from '../../services/store/commit.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { commitAt, contents, finding, type NewLocation, open, row, stateOf } from './commits.js';
@@ -69,6 +70,32 @@ export function storeSuite(newLocation: NewLocation) {
       }));
       await store.commit(commitAt(0, 'a', { facts, nextOffset: 24_000 }));
       expect((await contents(store)).facts).toEqual(facts);
+    });
+
+    function* manyRows(count: number) {
+      for (let index = 0; index < count; index++) yield row(String(index), '1');
+    }
+
+    test.each([ITEMS_PER_PIECE, 2 * ITEMS_PER_PIECE + 1])('may change %i rows', async (count) => {
+      const store = await open(await newLocation());
+      await store.commit(commitAt(0, 'a', { state: manyRows(count) }));
+      const keys = (await stateOf(store)).map(({ key }) => Number(key));
+      expect(keys.sort((a, b) => a - b)).toEqual([...Array(count).keys()]);
+    });
+
+    test('writes its first rows before it builds the last, and takes them back on a failure', async () => {
+      const store = await open(await newLocation());
+      const empty = await contents(store);
+      let built = 0;
+      function* withBadRow() {
+        for (const each of manyRows(3 * ITEMS_PER_PIECE))
+          yield ++built === 2 * ITEMS_PER_PIECE ? row('bad', undefined) : each;
+      }
+      await expect(store.commit(commitAt(0, 'a', { state: withBadRow() }))).rejects.toMatchObject({
+        message: expect.stringMatching(/not.null constraint/i),
+      });
+      expect(built).toBe(2 * ITEMS_PER_PIECE);
+      expect(await contents(store)).toEqual(empty);
     });
   });
 
