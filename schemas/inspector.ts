@@ -38,7 +38,9 @@ const sourceStatusSchema = z.object({
   name: z.string(),
   state: z
     .enum(['heard', 'listing', 'silent', 'ended'])
-    .describe('A silent source holds the timeouts that it could clear. A file has ended.'),
+    .describe(
+      'A collector is listing until the heartbeat after its first list. A silent source holds the timeouts that it could clear. A file has ended.',
+    ),
   heardUntil: time.nullable().describe('It has delivered everything up to then.'),
 });
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;

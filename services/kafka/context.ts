@@ -31,6 +31,8 @@ export interface IngestContext extends StageContext {
   metrics: IngestMetrics;
   /** Waits, for a moment at most, while this instance's monitor has a backlog. */
   awaitMonitor(): Promise<void>;
+  /** Hears whether the brokers have answered within the last session timeout. */
+  onBrokers(answer: boolean): void;
 }
 
 /** What the monitor and the findings stage share. */

@@ -1,10 +1,11 @@
 // What kafkajs's errors mean, in words that are safe to log.
 import type { KafkaConfig } from '../../schemas/deployment.js';
 
-type KafkaError = Error & { code?: unknown; type?: string };
+type KafkaError = Error & { code?: unknown; type?: string; apiName?: string };
 
 const LOGIN_FAILED = /SASL [\w ]+ authentication failed: (.*)/s;
 const CONNECTION_LOST = /^(?:Closed connection|Connection |Not connected|Request .* timed out)/;
+const NO_ANSWER = 'the broker took the connection, but did not answer';
 const TLS_CODE = /^ERR_(?:SSL|TLS)_|^UNABLE_TO_|^EPROTO$|CERT/;
 
 /** kafkajs wraps an error once for each layer of retries. */
@@ -30,11 +31,15 @@ export function withoutLoginAnswer(text: string): string {
 
 /** One line on why a request failed. */
 export function reasonOf(error: unknown): string {
-  const { message, code, type } = rootCause(error);
+  const { message, code, type, apiName } = rootCause(error);
   if (type === 'UNSUPPORTED_SASL_MECHANISM') {
     return 'the SASL login failed: the broker does not offer this kafka.sasl.mechanism';
   }
-  if (type === 'ILLEGAL_SASL_STATE') return 'the SASL login failed: this listener expects none';
+  if (type === 'ILLEGAL_SASL_STATE' || apiName === 'SaslHandshake') {
+    return 'the SASL login failed: this listener expects none';
+  }
+  // kafkajs says this when it retries on a connection whose first request timed out.
+  if (message === 'Broker not connected') return NO_ANSWER;
   if (TLS_CODE.test(String(code)) || message.includes('before secure TLS connection')) {
     // OpenSSL's own text buries its reason among addresses and source files.
     const detail = /SSL routines:[^:]*:([^:]+)/.exec(message)?.[1] ?? message;
@@ -56,6 +61,7 @@ export function cannotUseKafka({ brokers, tls, sasl }: KafkaConfig, error: unkno
   const hungUp = /^Closed connection|ECONNRESET|EPIPE|^Request ApiVersions.* timed out/.test(
     reason,
   );
-  const hint = hungUp ? `; the broker may demand ${lacking.join(' or ')}` : '';
+  const hint =
+    hungUp || reason === NO_ANSWER ? `; the broker may demand ${lacking.join(' or ')}` : '';
   return `cannot use Kafka at ${brokers.join(',')}: ${reason}${hint}`;
 }

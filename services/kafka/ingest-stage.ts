@@ -72,5 +72,12 @@ export async function runIngest(
       });
     },
   });
-  await repeat('mark progress', MARK_INTERVAL_MS, context, () => tracker.sendMarks());
+  // With a broker that keeps its connections and answers nothing, kafkajs stays joined for minutes.
+  const silence = setTimeout(() => context.onBrokers(false), context.settings.sessionTimeout);
+  await repeat('mark progress', MARK_INTERVAL_MS, context, async () => {
+    await tracker.sendMarks();
+    silence.refresh();
+    context.onBrokers(true);
+  });
+  clearTimeout(silence);
 }

@@ -4,12 +4,12 @@ import { Worker } from 'node:worker_threads';
 import { limitInlining } from '../program/engine.js';
 import { UserError } from '../program/user-error.js';
 import type { KafkaContext } from './context.js';
-import type { FromIngest, ToIngest } from './ingest-messages.js';
+import type { FromIngest, IngestPart, ToIngest } from './ingest-messages.js';
 
 export class IngestThread {
   private worker: Worker | undefined;
 
-  constructor(private readonly onMembership: (joined: boolean) => void) {}
+  constructor(private readonly onHealth: (part: IngestPart, isUp: boolean) => void) {}
 
   noteBacklog(facts: number): void {
     this.post({ type: 'backlog', facts });
@@ -26,7 +26,7 @@ export class IngestThread {
     signal.addEventListener('abort', () => this.post({ type: 'stop' }));
     const messages = on(worker, 'message', { close: ['exit'] }) as AsyncIterable<[FromIngest]>;
     for await (const [message] of messages) {
-      if (message.type === 'membership') this.onMembership(message.joined);
+      if (message.type === 'health') this.onHealth(message.part, message.isUp);
       else if (message.type === 'skip') skip(...message.args);
       else if (message.type === 'countRecord') metrics.countRecord(...message.args);
       else if (message.type === 'countGap') metrics.countGap(...message.args);

@@ -31,7 +31,7 @@ const control: StageControl = {
 };
 const groupId = `${config.kafka.group}.ingest`;
 const connection = new Connection(control, groupId, (joined) =>
-  post({ type: 'membership', joined }),
+  post({ type: 'health', part: 'ingest', isUp: joined }),
 );
 const context: IngestContext = {
   ...control,
@@ -39,6 +39,7 @@ const context: IngestContext = {
   admin: connection.admin,
   producer: connection.producer,
   awaitMonitor: () => pace.wait(stopping.signal),
+  onBrokers: (answer) => post({ type: 'health', part: 'brokers', isUp: answer }),
   skip: (...args) => post({ type: 'skip', args }),
   metrics: {
     countRecord: (...args) => post({ type: 'countRecord', args }),

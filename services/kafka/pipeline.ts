@@ -17,8 +17,8 @@ export class KafkaPipeline {
   private readonly connection: Connection;
   private readonly ingest: IngestThread;
   private readonly context: KafkaContext;
-  /** Readiness needs both groups to be joined, and the store to answer. */
-  private readonly isUp = { ingest: false, monitor: false, store: false };
+  /** Readiness needs both groups to be joined, and the brokers and the store to answer. */
+  private readonly isUp = { ingest: false, monitor: false, brokers: true, store: false };
   private unreadable = 0;
   private failure: Error | undefined;
 
@@ -35,7 +35,7 @@ export class KafkaPipeline {
     };
     const groupId = `${config.kafka.group}.monitor`;
     this.connection = new Connection(control, groupId, (joined) => this.note('monitor', joined));
-    this.ingest = new IngestThread((joined) => this.note('ingest', joined));
+    this.ingest = new IngestThread((part, isUp) => this.note(part, isUp));
     this.context = {
       ...control,
       service: { ...service, setReady: (ready) => this.note('store', ready) },

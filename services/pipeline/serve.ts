@@ -6,7 +6,7 @@ import { Metrics } from '../metrics/metrics.js';
 import { createLog } from '../program/log.js';
 import { Progress } from '../program/progress.js';
 import { formatReport } from '../program/report.js';
-import { abortOnStopSignal } from '../program/stop-signals.js';
+import { abortOnStopSignal, exitOnStopSignal } from '../program/stop-signals.js';
 import { createUnreadableWarner } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { openStore } from '../store/open.js';
@@ -68,14 +68,14 @@ async function openInput(
 async function runTogether(
   service: Service,
   jobs: ((signal: AbortSignal) => Promise<void>)[],
-  announce: () => void,
+  onStart: () => void,
 ): Promise<void> {
   const stopping = abortOnStopSignal(
     service.log,
     STOP_DEADLINE_MS,
     'stopped without an answer from the brokers or the store',
   );
-  announce();
+  onStart();
   const stopAll = (error: unknown): never => {
     stopping.abort('failure');
     throw error;
@@ -91,9 +91,10 @@ export async function serve(
   stately?: StatelyTarget,
 ): Promise<void> {
   const isLive = typeof input === 'string';
+  const log = createLog(config);
+  const endStart = isLive ? exitOnStopSignal(log) : undefined;
   const store = await openStore(config.store.url ?? (isLive ? LIVE_STORE : IN_MEMORY));
   let isReady = false;
-  const log = createLog(config);
   const stream =
     stately &&
     new (await import('../inspector/stately.js')).StatelyStream(
@@ -124,11 +125,12 @@ export async function serve(
     if (isLive) jobs.push((signal) => keepPruned(service, signal));
     else if (stream && !stream.hasMatched)
       throw new UserError(`--stately-volume: no volume is called ${stately.volumeName}`);
-    await runTogether(service, jobs, () =>
+    await runTogether(service, jobs, () => {
+      endStart?.();
       process.stdout.write(
         `Serving findings at ${address}/api/findings\nOpen the inspector at ${address}/\n`,
-      ),
-    );
+      );
+    });
   } finally {
     stream?.close();
     await api.close();

@@ -24,3 +24,15 @@ export function abortOnStopSignal(
   }
   return stopping;
 }
+
+/** For a start, which has nothing to finish. The function that it returns undoes it. */
+export function exitOnStopSignal(log: Logger): () => void {
+  const exit = (signal: string): void => {
+    log.info({ signal }, 'stopped');
+    process.exit();
+  };
+  for (const signal of STOP_SIGNALS) process.on(signal, exit);
+  return () => {
+    for (const signal of STOP_SIGNALS) process.off(signal, exit);
+  };
+}

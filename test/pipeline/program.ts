@@ -41,7 +41,7 @@ export async function until<Result>(what: () => string, probe: () => Result | Pr
   throw new Error(`gave up waiting for ${what()}`);
 }
 
-function start(args: string[]) {
+export function start(args: string[]) {
   const preload =
     args[0] === 'serve' ? ['--require', join(ROOT, 'test/pipeline/patient-leader.cjs')] : [];
   const child = spawn(

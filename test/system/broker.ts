@@ -33,7 +33,9 @@ export async function startMock() {
     kcat.kill('SIGKILL');
     await exited;
   };
-  return { address, stop };
+  /** A frozen broker keeps its connections, and answers nothing. */
+  const freeze = (isFrozen: boolean) => kcat.kill(isFrozen ? 'SIGSTOP' : 'SIGCONT');
+  return { address, stop, freeze };
 }
 
 async function createTopicsOn(address: string, topics: readonly string[]) {

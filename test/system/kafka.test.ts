@@ -5,10 +5,9 @@ import {
   recordingNames,
   recordingPath,
   type Served,
-  scratch,
   volstate,
 } from '../pipeline/program.js';
-import { type Broker, PARTITIONS, startBroker, startMock } from './broker.js';
+import { type Broker, PARTITIONS, startBroker } from './broker.js';
 import { type Deployment, deploy } from './deployment.js';
 
 const TIMEOUT_MS = 300_000;
@@ -152,14 +151,3 @@ test(
   },
   TIMEOUT_MS,
 );
-
-test('a broker that is down at the start is named in one line', async () => {
-  const mock = await startMock();
-  await mock.stop();
-  const flags = ['--topic', 'events', '--port', '0', '--store', scratch('volstate.db')];
-  expect(await volstate('serve', '--kafka', mock.address, ...flags)).toEqual({
-    code: 2,
-    stdout: '',
-    stderr: expect.stringMatching(/^volstate: cannot use Kafka at \S+: .*ECONNREFUSED.*\n$/),
-  });
-});
