@@ -3,8 +3,7 @@ import { z } from 'zod';
 export const FACT_VERSION = 1;
 
 /** Milliseconds since 1970. Every field that ends in `At` is one. */
-export const timeSchema = z.number().min(0).max(253_402_300_799_000);
-const time = timeSchema;
+const time = z.number().min(0).max(253_402_300_799_000);
 const text = z.string();
 const flag = z.literal(true).optional();
 

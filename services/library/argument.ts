@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
 
 /** A checked copy of what a caller passed. The error's `cause` is zod's own. */
 export function parseArgument<Schema extends z.ZodType>(
@@ -12,3 +13,6 @@ export function parseArgument<Schema extends z.ZodType>(
     cause: result.error,
   });
 }
+
+/** Milliseconds since 1970, within the range of a fact's times. */
+export const timeSchema = z.number().min(0).max(LAST_TIME_MS);

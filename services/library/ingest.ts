@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { Fact } from '../../schemas/fact.js';
-import { timeSchema } from '../../schemas/fact.js';
 import { clusterNameSchema } from '../../schemas/watch-record.js';
 import { ingestRecord as ingest } from '../ingest/record.js';
-import { parseArgument } from './argument.js';
+import { parseArgument, timeSchema } from './argument.js';
 
 export interface RecordOrigin {
   /** The stream that the record belongs to, such as a file name. Evidence cites it. */

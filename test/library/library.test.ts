@@ -146,3 +146,9 @@ test('an input ends once, and a live one never', () => {
   live.apply({ ...fact, receivedAt: fact.at });
   expect(() => live.end()).toThrow('has no end');
 });
+
+test('a time that a caller gives ends a day before those of a fact', () => {
+  const lastAt = Date.UTC(9999, 11, 31);
+  expect(createMonitor().end(lastAt)).toEqual([]);
+  expect(() => createMonitor().end(lastAt + 1)).toThrow(/too big/i);
+});
