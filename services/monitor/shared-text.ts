@@ -1,19 +1,16 @@
 // One copy in memory of the texts and lists that many objects repeat, such as a driver's name.
+import { Memo } from '../program/memo.js';
 
 /** Past this many a table starts afresh, which costs only some sharing. */
 const MAX_ENTRIES = 8192;
 const MAX_TEXT_LENGTH = 256;
 
-const texts = new Map<string, string>();
+const texts = new Memo<string>(MAX_ENTRIES);
 const lists = new Map<string, string[]>();
 
 export function sharedText<Text extends string | undefined>(text: Text): Text {
   if (text === undefined || text.length > MAX_TEXT_LENGTH) return text;
-  const known = texts.get(text);
-  if (known !== undefined) return known as Text;
-  if (texts.size === MAX_ENTRIES) texts.clear();
-  texts.set(text, text);
-  return text;
+  return texts.answer(text, (first) => first) as Text;
 }
 
 /** The list that it gives must not be changed. */

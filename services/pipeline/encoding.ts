@@ -3,7 +3,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import { type Fact, factSchema } from '../../schemas/fact.js';
 import { type Finding, findingSchema, worstFirst } from '../../schemas/finding.js';
 import { busyValidator } from '../ingest/compiled.js';
-import { isMapping } from '../ingest/json.js';
+import { isMapping, parseJson } from '../ingest/json.js';
 import { printableJson } from '../program/terminal.js';
 
 /** Writes the part of a config that decides verdicts, in the form of a config file. */
@@ -26,12 +26,8 @@ const VALIDATORS = new Map<unknown, (value: unknown) => value is Fact>(
 
 /** Reads one entry of the fact log, or says why it is no fact. */
 export function decodeFact(body: string): { fact: Fact } | { unreadable: string } {
-  let json: unknown;
-  try {
-    json = JSON.parse(body);
-  } catch {
-    return { unreadable: 'not JSON' };
-  }
+  const json = parseJson(body);
+  if (json === undefined) return { unreadable: 'not JSON' };
   if (isMapping(json) && VALIDATORS.get(json.kind)?.(json)) return { fact: json };
   const { data: fact, error } = factSchema.safeParse(json);
   if (fact) return { fact };
