@@ -44,6 +44,8 @@ export const monitorConfigSchema = z.strictObject({
       silence: durationSchema.prefault('1m'),
       /** How long a finding outlives its evidence when nothing could prove recovery. */
       expiry: durationSchema.prefault('30m'),
+      /** How long a live cluster may send nothing before it is removed. Unset, it never is. */
+      clusterExpiry: durationSchema.optional(),
     })
     .prefault({}),
 });

@@ -1,50 +1,8 @@
 // The parts of the config that say where volstate runs. None of them changes a verdict.
 import { z } from 'zod';
 import { durationSchema } from './duration.js';
-
-const isPort = (text: string): boolean => /^\d{1,5}$/.test(text) && Number(text) <= 65_535;
-
-const brokerSchema = z
-  .string()
-  .refine((text) => isPort(/^[\w.-]+:(\d+)$/.exec(text)?.[1] ?? ''), 'expected HOST:PORT');
-const kafkaNameSchema = z
-  .string()
-  .regex(/^[\w.-]{1,249}$/, 'expected letters, digits, ".", "_" or "-"');
-const pathSchema = z.string().min(1, 'expected a file name');
-const urlSchema = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' });
-
-/** `loadConfig` fills a key from the file that its `<key>File` twin names. Never log either kind. */
-const secretSchema = z.string().min(1, 'expected a value').optional();
-
-export const kafkaSchema = z.strictObject({
-  brokers: z.array(brokerSchema).default([]),
-  /** `serve` reads these; `collect` writes to the first. */
-  topics: z.array(kafkaNameSchema).default([]),
-  factsTopic: kafkaNameSchema.default('volstate.facts'),
-  findingsTopic: kafkaNameSchema.default('volstate.findings'),
-  deadLetterTopic: kafkaNameSchema.default('volstate.dead-letters'),
-  group: kafkaNameSchema.default('volstate'),
-  /** How long the partitions of an instance that has died wait for another. */
-  sessionTimeout: durationSchema.prefault('30s'),
-  tls: z
-    .strictObject({
-      /** Naming any of the files turns it on too. */
-      enabled: z.boolean().default(false),
-      caFile: pathSchema.optional(),
-      certFile: pathSchema.optional(),
-      keyFile: pathSchema.optional(),
-    })
-    .prefault({}),
-  sasl: z
-    .strictObject({
-      mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']).optional(),
-      username: z.string().optional(),
-      password: secretSchema,
-      passwordFile: pathSchema.optional(),
-    })
-    .prefault({}),
-});
-export type KafkaConfig = z.output<typeof kafkaSchema>;
+import { kafkaSchema } from './kafka.js';
+import { pathSchema, secretSchema, urlSchema } from './settings.js';
 
 export const deploymentShape = {
   kafka: kafkaSchema.prefault({}),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
-import { kafkaSchema } from '../../schemas/deployment.js';
+import { kafkaSchema } from '../../schemas/kafka.js';
 import { isLoopback } from '../http/loopback.js';
 import type { ServeInput, StatelyTarget } from '../pipeline/serve.js';
 import { UserError } from '../program/user-error.js';

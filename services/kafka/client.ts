@@ -1,6 +1,6 @@
 import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { KafkaConfig } from '../../schemas/deployment.js';
+import type { KafkaConfig } from '../../schemas/kafka.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
 import { stopIdleTimers } from './idle-timers.js';

@@ -1,7 +1,7 @@
 import type { Admin, Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
-import type { KafkaConfig } from '../../schemas/deployment.js';
+import type { KafkaConfig } from '../../schemas/kafka.js';
 import type { Metrics } from '../metrics/metrics.js';
 import type { Service } from '../pipeline/service.js';
 import type { Store } from '../store/store.js';

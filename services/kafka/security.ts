@@ -3,7 +3,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import type { SASLOptions } from 'kafkajs';
-import type { KafkaConfig } from '../../schemas/deployment.js';
+import type { KafkaConfig } from '../../schemas/kafka.js';
 import { cannotRead, UserError } from '../program/user-error.js';
 
 const MAX_PEM_BYTES = 4 * 1024 * 1024;

@@ -27,6 +27,11 @@ export class Metrics {
     'Records lost to retention before they were read.',
     ['topic'],
   );
+  private readonly setAside = this.counter(
+    'facts_set_aside_total',
+    'Facts that were left out because the monitor failed on them.',
+    [],
+  );
   private readonly deliveries = this.counter(
     'deliveries_total',
     'Tries to deliver findings to a sink.',
@@ -95,6 +100,10 @@ export class Metrics {
 
   countGap(topic: string, records: number): void {
     this.gaps.inc({ topic }, records);
+  }
+
+  countSetAside(): void {
+    this.setAside.inc();
   }
 
   countDelivery(sink: string, result: 'ok' | 'failed'): void {

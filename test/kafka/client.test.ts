@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { kafkaSchema } from '../../schemas/deployment.js';
+import { kafkaSchema } from '../../schemas/kafka.js';
 import { inSteps, MESSAGES_PER_STEP } from '../../services/kafka/batches.js';
 import { createKafka } from '../../services/kafka/client.js';
 import { decompress } from '../../services/kafka/codecs.js';
