@@ -38,7 +38,7 @@ export class Fleet {
 
   /** Takes in one fact, and returns the findings that changed. `offset` is for the observers. */
   apply(fact: Fact, offset?: number): FindingChange[] {
-    if (fact.kind === 'CaughtUp' && fact.cluster === EVERY_CLUSTER) {
+    if (fact.cluster === EVERY_CLUSTER) {
       return [...this.monitors.keys()]
         .sort()
         .flatMap((name) => this.monitors.get(name)?.apply(fact) ?? []);
