@@ -20,6 +20,8 @@ export const kafkaSchema = z.strictObject({
   findingsTopic: kafkaNameSchema.default('volstate.findings'),
   deadLetterTopic: kafkaNameSchema.default('volstate.dead-letters'),
   group: kafkaNameSchema.default('volstate'),
+  /** For what volstate writes. It reads every codec, whatever this says. */
+  compression: z.enum(['gzip', 'none']).default('gzip'),
   /** How long the partitions of an instance that has died wait for another. */
   sessionTimeout: durationSchema.prefault('30s'),
   tls: z

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
 import { Decompress } from 'fzstd';
-import kafkajs from 'kafkajs';
+import kafkajs, { type CompressionTypes } from 'kafkajs';
+import type { KafkaConfig } from '../../schemas/kafka.js';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */
 const MAX_BATCH_BYTES = 256 * 1024 * 1024;
@@ -76,4 +77,10 @@ export function registerCodecs(): void {
       decompress: (compressed: Buffer) => decompress(codec, compressed),
     });
   }
+}
+
+/** What a producer's `compression` option must be for this `kafka.compression`. */
+export function compressionType(setting: KafkaConfig['compression']): CompressionTypes {
+  const { None, GZIP } = kafkajs.CompressionTypes;
+  return { none: None, gzip: GZIP }[setting];
 }
