@@ -75,6 +75,8 @@ export interface SourceRecord {
   /** For a source that marks its lists: those that are complete, and the start of those under way. */
   listed?: ObjectKind[];
   listing?: Partial<Record<ObjectKind, number>>;
+  /** The kinds that its last heartbeat said it may not list and watch. */
+  forbidden?: ObjectKind[];
   /** It has ended, or is out of touch, since then. */
   heardUntil?: number;
   /** Live: its facts show that it has delivered everything up to then. */

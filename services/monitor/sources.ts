@@ -136,6 +136,10 @@ export class Sources {
 
   heartbeat(fact: Heartbeat): void {
     const source = this.named(fact.source);
+    if (source.forbidden?.join() !== fact.forbidden?.join()) {
+      source.forbidden = fact.forbidden;
+      this.changed(source);
+    }
     for (const kind of fact.forbidden ?? []) {
       if (!source.listed?.includes(kind) && source.listing?.[kind] === undefined) continue;
       source.listed = source.listed?.filter((each) => each !== kind);
