@@ -314,6 +314,10 @@ const sourceEndSchema = envelope.extend({ kind: z.literal('SourceEnd') });
 /** Every finite source has ended: what is still wrong is now suspected. */
 const inputEndSchema = envelope.extend({ kind: z.literal('InputEnd') });
 
+/** An operator has removed the cluster. It is in the fact log, but no cluster's monitor sees it. */
+export const clusterRemovalSchema = envelope.extend({ kind: z.literal('ClusterRemoval') });
+export type ClusterRemoval = z.infer<typeof clusterRemovalSchema>;
+
 export const factSchema = z.discriminatedUnion('kind', [
   podFactSchema,
   claimFactSchema,
