@@ -1,6 +1,7 @@
 import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../schemas/kafka.js';
+import { connectionOptions } from './addresses.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
 import { stopIdleTimers } from './idle-timers.js';
@@ -12,6 +13,12 @@ export const METADATA_MAX_AGE_MS = 5000;
 /** A fetch has room for this many partitions with a backlog; it may leave out any others. */
 export const PARTITIONS_PER_FETCH = 16;
 
+/**
+ * kafkajs logs in again before any request in this last stretch of a SASL session. With its default
+ * of 10 s, a shorter session would need that for every request, and a broker allows one a second.
+ */
+const REAUTHENTICATION_MARGIN_MS = 2000;
+
 /** These log every attempt, a dozen a second in an outage. What fails in the end is logged above. */
 const NOISY_NAMESPACES = /^(?:Connection$|BrokerPool$|SaslAuthenticator)/;
 
@@ -21,9 +28,10 @@ export function createKafka(config: KafkaConfig, log: Logger): Kafka {
   stopIdleTimers();
   return new Kafka({
     clientId: 'volstate',
-    brokers: config.brokers,
+    ...connectionOptions(config.brokers),
     ssl: tlsOptions(config.tls),
     sasl: saslOptions(config.sasl),
+    reauthenticationThreshold: REAUTHENTICATION_MARGIN_MS,
     connectionTimeout: 3000,
     retry: { retries: 3, initialRetryTime: 200, maxRetryTime: 5000 },
     logLevel: logLevel.WARN,

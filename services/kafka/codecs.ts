@@ -1,10 +1,10 @@
-// Decompression for the codecs that Kafka offers. volstate itself writes only gzip.
+// Reads all of Kafka's codecs, and writes gzip and snappy.
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
-import { Decompress } from 'fzstd';
 import kafkajs, { type CompressionTypes } from 'kafkajs';
 import type { KafkaConfig } from '../../schemas/kafka.js';
+import { decompressLz4, decompressZstd, requireWithin } from './frames.js';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */
 const MAX_BATCH_BYTES = 256 * 1024 * 1024;
@@ -12,42 +12,30 @@ const MAX_BATCH_BYTES = 256 * 1024 * 1024;
 /** zlib waits for the main thread after each chunk, so most batches should fit in one or two. */
 const ZLIB_CHUNK_BYTES = 512 * 1024;
 
-interface Lz4 {
-  decompressBound(frame: Uint8Array): number;
-  decompress(frame: Uint8Array, maxBytes: number): Uint8Array;
-}
-type Snappy = () => { decompress(compressed: Buffer): Promise<Uint8Array> };
+type Encoder = (batch: { buffer: Buffer }) => Promise<Buffer>;
+type Snappy = () => { compress: Encoder; decompress(compressed: Buffer): Promise<Uint8Array> };
 
-// Neither package has types.
-const require = createRequire(import.meta.url);
-const lz4: Lz4 = require('lz4js');
-const snappy: Snappy = require('kafkajs-snappy');
+// The package has no types.
+const snappy: Snappy = createRequire(import.meta.url)('kafkajs-snappy');
 
 type Decoder = (compressed: Buffer, maxBytes: number) => Uint8Array | Promise<Uint8Array>;
-
-function requireWithin(bytes: number, maxBytes: number): void {
-  if (bytes > maxBytes) throw new Error(`it expands past the limit of ${maxBytes} bytes`);
-}
 
 const DECODERS = {
   GZIP: (compressed, maxBytes) =>
     promisify(gunzip)(compressed, { maxOutputLength: maxBytes, chunkSize: ZLIB_CHUNK_BYTES }),
   // The library takes no limit, but the format cannot expand more than 22 times.
   Snappy: (compressed) => snappy().decompress(compressed),
-  LZ4: (compressed, maxBytes) =>
-    lz4.decompress(compressed, Math.min(lz4.decompressBound(compressed), maxBytes + 1)),
-  ZSTD(compressed, maxBytes) {
-    const blocks: Uint8Array[] = [];
-    let bytes = 0;
-    new Decompress((block) => {
-      bytes += block.length;
-      requireWithin(bytes, maxBytes);
-      blocks.push(block);
-    }).push(compressed, true);
-    return Buffer.concat(blocks);
-  },
+  LZ4: decompressLz4,
+  ZSTD: decompressZstd,
 } satisfies Record<string, Decoder>;
 export type CodecName = keyof typeof DECODERS;
+
+/** lz4js writes frames of dependent blocks, which Kafka refuses, and fzstd cannot write. */
+const ENCODERS: Partial<Record<CodecName, Encoder>> = {
+  GZIP: ({ buffer }) =>
+    promisify(gzip)(buffer, { level: constants.Z_BEST_SPEED, chunkSize: ZLIB_CHUNK_BYTES }),
+  Snappy: snappy().compress,
+};
 
 export async function decompress(
   codec: CodecName,
@@ -69,11 +57,9 @@ export async function decompress(
 /** kafkajs keeps one table of codecs for the whole process. */
 export function registerCodecs(): void {
   const { CompressionCodecs, CompressionTypes } = kafkajs;
-  const compress = ({ buffer }: { buffer: Buffer }): Promise<Buffer> =>
-    promisify(gzip)(buffer, { level: constants.Z_BEST_SPEED, chunkSize: ZLIB_CHUNK_BYTES });
   for (const codec of Object.keys(DECODERS) as CodecName[]) {
     CompressionCodecs[CompressionTypes[codec]] = () => ({
-      compress: codec === 'GZIP' ? compress : undefined,
+      compress: ENCODERS[codec],
       decompress: (compressed: Buffer) => decompress(codec, compressed),
     });
   }
@@ -81,6 +67,6 @@ export function registerCodecs(): void {
 
 /** What a producer's `compression` option must be for this `kafka.compression`. */
 export function compressionType(setting: KafkaConfig['compression']): CompressionTypes {
-  const { None, GZIP } = kafkajs.CompressionTypes;
-  return { none: None, gzip: GZIP }[setting];
+  const { None, GZIP, Snappy } = kafkajs.CompressionTypes;
+  return { none: None, gzip: GZIP, snappy: Snappy }[setting];
 }

@@ -35,6 +35,9 @@ export function reasonOf(error: unknown): string {
   if (type === 'UNSUPPORTED_SASL_MECHANISM') {
     return 'the SASL login failed: the broker does not offer this kafka.sasl.mechanism';
   }
+  if (type === 'UNSUPPORTED_FOR_MESSAGE_FORMAT' || type === 'UNSUPPORTED_COMPRESSION_TYPE') {
+    return `the broker does not take this kind of batch (${type}); set kafka.compression to none`;
+  }
   if (type === 'ILLEGAL_SASL_STATE' || apiName === 'SaslHandshake') {
     return 'the SASL login failed: this listener expects none';
   }

@@ -1,15 +1,22 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { createRequire } from 'node:module';
+import { createServer } from 'node:net';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { kafkaSchema } from '../../schemas/kafka.js';
 import { inSteps, MESSAGES_PER_STEP } from '../../services/kafka/batches.js';
 import { createKafka } from '../../services/kafka/client.js';
 import { decompress } from '../../services/kafka/codecs.js';
 import { createConsumer } from '../../services/kafka/consumer.js';
+import { reasonOf } from '../../services/kafka/errors.js';
 
 afterEach(() => jest.useRealTimers());
 
 const kafkaWith = (settings: object, log = {}) => createKafka(kafkaSchema.parse(settings), log);
+
+const OAUTH = { tokenUrl: 'https://127.0.0.1/token', clientId: 'me', clientSecret: 'secret' };
+const oauthWith = (changes: object) => ({
+  sasl: { mechanism: 'oauthbearer', oauth: { ...OAUTH, ...changes } },
+});
 
 test.each([
   [{ tls: { certFile: 'a.crt' } }, 'kafka.tls.certFile needs kafka.tls.keyFile'],
@@ -19,8 +26,33 @@ test.each([
   [{ sasl: { username: 'me', password: 'secret' } }, 'kafka.sasl.mechanism: a login needs'],
   [{ sasl: { mechanism: 'plain', password: 'secret' } }, 'needs kafka.sasl.username'],
   [{ sasl: { mechanism: 'plain', username: 'me' } }, 'needs kafka.sasl.password'],
+  [{ sasl: { oauth: OAUTH } }, 'kafka.sasl.oauth needs kafka.sasl.mechanism'],
+  [{ sasl: { ...oauthWith({}).sasl, username: 'me' } }, 'not kafka.sasl.username'],
+  [oauthWith({ tokenUrl: undefined }), 'needs kafka.sasl.oauth.tokenUrl'],
+  [oauthWith({ clientId: undefined }), 'needs kafka.sasl.oauth.clientId'],
+  [oauthWith({ clientSecret: undefined }), 'needs kafka.sasl.oauth.clientSecret'],
+  [oauthWith({ caFile: 'package.json' }), 'kafka.sasl.oauth.caFile: expected certificates'],
+  [oauthWith({ extensions: { auth: 'a' } }), 'expected a name of letters only'],
+  [oauthWith({ extensions: { pool_id: 'a' } }), 'expected a name of letters only'],
+  [oauthWith({ extensions: { pool: 'a\x01b=c' } }), 'expected printable ASCII'],
+  [{ brokers: ['::1:9092'] }, 'or [IPV6]:PORT'],
+  [{ brokers: ['[::g]:9092'] }, 'or [IPV6]:PORT'],
+  [{ brokers: ['[::1]'] }, 'or [IPV6]:PORT'],
 ])('%j is refused by its key', (settings, message) => {
   expect(() => kafkaWith(settings)).toThrow(message);
+});
+
+test('a broker is reached at an IPv6 address', async () => {
+  const broker = createServer((socket) => socket.resume().end()).listen(0, '::1');
+  await once(broker, 'listening');
+  const kafka = kafkaWith({ brokers: [`[::1]:${broker.address().port}`] });
+  const admin = kafka.admin({ retry: { retries: 0 } });
+  await expect(admin.connect().finally(() => broker.close())).rejects.toThrow('Closed connection');
+});
+
+test.each([43, 76])('Produce error %i names the setting that mends it', (code) => {
+  const { createErrorFromCode } = createRequire(import.meta.url)('kafkajs/src/protocol/error');
+  expect(reasonOf(createErrorFromCode(code))).toContain('set kafka.compression to none');
 });
 
 test("kafkajs's log passes on nothing of a broker's answer to a login", () => {
