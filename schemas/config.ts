@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deploymentShape } from './deployment.js';
 import { durationSchema, MINUTE_MS } from './duration.js';
 import { ruleSchema, type TimedRule, timedRuleSchema } from './rules.js';
+import { pathSchema } from './settings.js';
 import { clusterNameSchema } from './watch-record.js';
 
 export const DEFAULT_TIMEOUTS_MS: Readonly<Record<TimedRule, number>> = {
@@ -21,13 +22,22 @@ export const DEFAULT_TIMEOUTS_MS: Readonly<Record<TimedRule, number>> = {
 const timeoutsSchema = z.partialRecord(timedRuleSchema, durationSchema);
 const overridesSchema = z.record(z.string(), z.strictObject({ timeouts: timeoutsSchema }));
 
-/** Everything that decides a verdict. Durations are in milliseconds once parsed. */
+/** How a person's kubectl reaches one cluster. */
+const clusterAccessSchema = z.strictObject({
+  context: z.string().min(1, 'expected a name'),
+  kubeconfig: pathSchema.optional(),
+});
+export type ClusterAccess = z.output<typeof clusterAccessSchema>;
+
+/** Everything that decides what a finding says. Durations are in milliseconds once parsed. */
 export const monitorConfigSchema = z.strictObject({
   timeouts: timeoutsSchema.default({}),
   /** By CSI driver or in-tree plugin name. Beats `timeouts`. */
   drivers: overridesSchema.default({}),
   /** By StorageClass name. Beats `drivers`. */
   storageClasses: overridesSchema.default({}),
+  /** By cluster name, for the commands that findings suggest. */
+  clusters: z.record(clusterNameSchema, clusterAccessSchema).optional(),
   ignore: z
     .strictObject({
       namespaces: z.array(z.string()).default([]),
@@ -51,11 +61,24 @@ export const monitorConfigSchema = z.strictObject({
 });
 export type MonitorConfig = z.output<typeof monitorConfigSchema>;
 
+export const accessTo = (
+  { clusters = {} }: MonitorConfig,
+  cluster: string,
+): ClusterAccess | undefined => (Object.hasOwn(clusters, cluster) ? clusters[cluster] : undefined);
+
+/** `clusters`, with this context for the config's own cluster unless it names one already. */
+export const clustersWith = (
+  { cluster, clusters }: MonitorConfig & { cluster: string },
+  context: string | undefined,
+): MonitorConfig['clusters'] => (context ? { [cluster]: { context }, ...clusters } : clusters);
+
 /** The config file. */
-export const configSchema = monitorConfigSchema.extend({
-  /** The cluster of records that name none. */
-  cluster: clusterNameSchema.default('default'),
-  ...deploymentShape,
-});
+export const configSchema = monitorConfigSchema
+  .extend({
+    /** The cluster of records that name none. */
+    cluster: clusterNameSchema.default('default'),
+    ...deploymentShape,
+  })
+  .overwrite((config) => ({ ...config, clusters: clustersWith(config, config.kube.context) }));
 export type Config = z.output<typeof configSchema>;
 export type ConfigInput = z.input<typeof configSchema>;

@@ -1,17 +1,22 @@
 // Why an incident happened, and what to do, safest first.
+import { hasLostPersistentVolume } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { Failure } from '../../machines/knowledge.js';
 import type { NextStep } from '../../schemas/finding.js';
+import type { VolumeRule } from '../../schemas/rules.js';
 import { whatToFetch } from './gaps.js';
 import type { Incident } from './incident.js';
 import type { Parties } from './parties.js';
 import { recognise } from './recognise.js';
 import { type Names, RUNBOOK } from './runbook.js';
 import { type Explanation, explainSequence } from './sequences.js';
+import { aimedAt } from './steps.js';
 
 export interface Advice {
   cause: string;
   nextSteps: NextStep[];
+  /** The cause names no fault: a volume that is recovering would be given it too. */
+  isOrdinary: boolean;
 }
 
 const MAX_QUOTED_CHARS = 300;
@@ -33,8 +38,28 @@ function ownWords({ message }: Failure): string {
   return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line;
 }
 
-function explainError(incident: Incident, { failure, nodes }: Parties): Explanation | undefined {
+/** Whose error it is, for the rules whose cause may first speak of another step or node. */
+const ERROR_OF: Partial<Record<VolumeRule, string>> = {
+  'attached-elsewhere': 'The waiting node is refused with',
+  'detach-stalled': 'The detach fails with',
+  'detach-while-in-use': 'The detach fails with',
+  'double-attach': 'A detach fails with',
+  'teardown-stalled': 'The unmount fails with',
+  'unmount-stalled': 'The unmount fails with',
+};
+
+function explainError(
+  incident: Incident,
+  parties: Parties,
+  sequence: Explanation | undefined,
+): Explanation | undefined {
   const { rule, mount, notes, namespace } = incident;
+  const { failure, node } = sequence?.detach ?? {
+    failure: parties.failure,
+    node: parties.nodes[0],
+  };
+  // Any move is refused for a while, so a refusal only says again that the volume is held.
+  const isOrdinary = rule === 'attached-elsewhere' && !sequence?.detach;
   const neverMounted =
     rule === 'teardown-stalled' ? mount?.mount.known.trails.mount?.failure : undefined;
   const said = [failure, neverMounted].flatMap((each) =>
@@ -46,7 +71,8 @@ function explainError(incident: Incident, { failure, nodes }: Parties): Explanat
     const { error, name } = match;
     return {
       cause: error.cause.replace('$1', () => name ?? ''),
-      steps: error.steps({ node: nodes[0], namespace, name }),
+      steps: error.steps({ node, namespace, name }),
+      isOrdinary,
     };
   }
   if (failure?.problem === 'volumeMissing')
@@ -55,9 +81,9 @@ function explainError(incident: Incident, { failure, nodes }: Parties): Explanat
     failure?.problem === 'timeout' ||
     failure?.problem === 'multiAttach' ||
     failure === mount?.mount.pod.trails.teardown?.failure;
-  return failure && !isPlain
-    ? { cause: `The error is: ${ownWords(failure)}`, steps: [] }
-    : undefined;
+  if (!failure || isPlain) return undefined;
+  const whose = sequence && !sequence.detach ? ERROR_OF[rule] : undefined;
+  return { cause: `${whose ?? 'The error is'}: ${ownWords(failure)}`, steps: [], isOrdinary };
 }
 
 function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): Names {
@@ -72,13 +98,15 @@ function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): 
     holder: heldBy?.node ?? heldBy?.instance ?? undefined,
     driver,
     isOrphan: isOrphaned(incident),
+    isPvGone: hasLostPersistentVolume(volume) || volume.trails.bind?.failure !== undefined,
+    isClaimTerminating: volume.claims.some((each) => exists(each) && each.deletingAt !== undefined),
   };
 }
 
 export function advise(incident: Incident, parties: Parties): Advice {
   const page = RUNBOOK[incident.rule];
   const sequence = explainSequence(incident, parties);
-  const error = explainError(incident, parties);
+  const error = explainError(incident, parties, sequence);
   const isPhantom = incident.rule === 'phantom-mount-failure';
   const causes = [isPhantom ? page.usualCause : sequence?.cause, error?.cause].filter(Boolean);
   // Where the sequence has its own way out, the rule's general steps would only mislead.
@@ -92,8 +120,11 @@ export function advise(incident: Incident, parties: Parties): Advice {
   const distinct = steps.filter(
     (step, index) => steps.findIndex(({ text }) => text === step.text) === index,
   );
+  const { access } = incident;
+  const aimed = access ? distinct.map((step) => aimedAt(access, step)) : distinct;
   return {
     cause: causes.join(' ') || page.usualCause,
-    nextSteps: distinct.toSorted((a, b) => Number(a.risk !== null) - Number(b.risk !== null)),
+    nextSteps: aimed.toSorted((a, b) => Number(a.risk !== null) - Number(b.risk !== null)),
+    isOrdinary: [sequence, error].every((each) => !each || each.isOrdinary),
   };
 }

@@ -2,7 +2,7 @@
 import { needsVolume } from '../../machines/pod-state.js';
 import type { Finding, Severity } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
-import { advise, isOrphaned } from './advice.js';
+import { type Advice, advise, isOrphaned } from './advice.js';
 import { evidenceOf } from './evidence.js';
 import type { Incident } from './incident.js';
 import { type Parties, partiesOf } from './parties.js';
@@ -20,7 +20,8 @@ export type Description = Omit<
   | 'resolvedAt'
   | 'labels'
   | 'lastedSeconds'
->;
+> &
+  Pick<Advice, 'isOrdinary'>;
 
 interface Words {
   volume: string;
@@ -106,7 +107,7 @@ function severityOf(incident: Incident): Severity {
 
 export function describe(incident: Incident): Description {
   const parties = partiesOf(incident);
-  const { cause, nextSteps } = advise(incident, parties);
+  const { cause, nextSteps, isOrdinary } = advise(incident, parties);
   const [name = null, ...aliases] = incident.names;
   return {
     severity: severityOf(incident),
@@ -123,5 +124,6 @@ export function describe(incident: Incident): Description {
     heldBy: parties.heldBy,
     nextSteps,
     evidence: evidenceOf(incident, parties),
+    isOrdinary,
   };
 }

@@ -5,6 +5,7 @@ import type {
   Sighting,
   VolumeFacts,
 } from '../../machines/knowledge.js';
+import type { ClusterAccess } from '../../schemas/config.js';
 import type { NodeFact } from '../../schemas/fact.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 
@@ -26,6 +27,7 @@ export interface Incident {
   otherVolumes: string[];
   causedBy?: string;
   labels: Record<string, string>;
+  access?: ClusterAccess;
   /** The node with this name or cloud instance id. */
   nodeOf(nameOrInstance: string): NodeFact | undefined;
 }

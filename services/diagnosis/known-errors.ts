@@ -1,6 +1,13 @@
 // What the common errors of drivers, kubelet and the scheduler mean. The first match wins.
 import type { NextStep } from '../../schemas/finding.js';
-import { advice, describeObject, kubeletLog, podsOnNode, REPAIR_FILE_SYSTEM } from './steps.js';
+import {
+  advice,
+  describeObject,
+  disruptive,
+  kubeletLog,
+  podsOnNode,
+  REPAIR_FILE_SYSTEM,
+} from './steps.js';
 
 interface Where {
   node?: string;
@@ -22,6 +29,11 @@ export interface KnownError {
 const say =
   (text: string, risk?: string): KnownError['steps'] =>
   () => [advice(text, risk)];
+
+/** A look that is safe, and then a remedy that takes pods down. */
+const lookThenStop =
+  (look: string, remedy: string, cost: string): KnownError['steps'] =>
+  () => [advice(look), disruptive(remedy, cost)];
 
 const inNamespace = ({ namespace, name }: Where): string | undefined =>
   namespace && name ? `${namespace}/${name}` : name;
@@ -45,7 +57,7 @@ export const KNOWN_ERRORS: KnownError[] = [
     "Secret $1 does not exist in the pod's namespace.",
     (where) => [
       describeObject(
-        'Create the Secret, or correct its name in the pod. Kubelet retries by itself.',
+        'Create the Secret, or correct its name in the pod. Kubelet retries by itself. To see whether it exists by now:',
         'secret',
         inNamespace(where),
       ),
@@ -58,7 +70,7 @@ export const KNOWN_ERRORS: KnownError[] = [
     "ConfigMap $1 does not exist in the pod's namespace.",
     (where) => [
       describeObject(
-        'Create the ConfigMap, or correct its name in the pod. Kubelet retries by itself.',
+        'Create the ConfigMap, or correct its name in the pod. Kubelet retries by itself. To see whether it exists by now:',
         'configmap',
         inNamespace(where),
       ),
@@ -124,7 +136,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     'CSI',
     /operation with the given Volume ID .{0,300}already exists|operation .{0,100}already (?:in progress|exists)/i,
     'An earlier call for this volume is still running, or hung, in the driver.',
-    say("Find the first error in the plugin's log. Restart the plugin once its cause is fixed."),
+    lookThenStop(
+      "Find the first error in the plugin's log: it is the call to fix before any restart.",
+      'Restart the plugin once its cause is fixed.',
+      'mounts that the plugin itself serves, such as FUSE, break on that node',
+    ),
     'an operation with the given Volume ID 0001-0009 already exists',
   ),
   known(
@@ -204,8 +220,10 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Unmount',
     /target is busy|device or resource busy|still mounted by other references|device is in use when/i,
     'A process or another mount on the node still uses the volume.',
-    say(
-      'Find it on the node with findmnt and fuser -m, and stop it. Do not unmount lazily: a detach would then drop its writes.',
+    lookThenStop(
+      'Find it on the node with findmnt and fuser -m. Do not unmount lazily: a detach would then drop its writes.',
+      'Stop that process.',
+      'the process may belong to another pod, or to the node itself',
     ),
     'umount: /var/lib/kubelet/pods/1/mount: target is busy',
   ),
@@ -220,7 +238,13 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Kubelet',
     /PVC is being deleted|persistentvolumeclaim "[^"]{1,253}" is being deleted/i,
     'The claim is Terminating, so no new pod may use it.',
-    say('Set the PV to Retain, let the claim go, and create it again for that PV.'),
+    () => [
+      advice('Set the PV to Retain, so that the disk outlives the claim.'),
+      advice(
+        'Then let the claim go by stopping the pods that use it, and create it again for that PV.',
+        'Can lose data: with reclaim policy Delete, the disk goes with the claim. It also stops those pods. Only when the PV shows Retain.',
+      ),
+    ],
     'error processing PVC shop/data: PVC is being deleted',
   ),
 
@@ -235,7 +259,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     'AWS EBS',
     /stuck in attaching state|expected device to be attached but was/i,
     'The attach is wedged in EC2.',
-    say('Cordon the node and move the pod.'),
+    lookThenStop(
+      'Cordon the node, so that the pod can move to another.',
+      'Delete the pod to move it.',
+      'a pod that no controller owns does not come back',
+    ),
     'attachment of disk "vol-1" failed, expected device to be attached but was attaching',
   ),
   known(
@@ -301,7 +329,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     /rbd image \S+ is still being used|is locked by other nodes/i,
     'Another client still watches or locks the RBD image.',
     () => [
-      advice('rbd status shows the watcher; unmap the image there.'),
+      advice('rbd status shows the watcher: the host that has to unmap the image.'),
+      advice(
+        'Unmount and unmap the image there.',
+        'Can lose data: a forced unmap drops writes in flight. Only when no pod on that host uses the image.',
+      ),
       advice(
         'If that host is unreachable, blocklist it.',
         'Can lose data: its unwritten data is dropped. Only when that host is off or fenced.',
@@ -327,8 +359,10 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Longhorn',
     /hasn't been attached yet|invalid state \w+ for expansion/i,
     'Longhorn has the volume in another state than Kubernetes expects.',
-    say(
-      "Check the volume's state and engine in Longhorn. Scaling the workload to zero and back resets it.",
+    lookThenStop(
+      "Check the volume's state and engine in Longhorn.",
+      'Scale the workload to zero and back, which resets it.',
+      'nothing serves until a new pod is ready',
     ),
     "volume pv hasn't been attached yet",
   ),
@@ -365,7 +399,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Any cloud',
     /only supports offline expansion/i,
     'The driver can only grow a volume that no pod uses.',
-    say('Scale the workload to zero until the resize ends.'),
+    lookThenStop(
+      'Plan for the volume to be offline: the resizer retries by itself once no pod uses it.',
+      'Scale the workload to zero until the resize ends.',
+      'nothing serves until the resize has ended',
+    ),
     'CSI driver x only supports offline expansion and volume is currently in-use',
   ),
   known(
@@ -404,7 +442,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Scheduler',
     /ReadWriteOncePod/,
     'Another pod has the ReadWriteOncePod claim.',
-    say('Stop that pod, or give this one a claim of its own.'),
+    lookThenStop(
+      'Give this pod a claim of its own, or wait until the other has ended.',
+      'Or stop that pod.',
+      'what it serves is down, and one that no controller owns does not come back',
+    ),
     'node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode',
   ),
   known(
@@ -420,7 +462,11 @@ export const KNOWN_ERRORS: KnownError[] = [
     'Scheduler',
     /exceed max volume count|MaxVolumeCount/,
     'The nodes that could take the pod have no free attachment slots.',
-    say('Add a node that the pod may use, or move pods with volumes off those nodes.'),
+    lookThenStop(
+      'Add a node that the pod may use.',
+      'Or move pods with volumes off those nodes.',
+      'each moved pod is down until its volume has followed it',
+    ),
     'node(s) exceed max volume count',
   ),
   known(

@@ -5,6 +5,7 @@ import {
   advice,
   describeObject,
   detachByHand,
+  disruptive,
   driverLog,
   listAttachments,
   REMOVE_POD_DIRECTORY,
@@ -22,6 +23,8 @@ export interface Names {
   holder?: string;
   driver?: string;
   isOrphan?: boolean;
+  isPvGone?: boolean;
+  isClaimTerminating?: boolean;
 }
 
 export interface Page {
@@ -148,8 +151,10 @@ export const RUNBOOK: Record<Rule, Page> = {
       'A claim that a pod still names, a Bound PV, a retained PV, or one that waits for its detach.',
     usualCause:
       'A finalizer has not been removed: its controller is not running, or has not finished.',
-    steps: ({ pv, driver }) => [
-      describeObject('See which finalizers are left.', 'pv', pv),
+    steps: ({ pv, claim, driver, isClaimTerminating }) => [
+      isClaimTerminating
+        ? describeObject('See which finalizers are left on the claim.', 'pvc', claim)
+        : describeObject('See which finalizers are left.', 'pv', pv),
       driverLog(driver, 'provisioner'),
       advice(
         'As a last resort, remove the finalizer.',
@@ -166,10 +171,12 @@ export const RUNBOOK: Record<Rule, Page> = {
     usualCause:
       'Something attached the volume to a second node, and the storage system allowed it.',
     steps: () => [
-      advice(
-        'Check on both nodes that at most one has the volume mounted. If both have, stop both workloads now.',
-      ),
+      advice('Check at once, with findmnt on both nodes, whether both have the volume mounted.'),
       listAttachments('Find the attachment that no pod needs.'),
+      advice(
+        'If both have it mounted, stop both workloads now.',
+        'Stops both workloads, which is the lesser harm: two writers corrupt the file system. Only when both nodes have it mounted.',
+      ),
       detachByHand('the node that no longer needs it'),
     ],
   },
@@ -179,10 +186,12 @@ export const RUNBOOK: Record<Rule, Page> = {
     healthy: 'A detach after the unmount, even if the log says "force detaching" at a retry.',
     usualCause: 'The detach began while the node still listed the volume as in use.',
     steps: ({ node }) => [
-      advice(
-        `Make sure that nothing on ${node ?? 'the old node'} still writes to it: restart its pods, or reboot the node before it rejoins.`,
-      ),
+      advice(`Make sure that nothing on ${node ?? 'the old node'} still writes to it.`),
       advice("Check the application's data for lost writes."),
+      disruptive(
+        'If it is still mounted there, restart the pods that use it, or reboot the node before it rejoins.',
+        'a reboot takes down every pod on the node',
+      ),
       REPAIR_FILE_SYSTEM,
     ],
   },
@@ -195,8 +204,9 @@ export const RUNBOOK: Record<Rule, Page> = {
       advice(
         `Compare the storage system's list of attachments with lsblk on ${node ?? 'the node'}.`,
       ),
-      advice(
-        'Cordon the node and delete the pod, so that the volume is detached and attached afresh.',
+      disruptive(
+        'Cordon the node and delete the pod, so that the volume is detached and attached afresh. Uncordon it afterwards.',
+        'a pod that no controller owns does not come back',
       ),
     ],
   },
@@ -205,13 +215,17 @@ export const RUNBOOK: Record<Rule, Page> = {
     severity: 'critical',
     healthy: 'A PV whose deletion is seen just before that of its claim.',
     usualCause: 'The PV was deleted while it was bound. The disk itself may still exist.',
-    steps: ({ pv }) => [
+    steps: ({ pv, isPvGone }) => [
       advice(
         'Look for the disk in the storage system, in every region and account. Leave running pods alone: they may hold the last copy.',
       ),
-      retainVolume(pv),
+      ...(isPvGone ? [] : [retainVolume(pv)]),
       advice(
-        'If the disk exists, create the PV again with the same name and handle. If not, restore a snapshot.',
+        'If the disk exists, create the PV again with the same name and handle, and with reclaim policy Retain.',
+      ),
+      advice(
+        'If it does not, restore a snapshot.',
+        'Can lose data: what was written since the snapshot is not in it. Only when the disk is known to be gone.',
       ),
     ],
   },

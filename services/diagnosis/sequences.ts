@@ -1,7 +1,7 @@
 // Causes that no message names: only the order of events shows them.
 import { isRecordedAttached } from '../../machines/attachment-state.js';
 import { latest } from '../../machines/evidence.js';
-import type { AttachmentView, MountView } from '../../machines/knowledge.js';
+import type { AttachmentView, Failure, MountView } from '../../machines/knowledge.js';
 import {
   isGone,
   isOnDeadNode,
@@ -18,8 +18,10 @@ import {
   advice,
   deletePod,
   describeObject,
+  disruptive,
   driverLog,
   forceDeletePod,
+  getObject,
   taintOutOfService,
   useRecreate,
 } from './steps.js';
@@ -27,10 +29,22 @@ import {
 export interface Explanation {
   cause: string;
   steps: NextStep[];
+  /** A healthy volume passes through this state too, as does one that is recovering. */
+  isOrdinary?: boolean;
+  /** The node whose failed detach the cause speaks of. Its error is the one to quote. */
+  detach?: { node?: string; failure?: Failure };
 }
 
 /** The controller's wait for an unmount. No flag changes it. */
 const MAX_WAIT_FOR_UNMOUNT_MS = 6 * MINUTE_MS;
+
+const ordinary = (cause: string): Explanation => ({ cause, steps: [], isOrdinary: true });
+
+const failedDetach = ({ nodeName, known }: AttachmentView, cause: string): Explanation => ({
+  cause,
+  steps: [],
+  detach: { node: nodeName, failure: known.trails.detach?.failure },
+});
 
 const label = ({ pod }: MountView): string => podLabel(pod) ?? 'a pod';
 
@@ -42,7 +56,7 @@ function forcedDetachDue(holder: AttachmentView): string {
     leftAt === undefined
       ? 'six minutes after its last pod went'
       : `at about ${new Date(leftAt + MAX_WAIT_FOR_UNMOUNT_MS).toISOString().slice(0, 19)}Z`;
-  return `The controller will force a detach ${when}, unless it restarts first or has that switched off.`;
+  return `The controller will force a detach ${when}, unless it restarts first or runs with --disable-force-detach-on-timeout.`;
 }
 
 function deadHolder(holder: AttachmentView): Explanation {
@@ -54,7 +68,7 @@ function deadHolder(holder: AttachmentView): Explanation {
     nodeName,
   );
   if (node?.outOfService || known.object?.deletingAt !== undefined) {
-    return { cause: `${dead} The controller has stopped waiting for it.`, steps: [] };
+    return ordinary(`${dead} The controller has stopped waiting for it.`);
   }
   const pod = holder.mounts.find(needsVolume);
   if (!pod)
@@ -90,15 +104,24 @@ function livingHolder(
     ? workload?.startsWith('Deployment/') && workload === mounts[0]?.pod.object?.workload
     : old && old[0] === next?.[0];
   if (isOneWorkload && old?.[1] !== next?.[1]) {
+    // A long name is cut short in its pods' names, so the owner's own is better.
+    const namespace = holder.slice(0, holder.indexOf('/') + 1);
+    const deployment = workload ? workload.replace('Deployment/', () => namespace) : old?.[0];
     const rollout = `The rollout keeps ${holder} until its replacement is ready, and the replacement needs the volume that it holds.`;
     return {
       cause: isSeen
         ? `${rollout} This will never clear by itself.`
         : `${rollout} If the old pod is still running, this will never clear by itself.`,
       steps: [
-        useRecreate(old?.[0]),
-        advice(
-          'Or scale the Deployment to zero and back. The workload is down until the volume has moved.',
+        getObject(
+          'Check that the new revision is one that you want to run: the old pod has to stop before it can start.',
+          'deployment',
+          deployment,
+        ),
+        useRecreate(deployment),
+        disruptive(
+          'Or scale the Deployment to zero and back.',
+          'nothing serves until the volume has moved and a new pod is ready',
         ),
       ],
     };
@@ -107,7 +130,7 @@ function livingHolder(
     cause: `Pod ${holder} on another node ${isSeen ? 'uses' : 'was using'} the volume, which only one node can have.`,
     steps: [
       advice('Run both pods on one node, or give them a ReadWriteMany volume or one each.'),
-      deletePod('Or stop the other pod.', holder),
+      deletePod(holder),
     ],
   };
 }
@@ -149,7 +172,7 @@ function stuckOnLiveNode(holder: AttachmentView): Explanation | undefined {
     `Kubelet on ${nodeName} still reports the volume in use.`,
     ...outlook,
   ];
-  return { cause: cause.filter(Boolean).join(' '), steps: [] };
+  return ordinary(cause.filter(Boolean).join(' '));
 }
 
 function whyHeld(
@@ -163,17 +186,11 @@ function whyHeld(
   if (living || !holder) return living;
   const stuck = stuckOnLiveNode(holder);
   if (stuck) return stuck;
-  const isOwn = holder === incident.here;
-  const fails =
-    !isOwn &&
-    holder.known.trails.detach?.failure &&
-    `The detach from ${holder.nodeName} keeps failing.`;
-  const cause =
-    fails ||
-    (incident.rule === 'unmount-stalled' || !holder.known.trails.detach?.failure
-      ? lastPodThere(holder)
-      : undefined);
-  return cause ? { cause, steps: [] } : undefined;
+  const fails = holder.known.trails.detach?.failure !== undefined;
+  if (fails && holder !== incident.here)
+    return failedDetach(holder, `The detach from ${holder.nodeName} keeps failing.`);
+  const cause = incident.rule === 'unmount-stalled' || !fails ? lastPodThere(holder) : undefined;
+  return cause ? ordinary(cause) : undefined;
 }
 
 function whyDetached(here: AttachmentView): string {
@@ -200,6 +217,7 @@ function unreclaimed({ volume, driver }: Incident): Explanation | undefined {
         describeObject("Read the PV's Events.", 'pv', pv.name),
         driverLog(driver, 'provisioner'),
       ],
+      isOrdinary: true,
     }
   );
 }
@@ -230,7 +248,8 @@ export function explainSequence(incident: Incident, parties: Parties): Explanati
       const stuck = parties.holders.find(failsToDetach);
       return (
         stuck &&
-        only(
+        failedDetach(
+          stuck,
           `The detach from ${stuck.nodeName} has not succeeded, and the controller attached the volume to the next node anyway.`,
         )
       );

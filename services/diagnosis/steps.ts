@@ -1,4 +1,5 @@
-// The next steps that findings offer, with their commands filled in.
+// The next steps that findings offer. Every command is made here, and a system test runs each export.
+import type { ClusterAccess } from '../../schemas/config.js';
 import type { NextStep } from '../../schemas/finding.js';
 
 /** One shell word, whatever the input called the thing. */
@@ -13,8 +14,29 @@ function command(...words: (string | undefined)[]): string | null {
   return words.every(isTypable) ? words.map(quote).join(' ') : null;
 }
 
+/** Points a kubectl command at the finding's cluster, so that it cannot run against another. */
+export function aimedAt({ context, kubeconfig }: ClusterAccess, next: NextStep): NextStep {
+  if (!next.command?.startsWith('kubectl ')) return next;
+  const file = kubeconfig === undefined ? [] : [`--kubeconfig=${kubeconfig}`];
+  const flags = command(...file, `--context=${context}`);
+  return { ...next, command: flags && `${next.command} ${flags}` };
+}
+
+/** The kinds that a step can show. */
+export const SHOWN_KINDS = [
+  'configmap',
+  'deployment',
+  'node',
+  'pod',
+  'pv',
+  'pvc',
+  'secret',
+  'volumeattachment',
+] as const;
+type Kind = (typeof SHOWN_KINDS)[number];
+
 /** `kind/name`, which no name can turn into a flag, and the namespace if the label has one. */
-function target(kind: string, label: string | undefined): (string | undefined)[] {
+function target(kind: Kind, label: string | undefined): (string | undefined)[] {
   if (label === undefined) return [undefined];
   const slash = label.indexOf('/');
   const own = `${kind}/${label.slice(slash + 1)}`;
@@ -37,10 +59,10 @@ const step = (
   risk,
 });
 
-export const describeObject = (text: string, kind: string, label: string | undefined): NextStep =>
+export const describeObject = (text: string, kind: Kind, label: string | undefined): NextStep =>
   step(text, ['describe', ...target(kind, label)]);
 
-export const getObject = (text: string, kind: string, label: string | undefined): NextStep =>
+export const getObject = (text: string, kind: Kind, label: string | undefined): NextStep =>
   step(text, ['get', ...target(kind, label), '--output=yaml']);
 
 /** The form in which `check` can judge an incident best. */
@@ -68,12 +90,15 @@ export function kubeletLog(node: string | undefined, why: string): NextStep {
 }
 
 export const controllerLog = (why: string): NextStep =>
-  step(`Fetch the controller manager's log and pass it to volstate check: ${why}.`, [
-    'logs',
-    '--namespace=kube-system',
-    '--selector=component=kube-controller-manager',
-    '--tail=-1',
-  ]);
+  step(
+    `Fetch the controller manager's log and pass it to volstate check: ${why}. On a managed cluster it is in the provider's logs instead.`,
+    [
+      'logs',
+      '--namespace=kube-system',
+      '--selector=component=kube-controller-manager',
+      '--tail=-1',
+    ],
+  );
 
 export const driverLog = (driver: string | undefined, part: string): NextStep =>
   advice(
@@ -88,29 +113,45 @@ export const podsOnNode = (node: string | undefined): NextStep =>
     node && `--field-selector=spec.nodeName=${node}`,
   ]);
 
-export const deletePod = (text: string, pod: string | undefined): NextStep =>
-  step(text, ['delete', ...target('pod', pod)]);
+export const deletePod = (pod: string | undefined): NextStep =>
+  step(
+    'Or delete the other pod. If a controller owns it, scale that down instead, or its replacement may take the volume again.',
+    ['delete', ...target('pod', pod)],
+    'Stops a workload: the pod is shut down, and one that no controller owns does not come back. Only when it may be down.',
+  );
 
 export const useRecreate = (workload: string | undefined): NextStep =>
-  step('Make later rollouts stop the old pod first.', [
-    'patch',
-    ...target('deployment', workload),
-    '--patch={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}',
-  ]);
+  step(
+    'Switch the Deployment to the Recreate strategy. That stops the running pod now, which frees the volume, and stops the old pod first in every later rollout.',
+    [
+      'patch',
+      ...target('deployment', workload),
+      '--patch={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}',
+    ],
+    'Stops a workload: every old pod is stopped at once, and nothing serves until the volume has moved and a new pod is ready. Only when it may be down.',
+  );
 
 const TWO_WRITERS =
   'Can lose data: if the node still runs, its unwritten data is lost and two nodes may write at once. Only when the node is known to be off or fenced.';
 
+/** `kubectl taint` takes no `node/NAME`, and would read any other word as a flag or a taint. */
+const NODE_NAME = /^[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?$/;
+
 export const taintOutOfService = (node: string | undefined): NextStep =>
   step(
-    'Mark the node out of service, so that its pods are removed and its volumes detached at once (1.26 and later). Remove the taint before it rejoins.',
-    ['taint', ...target('node', node), 'node.kubernetes.io/out-of-service=nodeshutdown:NoExecute'],
-    TWO_WRITERS,
+    'Mark the node out of service, so that all its pods are evicted and their volumes detached without waiting (1.26 and later). Remove the taint before it rejoins.',
+    [
+      'taint',
+      'node',
+      NODE_NAME.exec(node ?? '')?.[0],
+      'node.kubernetes.io/out-of-service=nodeshutdown:NoExecute',
+    ],
+    `${TWO_WRITERS} It stops every pod there that does not tolerate the taint.`,
   );
 
 export const forceDeletePod = (pod: string | undefined): NextStep =>
   step(
-    'Or force-delete the pod, which starts the six minutes to a forced detach.',
+    'Or force-delete the pod, which starts the six minutes to a forced detach. None comes if the controller manager runs with --disable-force-detach-on-timeout.',
     ['delete', ...target('pod', pod), '--force', '--grace-period=0'],
     TWO_WRITERS,
   );
@@ -127,6 +168,10 @@ export const retainVolume = (pv: string | undefined): NextStep =>
     ...target('pv', pv),
     '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}',
   ]);
+
+/** A step that takes pods down, with what it costs. */
+export const disruptive = (text: string, cost: string): NextStep =>
+  advice(text, `Stops a workload: ${cost}. Only when it may be down.`);
 
 export const REPAIR_FILE_SYSTEM = advice(
   'Take a snapshot, then check and repair a copy. Never format the disk.',

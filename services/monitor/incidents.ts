@@ -3,6 +3,7 @@ import { isSinglePod, otherHolders } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { suspicion } from '../../machines/mount-state.js';
+import { accessTo } from '../../schemas/config.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { type Incident, podLabel } from '../diagnosis/incident.js';
 import { keyedAs } from './names.js';
@@ -138,6 +139,7 @@ export function incidentOf(
     labels: Object.fromEntries(
       Object.entries(labels).filter((label): label is [string, string] => !!label[1]),
     ),
+    access: accessTo(state.config, state.cluster),
     nodeOf: (id) => state.nodeCalled(id),
   };
 }

@@ -56,7 +56,7 @@ export class Judgement {
     private readonly isEnd: boolean,
   ) {
     this.views = new Views(state, sources, now);
-    this.verdicts = new Verdicts(state, now);
+    this.verdicts = new Verdicts(state, now, isEnd);
   }
 
   run(ids: Set<number>): void {
@@ -78,7 +78,8 @@ export class Judgement {
     }
     for (const volume of volumes) {
       const forgetAt = forgetWhatIsGone(state, volume, views.volume(volume), this.now);
-      if (forgetAt < (volume.wakeAt ?? ALWAYS)) this.setAlarm(volume, forgetAt);
+      const nextAt = Math.min(forgetAt, this.verdicts.reviewAt.get(volume) ?? ALWAYS);
+      if (nextAt < (volume.wakeAt ?? ALWAYS)) this.setAlarm(volume, nextAt);
     }
   }
 

@@ -1,15 +1,17 @@
 // Turns the verdict states of one second's charts into findings: one cause, one finding.
+import { latest, RETRY_CAP_MS } from '../../machines/evidence.js';
 import { namedFailure } from '../../machines/mount-state.js';
+import { graceEndsAt } from '../../machines/pod-state.js';
 import type { Effect } from '../../machines/step.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { Finding, Resolution } from '../../schemas/finding.js';
-import type { VolumeRule } from '../../schemas/rules.js';
-import { describe } from '../diagnosis/describe.js';
-
+import type { Rule, VolumeRule } from '../../schemas/rules.js';
+import { type Description, describe } from '../diagnosis/describe.js';
+import { RUNBOOK } from '../diagnosis/runbook.js';
 import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
 import { incidentOf, mostTelling, type Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
-import type { Instance, PodRecord } from './records.js';
+import type { FindingRecord, Instance, PodRecord, VolumeRecord } from './records.js';
 import { isSameJson } from './same-json.js';
 import type { ClusterState } from './state.js';
 
@@ -25,7 +27,26 @@ interface Entry {
 
 const ONE_PER_POD: VolumeRule[] = ['schedule-blocked', 'teardown-stalled', 'phantom-mount-failure'];
 
+interface OpenFinding extends FindingRecord {
+  /** Since when the fault that it describes has no longer shown. A grace period is not counted. */
+  recoveringSince?: number;
+}
+
+/** The fault that a finding names has given way to a state that any healthy volume goes through. */
+function seemsToRecover(known: Finding, next: Description): boolean {
+  const holder = next.heldBy?.node;
+  return (
+    next.isOrdinary &&
+    next.cause !== known.cause &&
+    known.cause !== RUNBOOK[known.rule].usualCause &&
+    (next.severity === known.severity || next.severity === 'info') &&
+    (!holder || holder === known.heldBy?.node)
+  );
+}
+
 export class Verdicts {
+  /** When to describe a volume's findings again, though no fact may come. */
+  readonly reviewAt = new Map<VolumeRecord, number>();
   private readonly entries = new Map<string, Entry>();
   /** The ids given in this second. */
   private readonly taken = new Set<string>();
@@ -33,6 +54,7 @@ export class Verdicts {
   constructor(
     private readonly state: ClusterState,
     private readonly now: number,
+    private readonly isEnd: boolean,
   ) {}
 
   private entry(id: string, rule: VolumeRule): Entry {
@@ -128,12 +150,34 @@ export class Verdicts {
     return id;
   }
 
+  /**
+   * A recovery takes some steps, and none of them explains the finding. So it keeps its words for
+   * as long as those steps would get by themselves. The end of an input is told as it stands.
+   */
+  private keepsWords(open: OpenFinding, next: Description, { record, volume }: Subject): boolean {
+    const { now, reviewAt } = this;
+    if (this.isEnd || !seemsToRecover(open.finding, next)) return false;
+    const timeoutsMs: Partial<Record<Rule, number>> = volume.timeoutsMs;
+    const graceEnds = volume.mounts.map(graceEndsAt);
+    open.recoveringSince = latest(open.recoveringSince ?? now, ...graceEnds) ?? now;
+    const until = open.recoveringSince + (timeoutsMs[open.finding.rule] ?? RETRY_CAP_MS);
+    if (until <= now) return false;
+    reviewAt.set(record, Math.min(until, reviewAt.get(record) ?? until));
+    return true;
+  }
+
   private write(id: string, { rule, subjects, raise, holders }: Entry, subject: Subject): void {
     const { state } = this;
     const incident = incidentOf(state, rule, subject, subjects);
     const volumeId = subject.record.id;
-    const known = state.tables.findings.get(id)?.finding;
-    const { severity, summary, cause, causedBy, ...details } = describe(incident);
+    const open = state.tables.findings.get(id);
+    const known = open?.finding;
+    const description = describe(incident);
+    if (open && this.keepsWords(open, description, subject)) {
+      state.tables.findings.put({ ...open, holders });
+      return;
+    }
+    const { severity, summary, cause, causedBy, isOrdinary: _, ...details } = description;
     const shown = (at: number | undefined): string | null =>
       at !== undefined && state.meta.isDated ? timeText(at) : null;
     const since = raise?.since ?? this.now;

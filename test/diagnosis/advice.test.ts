@@ -1,11 +1,17 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { ruleSchema } from '../../schemas/rules.js';
 import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
 import { KNOWN_ERRORS } from '../../services/diagnosis/known-errors.js';
 import { recognise } from '../../services/diagnosis/recognise.js';
-import { describeObject, quote } from '../../services/diagnosis/steps.js';
+import { RUNBOOK } from '../../services/diagnosis/runbook.js';
+import {
+  aimedAt,
+  describeObject,
+  quote,
+  taintOutOfService,
+} from '../../services/diagnosis/steps.js';
 import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { volstate } from '../pipeline/program.js';
 import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';
@@ -56,9 +62,13 @@ describe('what only the sequence shows', () => {
     expect(cause).toMatch(
       /keeps app-38\/web-\S+ until its replacement is ready.*never clear by itself/,
     );
-    expect(nextSteps[0].command).toMatch(
-      /^kubectl patch deployment\/web --namespace=app-38 '--patch=.*Recreate/,
-    );
+    expect(nextSteps[1]).toEqual({
+      text: expect.stringContaining('stops the running pod now'),
+      command: expect.stringMatching(
+        /^kubectl patch deployment\/web --namespace=app-38 '--patch=.*Recreate/,
+      ),
+      risk: expect.stringMatching(/^Stops a workload/),
+    });
   });
 
   test('a dead holder whose pod is gone, and when the forced detach will come', () => {
@@ -82,7 +92,7 @@ describe('what only the sequence shows', () => {
     expect(cause).toContain('No forced detach will come while pod shop/web exists');
     expect(nextSteps.map(({ command, risk }) => [command, risk !== null])).toEqual([
       ['kubectl describe node/node-a', false],
-      ['kubectl taint node/node-a node.kubernetes.io/out-of-service=nodeshutdown:NoExecute', true],
+      ['kubectl taint node node-a node.kubernetes.io/out-of-service=nodeshutdown:NoExecute', true],
       ['kubectl delete pod/web --namespace=shop --force --grace-period=0', true],
     ]);
   });
@@ -151,7 +161,99 @@ describe('names in commands', () => {
   test('cannot become a flag, and give no command if they cannot be typed', () => {
     expect(describeObject('', 'pod', '--all').command).toBe('kubectl describe pod/--all');
     expect(describeObject('', 'pod', 'web\u001b[2J').command).toBeNull();
+    for (const name of ['--all', 'key-', 'a=b:NoExecute', undefined])
+      expect(taintOutOfService(name).command).toBeNull();
   });
+});
+
+test("a failed detach is quoted with its own error, and the waiting node's is called that", () => {
+  expect(recorded('detach-never-completes', 'attached-elsewhere').cause).toBe(
+    'The detach from node-a-11 keeps failing. The error is: could not detach volume: the volume is stuck in state "detaching"',
+  );
+  const { c, b, data, web } = running();
+  web.forceDelete();
+  c.pod('next', data)
+    .on(b)
+    .attachFails(data, 'rpc error: desc = volume v is already attached to node node-a');
+  expect(told(c, 'attached-elsewhere').cause).toMatch(
+    /still reports the volume in use\. The waiting node is refused with: volume v is already attached/,
+  );
+});
+
+test('a PV that is gone is not offered for a patch', () => {
+  const { c, data } = running();
+  data.pv.gone();
+  expect(told(c, 'volume-lost').nextSteps.flatMap(({ command }) => command ?? [])).toEqual([]);
+});
+
+test('a claim that does not go is the object to look at, not its PV', () => {
+  const { c, a, data, web } = running();
+  web.leave();
+  data.release(a);
+  data.claim.terminating();
+  expect(told(c, 'delete-stalled').nextSteps[0].command).toBe(
+    'kubectl describe pvc/data --namespace=shop',
+  );
+});
+
+test('no step tells the reader to stop, delete or scale something without a risk line', () => {
+  const steps = [
+    ...Object.values(RUNBOOK).flatMap((page) => page.steps({})),
+    ...KNOWN_ERRORS.flatMap((error) => error.steps({})),
+  ];
+  const harmful = steps.filter(({ text }) =>
+    /(?:^|[,.:] |\b(?:or|and|then) )(?:stop|delete|scale|reboot|detach the|restart (?!kubelet)|remove|move pods)/i.test(
+      text,
+    ),
+  );
+  expect(harmful.length).toBeGreaterThan(10);
+  expect(harmful.filter(({ risk }) => risk === null)).toEqual([]);
+});
+
+describe('the cluster that a command is for', () => {
+  const commands = (settings) =>
+    findingsOf(factsOf(recording('force-deleted-unstage-fails')), settings)
+      .concat(findingsOf(factsOf(recording('rollout-waits-on-itself')), settings))
+      .flatMap(({ nextSteps }) => nextSteps.flatMap(({ command }) => command ?? []));
+
+  test.each([
+    { clusters: { default: { context: "ops' east" } } },
+    { kube: { context: "ops' east" } },
+    { kube: { context: 'in-the-pod' }, clusters: { default: { context: "ops' east" } } },
+  ])('is named in each kubectl command with %j', (settings) => {
+    const plain = commands({});
+    expect(new Set(plain.map((each) => each.split(' ')[0]))).toEqual(
+      new Set(['journalctl', 'kubectl']),
+    );
+    expect(commands(settings)).toEqual(
+      plain.map((each) =>
+        each.startsWith('kubectl') ? `${each} '--context=ops'\\'' east'` : each,
+      ),
+    );
+  });
+
+  test("is never another cluster's", () => {
+    const others = {
+      cluster: 'east',
+      kube: { context: 'e' },
+      clusters: { west: { context: 'w' } },
+    };
+    expect(commands(others)).toEqual(commands({}));
+  });
+
+  test('leaves no command if it cannot be typed', () => {
+    expect(aimedAt({ context: 'a\nb' }, describeObject('', 'pod', 'web')).command).toBeNull();
+  });
+});
+
+test('commands are made in steps.ts alone, whose exports the system test runs', () => {
+  const folder = new URL('../../services/diagnosis/', import.meta.url);
+  const makers = readdirSync(folder, { recursive: true }).filter(
+    (file) =>
+      file.endsWith('.ts') &&
+      /\bcommand:|['"`]kubectl /.test(readFileSync(new URL(file, folder), 'utf8')),
+  );
+  expect(makers).toEqual(['steps.ts']);
 });
 
 describe('the runbook', () => {
