@@ -6,6 +6,9 @@ type KafkaError = Error & { code?: unknown; type?: string; apiName?: string };
 const LOGIN_FAILED = /SASL [\w ]+ authentication failed: (.*)/s;
 const CONNECTION_LOST = /^(?:Closed connection|Connection |Not connected|Request .* timed out)/;
 const NO_ANSWER = 'the broker took the connection, but did not answer';
+/** Later than the start, a request has crossed a re-authentication on its connection. */
+const LOGIN_OUT_OF_TURN = 'the SASL login failed: the broker did not expect one';
+const HUNG_UP = /^Closed connection|ECONNRESET|EPIPE|^Request ApiVersions.* timed out/;
 const TLS_CODE = /^ERR_(?:SSL|TLS)_|^UNABLE_TO_|^EPROTO$|CERT/;
 
 /** kafkajs wraps an error once for each layer of retries. */
@@ -38,9 +41,7 @@ export function reasonOf(error: unknown): string {
   if (type === 'UNSUPPORTED_FOR_MESSAGE_FORMAT' || type === 'UNSUPPORTED_COMPRESSION_TYPE') {
     return `the broker does not take this kind of batch (${type}); set kafka.compression to none`;
   }
-  if (type === 'ILLEGAL_SASL_STATE' || apiName === 'SaslHandshake') {
-    return 'the SASL login failed: this listener expects none';
-  }
+  if (type === 'ILLEGAL_SASL_STATE' || apiName === 'SaslHandshake') return LOGIN_OUT_OF_TURN;
   // kafkajs says this when it retries on a connection whose first request timed out.
   if (message === 'Broker not connected') return NO_ANSWER;
   if (TLS_CODE.test(String(code)) || message.includes('before secure TLS connection')) {
@@ -52,19 +53,23 @@ export function reasonOf(error: unknown): string {
   return message.endsWith(': ') ? `${message}${code}` : withoutLoginAnswer(message);
 }
 
-/** A broker hangs up without a word on a client that lacks what its listener demands. */
-export function cannotUseKafka({ brokers, tls, sasl }: KafkaConfig, error: unknown): string {
-  const reason = reasonOf(error);
+/** What to do about a refusal at the start, where its reason does not say. */
+function hintFor(reason: string, { tls, sasl }: KafkaConfig): string | undefined {
+  const certificate = `${tls.certFile ? 'another' : 'a'} client certificate (kafka.tls.certFile)`;
+  if (/alert .*(?:certificate|unknown ca)/.test(reason)) return `the broker demands ${certificate}`;
+  if (/^the TLS.*(?:unable to|self.signed)/.test(reason)) return 'name its CA in kafka.tls.caFile';
+  if (reason === LOGIN_OUT_OF_TURN) return 'remove kafka.sasl, or use a SASL listener';
+  // A broker hangs up without a word on a client that lacks what its listener demands.
+  if (!HUNG_UP.test(reason) && reason !== NO_ANSWER) return undefined;
   const lacking = [
-    !(tls.enabled || tls.caFile || tls.certFile)
-      ? 'TLS (kafka.tls)'
-      : `${tls.certFile ? 'another' : 'a'} client certificate (kafka.tls.certFile)`,
+    tls.enabled || tls.caFile || tls.certFile ? certificate : 'TLS (kafka.tls)',
     ...(sasl.mechanism ? [] : ['a SASL login (kafka.sasl)']),
   ];
-  const hungUp = /^Closed connection|ECONNRESET|EPIPE|^Request ApiVersions.* timed out/.test(
-    reason,
-  );
-  const hint =
-    hungUp || reason === NO_ANSWER ? `; the broker may demand ${lacking.join(' or ')}` : '';
-  return `cannot use Kafka at ${brokers.join(',')}: ${reason}${hint}`;
+  return `the broker may demand ${lacking.join(' or ')}`;
+}
+
+export function cannotUseKafka(settings: KafkaConfig, error: unknown): string {
+  const reason = reasonOf(error);
+  const hint = hintFor(reason, settings);
+  return `cannot use Kafka at ${settings.brokers.join(',')}: ${reason}${hint ? `; ${hint}` : ''}`;
 }
