@@ -1,5 +1,6 @@
 // What the inspector reads, from the HTTP API or from a report.
 import { z } from 'zod';
+import { MINUTE_MS } from './duration.js';
 import { factSchema } from './fact.js';
 import { checkResultSchema, findingSchema, severitySchema } from './finding.js';
 import { ruleSchema } from './rules.js';
@@ -9,6 +10,9 @@ const count = z.int().min(0);
 
 const MAX_PAGE_SIZE = 100;
 export const MAX_PASTE_BYTES = 8 * 1024 * 1024;
+
+/** A live cluster whose clock is older than this is not being judged. */
+export const FAR_BEHIND_MS = 2 * MINUTE_MS;
 
 export const chartNameSchema = z.enum(['volume', 'attachment', 'mount']);
 export type ChartName = z.infer<typeof chartNameSchema>;
@@ -45,6 +49,26 @@ const sourceStatusSchema = z.object({
 });
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;
 
+export const blindSpotSchema = z
+  .object({
+    reason: z.enum([
+      'no-cluster',
+      'unreadable',
+      'silent',
+      'listing',
+      'behind',
+      'forbidden',
+      'incomplete-list',
+      'missing-input',
+      'unknown',
+    ]),
+    rules: z.array(ruleSchema).describe('Those that it keeps from being judged. It may be none.'),
+    message: z.string(),
+    advice: z.string(),
+  })
+  .describe('One reason why having no findings is not an all-clear.');
+export type BlindSpot = z.infer<typeof blindSpotSchema>;
+
 export const clusterStatusSchema = z.object({
   cluster: z.string(),
   isLive: z.boolean(),
@@ -54,12 +78,18 @@ export const clusterStatusSchema = z.object({
   clock: time.nullable().describe('The event time up to which the cluster has been judged.'),
   revision: count.describe('Grows whenever one of its findings or volumes changes.'),
   sources: z.array(sourceStatusSchema),
+  // The API always gives these two, but a stored status may be older than they are.
+  notJudged: checkResultSchema.shape.notJudged
+    .optional()
+    .describe('The rules that cannot be judged now. `blindSpots` says why.'),
+  blindSpots: z.array(blindSpotSchema).optional(),
 });
 export type ClusterStatus = z.infer<typeof clusterStatusSchema>;
 
 export const statusSchema = z.object({
   now: time.describe("The server's wall time, against which a live source is behind."),
   clusters: z.array(clusterStatusSchema),
+  blindSpots: z.array(blindSpotSchema).describe('Those of no cluster: why none has been heard.'),
 });
 export type Status = z.infer<typeof statusSchema>;
 

@@ -11,6 +11,7 @@ import type { ClusterState, FindingChange } from '../monitor/state.js';
 import { type Archive, detailOf } from './detail.js';
 import { Journal, type VolumeNews } from './journal.js';
 import { statusOf } from './status.js';
+import { statusAt } from './status-now.js';
 
 /** A report is for attaching to a ticket, so it stays within some megabytes. */
 const MAX_VOLUMES = 300;
@@ -104,10 +105,10 @@ export class Recorder {
       frames += detail.frames.length;
     }
     return {
-      status: {
-        now: new Date().toISOString(),
-        clusters: [...statuses.values()].map((status) => ({ ...status, revision: 0 })),
-      },
+      status: statusAt(
+        Date.now(),
+        [...statuses.values()].map((status) => ({ ...status, revision: 0 })),
+      ),
       findings: findings.map((finding) => ({
         finding,
         volumeId: shown.get(owners.get(finding.id))?.volume.id ?? null,

@@ -53,16 +53,17 @@ export function createApi(service: Service, isReady: () => boolean): FastifyInst
   api.get('/readyz', async (_request, reply) =>
     reply.code(isReady() ? 200 : 503).send({ status: isReady() ? 'ready' : 'not ready' }),
   );
-  api.get('/metrics', async (_request, reply) =>
-    reply.type(metrics.registry.contentType).send(await metrics.render()),
-  );
+  api.get('/metrics', async (_request, reply) => {
+    const status = await readStatus(service).catch(() => undefined);
+    return reply.type(metrics.registry.contentType).send(await metrics.render(status));
+  });
   api.get('/api/openapi.json', async () => describeApi());
   addJsonRoutes(api, service);
   addInspectorRoutes(api, service);
   return api;
 }
 
-function addJsonRoutes(api: FastifyInstance, { store }: Service): void {
+function addJsonRoutes(api: FastifyInstance, service: Service): void {
   for (const route of ROUTES) {
     api.get<Record<'Querystring' | 'Params', Record<string, unknown>>>(
       route.path,
@@ -72,7 +73,7 @@ function addJsonRoutes(api: FastifyInstance, { store }: Service): void {
           const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
           return reply.code(400).send({ error: problems.join('; ') });
         }
-        const answer = await route.answer(store, data);
+        const answer = await route.answer(service, data);
         if (answer === undefined) return reply.code(404).send({ error: route.missing });
         return reply.type('application/json').send(answer);
       },
@@ -80,7 +81,7 @@ function addJsonRoutes(api: FastifyInstance, { store }: Service): void {
   }
 }
 
-function addInspectorRoutes(api: FastifyInstance, { store, config }: Service): void {
+function addInspectorRoutes(api: FastifyInstance, service: Service): void {
   let page: Page | undefined;
   api.get('/', async (_request, reply) => {
     page ??= renderPage();
@@ -90,7 +91,7 @@ function addInspectorRoutes(api: FastifyInstance, { store, config }: Service): v
       .send(page.html);
   });
 
-  const statusStream = new StatusStream(() => readStatus(store));
+  const statusStream = new StatusStream(() => readStatus(service));
   api.get('/api/status/stream', { exposeHeadRoute: false }, async (_request, reply) => {
     const stream = statusStream.open();
     if (!stream) return reply.code(429).send({ error: `${MAX_STREAMS} streams are open already` });
@@ -105,7 +106,7 @@ function addInspectorRoutes(api: FastifyInstance, { store, config }: Service): v
     { parseAs: 'buffer', bodyLimit: MAX_PASTE_BYTES },
     (_request, body, done) => done(null, body),
   );
-  const diagnoser = new Diagnoser(config);
+  const diagnoser = new Diagnoser(service.config);
   api.addHook('onClose', () => diagnoser.close());
   api.post<{ Body: Buffer | undefined }>('/api/diagnosis', async (request, reply) => {
     if (!request.body?.length) return reply.code(422).send({ error: 'the paste is empty' });

@@ -12,10 +12,11 @@ import {
   volumePageSchema,
   volumeQuerySchema,
 } from '../../schemas/inspector.js';
+import { statusAt } from '../history/status-now.js';
 import { encodeFindings } from '../pipeline/encoding.js';
+import type { Service } from '../pipeline/service.js';
 import { readFinding, readFindingPage } from '../store/read-findings.js';
 import { readClusters, readVolume, readVolumePage } from '../store/read-volumes.js';
-import type { Store } from '../store/store.js';
 
 export interface Route<Input = unknown> {
   path: string;
@@ -27,15 +28,15 @@ export interface Route<Input = unknown> {
   /** What a 404 says, for a route whose answer can be missing. */
   missing?: string;
   /** A string is JSON already. */
-  answer(store: Store, input: Input): Promise<object | string | undefined>;
+  answer(service: Service, input: Input): Promise<object | string | undefined>;
 }
 
 const route = <Input>(definition: Route<Input>): Route => definition;
 
-export const readStatus = async (store: Store): Promise<Status> => ({
-  now: new Date().toISOString(),
-  clusters: await store.read(readClusters),
-});
+export async function readStatus({ store, metrics }: Service): Promise<Status> {
+  const clusters = await store.read(readClusters);
+  return statusAt(Date.now(), clusters, metrics.unreadableRecords);
+}
 
 export const ROUTES: Route[] = [
   route({
@@ -44,7 +45,7 @@ export const ROUTES: Route[] = [
     summary: 'Every finding, worst first and not paged',
     input: findingSchema.pick({ cluster: true, rule: true, status: true }).partial().strict(),
     output: z.object({ findings: z.array(findingSchema) }),
-    answer: async (store, filter) => encodeFindings(await store.findings(filter)),
+    answer: async ({ store }, filter) => encodeFindings(await store.findings(filter)),
   }),
   route({
     path: '/api/findings/:id',
@@ -53,7 +54,7 @@ export const ROUTES: Route[] = [
     input: z.strictObject({ id: z.string() }),
     output: findingDetailSchema,
     missing: 'no such finding: a resolved one is kept for store.retention',
-    answer: (store, { id }) => store.read((db) => readFinding(db, id)),
+    answer: ({ store }, { id }) => store.read((db) => readFinding(db, id)),
   }),
   route({
     path: '/api/finding-groups',
@@ -61,7 +62,7 @@ export const ROUTES: Route[] = [
     summary: 'A page of findings, worst first, grouped where they share a node or a driver',
     input: findingQuerySchema,
     output: findingPageSchema,
-    answer: (store, query) => store.read((db) => readFindingPage(db, query)),
+    answer: ({ store }, query) => store.read((db) => readFindingPage(db, query)),
   }),
   route({
     path: '/api/volumes',
@@ -69,7 +70,7 @@ export const ROUTES: Route[] = [
     summary: 'A page of volumes, and how many are in each stage',
     input: volumeQuerySchema,
     output: volumePageSchema,
-    answer: (store, query) => store.read((db) => readVolumePage(db, query)),
+    answer: ({ store }, query) => store.read((db) => readVolumePage(db, query)),
   }),
   route({
     path: '/api/volume',
@@ -78,12 +79,12 @@ export const ROUTES: Route[] = [
     input: volumeAddressSchema,
     output: volumeDetailSchema,
     missing: 'no such volume: one that is gone is kept for store.retention',
-    answer: (store, address) => store.read((db) => readVolume(db, address)),
+    answer: ({ store }, address) => store.read((db) => readVolume(db, address)),
   }),
   route({
     path: '/api/status',
     operationId: 'getStatus',
-    summary: "Each cluster's clock and sources",
+    summary: "Each cluster's clock and sources, and what is not judged there",
     input: z.strictObject({}),
     output: statusSchema,
     answer: readStatus,

@@ -2,6 +2,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { severitySchema } from '../../schemas/finding.js';
+import type { Status } from '../../schemas/inspector.js';
 import { ruleSchema } from '../../schemas/rules.js';
 import { censusOf } from '../monitor/census.js';
 import type { Fleet } from '../monitor/fleet.js';
@@ -20,6 +21,7 @@ export class Metrics {
   readonly registry = new Registry();
   private readonly fleets = new Map<number, Fleet>();
   private readonly drivers = new Set<string>();
+  private unreadable = 0;
 
   private readonly records = this.counter('records_total', 'Input records read.', ['result']);
   private readonly gaps = this.counter(
@@ -46,6 +48,11 @@ export class Metrics {
     'open_findings',
     'Open findings in the store, of all instances.',
     ['rule', 'severity'],
+  );
+  private readonly notJudged = this.gauge(
+    'not_judged',
+    'A rule that is not being judged in a cluster, and why, of all instances.',
+    ['cluster', 'rule', 'reason'],
   );
   private readonly instances = this.gauge(
     'chart_instances',
@@ -96,6 +103,11 @@ export class Metrics {
 
   countRecord(result: 'recognised' | 'unreadable', amount = 1): void {
     this.records.inc({ result }, amount);
+    if (result === 'unreadable') this.unreadable += amount;
+  }
+
+  get unreadableRecords(): number {
+    return this.unreadable;
   }
 
   countGap(topic: string, records: number): void {
@@ -137,7 +149,22 @@ export class Metrics {
     }
   }
 
-  async render(): Promise<string> {
+  private showBlindSpots(status: Status | undefined): void {
+    this.notJudged.reset();
+    if (!status) return;
+    const blind = [{ cluster: '', blindSpots: status.blindSpots }, ...status.clusters].filter(
+      ({ blindSpots }) => blindSpots?.length,
+    );
+    for (const { cluster, blindSpots = [] } of blind.slice(0, MAX_SOURCES)) {
+      for (const { reason, rules } of blindSpots) {
+        for (const rule of rules.length > 0 ? rules : [''])
+          this.notJudged.set({ cluster, rule, reason }, 1);
+      }
+    }
+  }
+
+  /** `status` is missing while the store cannot be read. */
+  async render(status?: Status): Promise<string> {
     // While the store is down the other metrics still matter, and a zero would be a lie.
     const counts = await this.store.countOpenFindings().catch(() => undefined);
     for (const gauge of [this.open, this.instances, this.silent, this.lastHeard, this.clock])
@@ -146,6 +173,7 @@ export class Metrics {
       for (const severity of severitySchema.options) this.open.set({ rule, severity }, 0);
     }
     for (const { rule, severity, count } of counts ?? []) this.open.set({ rule, severity }, count);
+    this.showBlindSpots(status);
     const { states, sources, clocks } = censusOf(
       [...this.fleets.values()].flatMap((fleet) => fleet.states()),
     );

@@ -1,6 +1,14 @@
+// Which rules a cluster's input cannot show, and why.
 import type { ObjectFact, ReportFact, Step } from '../../schemas/fact.js';
 import type { NotJudged } from '../../schemas/finding.js';
+import type { BlindSpot } from '../../schemas/inspector.js';
 import { VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
+import {
+  describeFaults,
+  describeMissingInput,
+  type SourceFault,
+} from '../diagnosis/blind-spots.js';
+import { faultsOf, inputOfKind, kindsFollowedBy } from './source-faults.js';
 import type { ClusterState } from './state.js';
 
 interface Needs {
@@ -61,6 +69,15 @@ const NEEDS: Record<VolumeRule, Needs> = {
   'phantom-mount-failure': { anyOf: MOUNT_MESSAGES, needs: 'Events or the kubelet log' },
 };
 
+/** Only its class or its Events tell a claim that is stuck from one that waits for a consumer. */
+const LIVE_NEEDS: Record<VolumeRule, Needs> = {
+  ...NEEDS,
+  'provision-stalled': {
+    anyOf: [['PersistentVolumeClaim', 'StorageClass'], ...MESSAGES],
+    needs: 'PersistentVolumeClaims and StorageClasses, or Events',
+  },
+};
+
 const KUBELET_STEPS: Step[] = [
   'mount',
   'sandbox',
@@ -88,21 +105,81 @@ function hasUnexplainedClaim({ tables }: ClusterState): boolean {
   return false;
 }
 
-export function notJudged(clusters: ClusterState[]): NotJudged[] {
-  const seen = clusters.length > 0 ? clusters.map(({ meta }) => meta.seen) : [[]];
-  const isRaised = (rule: VolumeRule): boolean =>
-    clusters.length === 1 &&
-    clusters.some(({ tables }) =>
-      [...tables.findings.values()].some(({ finding }) => finding.rule === rule),
-    );
+const isMet = ({ anyOf }: Needs, has: (input: string) => boolean): boolean =>
+  anyOf.some((inputs) => inputs.every(has));
+
+const inputsOf = (faults: SourceFault[]): Set<string> =>
+  new Set(faults.flatMap(({ kinds }) => kinds.map(inputOfKind)));
+
+/** The rules that a finite input could not have shown. This reads every volume. */
+function neverShown(state: ClusterState, has: (input: string) => boolean): NotJudged[] {
+  const raised = new Set([...state.tables.findings.values()].map(({ finding }) => finding.rule));
   return VOLUME_RULES.flatMap((rule): NotJudged[] => {
-    if (rule === 'provision-stalled' && clusters.some(hasUnexplainedClaim)) {
+    if (rule === 'provision-stalled' && hasUnexplainedClaim(state)) {
       return [{ rule, needs: "the Pending claim's Events or StorageClass" }];
     }
-    const { anyOf, needs } = NEEDS[rule];
-    const isBlind = seen.some(
-      (had: string[]) => !anyOf.some((set) => set.every((input) => had.includes(input))),
-    );
-    return isBlind && !isRaised(rule) ? [{ rule, needs }] : [];
+    return isMet(NEEDS[rule], has) || raised.has(rule) ? [] : [{ rule, needs: NEEDS[rule].needs }];
   });
+}
+
+const onceEach = (all: NotJudged[]): NotJudged[] =>
+  VOLUME_RULES.flatMap((rule) => all.find((each) => each.rule === rule) ?? []);
+
+/** The rules that the facts so far could not have shown in some cluster. */
+export function notJudged(clusters: ClusterState[]): NotJudged[] {
+  if (clusters.length === 0)
+    return VOLUME_RULES.map((rule) => ({ rule, needs: NEEDS[rule].needs }));
+  return onceEach(
+    clusters.flatMap((state) => neverShown(state, (input) => state.meta.seen.includes(input))),
+  );
+}
+
+/** The rules that would be out of reach even if no source had a fault. */
+function missingFrom(state: ClusterState, has: (input: string) => boolean): NotJudged[] {
+  const { isLive, tables } = state;
+  // Volumes are read only at the end of a finite input, since this is asked at every commit.
+  if (!isLive && [...tables.sources.values()].every(({ heardUntil }) => heardUntil !== undefined))
+    return neverShown(state, has);
+  return VOLUME_RULES.flatMap((rule) =>
+    isMet(LIVE_NEEDS[rule], has) ? [] : { rule, needs: LIVE_NEEDS[rule].needs },
+  );
+}
+
+const FAULTS = ['silent', 'listing', 'forbidden', 'incomplete-list'] as const;
+
+/** What is not being judged in a cluster as it stands, and why. */
+export function blindSpotsOf(state: ClusterState): {
+  notJudged: NotJudged[];
+  blindSpots: BlindSpot[];
+} {
+  const { meta, tables, isLive } = state;
+  const needsOf = isLive ? LIVE_NEEDS : NEEDS;
+  const sources = [...tables.sources.values()];
+  const faults = sources.flatMap((source) => faultsOf(source, state));
+  const followed = new Set(sources.flatMap(kindsFollowedBy).map(inputOfKind));
+  const lost = inputsOf(faults);
+  const has = (input: string): boolean =>
+    followed.has(input) || (meta.seen.includes(input) && !lost.has(input));
+
+  const lacking: NotJudged[] = [];
+  const blindSpots = FAULTS.flatMap((reason): BlindSpot[] => {
+    const own = faults.filter((fault) => fault.reason === reason);
+    if (own.length === 0) return [];
+    const inputs = inputsOf(own);
+    const isToBlame = (needs: Needs): boolean =>
+      !isMet(needs, has) && needs.anyOf.flat().some((input) => inputs.has(input) && !has(input));
+    // A list holds up the whole cluster, whatever its other sources show.
+    const rules = VOLUME_RULES.filter((rule) => reason === 'listing' || isToBlame(needsOf[rule]));
+    for (const rule of rules)
+      lacking.push({ rule, needs: reason === 'listing' ? 'the list to end' : needsOf[rule].needs });
+    return [{ reason, rules, ...describeFaults(reason, own, isLive) }];
+  });
+
+  const missing = missingFrom(state, (input) => meta.seen.includes(input) || lost.has(input));
+  if (missing.length > 0) {
+    const needs = missing.map((each) => each.needs);
+    const rules = missing.map(({ rule }) => rule);
+    blindSpots.push({ reason: 'missing-input', rules, ...describeMissingInput(needs, isLive) });
+  }
+  return { notJudged: onceEach([...missing, ...lacking]), blindSpots };
 }

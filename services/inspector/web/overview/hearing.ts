@@ -1,8 +1,5 @@
 // How well a cluster is heard.
-import { MINUTE_MS } from '../../../../schemas/duration.js';
-import type { ClusterStatus } from '../../../../schemas/inspector.js';
-
-const FAR_BEHIND_MS = 2 * MINUTE_MS;
+import { type ClusterStatus, FAR_BEHIND_MS } from '../../../../schemas/inspector.js';
 
 /** Worst first. */
 export const HEARINGS = ['silent', 'unheard', 'listing', 'behind', 'heard', 'ended'] as const;

@@ -5,14 +5,15 @@ import { Badge } from '../badges.js';
 import { formatCount } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
-import { Notice, Progress, useTitle } from '../states.js';
+import { Progress, useTitle } from '../states.js';
+import { BlindSpots } from './blind-spots.js';
 import { Filters } from './filters.js';
 import { FindingList } from './finding-list.js';
 import './overview.css';
 import { pageOf } from './pager.js';
 import { ReportLimits } from './report-limits.js';
 import { Sources } from './sources.js';
-import { doubtsOf, isFiltered, verdictOf } from './verdict.js';
+import { isFiltered, verdictOf } from './verdict.js';
 import { VolumeList } from './volume-list.js';
 
 export function Overview({ query }: { query: OverviewQuery }): VNode {
@@ -44,11 +45,7 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
         </div>
         <Filters query={query} />
       </div>
-      {doubtsOf(scope.status, query.cluster).map(({ label, text }) => (
-        <Notice key={label} tone="warning" label={label}>
-          {text}
-        </Notice>
-      ))}
+      <BlindSpots chosen={query.cluster} />
       <div class="overview">
         <div class="page-stack">
           <Progress what="the findings" loaded={loaded} />

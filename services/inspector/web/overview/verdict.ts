@@ -1,9 +1,13 @@
 // The overview's headline. An empty list is an all-clear only when nothing casts doubt on it.
-import type { Report, Status } from '../../../../schemas/inspector.js';
+import {
+  type BlindSpot,
+  blindSpotSchema,
+  type Report,
+  type Status,
+} from '../../../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../../../schemas/rules.js';
-import { plural, someNames } from '../format.js';
+import { plural } from '../format.js';
 import type { OverviewQuery } from '../route.js';
-import { type Hearing, hearingOf } from './hearing.js';
 
 export interface Circumstances {
   status: Status;
@@ -17,27 +21,29 @@ export interface Verdict {
   meaning: string | null;
 }
 
-export interface Doubt {
-  label: string;
-  text: string;
+export interface SharedBlindSpot extends BlindSpot {
+  key: string;
+  clusters: string[];
 }
 
-const DOUBTS: [Hearing, label: string, consequence: string][] = [
-  ['silent', 'Silent source', 'Timeouts that it could clear are held, so a stall may go unseen.'],
-  ['unheard', 'Not heard', 'Nothing has come from there yet.'],
-  ['listing', 'Still listing', 'Volumes are not fully judged until the list ends.'],
-  ['behind', 'Behind', 'What happened there lately has not been judged yet.'],
-];
-
-/** Why the findings of the chosen cluster, or of all, may be incomplete. */
-export function doubtsOf({ clusters, now }: Status, chosen: string | undefined): Doubt[] {
-  return DOUBTS.flatMap(([hearing, label, consequence]) => {
-    const names = clusters
-      .filter((each) => (chosen ?? each.cluster) === each.cluster)
-      .filter((each) => hearingOf(each, now) === hearing)
-      .map(({ cluster }) => cluster);
-    return names.length > 0 ? { label, text: `In ${someNames(names)}. ${consequence}` } : [];
-  });
+/** Those of the chosen cluster, or of all, worst first. Clusters that have the same one share it. */
+export function blindSpotsOf(status: Status, chosen: string | undefined): SharedBlindSpot[] {
+  const shared = new Map<string, SharedBlindSpot>();
+  const add = (spot: BlindSpot, ...clusters: string[]): void => {
+    const key = [spot.message, ...spot.rules].join();
+    shared.set(key, {
+      ...spot,
+      key,
+      clusters: [...(shared.get(key)?.clusters ?? []), ...clusters],
+    });
+  };
+  for (const spot of status.blindSpots) add(spot);
+  for (const { cluster, blindSpots = [] } of status.clusters) {
+    if ((chosen ?? cluster) === cluster) for (const spot of blindSpots) add(spot, cluster);
+  }
+  const rank = ({ reason }: BlindSpot): number =>
+    blindSpotSchema.shape.reason.options.indexOf(reason);
+  return [...shared.values()].sort((a, b) => rank(a) - rank(b));
 }
 
 export const isFiltered = ({ cluster, namespace, rule, search, group }: OverviewQuery): boolean =>
@@ -63,11 +69,15 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
   if (given.isDisconnected) {
     return say('No open findings when last connected', 'A volume may have got stuck since.');
   }
-  if (doubtsOf(status, undefined).length > 0) {
-    return say('No open findings, but not all is heard', 'This is not an all-clear: see above.');
-  }
   if (report && (report.notJudged.length > 0 || report.read.unreadable > 0)) {
     return say('No open findings in what could be judged', 'This is not an all-clear: see below.');
+  }
+  if (blindSpotsOf(status, undefined).length > 0) {
+    const isBlind = status.clusters.every((each) => each.notJudged?.length === VOLUME_RULES.length);
+    const headline = isBlind
+      ? 'Nothing could be judged'
+      : 'No open findings in what could be judged';
+    return say(headline, 'This is not an all-clear: see above.');
   }
   return say('No open findings', 'No volume is stuck, as far as the sources show.');
 }

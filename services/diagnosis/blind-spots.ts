@@ -1,0 +1,101 @@
+// Why something is not judged, in words, and what to do about it.
+import type { ObjectKind } from '../../schemas/fact.js';
+import type { BlindSpot } from '../../schemas/inspector.js';
+
+/** What keeps a source's objects from being known. */
+export interface SourceFault {
+  reason: 'silent' | 'listing' | 'forbidden' | 'incomplete-list';
+  source: string;
+  kinds: ObjectKind[];
+}
+
+type Words = Pick<BlindSpot, 'message' | 'advice'>;
+
+/** No fewer than the kinds, so that each is named. */
+const MAX_NAMES = 8;
+const LIST = new Intl.ListFormat('en-GB');
+
+function listOf(all: string[]): string {
+  const names = [...new Set(all)].sort();
+  const rest = names.splice(MAX_NAMES);
+  return LIST.format(rest.length > 0 ? [...names, `${rest.length} more`] : names);
+}
+
+const pluralOf = (kind: ObjectKind): string => (kind.endsWith('s') ? `${kind}es` : `${kind}s`);
+
+/** `faults` all have this reason. */
+export function describeFaults(
+  reason: SourceFault['reason'],
+  faults: SourceFault[],
+  isLive: boolean,
+): Words {
+  const sources = listOf(faults.map(({ source }) => source));
+  const kinds = listOf(faults.flatMap((fault) => fault.kinds.map(pluralOf)));
+  switch (reason) {
+    case 'silent':
+      return {
+        message: `No heartbeat comes from the collector ${sources}, so the timeouts that rely on it are held.`,
+        advice:
+          "Read the collector's log. It may be down, unable to reach the API server or Kafka, or forbidden to list every kind.",
+      };
+    case 'listing':
+      return {
+        message: `The collector ${sources} has not finished listing, and half a list is not judged.`,
+        advice:
+          "A large cluster takes some minutes. If it lasts, read the collector's log: it may be unable to use the API server.",
+      };
+    case 'forbidden':
+      return {
+        message: `The collector ${sources} is forbidden to list and watch ${kinds}.`,
+        advice: isLive
+          ? 'Grant it list and watch on them in a ClusterRole. It tries again at least once a minute.'
+          : 'Grant it list and watch on them in a ClusterRole, and collect again.',
+      };
+    case 'incomplete-list':
+      return {
+        message: `There is no complete list of ${kinds} from ${sources}, so some may be unknown or out of date. A list was cut short or damaged, or records were lost after it.`,
+        advice: isLive
+          ? 'Restart the collector, which lists everything again. The log of serve names unreadable and lost records.'
+          : 'Collect again, until after the first heartbeat.',
+      };
+  }
+}
+
+export const describeMissingInput = (needs: string[], isLive: boolean): Words => ({
+  message: `The input lacks what these rules need: ${[...new Set(needs)].join('; ')}.`,
+  advice: isLive
+    ? 'Run volstate collect for this cluster, under the same cluster name. It sends all that the rules need.'
+    : 'Add those to the input, or run volstate check --kube on the cluster.',
+});
+
+/** `sources` are the late ones, where others are on time. */
+export const describeLateClock = (clock: string, sources: string[]): Words => ({
+  message: `Nothing after ${clock} has been judged${sources.length > 0 ? `: the clock waits for ${listOf(sources)}` : ''}.`,
+  advice:
+    sources.length > 0
+      ? "Check whether that source is sending a backlog, and whether its host's clock is right."
+      : "Check that serve is reading and has no backlog (/readyz, volstate_lag_records), and that its clock and the sources' are right.",
+});
+
+export const NO_CLOCK: Words = {
+  message: 'Records have come, but none has been judged yet.',
+  advice:
+    'They wait until every input partition has been read. If this lasts, check /readyz and volstate_lag_records.',
+};
+
+export const NO_CLUSTER: Words = {
+  message: 'No cluster has been heard: the input is empty, unreadable or not about volumes.',
+  advice:
+    'Check that a collector or a shipper writes to the input that serve reads, and look for skipped records in the log of serve.',
+};
+
+export const describeUnreadable = (records: number): Words => ({
+  message: `No cluster has been heard, and ${records} of the input's records could not be read.`,
+  advice:
+    'The log of serve says why. On Kafka, the dead-letter topic has each record with the reason.',
+});
+
+export const OLDER_STATUS: Words = {
+  message: 'An older volstate stored this status, and did not say what it could judge.',
+  advice: 'Upgrade every instance of serve that shares this store.',
+};
