@@ -9,6 +9,7 @@ import { Diagnoser } from './diagnosis.js';
 import { describeApi } from './openapi.js';
 import { ROUTES, readStatus } from './routes.js';
 import { MAX_STREAMS, StatusStream } from './status-stream.js';
+import { UPLOAD_LIMITS, type UploadLimits, Uploads } from './uploads.js';
 
 /** Probes and links carry no token, and these answers tell nothing of any cluster. */
 const OPEN_ROUTES = ['/healthz', '/readyz', '/'];
@@ -19,9 +20,13 @@ const OWN_ERRORS: Record<string, string> = {
 };
 
 /** The inspector and the HTTP API. No route changes anything. */
-export function createApi(service: Service, isReady: () => boolean): FastifyInstance {
+export function createApi(
+  service: Service,
+  isReady: () => boolean,
+  limits: UploadLimits = UPLOAD_LIMITS,
+): FastifyInstance {
   const { config, log, metrics } = service;
-  const api = fastify({ forceCloseConnections: true });
+  const api = fastify({ forceCloseConnections: true, requestTimeout: limits.totalMs });
 
   api.addHook('onRequest', async (request, reply) => {
     reply.headers({
@@ -60,6 +65,7 @@ export function createApi(service: Service, isReady: () => boolean): FastifyInst
   api.get('/api/openapi.json', async () => describeApi());
   addJsonRoutes(api, service);
   addInspectorRoutes(api, service);
+  addDiagnosisRoute(api, service, new Uploads(limits));
   return api;
 }
 
@@ -98,7 +104,9 @@ function addInspectorRoutes(api: FastifyInstance, service: Service): void {
     // nginx would hold the events back otherwise.
     return reply.type('text/event-stream').header('x-accel-buffering', 'no').send(stream);
   });
+}
 
+function addDiagnosisRoute(api: FastifyInstance, { config }: Service, uploads: Uploads): void {
   // Another site's page cannot send this type without a preflight, which nothing here answers.
   api.removeAllContentTypeParsers();
   api.addContentTypeParser(
@@ -106,7 +114,10 @@ function addInspectorRoutes(api: FastifyInstance, service: Service): void {
     { parseAs: 'buffer', bodyLimit: MAX_PASTE_BYTES },
     (_request, body, done) => done(null, body),
   );
-  const diagnoser = new Diagnoser(service.config);
+  api.addHook('preParsing', async ({ method }, reply, body) =>
+    method === 'GET' || method === 'HEAD' ? body : uploads.bounded(body, reply.raw),
+  );
+  const diagnoser = new Diagnoser(config);
   api.addHook('onClose', () => diagnoser.close());
   api.post<{ Body: Buffer | undefined }>('/api/diagnosis', async (request, reply) => {
     if (!request.body?.length) return reply.code(422).send({ error: 'the paste is empty' });

@@ -92,10 +92,11 @@ export function describeApi(): object {
         post: {
           ...operation('diagnose', 'Diagnoses the body as `check` would, and stores nothing', {
             200: json('The diagnosis', reportSchema),
+            408: json('The upload stalled'),
             413: json('The body is too large, or takes too much time or memory'),
             415: json('The body is not sent as application/octet-stream'),
             422: json('Nothing in the body was recognised, or too much of it is damaged'),
-            429: json('Other bodies are being diagnosed'),
+            429: json('Other bodies are being sent or diagnosed'),
           }),
           requestBody: {
             description: `Text, gzip or tar, of at most ${MAX_PASTE_BYTES} bytes`,
