@@ -65,6 +65,14 @@ export class AlertmanagerSink implements Sink {
     await this.resend();
   }
 
+  /**
+   * Alertmanager takes JSON at this path and never asks for a wait, so such an answer is a proxy's.
+   * Staying away for longer would let the leases run out, which reads as a recovery.
+   */
+  boundWait(waitMs: number): number {
+    return Math.min(waitMs, MIN_LEASE_MS / RESENDS_PER_LEASE);
+  }
+
   /** A lease that ran out because the store is down would read as a recovery. */
   async withoutStore(): Promise<void> {
     if (Date.now() >= this.resendAt && this.open.size > 0) await this.resend();
@@ -145,10 +153,14 @@ export class AlertmanagerSink implements Sink {
 
   /** Halves a refused batch until the alerts at fault stand alone, and gives only those up. */
   private async sendOrSplit(alerts: Alert[]): Promise<void> {
-    if ((await this.post(alerts)) === 'accepted') return;
+    const answer = await this.post(alerts);
+    if (answer === 'accepted') return;
     if (alerts.length === 1) {
       const finding = alerts[0]?.labels.finding_id;
-      this.service.log.error({ sink: this.name, finding }, 'Alertmanager refused an alert');
+      this.service.log.error(
+        { sink: this.name, finding, ...answer },
+        'Alertmanager refused an alert',
+      );
       return;
     }
     const half = Math.ceil(alerts.length / 2);

@@ -1,17 +1,32 @@
 // Posts JSON to an address that may hold secrets in its user, path or query.
 import { unescape as percentDecode } from 'node:querystring';
+import { reasonIn, retryAfterMs } from './answer.js';
 
 const REQUEST_TIMEOUT_MS = 10_000;
 
 /** These answers are about the body, so sending the same one again cannot help. */
 const REFUSALS = new Set([400, 413, 422]);
 
+/** These are about the address or the media type, so every body would get the same. */
+const DEAD_ENDS = new Set([410, 415]);
+
+/** Shorter parts of a URL are words, not keys. */
+const MIN_KEY_LENGTH = 8;
+
 /** The receiver did not judge the body. The message holds no secret. */
 export class DeliveryError extends Error {
   override name = 'DeliveryError';
+
+  /** `waitMs` is how long the receiver wants to be left alone, which may be for ever. */
+  constructor(
+    message: string,
+    readonly waitMs = 0,
+  ) {
+    super(message);
+  }
 }
 
-type Answer = 'accepted' | 'refused';
+type Answer = 'accepted' | { status: number; reason: string };
 
 /** Resolves once the receiver has judged the body. Any other outcome rejects, and may be retried. */
 export type Post = (body: unknown) => Promise<Answer>;
@@ -31,6 +46,17 @@ function authorization({ url, token }: Endpoint): Record<string, string> {
   return { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
 }
 
+/** Longest first, since one may hold another. */
+function secretsOf(endpoint: Endpoint): string[] {
+  const { username, password, pathname, search } = endpoint.url;
+  const credentials = authorization(endpoint).authorization?.replace(/^\w+ /, '') ?? '';
+  const keys = (pathname + search).split(/[/?&=]/).filter(({ length }) => length >= MIN_KEY_LENGTH);
+  return [credentials, password || username, pathname, search.slice(1), ...keys]
+    .flatMap((secret) => [secret, percentDecode(secret)])
+    .filter(({ length }) => length > 1)
+    .sort((a, b) => b.length - a.length);
+}
+
 /** Fetch's own messages can quote the URL or a header; those of the network beneath it do not. */
 function safeReason(error: unknown): string {
   if (error instanceof DOMException) return 'no answer in time';
@@ -41,6 +67,7 @@ function safeReason(error: unknown): string {
 export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
   const headers = { 'content-type': endpoint.contentType, ...authorization(endpoint) };
   const { origin, pathname, search } = endpoint.url;
+  const secrets = secretsOf(endpoint);
   return async (body) => {
     stopping.throwIfAborted();
     // AbortSignal.any would leave a reference on `stopping` for every request.
@@ -49,6 +76,7 @@ export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
     const timer = setTimeout(abort, endpoint.timeoutMs ?? REQUEST_TIMEOUT_MS);
     stopping.addEventListener('abort', abort);
     let response: Response;
+    let reason = '';
     try {
       response = await fetch(origin + pathname + search, {
         method: 'POST',
@@ -58,7 +86,9 @@ export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
         redirect: 'manual',
         signal: request.signal,
       });
-      await response.body?.cancel();
+      if (REFUSALS.has(response.status) || DEAD_ENDS.has(response.status))
+        reason = await reasonIn(response, secrets);
+      else await response.body?.cancel();
     } catch (error) {
       throw new DeliveryError(safeReason(error));
     } finally {
@@ -66,7 +96,13 @@ export function poster(endpoint: Endpoint, stopping: AbortSignal): Post {
       stopping.removeEventListener('abort', abort);
     }
     if (response.ok) return 'accepted';
-    if (REFUSALS.has(response.status)) return 'refused';
-    throw new DeliveryError(`the answer was HTTP ${response.status}`);
+    const { status } = response;
+    const waitMs = retryAfterMs(response.headers);
+    // With Retry-After, a 413 says that the limit is a passing one.
+    if (REFUSALS.has(status) && (status !== 413 || waitMs === undefined)) return { status, reason };
+    throw new DeliveryError(
+      `the answer was HTTP ${status}${reason && `: ${reason}`}`,
+      waitMs ?? (DEAD_ENDS.has(status) ? Number.POSITIVE_INFINITY : 0),
+    );
   };
 }

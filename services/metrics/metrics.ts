@@ -39,6 +39,11 @@ export class Metrics {
     'Tries to deliver findings to a sink.',
     ['sink', 'result'],
   );
+  private readonly paused = this.gauge(
+    'sink_paused',
+    'Whether a sink is left alone because its receiver asked for that.',
+    ['sink'],
+  );
   private readonly lag = this.gauge(
     'lag_records',
     'Records of a partition that are not yet processed.',
@@ -120,6 +125,10 @@ export class Metrics {
 
   countDelivery(sink: string, result: 'ok' | 'failed'): void {
     this.deliveries.inc({ sink, result });
+  }
+
+  setSinkPaused(sink: string, isPaused: boolean): void {
+    this.paused.set({ sink }, Number(isPaused));
   }
 
   /** `undefined` for a partition that this instance has given up. */

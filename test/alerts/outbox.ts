@@ -64,11 +64,15 @@ export async function outbox(settings) {
   const sinks = sinksOf(config);
   const logs: string[] = [];
   const counts: string[] = [];
+  const paused = new Map<string, boolean>();
   const service = {
     config,
     store,
     log: pino({}, { write: (line) => logs.push(line) }),
-    metrics: { countDelivery: (sink, result) => counts.push(`${sink} ${result}`) },
+    metrics: {
+      countDelivery: (sink, result) => counts.push(`${sink} ${result}`),
+      setSinkPaused: (sink, isPaused) => paused.set(sink, isPaused),
+    },
   };
   const known = new Set();
   let offset = 0;
@@ -78,6 +82,7 @@ export async function outbox(settings) {
     sinks,
     logs,
     counts,
+    paused,
     /** Returns what stops the deliveries. */
     start() {
       const stopping = new AbortController();
@@ -109,14 +114,19 @@ export async function outbox(settings) {
   };
 }
 
-/** An HTTP server on loopback. `answer` gives a request's status, or nothing to leave it hanging. */
-export async function receiver(answer = (_body): number | undefined => 200) {
+/**
+ * An HTTP server on loopback. `answer` gives a request's status, alone or with `headers` and
+ * `text`, or nothing to leave it hanging.
+ */
+export async function receiver(answer = (_body, _request): number | object | undefined => 200) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString() || 'null');
-    const status = answer(body);
-    requests.push({ url: request.url, headers: request.headers, body, status });
-    if (status) response.writeHead(status, { location: '/elsewhere' }).end();
+    const given = answer(body, request);
+    const { status, headers, text } = typeof given === 'object' ? given : { status: given };
+    const at = performance.now();
+    requests.push({ url: request.url, headers: request.headers, body, status, at });
+    if (status) response.writeHead(status, { location: '/elsewhere', ...headers }).end(text);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   cleanups.push(() => {
