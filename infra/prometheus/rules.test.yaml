@@ -156,3 +156,72 @@ tests:
           - exp_labels: { severity: info, step: attach, driver: slow }
             exp_annotations:
               summary: "Over a tenth of the attach steps of slow take more than a minute."
+
+  - name: a sink that has stopped trying is failing too
+    interval: 1m
+    input_series:
+      - series: 'volstate_sink_paused{instance="a", sink="webhook"}'
+        values: 1x30
+      - series: 'volstate_sink_paused{instance="a", sink="alertmanager:a:9093"}'
+        values: 1x2 0x27
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: VolstateDeliveryFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, sink: webhook }
+            exp_annotations:
+              summary: "Deliveries to webhook keep failing."
+
+  - name: one alert for each lasting reason that has none of its own
+    interval: 1m
+    input_series:
+      - series: 'volstate_not_judged{instance="a", cluster="east", rule="detach-stalled", reason="forbidden"}'
+        values: 1x19 stale
+      - series: 'volstate_not_judged{instance="b", cluster="east", rule="double-attach", reason="forbidden"}'
+        values: 1x19 stale
+      - series: 'volstate_not_judged{instance="a", cluster="west", rule="volume-lost", reason="listing"}'
+        values: 1x9 stale
+      - series: 'volstate_not_judged{instance="a", cluster="north", rule="volume-lost", reason="silent"}'
+        values: 1x30
+      - series: 'volstate_not_judged{instance="a", cluster="south", reason="forbidden"}'
+        values: 1x30
+    alert_rule_test:
+      - { eval_time: 9m, alertname: VolstateRulesNotJudged, exp_alerts: [] }
+      - eval_time: 16m
+        alertname: VolstateRulesNotJudged
+        exp_alerts:
+          - exp_labels: { severity: warning, cluster: east, reason: forbidden }
+            exp_annotations:
+              summary: "Rules are not judged in east (forbidden). The inspector says which, and what to do."
+      - { eval_time: 22m, alertname: VolstateRulesNotJudged, exp_alerts: [] }
+
+  - name: hearing no cluster at all is told too
+    interval: 1m
+    input_series:
+      - series: 'volstate_not_judged{instance="a", rule="volume-lost", reason="no-cluster"}'
+        values: 1x20
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: VolstateRulesNotJudged
+        exp_alerts:
+          - exp_labels: { severity: warning, reason: no-cluster }
+            exp_annotations:
+              summary: "Rules are not judged in any cluster (no-cluster). The inspector says which, and what to do."
+
+  - name: a fact that was set aside is told for an hour, even from before the first scrape
+    interval: 1m
+    input_series:
+      - series: 'volstate_facts_set_aside_total{instance="a"}'
+        values: 1x99 2x99
+      - series: 'volstate_facts_set_aside_total{instance="b"}'
+        values: 0x199
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: VolstateFactsSetAside
+        exp_alerts: &setAside
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: "The monitor failed on some facts and left them out, so findings may be wrong. Its log has their offsets."
+      - { eval_time: 90m, alertname: VolstateFactsSetAside, exp_alerts: [] }
+      - { eval_time: 105m, alertname: VolstateFactsSetAside, exp_alerts: *setAside }
+      - { eval_time: 190m, alertname: VolstateFactsSetAside, exp_alerts: [] }

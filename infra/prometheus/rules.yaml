@@ -24,6 +24,26 @@ groups:
         annotations:
           summary: "Cluster {{ $labels.cluster }} is judged over five minutes late: a source or the monitor is behind."
 
+      - alert: VolstateRulesNotJudged
+        # A late clock has the alert above, and a silent collector is a finding.
+        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent"})
+        # A first list may take ten minutes.
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Rules are not judged in {{ or $labels.cluster `any cluster` }} ({{ $labels.reason }}). The inspector says which, and what to do."
+
+      - alert: VolstateFactsSetAside
+        # increase() alone would not see what was counted before the first scrape.
+        expr: >-
+          sum(
+            increase(volstate_facts_set_aside_total[1h]) > 0
+            or (volstate_facts_set_aside_total > 0 unless volstate_facts_set_aside_total offset 1h)
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: The monitor failed on some facts and left them out, so findings may be wrong. Its log has their offsets.
+
       - alert: VolstateLagging
         expr: sum by (stage, topic) (volstate_lag_records) > 10000
         for: 15m
@@ -54,6 +74,7 @@ groups:
       - alert: VolstateDeliveryFailing
         expr: >-
           sum by (sink) (rate(volstate_deliveries_total{result="failed"}[5m])) > 0
+          or max by (sink) (volstate_sink_paused) == 1
         for: 10m
         labels: { severity: warning }
         annotations:
