@@ -34,22 +34,22 @@ export function describeFaults(
   switch (reason) {
     case 'silent':
       return {
-        message: `No heartbeat comes from the collector ${sources}, so the timeouts that rely on it are held.`,
+        message: `No heartbeat comes from ${sources}, so the timeouts that rely on it are held.`,
         advice:
           "Read the collector's log. It may be down, unable to reach the API server or Kafka, or forbidden to list every kind.",
       };
     case 'listing':
       return {
-        message: `The collector ${sources} has not finished listing, and half a list is not judged.`,
+        message: `A list from ${sources} is under way, and nothing is judged until it ends.`,
         advice:
           "A large cluster takes some minutes. If it lasts, read the collector's log: it may be unable to use the API server.",
       };
     case 'forbidden':
       return {
-        message: `The collector ${sources} is forbidden to list and watch ${kinds}.`,
+        message: `${kinds} are forbidden to ${sources}.`,
         advice: isLive
-          ? 'Grant it list and watch on them in a ClusterRole. It tries again at least once a minute.'
-          : 'Grant it list and watch on them in a ClusterRole, and collect again.',
+          ? 'Grant the collector list and watch on them in a ClusterRole. It tries again at least once a minute.'
+          : 'Grant the collector list and watch on them in a ClusterRole, and collect again.',
       };
     case 'incomplete-list':
       return {

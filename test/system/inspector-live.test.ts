@@ -52,7 +52,7 @@ browserTest('a finding from Kafka comes and goes without a reload', async (visit
     .getByText(/^Recovered at/)
     .waitFor();
   await page.keyboard.press('o');
-  await headline(page, 'No open findings');
+  await headline(page, 'No open findings in what could be judged');
   await page.getByRole('link', { name: 'Resolved', exact: true }).click();
   await findingRows(page).getByText('Recovered').waitFor();
   expect(loads).toBe(0);

@@ -1,0 +1,100 @@
+// No findings is an all-clear only when everything is judged: on the page, in the API and in a metric.
+import { writeFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { expect } from '@jest/globals';
+import { startFakeApiServer } from '../collector/fake-api-server.js';
+import { readRecording, scratch, serve, volstate } from '../pipeline/program.js';
+import { startBroker } from './broker.js';
+import { accessibilityFaults, browserTest, eventually, headline } from './browser.js';
+import { deploy } from './deployment.js';
+import { metric, storageClass } from './kafka-support.js';
+
+const PARTLY = 'No open findings in what could be judged';
+const ALL_CLEAR = 'No volume is stuck';
+
+const home = ({ url }) => new URL('/', url).href;
+const statusOf = async ({ url }) => (await fetch(new URL('/api/status', url))).json();
+const notice = (page, text) =>
+  page.getByRole('region', { name: 'Not judged' }).getByText(text).first().waitFor();
+const notJudged = (served, reason) => metric(served, 'volstate_not_judged', `reason="${reason}"`);
+
+function fileOf(records) {
+  const path = scratch('input.jsonl');
+  writeFileSync(path, records.map((record) => JSON.stringify(record)).join('\n'));
+  return path;
+}
+const healthy = (kind) =>
+  readRecording('healthy-move').filter(({ object }) => object.kind === kind);
+
+browserTest('forbidden kinds are named until they are allowed', async ({ open }) => {
+  const api = await startFakeApiServer();
+  api.refuse = (plural) => ['nodes', 'volumeattachments'].includes(plural) && 403;
+  const flags = ['--kubeconfig', api.kubeconfig, '--store', scratch('volstate.db')];
+  const served = await serve('--kube', ...flags);
+  const page = await open(home(served));
+  await headline(page, PARTLY);
+  await notice(page, 'Nodes and VolumeAttachments are forbidden');
+  await notice(page, 'unmount-stalled, detach-stalled, double-attach, detach-while-in-use');
+  expect(await page.getByText(ALL_CLEAR).count()).toBe(0);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  expect(await notJudged(served, 'forbidden')).toBe(4);
+
+  api.refuse = () => undefined;
+  await page.getByText(ALL_CLEAR).waitFor();
+  expect(await notJudged(served, 'forbidden')).toBe(0);
+});
+
+browserTest('served files lack the rules that check says they lack', async ({ open }) => {
+  for (const [kind, verdict] of [
+    ['Event', PARTLY],
+    ['StorageClass', 'Nothing could be judged'],
+  ]) {
+    const path = fileOf(healthy(kind));
+    const served = await serve(path);
+    const checked = JSON.parse((await volstate('check', '--json', path)).stdout);
+    expect((await statusOf(served)).clusters[0].notJudged).toEqual(checked.notJudged);
+    expect(await notJudged(served, 'missing-input')).toBe(checked.notJudged.length);
+    const page = await open(home(served));
+    await headline(page, verdict);
+    await notice(page, checked.notJudged[0].needs);
+  }
+});
+
+browserTest('a report tells of kinds that were forbidden later', async ({ open }) => {
+  const records = readRecording('healthy-move');
+  const { observedAt } = records.at(-1);
+  const html = scratch('report.html');
+  const refusal = { type: 'HEARTBEAT', forbidden: ['Pod'], observedAt };
+  await volstate('check', '--html', html, fileOf([...records, refusal]));
+  const page = await open(pathToFileURL(html).href);
+  await headline(page, PARTLY);
+  await notice(page, 'Pods are forbidden');
+});
+
+browserTest('on Kafka, the reason follows the input and outlives a restart', async (visit) => {
+  const broker = await startBroker();
+  try {
+    const deployment = await deploy(broker);
+    const produce = (record) => broker.produce(deployment.inputs[0], [record], 0);
+    const first = await deployment.start();
+    const page = await visit.open(home(first));
+    await notice(page, 'No cluster has been heard: the input is empty');
+    await produce('{"kind":');
+    await notice(page, "1 of the input's records could not be read");
+    await produce(storageClass(Date.now()));
+    await headline(page, 'Nothing could be judged');
+    await page.close();
+    await first.stop();
+
+    const second = await deployment.start();
+    expect(await notJudged(second, 'missing-input')).toBe(15);
+    await eventually(async () =>
+      expect(await statusOf(second)).toMatchObject({
+        blindSpots: [],
+        clusters: [{ blindSpots: [{ reason: 'missing-input' }] }],
+      }),
+    );
+  } finally {
+    await broker.stop();
+  }
+});
