@@ -61,8 +61,13 @@ export function describeFaults(
   }
 }
 
-export const describeMissingInput = (needs: string[], isLive: boolean): Words => ({
-  message: `The input lacks what these rules need: ${[...new Set(needs)].join('; ')}.`,
+/** `others` are needs that no whole kind stands for. */
+export const describeMissingInput = (
+  kinds: ObjectKind[],
+  others: string[],
+  isLive: boolean,
+): Words => ({
+  message: `The input lacks ${listOf([...kinds.map(pluralOf), ...others])}.`,
   advice: isLive
     ? 'Run volstate collect for this cluster, under the same cluster name. It sends all that the rules need.'
     : 'Add those to the input, or run volstate check --kube on the cluster.',

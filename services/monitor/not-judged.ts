@@ -1,5 +1,10 @@
 // Which rules a cluster's input cannot show, and why.
-import type { ObjectFact, ReportFact, Step } from '../../schemas/fact.js';
+import {
+  type ObjectFact,
+  objectKindSchema,
+  type ReportFact,
+  type Step,
+} from '../../schemas/fact.js';
 import type { NotJudged } from '../../schemas/finding.js';
 import type { BlindSpot } from '../../schemas/inspector.js';
 import { VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
@@ -15,6 +20,13 @@ interface Needs {
   /** Each entry is a set of inputs that is enough. */
   anyOf: string[][];
   needs: string;
+}
+
+type UnjudgedRule = NotJudged & { rule: VolumeRule };
+
+interface Unjudged {
+  notJudged: NotJudged[];
+  blindSpots: BlindSpot[];
 }
 
 const MOUNT_MESSAGES = [['event'], ['kubeletLog']];
@@ -112,9 +124,9 @@ const inputsOf = (faults: SourceFault[]): Set<string> =>
   new Set(faults.flatMap(({ kinds }) => kinds.map(inputOfKind)));
 
 /** The rules that a finite input could not have shown. This reads every volume. */
-function neverShown(state: ClusterState, has: (input: string) => boolean): NotJudged[] {
+function neverShown(state: ClusterState, has: (input: string) => boolean): UnjudgedRule[] {
   const raised = new Set([...state.tables.findings.values()].map(({ finding }) => finding.rule));
-  return VOLUME_RULES.flatMap((rule): NotJudged[] => {
+  return VOLUME_RULES.flatMap((rule): UnjudgedRule[] => {
     if (rule === 'provision-stalled' && hasUnexplainedClaim(state)) {
       return [{ rule, needs: "the Pending claim's Events or StorageClass" }];
     }
@@ -135,23 +147,32 @@ export function notJudged(clusters: ClusterState[]): NotJudged[] {
 }
 
 /** The rules that would be out of reach even if no source had a fault. */
-function missingFrom(state: ClusterState, has: (input: string) => boolean): NotJudged[] {
+function missingFrom(state: ClusterState, has: (input: string) => boolean): Unjudged {
   const { isLive, tables } = state;
+  const needsOf = isLive ? LIVE_NEEDS : NEEDS;
+  const isUnmet = (rule: VolumeRule): boolean => !isMet(needsOf[rule], has);
   // Volumes are read only at the end of a finite input, since this is asked at every commit.
-  if (!isLive && [...tables.sources.values()].every(({ heardUntil }) => heardUntil !== undefined))
-    return neverShown(state, has);
-  return VOLUME_RULES.flatMap((rule) =>
-    isMet(LIVE_NEEDS[rule], has) ? [] : { rule, needs: LIVE_NEEDS[rule].needs },
+  const hasEnded =
+    !isLive && [...tables.sources.values()].every(({ heardUntil }) => heardUntil !== undefined);
+  const notJudged = hasEnded
+    ? neverShown(state, has)
+    : VOLUME_RULES.filter(isUnmet).map((rule) => ({ rule, needs: needsOf[rule].needs }));
+  if (notJudged.length === 0) return { notJudged, blindSpots: [] };
+
+  const rules = notJudged.map(({ rule }) => rule);
+  const wanted = rules.filter(isUnmet).flatMap((rule) => needsOf[rule].anyOf.flat());
+  const kinds = objectKindSchema.options.filter(
+    (kind) => wanted.includes(inputOfKind(kind)) && !has(inputOfKind(kind)),
   );
+  const others = notJudged.flatMap(({ rule, needs }) => (isUnmet(rule) ? [] : needs));
+  const words = describeMissingInput(kinds, others, isLive);
+  return { notJudged, blindSpots: [{ reason: 'missing-input', rules, ...words }] };
 }
 
 const FAULTS = ['silent', 'listing', 'forbidden', 'incomplete-list'] as const;
 
 /** What is not being judged in a cluster as it stands, and why. */
-export function blindSpotsOf(state: ClusterState): {
-  notJudged: NotJudged[];
-  blindSpots: BlindSpot[];
-} {
+export function blindSpotsOf(state: ClusterState): Unjudged {
   const { meta, tables, isLive } = state;
   const needsOf = isLive ? LIVE_NEEDS : NEEDS;
   const sources = [...tables.sources.values()];
@@ -176,10 +197,8 @@ export function blindSpotsOf(state: ClusterState): {
   });
 
   const missing = missingFrom(state, (input) => meta.seen.includes(input) || lost.has(input));
-  if (missing.length > 0) {
-    const needs = missing.map((each) => each.needs);
-    const rules = missing.map(({ rule }) => rule);
-    blindSpots.push({ reason: 'missing-input', rules, ...describeMissingInput(needs, isLive) });
-  }
-  return { notJudged: onceEach([...missing, ...lacking]), blindSpots };
+  return {
+    notJudged: onceEach([...missing.notJudged, ...lacking]),
+    blindSpots: [...blindSpots, ...missing.blindSpots],
+  };
 }

@@ -114,6 +114,9 @@ describe('a live cluster', () => {
     for (const { object } of ofKinds('Event')) live.send(object);
     expect(rulesByReason(live.cluster).behind).toEqual(VOLUME_RULES);
     const spots = rulesByReason(live.wait(60).cluster);
+    expect(live.cluster.blindSpots[0].message).toBe(
+      'The input lacks Nodes, PersistentVolumes, Pods and VolumeAttachments.',
+    );
     expect(Object.keys(spots)).toEqual(['missing-input']);
     expect(spots['missing-input'].sort()).toEqual([...ATTACHMENT_RULES, 'teardown-stalled'].sort());
   });

@@ -56,7 +56,7 @@ browserTest('served files lack the rules that check says they lack', async ({ op
     expect(await notJudged(served, 'missing-input')).toBe(checked.notJudged.length);
     const page = await open(home(served));
     await headline(page, verdict);
-    await notice(page, checked.notJudged[0].needs);
+    await notice(page, /The input lacks .*Nodes, .*Pods/);
   }
 });
 

@@ -38,7 +38,8 @@ function Spot({ spot }: { spot: SharedBlindSpot }): VNode {
   return (
     <Notice tone="warning" label={LABELS[reason]}>
       <p>
-        {clusters.length > 0 && `In ${someNames(clusters)}. `}
+        {clusters.length > 0 &&
+          `${clusters.length > 1 ? 'Clusters' : 'Cluster'} ${someNames(clusters)}: `}
         {message} {advice}
       </p>
       <Rules reason={reason} rules={rules} />
