@@ -61,7 +61,8 @@ function fail(error: unknown): void {
   } else if (error instanceof UserError) {
     warn(error.message);
   } else {
-    const stack = (error instanceof Error && error.stack) || String(error);
+    const cause = (error instanceof Error && error.cause) || error;
+    const stack = (cause instanceof Error && cause.stack) || String(cause);
     const lines = stack.split('\n').map(printable);
     process.stderr.write(`volstate: internal error: ${lines.join('\n')}\n`);
   }

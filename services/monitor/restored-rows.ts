@@ -1,5 +1,5 @@
 // Turns stored rows back into records, a page at a time, so that their text need not be kept.
-import type { NodeFact } from '../../schemas/fact.js';
+import { EVERY_CLUSTER, type NodeFact } from '../../schemas/fact.js';
 import { keptObject } from './kept-objects.js';
 import type { PodRecord, VolumeRecord } from './records.js';
 import { newPod, newVolume } from './shapes.js';
@@ -13,12 +13,15 @@ function recordOf(table: string, row: unknown): unknown {
 
 export class RestoredRows {
   readonly byCluster = new Map<string, [table: string, record: unknown][]>();
+  readonly ofFleet: [table: string, record: unknown][] = [];
 
   add(rows: Iterable<StateRow>): this {
     for (const { cluster, table, value } of rows) {
-      const records = this.byCluster.get(cluster) ?? [];
-      this.byCluster.set(cluster, records);
-      if (value !== null) records.push([table, recordOf(table, JSON.parse(value))]);
+      if (value === null) continue;
+      const records =
+        cluster === EVERY_CLUSTER ? this.ofFleet : (this.byCluster.get(cluster) ?? []);
+      if (cluster !== EVERY_CLUSTER) this.byCluster.set(cluster, records);
+      records.push([table, recordOf(table, JSON.parse(value))]);
     }
     return this;
   }

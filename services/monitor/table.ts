@@ -28,6 +28,10 @@ export class Table<K extends Key, Row> {
     return this.rows.values();
   }
 
+  entries(): Iterable<[K, Row]> {
+    return this.rows.entries();
+  }
+
   /** Adds the row, or notes that it was changed in place. */
   put(row: Row): Row {
     this.noteChange(row);
@@ -48,8 +52,13 @@ export class Table<K extends Key, Row> {
     else this.changed.set(key, true);
   }
 
-  trackChanges(): void {
-    this.changed = new Map();
+  clear(): void {
+    for (const key of this.rows.keys()) this.delete(key);
+  }
+
+  /** `staleKeys` are those of rows that the store still has from a table that this one replaces. */
+  trackChanges(staleKeys: K[] = []): void {
+    this.changed = new Map(staleKeys.map((key) => [key, true]));
   }
 
   takeChanges(): [key: K, row: Row | undefined][] {
@@ -57,6 +66,29 @@ export class Table<K extends Key, Row> {
     this.changed?.clear();
     return keys.map((key) => [key, this.rows.get(key)]);
   }
+}
+
+/** Tables by name, whatever their records. */
+export type Tables = Record<
+  string,
+  Pick<Table<Key, unknown>, 'put' | 'entries' | 'trackChanges' | 'takeChanges'>
+>;
+
+const stateRow = (cluster: string, table: string, key: Key, row: unknown): StateRow => ({
+  cluster,
+  table,
+  key: String(key),
+  value: row === undefined ? null : JSON.stringify(row),
+});
+
+export function* changedRows(cluster: string, tables: Tables): Generator<StateRow> {
+  for (const [name, table] of Object.entries(tables))
+    for (const [key, row] of table.takeChanges()) yield stateRow(cluster, name, key, row);
+}
+
+export function* allRows(cluster: string, tables: Tables): Generator<StateRow> {
+  for (const [name, table] of Object.entries(tables))
+    for (const [key, row] of table.entries()) yield stateRow(cluster, name, key, row);
 }
 
 /** An index from one key to many ids. A lone id is kept without a set, which takes 200 bytes. */

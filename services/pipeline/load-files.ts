@@ -13,7 +13,7 @@ import type { Service } from './service.js';
  * because taking it would destroy a log whose files may be gone.
  */
 export function loadFiles(
-  { store: target, config, sinks, metrics, observer }: Service,
+  { store: target, config, sinks, metrics, observer, log }: Service,
   paths: string[],
   onUnreadable: (place: string, reason: string) => void,
   options: TimeFlags & Pick<ReadOptions, 'onProgress'> = {},
@@ -30,6 +30,7 @@ export function loadFiles(
       sinks,
       metrics,
       observer,
+      log,
       onUnreadable: (offset, reason) => onUnreadable(`fact ${offset}`, reason),
     });
     const { batches, shortfall } = readInputs(paths, {

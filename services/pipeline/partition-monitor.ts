@@ -1,125 +1,185 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import type { MonitorConfig } from '../../schemas/config.js';
-import type { Fact } from '../../schemas/fact.js';
-import { Journal } from '../history/journal.js';
-import { Fleet } from '../monitor/fleet.js';
-import type { Observer } from '../monitor/observer.js';
+import type { Logger } from 'pino';
+import { SECOND_MS } from '../../schemas/duration.js';
+import { MonitorFault, sizeOf } from '../monitor/faults.js';
+import type { Fleet } from '../monitor/fleet.js';
 import { RestoredRows } from '../monitor/restored-rows.js';
 import type { LogEntry } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import { decodeFact, encodeConfig } from './encoding.js';
+import { encodeConfig } from './encoding.js';
+import { decodeEntry, isProgressMark, type LoggedFact, storedFacts } from './fact-log.js';
 import { rebuildHistory } from './rebuild-history.js';
-import { storedFacts } from './replay.js';
-import { WorkingState } from './working-state.js';
+import { type Fault, type JudgingOptions, WorkingState } from './working-state.js';
 
-export interface MonitorOptions {
+export { MonitorFault };
+
+export interface MonitorOptions extends JudgingOptions {
   store: Store;
-  config: MonitorConfig;
-  /** The sinks for which changes are put in the outbox. */
-  sinks: readonly string[];
   onUnreadable(offset: number, reason: string): void;
-  /** Shown the fleet after each commit. */
-  metrics?: { follow(partition: number, fleet: Fleet | undefined): void };
-  observer?: Observer;
+  metrics?: {
+    /** Shown the fleet after each commit. */
+    follow(partition: number, fleet: Fleet | undefined): void;
+    countSetAside(): void;
+  };
+  /** Told of each fact at which the monitor threw. */
+  log?: Pick<Logger, 'error'>;
 }
 
-/** The monitor threw on a valid fact. It is deterministic, so a retry cannot help. */
-export class MonitorFault extends Error {
-  override name = 'MonitorFault';
-}
+type Entry = LogEntry & LoggedFact;
 
-/** What the facts before `nextOffset` have left behind. */
-interface Loaded {
-  state: WorkingState;
-  nextOffset: number;
+/** The entries that follow the stored log, which ends at `fromOffset`. */
+interface Run {
+  fromOffset: number;
+  entries: Entry[];
 }
 
 /** Joins, heartbeats and probes go on between so many facts of a load. */
 const FACTS_PER_TURN = 1000;
 
+/** How far the store may trail an idle partition. The inspector calls two minutes behind. */
+const MAX_IDLE_RUN_MS = 20 * SECOND_MS;
+const MAX_IDLE_RUN_ENTRIES = 1000;
+
+function isShortRunOfMarks(entries: Entry[]): boolean {
+  const firstAt = entries[0]?.fact.receivedAt ?? 0;
+  return (
+    entries.length <= MAX_IDLE_RUN_ENTRIES &&
+    entries.every(
+      ({ fact }) =>
+        isProgressMark(fact) &&
+        fact.receivedAt !== undefined &&
+        Math.abs(fact.receivedAt - firstAt) < MAX_IDLE_RUN_MS,
+    )
+  );
+}
+
 /** Judges one partition of the fact log, and commits each run of facts with all that it caused. */
 export class PartitionMonitor {
-  private loaded: Loaded | undefined;
+  /** What the stored log and the idle run have left behind. */
+  private state: WorkingState | undefined;
+  /** Marks that changed nothing but times. They wait for the next write, and outlast a failed one. */
+  private idleRun: Run = { fromOffset: 0, entries: [] };
 
   constructor(
     private readonly partition: number,
     private readonly options: MonitorOptions,
   ) {}
 
-  /** The first offset that has not been stored. */
+  /** The first offset that has not been taken in. */
   async nextOffset(): Promise<number> {
-    this.loaded ??= await this.load();
-    return this.loaded.nextOffset;
+    this.state ??= await this.load();
+    return this.idleRunEnd;
+  }
+
+  private get idleRunEnd(): number {
+    const { entries, fromOffset } = this.idleRun;
+    return (entries.at(-1)?.offset ?? fromOffset - 1) + 1;
   }
 
   /** Gives the partition up. A later call starts from what the store holds then. */
   release(): void {
-    this.loaded = undefined;
-    this.options.metrics?.follow(this.partition, undefined);
+    this.idleRun = { fromOffset: 0, entries: [] };
+    this.hold(undefined);
   }
 
-  /** Entries come in offset order; those already stored are passed over. One call at a time. */
+  /** Entries come in offset order; those already taken in are passed over. One call at a time. */
   async append(entries: LogEntry[]): Promise<void> {
-    const loaded = this.loaded ?? (await this.load());
-    const { state, nextOffset: fromOffset } = loaded;
-    const fresh = entries.filter((entry) => entry.offset >= fromOffset);
-    const nextOffset = (fresh.at(-1)?.offset ?? fromOffset - 1) + 1;
-    if (nextOffset === fromOffset) {
-      this.hold(loaded);
+    let state = this.state ?? (await this.load());
+    const fresh = entries.filter((entry) => entry.offset >= this.idleRunEnd);
+    const last = fresh.at(-1);
+    if (!last) {
+      this.hold(state);
       return;
     }
-    // Until the write succeeds the state is ahead of the log, and must not be used again.
-    this.loaded = undefined;
-    const facts: LogEntry[] = [];
+    const readable: Entry[] = [];
     const unreadable = new Map<number, string>();
-    for (const entry of fresh) {
-      const decoded = decodeFact(entry.body);
-      if ('unreadable' in decoded) unreadable.set(entry.offset, decoded.unreadable);
-      else {
-        facts.push(entry);
-        this.judge(state, decoded.fact, entry.offset);
-      }
+    for (const { offset, body } of fresh) {
+      const decoded = decodeEntry(body);
+      if ('unreadable' in decoded) unreadable.set(offset, decoded.unreadable);
+      else readable.push({ offset, body, fact: decoded.fact });
     }
-    const { store, onUnreadable } = this.options;
-    const run = { partition: this.partition, fromOffset, nextOffset, facts };
-    await (state.canStayAhead
-      ? store.append({ ...run, history: state.status })
-      : store.commit({ ...run, ...state.takeChanges() }));
-    this.hold({ state, nextOffset });
-    for (const [offset, reason] of unreadable) onUnreadable(offset, reason);
-  }
-
-  private hold(loaded: Loaded): void {
-    this.loaded = loaded;
-    this.options.metrics?.follow(this.partition, loaded.state.fleet);
-  }
-
-  private judge(state: WorkingState, fact: Fact, offset: number): void {
+    const run = { ...this.idleRun, entries: this.idleRun.entries.concat(readable) };
+    // Until the write succeeds the state is ahead of the log, and must not be used again.
+    this.state = undefined;
+    const wasHalted = readable.filter(({ fact }) => state.fleet.isHalted(fact.cluster));
     try {
-      state.apply(fact, offset);
-    } catch (cause) {
-      const place = `partition ${this.partition}, offset ${offset}`;
-      throw new MonitorFault(`the monitor failed on the fact at ${place}: ${cause}`, { cause });
+      for (const entry of readable) state.apply(entry);
+    } catch (error) {
+      if (!(error instanceof MonitorFault)) throw error;
+      this.hold(undefined);
+      state = await this.load(run, [...state.faults, { error }]);
     }
+    if (unreadable.size === 0 && isShortRunOfMarks(run.entries) && state.hasOnlyNewTimes)
+      this.idleRun = run;
+    else await this.write(state, run, last.offset + 1);
+    this.hold(state);
+    this.countSetAside(wasHalted.filter(({ fact }) => state.fleet.isHalted(fact.cluster)).length);
+    for (const [offset, reason] of unreadable) this.options.onUnreadable(offset, reason);
   }
 
-  private load(): Promise<Loaded> {
+  private hold(state: WorkingState | undefined): void {
+    this.state = state;
+    this.options.metrics?.follow(this.partition, state?.fleet);
+  }
+
+  private async write(state: WorkingState, run: Run, nextOffset: number): Promise<void> {
     const { partition } = this;
-    return this.options.store.atomically(async (store) => {
-      const state = await this.storedState(store);
-      const stateOffset = await store.stateOffset(partition);
-      const nextOffset = (await store.offsets()).get(partition) ?? 0;
-      for await (const { offset, fact } of storedFacts(store, partition, stateOffset, nextOffset)) {
-        this.judge(state, fact, offset);
-        if (offset % FACTS_PER_TURN === 0) await yieldToOthers();
+    const { store } = this.options;
+    const { faults } = state;
+    const append = { partition, fromOffset: run.fromOffset, nextOffset, facts: run.entries };
+    await (state.canStayAhead
+      ? store.append({ ...append, history: state.takeStatus() })
+      : store.commit({ ...append, ...state.takeChanges() }));
+    this.idleRun = { fromOffset: nextOffset, entries: [] };
+    for (const fault of faults) this.report(fault, state.fleet);
+  }
+
+  private report({ error: { cluster, offset, cause }, setAside }: Fault, fleet: Fleet): void {
+    const error = (cause instanceof Error && cause.stack) || String(cause);
+    const isHalted = fleet.isHalted(cluster);
+    this.options.log?.error(
+      { cluster, partition: this.partition, offset, setAside, isHalted, error },
+      'the monitor failed, and what made it fail is set aside',
+    );
+    this.countSetAside(setAside ? sizeOf(setAside) : 0);
+  }
+
+  private countSetAside(facts: number): void {
+    for (let counted = 0; counted < facts; counted++) this.options.metrics?.countSetAside();
+  }
+
+  /** Judges the log and the run from the stored state, anew after each throw, until none is left. */
+  private async load(run?: Run, known: Fault[] = []): Promise<WorkingState> {
+    const { partition } = this;
+    for (const faults = known; ; ) {
+      try {
+        return await this.options.store.atomically(async (store) => {
+          const state = await this.storedState(store);
+          const stateOffset = await store.stateOffset(partition);
+          const endOffset = (await store.offsets()).get(partition) ?? 0;
+          // If the log has moved, the write of a given run is fenced.
+          if (!run && endOffset !== this.idleRun.fromOffset)
+            this.idleRun = { fromOffset: endOffset, entries: [] };
+          const unstored = (run ?? this.idleRun).entries.filter((e) => e.offset >= endOffset);
+          for (const entries of [storedFacts(store, partition, stateOffset, endOffset), unstored]) {
+            for await (const entry of entries) {
+              const here = faults.filter(({ error }) => error.offset === entry.offset);
+              if (here.length === 0) state.apply(entry);
+              else await state.applyDespite(here, entry);
+              if (entry.offset % FACTS_PER_TURN === 0) await yieldToOthers();
+            }
+          }
+          return state;
+        });
+      } catch (error) {
+        if (!(error instanceof MonitorFault)) throw error;
+        faults.push({ error });
       }
-      return { state, nextOffset };
-    });
+    }
   }
 
   private async storedState(store: Store): Promise<WorkingState> {
-    const { partition } = this;
-    const { config, observer, sinks } = this.options;
+    const { partition, options } = this;
     const rows = new RestoredRows();
     for await (const page of store.stateRows(partition)) {
       rows.add(page);
@@ -127,11 +187,15 @@ export class PartitionMonitor {
     }
     if (rows.byCluster.size > 0 && !(await store.hasHistory(partition)))
       await rebuildHistory(store, partition);
-    const journal = new Journal();
-    const fleet = new Fleet(config, rows, observer ? [journal, observer] : [journal]);
-    if (observer) fleet.showAll(observer);
-    const body = encodeConfig(config);
+    const body = encodeConfig(options.config);
     const isInForce = (await store.configs(partition)).at(-1)?.body === body;
-    return new WorkingState(fleet, journal, sinks, isInForce ? undefined : body);
+    const state = new WorkingState(rows, options, isInForce ? undefined : body);
+    try {
+      if (options.observer) state.fleet.showAll(options.observer);
+    } catch (error) {
+      // Showing changes nothing, and a volume that was set aside must not stop the load.
+      options.log?.error({ partition, error: String(error) }, 'could not show the stored volumes');
+    }
+    return state;
   }
 }

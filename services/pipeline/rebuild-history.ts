@@ -13,8 +13,12 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
   const volumeIds = new Map<string, number>();
   let fromOffset: number | undefined;
   let last: Fleet | undefined;
+  let written: string[] = [];
   const write = async (fleet: Fleet, nextOffset: number): Promise<void> => {
-    const history = { volumes: journal.take(), clusters: fleet.states().map(statusOf) };
+    const clusters = fleet.states().map(statusOf);
+    const removedClusters = written.filter((name) => !clusters.some((c) => c.cluster === name));
+    written = clusters.map(({ cluster }) => cluster);
+    const history = { volumes: journal.take(), clusters, removedClusters };
     await store.addHistory(partition, fromOffset ?? nextOffset - 1, history);
     fromOffset = nextOffset;
     await yieldToOthers();

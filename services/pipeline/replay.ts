@@ -1,12 +1,12 @@
 import type { MonitorConfig } from '../../schemas/config.js';
-import type { Fact } from '../../schemas/fact.js';
 import { type Finding, worstFirst } from '../../schemas/finding.js';
 import { type FindingChange, Fleet, type StateRow } from '../monitor/fleet.js';
 import type { Observer } from '../monitor/observer.js';
 import { UserError } from '../program/user-error.js';
 import { nameOf } from '../store/columns.js';
 import type { Store } from '../store/store.js';
-import { decodeConfig, decodeFact } from './encoding.js';
+import { decodeConfig } from './encoding.js';
+import { storedFacts } from './fact-log.js';
 
 type Reconfigure = (stored: MonitorConfig) => MonitorConfig;
 
@@ -16,23 +16,6 @@ export interface ReplayOptions {
   /** A fleet has been loaded, and goes on from this offset. */
   onStart(fleet: Fleet, offset: number): void | Promise<void>;
   onFact(fleet: Fleet, offset: number, changes: FindingChange[]): void | Promise<void>;
-}
-
-/** The facts from `fromOffset` up to but not including `toOffset`. */
-export async function* storedFacts(
-  store: Store,
-  partition: number,
-  fromOffset: number,
-  toOffset: number,
-): AsyncGenerator<{ offset: number; fact: Fact }> {
-  for await (const { offset, body } of store.facts(partition, fromOffset, toOffset)) {
-    const decoded = decodeFact(body);
-    if ('unreadable' in decoded) {
-      const place = `partition ${partition}, offset ${offset}`;
-      throw new UserError(`${store.name} is damaged at ${place}: ${decoded.unreadable}`);
-    }
-    yield { offset, fact: decoded.fact };
-  }
 }
 
 /** Each change of config was a restart from stored state, so it is replayed as one. */
@@ -53,8 +36,8 @@ export async function replayPartition(
     const fleet = new Fleet(reconfigure(decodeConfig(config.body)), rows.values(), observers);
     await onStart(fleet, startOffset);
     const facts = storedFacts(store, partition, startOffset, Math.min(endOffset, stateOffset));
-    for await (const { offset, fact } of facts) {
-      const changes = fleet.apply(fact, offset);
+    for await (const { offset, fact, setAside } of facts) {
+      const changes = fleet.apply(fact, offset, setAside);
       for (const { finding } of changes) findings.set(finding.id, finding);
       await onFact(fleet, offset, changes);
     }

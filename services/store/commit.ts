@@ -32,6 +32,8 @@ export interface Append {
 export interface Commit extends Append {
   /** The monitor config, when it differs from that of the last commit. */
   config?: string;
+  /** New bodies for facts at which something was set aside, in this run or an earlier one. */
+  amended?: LogEntry[];
   /** Read once, while the commit is written. */
   state: Iterable<StateRow>;
   /** The newest version of each finding that changed. */
@@ -173,6 +175,13 @@ export async function writeCommit(writer: Writer, commit: Commit): Promise<void>
   const { db } = writer;
   const { partition, fromOffset, nextOffset, config, history } = commit;
   await writeFacts(writer, commit);
+  for (const { offset, body } of commit.amended ?? []) {
+    await db
+      .updateTable('facts')
+      .set({ body })
+      .where((where) => where.and({ log_partition: partition, log_offset: offset }))
+      .execute();
+  }
   if (config !== undefined) {
     // The facts that were ahead of the state have been judged under it too.
     const place = db.selectFrom('offsets').where('log_partition', '=', partition);

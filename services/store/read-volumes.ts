@@ -26,7 +26,12 @@ const MAX_FINDINGS = 1000;
 const MAX_NAMESAKES = 1000;
 
 const summaryOf = ({ body, stage }: Pick<Tables['volumes'], 'body' | 'stage'>): VolumeSummary =>
-  volumeSummarySchema.parse({ ...JSON.parse(body), stage: stageSchema.options[stage] });
+  volumeSummarySchema.parse({
+    ...JSON.parse(body),
+    stage: stageSchema.options[stage],
+    // A removed cluster's volumes go as they stood, and their findings end.
+    ...(stage === GONE && { rules: [] }),
+  });
 
 const statusOf = ({ body, revision }: Tables['clusters']): ClusterStatus =>
   clusterStatusSchema.parse({ ...JSON.parse(body), revision });
@@ -179,7 +184,7 @@ export async function readVolume(
     .selectAll()
     .where('log_partition', '=', partition)
     .where('cluster_key', '=', clusterKey(cluster))
-    .executeTakeFirstOrThrow();
+    .executeTakeFirst();
   const laterBase = await db
     .selectFrom('checkpoints')
     .select('log_offset')
@@ -188,6 +193,9 @@ export async function readVolume(
     .where('log_offset', '>', row.first_offset)
     .executeTakeFirst();
   const archive = archiveOf(db, cluster, partition);
-  const detail = await detailOf(summaryOf(row), row.picture, statusOf(status), archive);
+  // The history of a cluster that has been removed stays for the retention.
+  const removed = { cluster, isLive: true, isDated: true, clock: null, sources: [] };
+  const standing = status ? statusOf(status) : removed;
+  const detail = await detailOf(summaryOf(row), row.picture, standing, archive);
   return laterBase ? { ...detail, isCutShort: true } : detail;
 }

@@ -12,6 +12,7 @@ import type { FindingIndex, Tables, Writer } from './tables.js';
 export interface History {
   volumes: VolumeNews[];
   clusters: ClusterNews[];
+  removedClusters?: string[];
 }
 
 export const GONE = stageSchema.options.indexOf('gone');
@@ -87,7 +88,10 @@ async function writeVolumes(
       ),
   );
   await inChunks(forgotten, (keys) =>
-    db.updateTable('volumes').set({ stage: GONE, log_offset }).where('volume_key', 'in', keys),
+    db
+      .updateTable('volumes')
+      .set({ stage: GONE, rules: '  ', log_offset })
+      .where('volume_key', 'in', keys),
   );
   await insertAll(merges, (rows) =>
     db
@@ -106,11 +110,17 @@ export async function writeHistory(
   writer: Writer,
   partition: number,
   offset: number,
-  { volumes, clusters }: History,
+  { volumes, clusters, removedClusters = [] }: History,
   findings: Finding[] = [],
 ): Promise<void> {
   const { db, insertAll } = writer;
   await inPieces(volumes, (piece) => writeVolumes(writer, partition, offset, piece));
+  await inChunks(removedClusters.map(clusterKey), (keys) =>
+    db
+      .deleteFrom('clusters')
+      .where('log_partition', '=', partition)
+      .where('cluster_key', 'in', keys),
+  );
   const changed = new Set([...volumes, ...findings].map(({ cluster }) => cluster));
   const rows = clusters.map((status) => ({
     cluster_key: clusterKey(status.cluster),
