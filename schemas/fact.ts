@@ -308,6 +308,22 @@ const caughtUpSchema = envelope.extend({
 });
 export type CaughtUp = z.infer<typeof caughtUpSchema>;
 
+/**
+ * A record of `source` could not be read, so a list that was under way may lack an item. The other
+ * fields are what could be made out of it. On a live input, `cluster` may be `*`.
+ */
+const unreadableSchema = envelope.extend({
+  kind: z.literal('Unreadable'),
+  reason: text,
+  of: objectKindSchema.optional(),
+  version: z.number().optional(),
+});
+export type UnreadableMark = z.infer<typeof unreadableSchema>;
+
+/** Records of the input partition `source` were dropped before ingest read them. For every cluster. */
+const gapSchema = envelope.extend({ kind: z.literal('Gap') });
+export type Gap = z.infer<typeof gapSchema>;
+
 /** A finite source's last record, relevant or not, was at `at`. */
 const sourceEndSchema = envelope.extend({ kind: z.literal('SourceEnd') });
 
@@ -330,6 +346,8 @@ export const factSchema = z.discriminatedUnion('kind', [
   heartbeatSchema,
   listMarkSchema,
   caughtUpSchema,
+  unreadableSchema,
+  gapSchema,
   sourceEndSchema,
   inputEndSchema,
 ]);

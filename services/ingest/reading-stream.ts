@@ -1,3 +1,4 @@
+import { OpenLists } from './damage.js';
 import { KubeletNode } from './kubelet-node.js';
 import { QuietLines } from './log/quiet.js';
 import type { Reading } from './reading.js';
@@ -32,7 +33,19 @@ export class ReadingStream {
     private readonly events: StreamEvents,
   ) {
     this.node = new KubeletNode(text.source);
-    this.reader = new TextReader(events);
+    const lists = new OpenLists();
+    this.reader = new TextReader({
+      onReading: (reading, line): void => events.onReading(lists.pass(reading), line),
+      onUnreadable: (line, reason): void => {
+        lists.noteDamage(this.reader.textOf(line), reason);
+        events.onUnreadable(line, reason);
+      },
+      // A record that has lost its beginning reads as prose.
+      onOther: (): void => {
+        lists.noteDamage('', 'not a record');
+        events.onOther();
+      },
+    });
   }
 
   /** Reads from the lines in hand, sparing an `await`; false when they ran out. */

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Envelope, Fact } from '../../schemas/fact.js';
+import type { Envelope, Fact, ListMark } from '../../schemas/fact.js';
 
 export interface LocalTime {
   /** From 1. */
@@ -19,6 +19,7 @@ export interface Reading {
   observedAt?: number | null;
   /** It may be part of the list that a watch begins with. */
   added?: boolean;
+  listMark?: Pick<ListMark, 'of' | 'phase'>;
   /** A klog header's time, where nothing on the line gives the year and the zone. */
   localTime?: LocalTime;
   /**

@@ -1,5 +1,6 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../schemas/fact.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
+import { HEAD_CHARACTERS, liveDamageMarks } from './damage.js';
 import { isObject, parseJson } from './json.js';
 import { newest } from './known.js';
 import { readLogLine } from './log/line.js';
@@ -63,6 +64,15 @@ export interface Ingested {
 
 /** Turns one Kafka value into facts. Pure; never throws. */
 export function ingestRecord(value: string | Uint8Array, origin: Origin): Ingested {
+  const ingested = readValue(value, origin);
+  const { unreadable, facts } = ingested;
+  if (unreadable === undefined) return ingested;
+  const kept = unreadable === TOO_LONG.unreadable ? value.slice(0, HEAD_CHARACTERS) : value;
+  const text = typeof kept === 'string' ? kept : utf8.decode(kept);
+  return { ...ingested, facts: [...liveDamageMarks(text.trim(), unreadable, origin), ...facts] };
+}
+
+function readValue(value: string | Uint8Array, origin: Origin): Ingested {
   if (value.length > MAX_RECORD_LENGTH) return ingest([TOO_LONG], origin);
   const logs = typeof value === 'string' ? undefined : decodeOtlpLogs(value);
   if (logs) return ingestValue(logs, origin);

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Envelope, Fact, Heartbeat } from '../../schemas/fact.js';
+import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
 import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { busyParser } from './compiled.js';
 import { withKnown } from './known.js';
@@ -38,12 +38,20 @@ export const watchShape: ShipperShape = {
         collector: record.collector,
         observedAt: record.observedAt ?? outer.observedAt,
         added: record.type === 'ADDED',
+        listMark: 'kind' in record ? listMarkOf(record) : undefined,
         contentAt: () => contentAt(record),
         facts: (envelope) => watchFacts(record, envelope),
       },
     ];
   },
 };
+
+function listMarkOf({
+  type,
+  kind,
+}: Extract<WatchRecord, { kind: string }>): Pick<ListMark, 'of' | 'phase'> {
+  return { of: kind, phase: type === 'LIST_START' ? 'start' : 'end' };
+}
 
 function contentAt(record: WatchRecord): number | undefined {
   return record.type === 'ADDED' || record.type === 'MODIFIED' || record.type === 'DELETED'
@@ -61,9 +69,8 @@ function watchFacts(record: WatchRecord, envelope: Envelope): Fact[] {
         withKnown<Heartbeat>({ kind: 'Heartbeat', ...envelope }, { forbidden: record.forbidden }),
       ];
     case 'LIST_START':
-      return [{ kind: 'List', ...envelope, of: record.kind, phase: 'start' }];
     case 'LIST_END':
-      return [{ kind: 'List', ...envelope, of: record.kind, phase: 'end' }];
+      return [{ kind: 'List', ...envelope, ...listMarkOf(record) }];
     default:
       return objectFacts(record.object, {
         envelope,

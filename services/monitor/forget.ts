@@ -62,7 +62,15 @@ export function checkPod(state: ClusterState, id: number, now: number): void {
     return;
   }
   for (const name of pod.names) state.podByName.delete(name);
-  state.tables.pods.delete(id);
+  state.deletePod(pod);
+  checkNamespace(state, pod.namespace);
+}
+
+/** The next pod or claim in it shows again that it is watched. A snapshot would not come again. */
+function checkNamespace(state: ClusterState, name: string | undefined): void {
+  const { namespaces } = state.tables;
+  const row = namespaces.get(name);
+  if (row && !row.snapshots && state.isNamespaceEmpty(row.name)) namespaces.delete(row.name);
 }
 
 export function checkNode(state: ClusterState, name: string, now: number): void {
@@ -123,6 +131,7 @@ export function forgetWhatIsGone(
   const objects = [...volume.claims, ...volume.persistentVolumes];
   if (!facts.perPod && !isDue(objectsForgetAt(state, objects, volume.seenAt))) return nextAt;
   state.deleteVolume(volume);
+  checkNamespace(state, volume.namespace);
   for (const observer of state.observers) observer.forgot?.(state, volume);
   return ALWAYS;
 }

@@ -7,6 +7,7 @@ import type {
   PersistentVolumeFact,
   PodFact,
 } from '../../schemas/fact.js';
+import type { CachedObject } from './records.js';
 import type { Whole } from './shapes.js';
 import { sharedList, sharedText } from './shared-text.js';
 
@@ -153,4 +154,10 @@ function copyOf(fact: ObjectFact): Pick<ObjectFact, 'kind'> {
   }
 }
 
-export const keptObject = <Kind extends ObjectFact>(fact: Kind): Kind => copyOf(fact) as Kind;
+export function keptObject<Kind extends CachedObject>(fact: Kind): Kind {
+  const kept = copyOf(fact) as Kind;
+  // Few objects have these, so the others keep no room for them.
+  if (fact.inferred) kept.inferred = true;
+  if (fact.uncertainSince !== undefined) kept.uncertainSince = fact.uncertainSince;
+  return kept;
+}

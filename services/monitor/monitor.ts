@@ -2,7 +2,7 @@ import { ALWAYS } from '../../machines/evidence.js';
 import { floorToSecond } from '../../machines/step.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
-import type { Fact } from '../../schemas/fact.js';
+import type { Fact, Gap } from '../../schemas/fact.js';
 import { checkNode, checkPod, scheduleNodeCheck, schedulePodCheck } from './forget.js';
 import { CHARTS, type Charts, Judgement } from './judge.js';
 import { LiveClock } from './live-clock.js';
@@ -41,7 +41,10 @@ export class Monitor {
   /** Takes in one fact, and returns the findings that changed. `offset` is for the observers. */
   apply(fact: Fact, offset?: number): FindingChange[] {
     const { state } = this;
-    if (fact.receivedAt === undefined) this.takeIn(fact, fact.at, offset);
+    this.sources.arrive(fact);
+    if (fact.kind === 'Unreadable') return [];
+    if (fact.kind === 'Gap') this.takeInGap(fact);
+    else if (fact.receivedAt === undefined) this.takeIn(fact, fact.at, offset);
     else {
       this.liveClock.receive(fact, fact.receivedAt, offset);
       const until = Math.max(this.liveClock.watermark, state.meta.clock);
@@ -76,12 +79,17 @@ export class Monitor {
     return changes.length > 0 ? changes : [];
   }
 
+  /** What waits for the clock came before the gap, and must not pass for news from after it. */
+  private takeInGap(gap: Gap): void {
+    if (this.sources.hitBy(gap).length === 0) return;
+    for (let due = this.liveClock.take(ALWAYS); due; due = this.liveClock.take(ALWAYS))
+      this.takeIn(due.fact, this.state.meta.clock, due.offset);
+    this.sources.gap(gap);
+  }
+
   private takeIn(fact: Fact, clock: number, offset: number | undefined): void {
     const { state, sources } = this;
-    if (fact.kind === 'List' && fact.phase === 'start') {
-      // Nobody was watching between the last fact and this list.
-      sources.loseTouch(sources.named(fact.source), state.meta.clock);
-    }
+    sources.leadUpTo(fact);
     this.advanceTo(clock);
     state.offset = offset;
     if (fact.at < state.now - state.config.time.settle) state.meta.lateAt = state.now;
@@ -89,7 +97,7 @@ export class Monitor {
     else if (fact.kind === 'List') sources.list(fact);
     else if (fact.kind === 'SourceEnd') sources.end(fact);
     else if (fact.kind === 'InputEnd') this.judge(state.now, true);
-    else if (fact.kind !== 'CaughtUp') {
+    else if (fact.kind === 'Report' || 'name' in fact) {
       if (!fact.undated || fact.receivedAt !== undefined) state.meta.isDated = true;
       sources.hear(fact);
       if (fact.kind === 'Report') applyReport(state, fact);
@@ -102,6 +110,7 @@ export class Monitor {
     const { state } = this;
     const { meta } = state;
     if (clock <= meta.clock) return;
+    this.sources.stopWaitingForLists(clock);
     while (!this.sources.isListing) {
       const hasChanges = state.changed.size > 0 || meta.wakeAll;
       const second = Math.max(state.now, hasChanges ? 0 : (state.alarms.peek()?.at ?? ALWAYS));

@@ -13,13 +13,13 @@ import { claimKeys, rivalFor, takeOverName } from './claims.js';
 import { schedulePodCheck } from './forget.js';
 import { keptObject } from './kept-objects.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
-import { isListing, isNews, touchOf } from './news.js';
+import { isListing, isNews, noteItem, replaces, touchOf } from './news.js';
 import { applyNode } from './nodes.js';
-import { linkVolumes, namesakeOf, podNamed, setNode, settleNodeName } from './pods.js';
-import type { AttachmentRecord, VolumeRecord } from './records.js';
+import { linkVolumes, namesakeOf, podNamed, reclaimName, setNode, settleNodeName } from './pods.js';
+import type { AttachmentRecord, CachedObject, VolumeRecord } from './records.js';
 import type { ClusterState } from './state.js';
 import { answer, mergeTrail } from './trail.js';
-import { isSameObject, supersedes } from './versions.js';
+import { isRevival, isSameObject } from './versions.js';
 import {
   attachmentOn,
   dropName,
@@ -33,7 +33,8 @@ import {
 function applyPod(state: ClusterState, fact: PodFact): void {
   // Two pods never share a name, so a newer one proves a deletion that the watch missed.
   const former = namesakeOf(state, fact)?.object;
-  if (exists(former) && supersedes(fact, former)) {
+  if (exists(former) && replaces(state, fact, former)) {
+    noteItem(state, fact, former);
     applyPod(state, { ...former, at: Math.max(former.at, fact.at), deleted: true });
   }
   const pod = podNamed(state, fact, !fact.deleted);
@@ -41,6 +42,9 @@ function applyPod(state: ClusterState, fact: PodFact): void {
   state.tables.pods.put(pod);
   if (!isNews(state, fact, known)) return;
   pod.object = fact;
+  const isRevived = isRevival(fact, known);
+  if (isRevived) reclaimName(state, pod);
+  if (known && fact.deletingAt === undefined) pod.ranUntil = undefined;
   // One copy of each is enough.
   if (pod.uid === fact.uid) fact.uid = pod.uid;
   if (pod.name === fact.name) fact.name = pod.name;
@@ -49,7 +53,7 @@ function applyPod(state: ClusterState, fact: PodFact): void {
   if (fact.running && fact.deletingAt !== undefined) {
     pod.ranUntil ??= fact.deletingAt - (fact.gracePeriodSeconds ?? 0) * SECOND_MS;
   }
-  if (!known || known.volumes.length !== fact.volumes.length) linkVolumes(state, pod);
+  if (isRevived || known?.volumes.length !== fact.volumes.length) linkVolumes(state, pod);
   setNode(state, pod, fact.node);
   if (fact.deleted) schedulePodCheck(state, pod);
   state.touchAll(pod.volumeIds, touchOf(state, fact, known));
@@ -57,7 +61,9 @@ function applyPod(state: ClusterState, fact: PodFact): void {
 
 function applyClaim(state: ClusterState, fact: ClaimFact): void {
   const rival = rivalFor(state, fact);
-  if (rival && !fact.deleted && supersedes(fact, sameName(rival.claims, fact))) {
+  const former = rival && sameName(rival.claims, fact);
+  if (rival && !fact.deleted && replaces(state, fact, former)) {
+    noteItem(state, fact, former);
     takeOverName(state, rival, fact, fact.at);
   }
   const named = volumeNamed(state, claimKeys(state, fact));
@@ -74,7 +80,7 @@ function applyClaim(state: ClusterState, fact: ClaimFact): void {
     [fact.volumeName && persistentVolumeKey(fact.volumeName)],
     named,
   );
-  state.setClaims(volume, withObject(volume.claims, fact));
+  state.setClaims(volume, withObject(volume.claims, fact, known));
   setNamespace(state, volume, fact.namespace);
   if (fact.phase === 'Bound') answer(volume.trails.provision, fact.at);
   const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
@@ -101,7 +107,7 @@ function applyPersistentVolume(state: ClusterState, fact: PersistentVolumeFact):
   const staleKeys = [fact.claim?.uid && uidKey(fact.claim.uid)];
   const claimed = isStale ? staleKeys : claimKeys(state, fact.claim);
   const volume = volumeNamed(state, [key, uniqueKey(fact.uniqueName), ...claimed]);
-  volume.persistentVolumes = withObject(volume.persistentVolumes, fact);
+  volume.persistentVolumes = withObject(volume.persistentVolumes, fact, known);
   volume.uniqueName ??= fact.uniqueName;
   setNamespace(state, volume, fact.claim?.namespace);
   state.touch(volume, touchOf(state, fact, known));
@@ -120,7 +126,7 @@ export function noteDetached(volume: VolumeRecord, attachment: AttachmentRecord,
   volume.lastDetachAt = latest(volume.lastDetachAt, at);
 }
 
-function applyAttachment(state: ClusterState, fact: AttachmentFact): void {
+function applyAttachment(state: ClusterState, fact: AttachmentFact & CachedObject): void {
   const byPv = fact.volumeName && persistentVolumeKey(fact.volumeName);
   const volume = volumeNamed(state, [byPv, uniqueKey(fact.uniqueName), attachmentKey(fact.name)]);
   const attachment = attachmentOn(state, volume, fact.node);
@@ -130,29 +136,33 @@ function applyAttachment(state: ClusterState, fact: AttachmentFact): void {
   if (exists(known) && known.name !== fact.name && known.attached && !fact.attached) return;
   if (!isNews(state, fact, known)) return;
   const touch = touchOf(state, fact, known);
-  const before = known && isSameObject(fact, known) ? known : undefined;
+  const isRevived = isRevival(fact, known);
+  const before = known && isSameObject(fact, known) && !isRevived ? known : undefined;
+  const isDetaching = fact.deletingAt !== undefined || fact.deleted || !fact.attached;
+  // A detach that is taken back never began.
+  if (isRevived || (before?.deletingAt !== undefined && !isDetaching))
+    attachment.detachBeganAt = undefined;
   const wasAttached = before?.attached === true;
   attachment.object = fact;
   attachment.seenAt = fact.at;
   if (!known) settleNodeName(state, volume, fact.node);
   if (fact.attached && !wasAttached) {
     // A VolumeAttachment has no attach time. Found attached, it was most likely so from the start.
-    const doneAt = before || !touch.isHistory ? fact.at : (fact.createdAt ?? fact.at);
+    const doneAt = before || isRevived || !touch.isHistory ? fact.at : (fact.createdAt ?? fact.at);
     attachment.attachedAt = latest(attachment.attachedAt, doneAt);
     if (fact.deletingAt === undefined) noteAttached(attachment, doneAt);
     answer(attachment.trails.attach, fact.at);
   }
-  const isDetaching = fact.deletingAt !== undefined || fact.deleted || !fact.attached;
   if (isDetaching && (fact.attached || wasAttached) && before?.deletingAt === undefined) {
     // An attachment that vanished between two lists went at an unknown time, in an unknown order.
-    const isUnseen = fact.deleted && isListing(state, fact);
+    const isUnseen = fact.deleted && (fact.inferred || isListing(state, fact));
     attachment.detachBeganAt = isUnseen ? undefined : (fact.deletingAt ?? fact.at);
   }
   if (fact.deleted || (wasAttached && !fact.attached)) noteDetached(volume, attachment, fact.at);
   state.touch(volume, touch);
 }
 
-export function applyObject(state: ClusterState, incoming: ObjectFact): void {
+export function applyObject(state: ClusterState, incoming: CachedObject): void {
   // The monitor renews what it keeps in place, and the caller's fact is not its to change.
   const fact = keptObject(incoming);
   const { storageClasses, drivers } = state.tables;
@@ -180,6 +190,12 @@ function* volumesOf(state: ClusterState, { kind, name }: ObjectFact): Generator<
   }
 }
 
+export const objectsIn = (volume: VolumeRecord): (ObjectFact | undefined)[] => [
+  ...volume.claims,
+  ...volume.persistentVolumes,
+  ...volume.attachments.map(({ object }) => object),
+];
+
 export function* objectsOfKind(state: ClusterState, kind: ObjectKind): Generator<ObjectFact> {
   const { pods, nodes, storageClasses, drivers, volumes } = state.tables;
   if (kind === 'Node') yield* nodes.values();
@@ -188,9 +204,8 @@ export function* objectsOfKind(state: ClusterState, kind: ObjectKind): Generator
   else if (kind === 'Pod') {
     for (const { object } of pods.values()) if (object) yield object;
   } else {
-    for (const { claims, persistentVolumes, attachments } of volumes.values()) {
-      const objects = [...claims, ...persistentVolumes, ...attachments.map(({ object }) => object)];
-      for (const object of objects) if (object?.kind === kind) yield object;
+    for (const volume of volumes.values()) {
+      for (const object of objectsIn(volume)) if (object?.kind === kind) yield object;
     }
   }
 }

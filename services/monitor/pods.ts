@@ -104,7 +104,7 @@ function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void 
   into.object ??= from.object;
   into.sandboxedAt ??= from.sandboxedAt;
   into.eventSource ??= from.eventSource;
-  into.namespace ??= from.namespace;
+  state.setPodNamespace(into, from.namespace);
   into.name ??= from.name;
   into.uid ??= from.uid;
   mergeTrails(into, from.trails);
@@ -119,7 +119,7 @@ function mergePods(state: ClusterState, into: PodRecord, from: PodRecord): void 
   }
   for (const name of from.names) state.podByName.set(name, into.id);
   into.names = into.names.concat(from.names);
-  state.tables.pods.delete(from.id);
+  state.deletePod(from);
 }
 
 function takeName(state: ClusterState, pod: PodRecord, key: string): void {
@@ -161,7 +161,7 @@ export function podNamed(state: ClusterState, ref: PodRef, isObject = false): Po
   }
   pod.uid ??= ref.uid;
   pod.name ??= ref.name;
-  pod.namespace ??= ref.namespace;
+  state.setPodNamespace(pod, ref.namespace);
   if (idKey !== undefined) takeName(state, pod, idKey);
   for (const key of keys) {
     const holder = find(key);
@@ -169,6 +169,11 @@ export function podNamed(state: ClusterState, ref: PodRef, isObject = false): Po
       takeName(state, pod, flatText(key));
   }
   return state.tables.pods.put(pod);
+}
+
+/** A pod that is back after a restore takes its name from the pod that had followed it. */
+export function reclaimName(state: ClusterState, pod: PodRecord): void {
+  if (pod.name !== undefined) takeName(state, pod, nameKey(pod.namespace, pod.name));
 }
 
 /** Another pod that has the name which `ref` gives. */

@@ -7,7 +7,13 @@ import type {
   Trails,
 } from '../../machines/knowledge.js';
 import type { ChartState } from '../../machines/step.js';
-import type { ClaimFact, Fact, ObjectKind, PersistentVolumeFact } from '../../schemas/fact.js';
+import type {
+  ClaimFact,
+  Fact,
+  ObjectFact,
+  ObjectKind,
+  PersistentVolumeFact,
+} from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import type { Timing } from './timings.js';
@@ -68,6 +74,42 @@ export interface PodRecord extends KnownPod {
   volumeIds: number[];
 }
 
+/** An object's newest fact, and how far the monitor trusts it. */
+export type CachedObject = ObjectFact & {
+  /** It is `deleted` only because a list lacked it. */
+  inferred?: true;
+  /** A change after then may have been lost. */
+  uncertainSince?: number;
+};
+
+/** A list that has started and not ended, or several that overlap. */
+export interface OpenList {
+  /** The first start. */
+  startedAt: number;
+  unended: number;
+  /** Up to when the source was heard before it. */
+  heardUntil: number;
+  /** Its newest item. */
+  itemAt?: number;
+  hasEnded?: true;
+  /** It stopped without an end, and is no longer waited for. */
+  isAbandoned?: true;
+}
+
+/** One source's lists of one kind. */
+export interface ListRecord {
+  /** The newest marks that were taken in. */
+  startedAt?: number;
+  endedAt?: number;
+  open?: OpenList;
+  /** The start of a list whose end has yet to arrive. Live marks arrive before they are taken in. */
+  arrivingSince?: number;
+  /** The list that started then had unreadable records, some with these resourceVersions. */
+  damage?: { startedAt: number; versions: number[]; reason: string };
+  /** Why `listed` lacks the kind, for the user. */
+  problem?: string;
+}
+
 export interface SourceRecord {
   name: string;
   /** The kinds of which it would show every change. */
@@ -77,6 +119,15 @@ export interface SourceRecord {
   listing?: Partial<Record<ObjectKind, number>>;
   /** The kinds that its last heartbeat said it may not list and watch. */
   forbidden?: ObjectKind[];
+  lists?: Partial<Record<ObjectKind, ListRecord>>;
+  /** Live: the input partition that a collector's heartbeats come on. */
+  input?: string;
+  /** Live: the wall time at which some of its records were found to be lost, until it lists again. */
+  gapAt?: number;
+  /** The newest mark or item of a list that was under way. */
+  listActiveAt?: number;
+  /** Its newest heartbeat that was taken in. */
+  vouchedAt?: number;
   /** It has ended, or is out of touch, since then. */
   heardUntil?: number;
   /** Live: its facts show that it has delivered everything up to then. */
@@ -123,6 +174,8 @@ export interface ClusterRecord {
   wakeAll?: true;
   /** Some fact has had a real time. Until then the clock is a stand-in, and is not shown. */
   isDated?: true;
+  /** The start of the newest list that took an object back to an earlier version, as a restore does. */
+  restoredAt?: number;
   /** The clock when a fact last came behind it. */
   lateAt?: number;
   /** Live: when its first fact was received, and the input partitions that could hold more. */

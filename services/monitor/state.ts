@@ -61,6 +61,7 @@ export class ClusterState {
   readonly podByName = new Map<string, number>();
   readonly volumesOnNode = new SetIndex();
   readonly volumesInNamespace = new SetIndex();
+  private readonly podCountByNamespace = new Map<string, number>();
   /** The volumes with a Pending claim, by its storage class. */
   readonly volumesPendingIn = new SetIndex();
   /** By the last part of each instance id, in lower case. */
@@ -90,6 +91,7 @@ export class ClusterState {
     this.tables.cluster.put(this.meta);
     for (const pod of this.tables.pods.values()) {
       for (const name of pod.names) this.podByName.set(name, pod.id);
+      this.countPod(pod, 1);
     }
     for (const volume of this.tables.volumes.values()) this.index(volume);
     for (const node of this.tables.nodes.values()) this.indexNode(node);
@@ -124,6 +126,29 @@ export class ClusterState {
     volume.claims = claims;
     for (const { storageClass, phase } of claims)
       if (phase === 'Pending') volumesPendingIn.add(storageClass, volume.id);
+  }
+
+  setPodNamespace(pod: PodRecord, namespace: string | undefined): void {
+    if (pod.namespace !== undefined) return;
+    pod.namespace = namespace;
+    this.countPod(pod, 1);
+  }
+
+  deletePod(pod: PodRecord): void {
+    this.countPod(pod, -1);
+    this.tables.pods.delete(pod.id);
+  }
+
+  private countPod({ namespace }: PodRecord, change: number): void {
+    if (namespace === undefined) return;
+    const count = (this.podCountByNamespace.get(namespace) ?? 0) + change;
+    if (count > 0) this.podCountByNamespace.set(namespace, count);
+    else this.podCountByNamespace.delete(namespace);
+  }
+
+  isNamespaceEmpty(name: string): boolean {
+    const [volumeId] = this.volumesInNamespace.get(name);
+    return volumeId === undefined && !this.podCountByNamespace.has(name);
   }
 
   indexNode({ name, instanceIds = [] }: NodeFact): void {

@@ -5,7 +5,10 @@ import { isSameJson } from './same-json.js';
 export const isSameObject = (a: ObjectFact, b: ObjectFact): boolean =>
   a.uid === undefined || b.uid === undefined || a.uid === b.uid;
 
-/** Whether `next` is later than `known`, which has its name. Nothing revives a deleted UID. */
+export const isRevival = (next: ObjectFact, known: ObjectFact | undefined): boolean =>
+  known?.deleted === true && !next.deleted && isSameObject(next, known);
+
+/** Whether `next` is later than `known`, which has its name. By themselves, no facts revive a deleted UID. */
 export function supersedes(next: ObjectFact, known: ObjectFact | undefined): boolean {
   if (!known) return true;
   const same = isSameObject(next, known);

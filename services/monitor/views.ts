@@ -16,6 +16,7 @@ import { isUnknownNode, nodeKeyOf } from './pods.js';
 import type { MountRecord, PodRecord, VolumeRecord } from './records.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
+import { hearingOf } from './uncertainty.js';
 import { attachmentOn } from './volumes.js';
 
 function driverIn(uniqueName: string | undefined): string | undefined {
@@ -88,8 +89,9 @@ export class Views {
     const { tables, config } = this.state;
     const { claims, persistentVolumes, trails, lastDetachAt } = record;
     const className = claims[0]?.storageClass ?? persistentVolumes[0]?.storageClass;
-    const storageClass = tables.storageClasses.get(className);
-    const driverName = driverOf(record) ?? storageClass?.provisioner;
+    const knownClass = tables.storageClasses.get(className);
+    const storageClass = exists(knownClass) ? knownClass : undefined;
+    const driverName = driverOf(record) ?? knownClass?.provisioner;
     const driver = tables.drivers.get(driverName);
     const attachRequired = exists(driver)
       ? driver.attachRequired
@@ -115,11 +117,26 @@ export class Views {
       mounts: [],
     };
     this.place(record, facts);
+    facts.hearing = hearingOf(facts, this.sources.gaps);
     return facts;
   }
 
-  private isAbsent(kind: ObjectKind, { namespace, seenAt }: VolumeRecord): boolean {
-    return this.sources.coveredUntil(kind, namespace) >= seenAt;
+  private isAbsent(kind: ObjectKind, record: VolumeRecord): boolean {
+    return this.coveredUntil(kind, record.namespace, record) >= record.seenAt;
+  }
+
+  private coveredUntil(
+    kind: ObjectKind,
+    namespace: string | undefined,
+    record: VolumeRecord,
+  ): number {
+    // A new claim has no pods from before, and a pod that changes is most likely its only one.
+    const renewedAt = (): number =>
+      Math.max(
+        ...record.claims.map(({ createdAt }) => createdAt ?? NEVER),
+        ...record.mounts.map(({ podId }) => this.state.tables.pods.get(podId)?.object?.at ?? NEVER),
+      );
+    return this.sources.coveredUntil(kind, namespace, renewedAt);
   }
 
   /** Fills in the attachments and mounts. A pod's node gets an attachment if it may need one. */
@@ -149,13 +166,14 @@ export class Views {
     }
   }
 
-  private isPodAbsent({ claims }: VolumeRecord, pod: PodRecord): boolean {
+  private isPodAbsent(record: VolumeRecord, pod: PodRecord): boolean {
+    const { claims } = record;
     const rulesOut = ({ usedBy, at }: ClaimFact): boolean =>
       usedBy !== undefined &&
       at >= pod.seenAt &&
       (pod.name ? !usedBy.includes(pod.name) : usedBy.length === 0);
     const isUnlisted = claims.length > 0 && claims.every(rulesOut);
-    return isUnlisted || this.sources.coveredUntil('Pod', pod.namespace) >= pod.seenAt;
+    return isUnlisted || this.coveredUntil('Pod', pod.namespace, record) >= pod.seenAt;
   }
 
   /** No pod can be ruled out for a volume whose link to pods, its claim, is not known. */
@@ -170,7 +188,7 @@ export class Views {
     const isBareDisk = claims.length + persistentVolumes.length === 0 && !hasName(record, 'claim:');
     const byPods = isLinked && !(isBareDisk && hasName(record, 'pv:'));
     return Math.max(
-      byPods ? this.sources.coveredUntil('Pod', record.namespace) : NEVER,
+      byPods ? this.coveredUntil('Pod', record.namespace, record) : NEVER,
       claims.some(exists) ? NEVER : unchangedUntil(this.hearing, unclaimed),
       claims.length === 1 ? unchangedUntil(this.hearing, stated) : NEVER,
     );

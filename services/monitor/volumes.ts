@@ -155,15 +155,20 @@ export function moveMount(
   mergeRecords(state, mountIn(state, volume, pod), from);
 }
 
-/** Puts the object in the list, in place of an older one of its name. */
+/** Puts the object in the list, in place of an older one of its name, or of `replaced`. */
 export function withObject<Fact extends ObjectFact & { namespace?: string }>(
   list: Fact[],
   object: Fact,
+  replaced?: Fact,
 ): Fact[] {
   const known = sameName(list, object);
   if (!known) return plus(list, object);
-  return supersedes(object, known) ? list.map((each) => (each === known ? object : each)) : list;
+  if (known !== replaced && !supersedes(object, known)) return list;
+  return list.map((each) => (each === known ? object : each));
 }
+
+const withObjects = <Fact extends ObjectFact>(list: Fact[], more: Fact[]): Fact[] =>
+  more.reduce((all, object) => withObject(all, object), list);
 
 export function sameName<Fact extends ObjectFact & { namespace?: string }>(
   list: Fact[],
@@ -183,8 +188,8 @@ export function mergeVolumes(state: ClusterState, a: VolumeRecord, b: VolumeReco
   for (const name of from.names) state.volumeByName.set(name, into.id);
   setNamespace(state, into, from.namespace);
   into.uniqueName ??= from.uniqueName;
-  state.setClaims(into, from.claims.reduce(withObject, into.claims));
-  into.persistentVolumes = from.persistentVolumes.reduce(withObject, into.persistentVolumes);
+  state.setClaims(into, withObjects(into.claims, from.claims));
+  into.persistentVolumes = withObjects(into.persistentVolumes, from.persistentVolumes);
   into.lastDetachAt = latest(into.lastDetachAt, from.lastDetachAt);
   into.lateSince ??= from.lateSince;
   if (from.notes) into.notes = mergeEvidence(into.notes ?? [], from.notes);

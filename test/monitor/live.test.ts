@@ -247,8 +247,11 @@ describe('forgetting', () => {
     live.follow(records);
     live.wait(MINUTE);
     expect([live.fleet.count('volumes'), live.fleet.count('pods')]).toEqual([1, 1]);
+    expect(live.fleet.count('namespaces')).toBe(1);
+    live.fleet.restart();
     live.wait(2 * HOUR, MINUTE);
-    expect(['volumes', 'pods', 'inbox'].map((table) => live.fleet.count(table))).toEqual([0, 0, 0]);
+    const tables = ['volumes', 'pods', 'namespaces', 'inbox'];
+    expect(tables.map((table) => live.fleet.count(table))).toEqual([0, 0, 0, 0]);
   });
 
   test('a volume in use is kept, however quiet', () => {

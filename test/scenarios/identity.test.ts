@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { Cluster, IN_TREE_EBS, MIGRATED_EBS, running, scheduled } from './cluster.js';
+import { ApiObject } from './api-object.js';
+import { bound, Cluster, IN_TREE_EBS, MIGRATED_EBS, running, scheduled } from './cluster.js';
 import { DRIVER } from './storage.js';
 
 test('a StatefulSet pod comes back under its name with no new attach', () => {
@@ -155,4 +156,17 @@ test('two findings turn out to be about one volume, and the older survives', () 
     { rule: 'detach-stalled', raisedAt: 120, ends: 'open' },
     { rule: 'detach-stalled', raisedAt: 150, ends: 'merged' },
   ]);
+});
+
+test('a deleted StorageClass no longer makes its claim wait for a consumer', () => {
+  const { c } = bound();
+  const lazy = new ApiObject(c, 'StorageClass', 'lazy');
+  lazy.write({ provisioner: DRIVER, volumeBindingMode: 'WaitForFirstConsumer' });
+  const { claim } = c.pendingClaim('rows', { storageClass: 'lazy' });
+  c.at(300);
+  lazy.gone();
+  c.repeat(300, 600, () =>
+    claim.event('ProvisioningFailed', 'storageclass.storage.k8s.io "lazy" not found'),
+  );
+  expect(c.tenMinutesOn()).toMatchObject([{ rule: 'provision-stalled', claim: 'shop/rows' }]);
 });

@@ -23,6 +23,7 @@ const MAX_RULE_CHARS = 2000;
 /** Reads any file line by line: records, logs, kubectl's output, or a paste that mixes them. */
 export class TextReader {
   private lineNumber = 0;
+  private raw = '';
   private topic: Topic = {};
   /** At most one of these three is open. */
   private block: Block | undefined;
@@ -33,6 +34,7 @@ export class TextReader {
 
   push(raw: string): void {
     const number = ++this.lineNumber;
+    this.raw = raw;
     if (raw.length > MAX_RECORD_LENGTH) {
       this.end();
       this.sink.onUnreadable(number, TOO_LONG.unreadable);
@@ -42,6 +44,11 @@ export class TextReader {
       if (!text.includes('\r')) this.read(cleanLine(text, number));
       else for (const part of text.split('\r')) this.read(cleanLine(part, number));
     }
+  }
+
+  /** The text of a line, or none once a later line has been pushed. */
+  textOf(line: number): string {
+    return line === this.lineNumber ? this.raw : '';
   }
 
   /** Whether a log line would be read as one, and not as a part of some object. */
