@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { type ClusterRemoval, clusterRemovalSchema, type Fact } from '../../schemas/fact.js';
 import { parseJson } from '../ingest/json.js';
 import { type SetAside, setAsideSchema } from '../monitor/faults.js';
-import { UserError } from '../program/user-error.js';
 import type { Store } from '../store/store.js';
 import { decodeFact } from './encoding.js';
 
@@ -49,7 +48,7 @@ export async function* storedFacts(
     const decoded = decodeStored(body);
     if ('unreadable' in decoded) {
       const place = `partition ${partition}, offset ${offset}`;
-      throw new UserError(`${store.name} is damaged at ${place}: ${decoded.unreadable}`);
+      throw store.damage.note(`the entry at ${place} is ${decoded.unreadable}`);
     }
     yield { offset, ...decoded };
   }

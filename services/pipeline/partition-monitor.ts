@@ -6,7 +6,7 @@ import type { Fleet } from '../monitor/fleet.js';
 import { RestoredRows } from '../monitor/restored-rows.js';
 import type { LogEntry } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import { encodeConfig } from './encoding.js';
+import { decodeConfig, encodeConfig } from './encoding.js';
 import { decodeEntry, isProgressMark, type LoggedFact, storedFacts } from './fact-log.js';
 import { rebuildHistory } from './rebuild-history.js';
 import { type Fault, type JudgingOptions, WorkingState } from './working-state.js';
@@ -180,16 +180,19 @@ export class PartitionMonitor {
 
   private async storedState(store: Store): Promise<WorkingState> {
     const { partition, options } = this;
+    const { damage } = store;
     const rows = new RestoredRows();
     for await (const page of store.stateRows(partition)) {
-      rows.add(page);
+      damage.guard('the state', () => rows.add(page));
       await yieldToOthers();
     }
     if (rows.byCluster.size > 0 && !(await store.hasHistory(partition)))
       await rebuildHistory(store, partition);
     const body = encodeConfig(options.config);
-    const isInForce = (await store.configs(partition)).at(-1)?.body === body;
-    const state = new WorkingState(rows, options, isInForce ? undefined : body);
+    const configs = await store.configs(partition);
+    for (const stored of configs) damage.guard('a config', () => decodeConfig(stored.body));
+    const newConfig = configs.at(-1)?.body === body ? undefined : body;
+    const state = damage.guard('the state', () => new WorkingState(rows, options, newConfig));
     try {
       if (options.observer) state.fleet.showAll(options.observer);
     } catch (error) {

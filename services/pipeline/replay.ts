@@ -24,6 +24,7 @@ export async function replayPartition(
   partition: number,
   { reconfigure = (stored) => stored, observers, onStart, onFact }: ReplayOptions,
 ): Promise<Finding[]> {
+  const { damage } = store;
   const configs = await store.configs(partition);
   const base = await store.base(partition);
   const stateOffset = await store.stateOffset(partition);
@@ -33,7 +34,8 @@ export async function replayPartition(
     const startOffset = Math.max(config.offset, base.offset);
     const endOffset = configs[index + 1]?.offset ?? Infinity;
     if (endOffset <= startOffset) continue;
-    const fleet = new Fleet(reconfigure(decodeConfig(config.body)), rows.values(), observers);
+    const inForce = reconfigure(damage.guard('a config', () => decodeConfig(config.body)));
+    const fleet = damage.guard('a checkpoint', () => new Fleet(inForce, rows.values(), observers));
     await onStart(fleet, startOffset);
     const facts = storedFacts(store, partition, startOffset, Math.min(endOffset, stateOffset));
     for await (const { offset, fact, setAside } of facts) {

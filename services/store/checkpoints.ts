@@ -1,9 +1,9 @@
 // A checkpoint is a copy of a partition's state and open findings, from which replay can start.
 import { sql } from 'kysely';
-import { type Finding, findingSchema } from '../../schemas/finding.js';
+import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/fleet.js';
 import { fromStateColumns } from './columns.js';
-import type { Database } from './tables.js';
+import type { Backend, Database } from './tables.js';
 
 /** What the facts before `offset` left behind. */
 export interface Checkpoint {
@@ -97,7 +97,7 @@ export function advanceBase(
   });
 }
 
-export async function readBase(db: Database, partition: number): Promise<Checkpoint> {
+export async function readBase({ db, damage }: Backend, partition: number): Promise<Checkpoint> {
   const place = await db
     .selectFrom('checkpoints')
     .select(['log_partition', 'log_offset'])
@@ -125,7 +125,7 @@ export async function readBase(db: Database, partition: number): Promise<Checkpo
     .execute();
   return {
     offset: place.log_offset,
-    state: fromStateColumns(state),
-    findings: [...open, ...ended].map(({ body }) => findingSchema.parse(JSON.parse(body))),
+    state: damage.guard('a checkpoint', () => fromStateColumns(state)),
+    findings: [...open, ...ended].map((row) => damage.findingIn(row)),
   };
 }

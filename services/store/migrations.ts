@@ -112,13 +112,14 @@ const MIGRATIONS: readonly Migration[] = [createTables, addHistory, addStateOffs
 export const STORE_FORMAT = MIGRATIONS.length;
 
 /** The format of a store, 0 for an empty database. Refuses any other database, and only reads. */
-export async function readFormat({ db, name, tableNames }: Backend): Promise<number> {
+export async function readFormat({ db, name, damage, tableNames }: Backend): Promise<number> {
   const tables = await tableNames(db);
   if (tables.length === 0) return 0;
   if (!tables.includes('volstate_format')) {
     throw new UserError(`${name} is not a volstate store: it is another program's database`);
   }
-  const { version } = await db.selectFrom('volstate_format').selectAll().executeTakeFirstOrThrow();
+  const { version } = (await db.selectFrom('volstate_format').selectAll().executeTakeFirst()) ?? {};
+  if (typeof version !== 'number' || version < 1) throw damage.note('it does not give its format');
   if (version > STORE_FORMAT) {
     throw new UserError(
       `${name} has store format ${version}, but this volstate reads up to ${STORE_FORMAT}: upgrade volstate`,
@@ -135,6 +136,11 @@ export async function requireCurrentFormat(backend: Backend): Promise<void> {
   if (format < STORE_FORMAT) {
     throw new UserError(`${name} has an older format: run volstate serve on it to migrate it`);
   }
+}
+
+/** A read-only store opens without complaint, and would fail only at its first commit. */
+export async function requireWritable({ db }: Backend): Promise<void> {
+  await db.deleteFrom('offsets').where('log_partition', '<', 0).execute();
 }
 
 /** Brings a store to the current format. Through a transaction, it does so wholly or not at all. */

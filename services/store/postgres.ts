@@ -1,9 +1,10 @@
-import { Kysely, PostgresDialect, type RawBuilder, sql } from 'kysely';
+import { Kysely, PostgresDialect, type PostgresPoolClient, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { UserError } from '../program/user-error.js';
 import { inChunks } from './chunks.js';
-import { migrate, requireCurrentFormat } from './migrations.js';
+import { Damage } from './damage.js';
+import { migrate, requireCurrentFormat, requireWritable } from './migrations.js';
 import { Store } from './store.js';
 import type { Backend, Database, Tables } from './tables.js';
 
@@ -11,6 +12,13 @@ const CONNECTIONS_PER_POOL = 10;
 const CONNECT_TIMEOUT_MS = 5 * SECOND_MS;
 const QUERY_TIMEOUT_MS = 120 * SECOND_MS;
 const KEEP_ALIVE_MS = 10 * SECOND_MS;
+
+/** After a failover the name leads elsewhere, and a connection that only reads would never notice. */
+const CONNECTION_LIFETIME_SECONDS = 60;
+
+const READ_ONLY = '25006';
+/** data_corrupted, index_corrupted and undefined_table. */
+const DAMAGE_CODES = ['XX001', 'XX002', '42P01'];
 
 /** The server ends a writer or a lock holder that says nothing for this long. */
 const MAX_IDLE_MS = 30 * SECOND_MS;
@@ -27,7 +35,28 @@ function nameOf(location: string): string {
   return `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}`;
 }
 
-function connect(connectionString: string): Database {
+/**
+ * A connection on which a query has failed is not used again. The pool would keep one that leads
+ * to a standby, or that still waits for a server which has gone without a word.
+ */
+function untilFailure(client: pg.PoolClient, damage: Damage): PostgresPoolClient {
+  let failure: Error | undefined;
+  const query = async (text: string, parameters: unknown[]): Promise<unknown> => {
+    // Closing the connection has rolled its transaction back.
+    if (failure) throw failure;
+    return client.query(text, parameters).catch((error: pg.DatabaseError) => {
+      if (!failure) client.release(true);
+      failure ??= DAMAGE_CODES.includes(error.code ?? '') ? damage.note(error.message) : error;
+      throw failure;
+    });
+  };
+  return {
+    query: query as PostgresPoolClient['query'],
+    release: () => failure ?? client.release(),
+  };
+}
+
+function connect(connectionString: string, damage: Damage): Database {
   const types = new pg.TypeOverrides();
   // Offsets, times and counts all lie far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -38,13 +67,20 @@ function connect(connectionString: string): Database {
     max: CONNECTIONS_PER_POOL,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
+    maxLifetimeSeconds: CONNECTION_LIFETIME_SECONDS,
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
   });
   // A lost connection fails its next query. With no listener, its event would end the process too.
   pool.on('error', () => undefined);
   pool.on('connect', (client) => client.on('error', () => undefined));
-  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+  const dialect = new PostgresDialect({
+    pool: {
+      connect: async () => untilFailure(await pool.connect(), damage),
+      end: () => pool.end(),
+    },
+  });
+  return new Kysely<Tables>({ dialect });
 }
 
 /** Advisory locks span a database, in which each schema may hold a store. */
@@ -59,7 +95,9 @@ async function limitIdleTime(transaction: Database): Promise<void> {
 
 /** The lock goes with its transaction, so an instance that dies leaves none behind. */
 function withLock(locks: Database, lock: string, work: () => Promise<unknown>): Promise<boolean> {
-  return locks.transaction().execute(async (holder) => {
+  // A standby would grant the lock too, but it refuses such a transaction.
+  const transaction = locks.transaction().setAccessMode('read write');
+  return transaction.execute(async (holder) => {
     await limitIdleTime(holder);
     const { rows } = await sql<{
       held: boolean;
@@ -81,11 +119,13 @@ async function tableNames(db: Database): Promise<string[]> {
 
 async function open(url: string, prepare: (backend: Backend) => Promise<void>): Promise<Store> {
   const name = nameOf(url);
+  const damage = new Damage(name);
   // Locks have a pool of their own, so that their holders cannot starve the work they guard.
-  const [db, locks] = [connect(url), connect(url)];
+  const [db, locks] = [connect(url, damage), connect(url, damage)];
   const backend: Backend = {
     db,
     name,
+    damage,
     isShared: true,
     tableNames,
     insertAll: inChunks,
@@ -103,6 +143,8 @@ async function open(url: string, prepare: (backend: Backend) => Promise<void>): 
     if (error instanceof UserError) throw error;
     // A name with several addresses fails with an empty message and only a code.
     const { message, code } = error as NodeJS.ErrnoException;
+    if (code === READ_ONLY)
+      throw new UserError(`the store ${name} is read-only, as a standby is: name the primary`);
     throw new UserError(`cannot open the store ${name}: ${message || code}`);
   }
 }
@@ -127,6 +169,7 @@ export function openStore(url: string): Promise<Store> {
         await sql`select pg_advisory_xact_lock(${lockKey('migration')})`.execute(transaction);
         await migrate(backend, transaction);
       });
+    await requireWritable(backend);
   });
 }
 

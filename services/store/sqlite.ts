@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
-import { Kysely, SqliteDialect, sql } from 'kysely';
+import { Kysely, type SqliteDatabase, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../program/user-error.js';
-import { migrate, readFormat, requireCurrentFormat } from './migrations.js';
+import { Damage } from './damage.js';
+import { migrate, readFormat, requireCurrentFormat, requireWritable } from './migrations.js';
 import { explainMissingAddon } from './missing-addon.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';
@@ -18,21 +19,53 @@ const PAGE_BYTES = 16 * 1024;
 /** Each checkpoint syncs the disk twice, and at SQLite's 1,000 pages a busy commit would cause one. */
 const PAGES_PER_WAL_CHECKPOINT = 2000;
 
+const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
+
+/** The connection, with SQLite's reports of a damaged file turned into the store's own. */
+function notingDamage(connection: Sqlite.Database, damage: Damage): SqliteDatabase {
+  const attempt = <Result>(work: () => Result): Result => {
+    try {
+      return work();
+    } catch (error) {
+      const { message } = error as Error;
+      const isDamage = /^SQLITE_CORRUPT/.test(codeOf(error)) || /^no such table/.test(message);
+      throw isDamage ? damage.note(message) : error;
+    }
+  };
+  return {
+    close: () => connection.close(),
+    prepare: (text) => {
+      const statement = attempt(() => connection.prepare(text));
+      return {
+        reader: statement.reader,
+        all: (parameters) => attempt(() => statement.all(parameters)),
+        run: (parameters) => attempt(() => statement.run(parameters)),
+        iterate: (parameters) => statement.iterate(parameters),
+      };
+    },
+  };
+}
+
 /** One statement run for each row costs less than building and parsing one for many rows. */
 function insertEach<Row extends object>(
-  connection: Sqlite.Database,
+  connection: SqliteDatabase,
   rows: Row[],
   insert: Insert<Row>,
 ): void {
   if (rows.length === 0) return;
   const statement = connection.prepare(insert(rows.slice(0, 1)).compile().sql);
-  for (const row of rows) statement.run(...Object.values(row));
+  for (const row of rows) statement.run(Object.values(row));
 }
 
 function explain(error: unknown, path: string): UserError {
   if (error instanceof UserError) return error;
-  if ((error as { code?: unknown } | null)?.code === 'SQLITE_NOTADB') {
+  if (codeOf(error) === 'SQLITE_NOTADB') {
     return new UserError(`${path} is not a volstate store: it is not an SQLite database`);
+  }
+  if (codeOf(error).startsWith('SQLITE_READONLY')) {
+    return new UserError(
+      `the store ${path} is read-only: SQLite must be able to write to the file and to its folder`,
+    );
   }
   const reason = error instanceof Error ? error.message : String(error);
   return new UserError(explainMissingAddon(reason) ?? `cannot open the store ${path}: ${reason}`);
@@ -43,15 +76,17 @@ async function open(
   options: Sqlite.Options,
   prepare: (backend: Backend) => Promise<unknown>,
 ): Promise<Store> {
-  let connection: Sqlite.Database | undefined;
-  const database = async (): Promise<Sqlite.Database> => {
-    connection ??= new Sqlite(path, options);
+  const damage = new Damage(path);
+  let connection: SqliteDatabase | undefined;
+  const database = async (): Promise<SqliteDatabase> => {
+    connection ??= notingDamage(new Sqlite(path, options), damage);
     return connection;
   };
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
   const backend: Backend = {
     db,
     name: path,
+    damage,
     tableNames: async (from) => (await from.introspection.getTables()).map(({ name }) => name),
     insertAll: async (rows, insert) => insertEach(await database(), rows, insert),
     // A file serves one instance, so there is nobody to wait for or to keep out.
@@ -80,6 +115,7 @@ export function openStore(path: string): Promise<Store> {
     await sql`pragma journal_size_limit = ${sql.lit(KEPT_WAL_BYTES)}`.execute(db);
     await sql`pragma wal_autocheckpoint = ${sql.lit(PAGES_PER_WAL_CHECKPOINT)}`.execute(db);
     await db.transaction().execute((transaction) => migrate(backend, transaction));
+    await requireWritable(backend);
   });
 }
 

@@ -1,9 +1,10 @@
-import { type Finding, findingSchema } from '../../schemas/finding.js';
+import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/fleet.js';
 import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
+import type { Damage } from './damage.js';
 import { type PruneOptions, prune } from './prune.js';
 import type { Backend, Database, StoredState, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
@@ -47,6 +48,10 @@ export class Store {
 
   get isShared(): boolean {
     return this.backend.isShared;
+  }
+
+  get damage(): Damage {
+    return this.backend.damage;
   }
 
   private get db(): Database {
@@ -122,13 +127,13 @@ export class Store {
         .limit(STATE_ROWS_PER_PAGE)
         .execute();
       after = rows[STATE_ROWS_PER_PAGE - 1]?.row_key;
-      yield fromStateColumns(rows);
+      yield this.damage.guard('the state', () => fromStateColumns(rows));
     }
   }
 
   /** Where the history that is left begins: at offset 0, with nothing, until some is pruned. */
   base(partition: number): Promise<Checkpoint> {
-    return readBase(this.db, partition);
+    return readBase(this.backend, partition);
   }
 
   /** Takes the checkpoints that are due and drops the history behind them, unless another instance is at it. */
@@ -161,7 +166,7 @@ export class Store {
       .select('body')
       .where((where) => where.and(filter))
       .execute();
-    return rows.map((row) => findingSchema.parse(JSON.parse(row.body)));
+    return rows.map((row) => this.damage.findingIn(row));
   }
 
   /** Asks one of the inspector's questions, of the store as of one moment. */
@@ -183,14 +188,14 @@ export class Store {
   async indexFindings(partition: number, volumeIds: ReadonlyMap<string, number>): Promise<void> {
     const stored = this.db.selectFrom('findings').where('log_partition', '=', partition);
     for (const { id, body } of await stored.select(['id', 'body']).execute()) {
-      const index = findingIndexOf(findingSchema.parse(JSON.parse(body)), volumeIds.get(id));
+      const index = findingIndexOf(this.damage.findingIn({ body }), volumeIds.get(id));
       await this.db.updateTable('findings').set(index).where('id', '=', id).execute();
     }
   }
 
   /** What a sink has yet to accept. The changes of one finding come in order. */
-  undelivered(sink: string, limit: number): Promise<OutboxEntry[]> {
-    return this.db
+  async undelivered(sink: string, limit: number): Promise<OutboxEntry[]> {
+    const entries = await this.db
       .selectFrom('outbox')
       .selectAll()
       .where('sink', '=', sink)
@@ -199,6 +204,8 @@ export class Store {
       .orderBy('ordinal')
       .limit(limit)
       .execute();
+    for (const entry of entries) this.damage.findingIn(entry);
+    return entries;
   }
 
   markDelivered(entries: OutboxEntry[]): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Compilable, Kysely } from 'kysely';
+import type { Damage } from './damage.js';
 
 /** A place in the fact log. A partition is judged apart from every other. */
 interface Place {
@@ -96,6 +97,7 @@ export interface Backend extends Writer {
   name: string;
   /** Whether other instances may be using it too. */
   isShared: boolean;
+  damage: Damage;
   tableNames(db: Database): Promise<string[]>;
   /** Keeps an instance that froze or was cut off from holding this transaction's locks for good. */
   limitIdleTime(transaction: Database): Promise<void>;

@@ -1,9 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
+import { replay } from '../../services/pipeline/replay.js';
 import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
+import { monitorOn } from '../pipeline/live-log.js';
 import { scratch } from '../pipeline/program.js';
+import { open as openForTest } from './commits.js';
+import { damageSuite, expectDamage, filledStore } from './damage-suite.js';
 import { historySuite } from './history-suite.js';
 import { liveSuite } from './live-suite.js';
 import { retentionSuite } from './retention-suite.js';
@@ -14,6 +18,7 @@ describe('SQLite', () => {
   retentionSuite(() => scratch('s.db'));
   historySuite(() => scratch('s.db'));
   liveSuite(() => scratch('s.db'));
+  damageSuite(() => scratch('s.db'));
 });
 
 test.each([
@@ -64,5 +69,37 @@ describe.each([
     const path = scratch('watch.jsonl');
     writeFileSync(path, '{"type":"ADDED"}\n');
     await expectRefusal(path, /not a volstate store/);
+  });
+});
+
+describe('an SQLite file', () => {
+  async function changed(change: (bytes: Buffer) => Buffer) {
+    const path = scratch('s.db');
+    await (await filledStore(await openStore(path))).close();
+    writeFileSync(path, change(readFileSync(path)));
+    return path;
+  }
+
+  test.each([
+    ['cut short', (bytes) => bytes.subarray(0, bytes.length / 2)],
+    ['with garbage after its first page', (bytes) => bytes.fill('garbage', 16 * 1024)],
+    ['with garbage in its last pages', (bytes) => bytes.fill('garbage', bytes.length - 160 * 1024)],
+  ])('%s is called damaged', async (_how, change) => {
+    const path = await changed(change);
+    await expectDamage(openForTest(path, openStoreReadOnly).then(replay), path);
+    const judge = (store) =>
+      monitorOn(store)
+        .nextOffset()
+        .then(() => replay(store));
+    await expectDamage(openForTest(path).then(judge), path);
+  });
+
+  test('that cannot be written is refused when it is opened', async () => {
+    // Permissions do not bind root. SQLite also only reads a file whose write version is too high.
+    const path = await changed((bytes) => bytes.fill(3, 18, 19));
+    await expect(openStore(path)).rejects.toMatchObject({
+      name: 'UserError',
+      message: expect.stringContaining(`the store ${path} is read-only`),
+    });
   });
 });

@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import pg from 'pg';
 import { until } from '../pipeline/program.js';
 import { tool } from './tools.js';
@@ -39,29 +39,42 @@ export async function startPostgres() {
   const port = await freePort();
   const urlOf = (database: string) =>
     `postgres://volstate:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
-  let crash = async () => {};
-  async function start() {
-    const flags = `-D data -h 127.0.0.1 -p ${port} -c unix_socket_directories= -c fsync=off`;
+  async function run(data: string, serverPort: number) {
+    const flags = `-D ${data} -h 127.0.0.1 -p ${serverPort} -c unix_socket_directories= -c fsync=off`;
     const server = spawn(tool('postgres'), flags.split(' '), options);
     const exited = once(server, 'close');
     let log = '';
     server.stderr.on('data', (text) => {
       log += text;
     });
-    crash = async () => {
+    await until(
+      () => `PostgreSQL: ${log}`,
+      () => /ready to accept (read.only )?connections/.test(log),
+    );
+    return async () => {
       server.kill('SIGQUIT');
       await exited;
     };
-    await until(
-      () => `PostgreSQL: ${log}`,
-      () => log.includes('ready to accept connections'),
-    );
+  }
+  let crash = async () => {};
+  async function start() {
+    crash = await run('data', port);
   }
   await start();
 
   let databases = 0;
   return {
+    port,
     start,
+    /** A streaming replica of the server as it is now. */
+    async startStandby() {
+      const standbyPort = await freePort();
+      const data = `standby${standbyPort}`;
+      const backup = join(dirname(realpathSync(tool('initdb'))), 'pg_basebackup');
+      const flags = ['-d', urlOf('postgres'), ...`-D ${data} -R -N -c fast`.split(' ')];
+      execFileSync(backup, flags, options);
+      return { port: standbyPort, stop: await run(data, standbyPort) };
+    },
     /** Stops at once, so that the next start has to recover. */
     crash: () => crash(),
     /** The URL of a new, empty database. */
@@ -77,3 +90,32 @@ export async function startPostgres() {
   };
 }
 export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
+
+/** Stands for a database's name, which a failover points elsewhere while old connections stay. */
+export async function startRouter(port: number) {
+  const sockets: Socket[] = [];
+  let target = port;
+  const server = createServer((client) => {
+    const upstream = connect(target, '127.0.0.1');
+    client.pipe(upstream).pipe(client);
+    for (const socket of [client, upstream]) sockets.push(socket.on('error', () => {}));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return {
+    through: (url: string) => url.replace(/:\d+\//, `:${(server.address() as AddressInfo).port}/`),
+    pointAt(next: number) {
+      target = next;
+    },
+    cutConnections() {
+      for (const socket of sockets.splice(0)) socket.destroy();
+    },
+    /** The connections that are open stay open, and carry nothing more. */
+    hangConnections() {
+      for (const socket of sockets) socket.unpipe();
+    },
+    stop() {
+      this.cutConnections();
+      server.close();
+    },
+  };
+}

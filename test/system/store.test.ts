@@ -3,11 +3,12 @@ import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { recordingPath, serve, until, volstate } from '../pipeline/program.js';
 import { commitAt, contents, open } from '../store/commits.js';
+import { damageSuite } from '../store/damage-suite.js';
 import { historySuite } from '../store/history-suite.js';
 import { liveSuite } from '../store/live-suite.js';
 import { retentionSuite } from '../store/retention-suite.js';
 import { storeSuite } from '../store/store-suite.js';
-import { type Postgres, query, startPostgres } from './postgres.js';
+import { type Postgres, query, startPostgres, startRouter } from './postgres.js';
 
 let postgres: Postgres;
 beforeAll(async () => {
@@ -20,6 +21,7 @@ describe('PostgreSQL', () => {
   retentionSuite(() => postgres.newDatabase());
   historySuite(() => postgres.newDatabase());
   liveSuite(() => postgres.newDatabase());
+  damageSuite(() => postgres.newDatabase());
 });
 
 async function instances(count: number) {
@@ -118,4 +120,68 @@ test('files served from a URL replay byte for byte', async () => {
   const body = await served.body();
   expect(body).toContain('detach-stalled');
   expect((await volstate('replay', '--store', url, '--json')).stdout).toBe(body);
+});
+
+describe('a failover', () => {
+  let url: string;
+  let standby: Awaited<ReturnType<Postgres['startStandby']>>;
+  let router: Awaited<ReturnType<typeof startRouter>>;
+  beforeAll(async () => {
+    ({ url } = await instances(1));
+    standby = await postgres.startStandby();
+    router = await startRouter(postgres.port);
+  }, 120_000);
+  afterAll(async () => {
+    router?.stop();
+    await standby?.stop();
+  });
+
+  /** Tries without a pause, as a busy serve does, so that no connection is dropped for being idle. */
+  async function failuresBefore(work: () => Promise<unknown>) {
+    const failures: string[] = [];
+    while (failures.length < 20) {
+      const error = await work().then(
+        () => undefined,
+        (thrown) => thrown,
+      );
+      if (!error) break;
+      failures.push(error.message);
+    }
+    return failures;
+  }
+
+  test('a standby is refused at the start, though it can be replayed from', async () => {
+    router.pointAt(standby.port);
+    await expect(openStore(router.through(url))).rejects.toMatchObject({
+      name: 'UserError',
+      message: expect.stringContaining('is read-only'),
+    });
+    await open(router.through(url), openStoreReadOnly);
+  });
+
+  test('connections that led to a standby are given up', async () => {
+    router.pointAt(postgres.port);
+    const store = await open(router.through(url));
+    const commit = () => store.commit(commitAt(0, 'a'));
+    const lock = () => store.withSinkLock('kafka', async () => {});
+    router.pointAt(standby.port);
+    router.cutConnections();
+    expect((await failuresBefore(commit)).at(-1)).toContain('read-only transaction');
+    await expect(lock()).rejects.toThrow('during recovery');
+    await store.offsets();
+    router.pointAt(postgres.port);
+    expect(await failuresBefore(commit)).toEqual([expect.stringContaining('read-only')]);
+    expect(await lock()).toBe(true);
+  });
+
+  test('a connection that hangs without a word is given up at the query timeout', async () => {
+    router.pointAt(postgres.port);
+    const location = router.through(await postgres.newDatabase());
+    await open(location);
+    const store = await open(`${location}?query_timeout=3000`);
+    router.hangConnections();
+    const failures = await failuresBefore(() => store.commit(commitAt(0, 'a')));
+    expect(failures).toEqual(['Query read timeout']);
+    router.cutConnections();
+  });
 });
