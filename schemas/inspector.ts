@@ -54,6 +54,7 @@ export const blindSpotSchema = z
     reason: z.enum([
       'no-cluster',
       'unreadable',
+      'monitor-failing',
       'silent',
       'listing',
       'behind',

@@ -25,8 +25,8 @@ groups:
           summary: "Cluster {{ $labels.cluster }} is judged over five minutes late: a source or the monitor is behind."
 
       - alert: VolstateRulesNotJudged
-        # A late clock has the alert above, and a silent collector is a finding.
-        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent"})
+        # A late clock has the alert above, and a silent collector or a failing monitor is a finding.
+        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent|monitor-failing"})
         # A first list may take ten minutes.
         for: 15m
         labels: { severity: warning }

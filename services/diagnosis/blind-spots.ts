@@ -1,5 +1,6 @@
 // Why something is not judged, in words, and what to do about it.
 import type { ObjectKind } from '../../schemas/fact.js';
+import type { Finding } from '../../schemas/finding.js';
 import type { BlindSpot } from '../../schemas/inspector.js';
 
 /** What keeps a source's objects from being known. */
@@ -7,6 +8,8 @@ export interface SourceFault {
   reason: 'silent' | 'listing' | 'forbidden' | 'incomplete-list';
   source: string;
   kinds: ObjectKind[];
+  /** What went wrong with a list. */
+  problem?: string;
 }
 
 type Words = Pick<BlindSpot, 'message' | 'advice'>;
@@ -23,6 +26,11 @@ function listOf(all: string[]): string {
 
 const pluralOf = (kind: ObjectKind): string => (kind.endsWith('s') ? `${kind}es` : `${kind}s`);
 
+const MAX_PROBLEMS = 3;
+
+export const kindsIn = (faults: SourceFault[]): string =>
+  listOf(faults.flatMap(({ kinds }) => kinds.map(pluralOf)));
+
 /** `faults` all have this reason. */
 export function describeFaults(
   reason: SourceFault['reason'],
@@ -30,7 +38,8 @@ export function describeFaults(
   isLive: boolean,
 ): Words {
   const sources = listOf(faults.map(({ source }) => source));
-  const kinds = listOf(faults.flatMap((fault) => fault.kinds.map(pluralOf)));
+  const kinds = kindsIn(faults);
+  const problems = [...new Set(faults.map(({ problem }) => problem))].slice(0, MAX_PROBLEMS);
   switch (reason) {
     case 'silent':
       return {
@@ -53,9 +62,9 @@ export function describeFaults(
       };
     case 'incomplete-list':
       return {
-        message: `There is no complete list of ${kinds} from ${sources}, so some may be unknown or out of date. A list was cut short or damaged, or records were lost after it.`,
+        message: `${sources} may have left out ${kinds}, or their changes: ${problems.join('; ')}.`,
         advice: isLive
-          ? 'Restart the collector, which lists everything again. The log of serve names unreadable and lost records.'
+          ? 'Start or restart the collector, which lists everything. The log of serve names unreadable and lost records.'
           : 'Collect again, until after the first heartbeat.',
       };
   }
@@ -94,10 +103,21 @@ export const NO_CLUSTER: Words = {
     'Check that a collector or a shipper writes to the input that serve reads, and look for skipped records in the log of serve.',
 };
 
-export const describeUnreadable = (records: number): Words => ({
-  message: `No cluster has been heard, and ${records} of the input's records could not be read.`,
+export const ONLY_UNREADABLE: Words = {
+  message: 'None of its records could be read.',
   advice:
     'The log of serve says why. On Kafka, the dead-letter topic has each record with the reason.',
+};
+
+export const describeUnreadable = (records: number): Words => ({
+  ...ONLY_UNREADABLE,
+  message: `No cluster has been heard, and ${records} of the input's records could not be read.`,
+});
+
+/** `finding` is the one that says that the monitor keeps throwing. */
+export const describeFailing = ({ summary, nextSteps }: Finding): Words => ({
+  message: `${summary}.`,
+  advice: nextSteps.map(({ text }) => text).join(' '),
 });
 
 export const OLDER_STATUS: Words = {

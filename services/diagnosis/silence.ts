@@ -1,6 +1,9 @@
 import type { Finding } from '../../schemas/finding.js';
 import { RUNBOOK } from './runbook.js';
 
+/** The source that a finding names when it is the monitor itself that fails. */
+export const MONITOR_SOURCE = 'monitor';
+
 interface Silence {
   id: string;
   cluster: string;

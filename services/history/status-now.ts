@@ -1,5 +1,5 @@
 // A cluster's status is as of its last commit. This adds what only a reader can know.
-import type { NotJudged } from '../../schemas/finding.js';
+import type { Finding, NotJudged } from '../../schemas/finding.js';
 import {
   type BlindSpot,
   type ClusterStatus,
@@ -8,14 +8,18 @@ import {
 } from '../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import {
+  describeFailing,
   describeLateClock,
   describeUnreadable,
   NO_CLOCK,
   NO_CLUSTER,
   OLDER_STATUS,
 } from '../diagnosis/blind-spots.js';
+import { MONITOR_SOURCE } from '../diagnosis/silence.js';
 
 const rules = [...VOLUME_RULES];
+
+const isFailure = ({ labels }: Finding): boolean => labels.source === MONITOR_SOURCE;
 
 function lateness({ isLive, clock, sources }: ClusterStatus, nowAt: number): BlindSpot | undefined {
   if (!isLive) return undefined;
@@ -32,25 +36,44 @@ function lateness({ isLive, clock, sources }: ClusterStatus, nowAt: number): Bli
   return { reason: 'behind', rules, ...describeLateClock(clock, culprits) };
 }
 
-function clusterAt(status: ClusterStatus, nowAt: number): ClusterStatus {
+function clusterAt(
+  status: ClusterStatus,
+  nowAt: number,
+  failure: Finding | undefined,
+): ClusterStatus {
   const { notJudged = [], blindSpots = [{ reason: 'unknown', rules: [], ...OLDER_STATUS }] } =
     status;
-  const late = lateness(status, nowAt);
-  if (!late) return { ...status, notJudged, blindSpots };
+  // A monitor that has halted stops its cluster's clock, and no source is to blame for that.
+  const spot: BlindSpot | undefined = failure
+    ? { reason: 'monitor-failing', rules, ...describeFailing(failure) }
+    : lateness(status, nowAt);
+  if (!spot) return { ...status, notJudged, blindSpots };
+  const needs = failure ? 'a monitor that takes every fact' : 'the clock to catch up';
   const entryOf = (rule: NotJudged['rule']): NotJudged =>
-    notJudged.find((each) => each.rule === rule) ?? { rule, needs: 'the clock to catch up' };
-  return { ...status, notJudged: rules.map(entryOf), blindSpots: [...blindSpots, late] };
+    notJudged.find((each) => each.rule === rule) ?? { rule, needs };
+  return { ...status, notJudged: rules.map(entryOf), blindSpots: [...blindSpots, spot] };
 }
 
-/** `unreadableRecords` is how many this process has skipped. */
-export function statusAt(nowAt: number, clusters: ClusterStatus[], unreadableRecords = 0): Status {
+interface Troubles {
+  /** How many this process has skipped. */
+  unreadableRecords?: number;
+  /** The open `source-silent` findings. */
+  silences?: Finding[];
+}
+
+export function statusAt(
+  nowAt: number,
+  clusters: ClusterStatus[],
+  { unreadableRecords = 0, silences = [] }: Troubles = {},
+): Status {
+  const failures = new Map(silences.filter(isFailure).map((each) => [each.cluster, each]));
   const unheard: BlindSpot =
     unreadableRecords > 0
       ? { reason: 'unreadable', rules, ...describeUnreadable(unreadableRecords) }
       : { reason: 'no-cluster', rules, ...NO_CLUSTER };
   return {
     now: new Date(nowAt).toISOString(),
-    clusters: clusters.map((status) => clusterAt(status, nowAt)),
+    clusters: clusters.map((status) => clusterAt(status, nowAt, failures.get(status.cluster))),
     blindSpots: clusters.length === 0 ? [unheard] : [],
   };
 }

@@ -35,7 +35,8 @@ const route = <Input>(definition: Route<Input>): Route => definition;
 
 export async function readStatus({ store, metrics }: Service): Promise<Status> {
   const clusters = await store.read(readClusters);
-  return statusAt(Date.now(), clusters, metrics.unreadableRecords);
+  const silences = await store.findings({ rule: 'source-silent', status: 'open' });
+  return statusAt(Date.now(), clusters, { unreadableRecords: metrics.unreadableRecords, silences });
 }
 
 export const ROUTES: Route[] = [

@@ -11,9 +11,11 @@ import { VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
 import {
   describeFaults,
   describeMissingInput,
+  kindsIn,
+  ONLY_UNREADABLE,
   type SourceFault,
 } from '../diagnosis/blind-spots.js';
-import { faultsOf, inputOfKind, kindsFollowedBy } from './source-faults.js';
+import { inputOfKind, surveySources } from './source-faults.js';
 import type { ClusterState } from './state.js';
 
 interface Needs {
@@ -137,14 +139,8 @@ function neverShown(state: ClusterState, has: (input: string) => boolean): Unjud
 const onceEach = (all: NotJudged[]): NotJudged[] =>
   VOLUME_RULES.flatMap((rule) => all.find((each) => each.rule === rule) ?? []);
 
-/** The rules that the facts so far could not have shown in some cluster. */
-export function notJudged(clusters: ClusterState[]): NotJudged[] {
-  if (clusters.length === 0)
-    return VOLUME_RULES.map((rule) => ({ rule, needs: NEEDS[rule].needs }));
-  return onceEach(
-    clusters.flatMap((state) => neverShown(state, (input) => state.meta.seen.includes(input))),
-  );
-}
+const withNoInput = (): NotJudged[] =>
+  VOLUME_RULES.map((rule) => ({ rule, needs: NEEDS[rule].needs }));
 
 /** The rules that would be out of reach even if no source had a fault. */
 function missingFrom(state: ClusterState, has: (input: string) => boolean): Unjudged {
@@ -171,18 +167,24 @@ function missingFrom(state: ClusterState, has: (input: string) => boolean): Unju
 
 const FAULTS = ['silent', 'listing', 'forbidden', 'incomplete-list'] as const;
 
-/** What is not being judged in a cluster as it stands, and why. */
-export function blindSpotsOf(state: ClusterState): Unjudged {
-  const { meta, tables, isLive } = state;
+function needFor(reason: SourceFault['reason'], faults: SourceFault[]): string {
+  if (reason === 'silent') return 'a collector that is heard';
+  if (reason === 'listing') return 'the list to end';
+  const need = reason === 'forbidden' ? 'access to' : 'a complete list of';
+  return `${need} ${kindsIn(faults)}`;
+}
+
+/** The rules that the sources' faults put out of reach, and the inputs that those faults touch. */
+function lostToFaults(state: ClusterState): Unjudged & { lost: Set<string> } {
+  const { meta, isLive } = state;
   const needsOf = isLive ? LIVE_NEEDS : NEEDS;
-  const sources = [...tables.sources.values()];
-  const faults = sources.flatMap((source) => faultsOf(source, state));
-  const followed = new Set(sources.flatMap(kindsFollowedBy).map(inputOfKind));
+  const { followed, faults } = surveySources(state);
   const lost = inputsOf(faults);
   const has = (input: string): boolean =>
-    followed.has(input) || (meta.seen.includes(input) && !lost.has(input));
+    followed.some((kind) => inputOfKind(kind) === input) ||
+    (meta.seen.includes(input) && !lost.has(input));
 
-  const lacking: NotJudged[] = [];
+  const notJudged: NotJudged[] = [];
   const blindSpots = FAULTS.flatMap((reason): BlindSpot[] => {
     const own = faults.filter((fault) => fault.reason === reason);
     if (own.length === 0) return [];
@@ -191,14 +193,36 @@ export function blindSpotsOf(state: ClusterState): Unjudged {
       !isMet(needs, has) && needs.anyOf.flat().some((input) => inputs.has(input) && !has(input));
     // A list holds up the whole cluster, whatever its other sources show.
     const rules = VOLUME_RULES.filter((rule) => reason === 'listing' || isToBlame(needsOf[rule]));
-    for (const rule of rules)
-      lacking.push({ rule, needs: reason === 'listing' ? 'the list to end' : needsOf[rule].needs });
+    const needs = needFor(reason, own);
+    notJudged.push(...rules.map((rule) => ({ rule, needs })));
     return [{ reason, rules, ...describeFaults(reason, own, isLive) }];
   });
+  return { notJudged, blindSpots, lost };
+}
 
+/** What is not being judged in a cluster as it stands, and why. */
+export function blindSpotsOf(state: ClusterState): Unjudged {
+  const { meta, isLive } = state;
+  // A damaged record can name a cluster, but neither makes it live nor starts its clock.
+  if (!isLive && meta.clock === 0 && meta.seen.length === 0) {
+    const spot: BlindSpot = { reason: 'unreadable', rules: [...VOLUME_RULES], ...ONLY_UNREADABLE };
+    return { notJudged: withNoInput(), blindSpots: [spot] };
+  }
+  const { lost, notJudged, blindSpots } = lostToFaults(state);
   const missing = missingFrom(state, (input) => meta.seen.includes(input) || lost.has(input));
   return {
-    notJudged: onceEach([...missing.notJudged, ...lacking]),
+    notJudged: onceEach([...notJudged, ...missing.notJudged]),
     blindSpots: [...blindSpots, ...missing.blindSpots],
   };
+}
+
+/** The rules that the facts so far could not have shown in some cluster. */
+export function notJudged(clusters: ClusterState[]): NotJudged[] {
+  if (clusters.length === 0) return withNoInput();
+  return onceEach(
+    clusters.flatMap((state) => [
+      ...lostToFaults(state).notJudged,
+      ...neverShown(state, (input) => state.meta.seen.includes(input)),
+    ]),
+  );
 }

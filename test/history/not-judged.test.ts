@@ -3,6 +3,7 @@ import { describe, expect, jest, test } from '@jest/globals';
 import { objectKindSchema } from '../../schemas/fact.js';
 import { clusterStatusSchema } from '../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
+import { describeFailure } from '../../services/diagnosis/failure.js';
 import { statusOf } from '../../services/history/status.js';
 import { statusAt } from '../../services/history/status-now.js';
 import { ingestValue } from '../../services/ingest/record.js';
@@ -41,6 +42,12 @@ class Live {
     return this.send({ ...record, collector: 'main', observedAt: new Date(++this.at).toJSON() });
   }
 
+  mark(kind, more = {}) {
+    const { at } = this;
+    this.fleet.apply({ v: 1, kind, cluster: '*', source: 'in/0', at, receivedAt: at, ...more });
+    return this;
+  }
+
   list(kinds = KINDS, ended = kinds) {
     for (const kind of kinds) this.collect({ type: 'LIST_START', kind });
     for (const kind of ended) this.collect({ type: 'LIST_END', kind });
@@ -52,8 +59,7 @@ class Live {
     for (let passed = 0; passed < seconds; passed += 5) {
       this.at += 5000;
       if (heartbeat) this.collect({ type: 'HEARTBEAT', ...heartbeat });
-      const mark = { v: 1, kind: 'CaughtUp', cluster: '*', source: 'ingest', at: this.at };
-      this.fleet.apply({ ...mark, receivedAt: this.at, inputs: ['in/0'], caughtUp: ['in/0'] });
+      this.mark('CaughtUp', { source: 'ingest', inputs: ['in/0'], caughtUp: ['in/0'] });
     }
     return this;
   }
@@ -142,6 +148,50 @@ describe('a live cluster', () => {
     expect(rulesByReason(live.wait(180).cluster)).toEqual({ silent: VOLUME_RULES });
   });
 
+  test.each([
+    ['records were dropped', () => healthy().mark('Gap')],
+    ['never ended', () => new Live().list(KINDS, without(['Pod']))],
+    [
+      'had an unreadable record (cut short)',
+      () =>
+        healthy()
+          .list(['Pod'], [])
+          .mark('Unreadable', { of: 'Pod', reason: 'cut short' })
+          .collect({ type: 'LIST_END', kind: 'Pod' }),
+    ],
+  ])('distrusts a list until the next, and says "%s"', (problem, start) => {
+    const live = start().wait(90, {});
+    expect(live.cluster.blindSpots).toMatchObject([
+      {
+        reason: 'incomplete-list',
+        rules: expect.arrayContaining(['teardown-stalled']),
+        message: expect.stringContaining(problem),
+      },
+    ]);
+    expect(live.list().wait(10, {}).cluster.blindSpots).toEqual([]);
+  });
+
+  test('fed by a watch that lost records is in doubt until a collector lists it', () => {
+    const live = new Live();
+    for (const { type, object } of HEALTHY) live.send({ type, object });
+    expect(live.wait(60).cluster.blindSpots).toEqual([]);
+    expect(Object.keys(rulesByReason(live.mark('Gap').cluster))).toEqual(['incomplete-list']);
+    expect(live.list().wait(60, {}).cluster.blindSpots).toEqual([]);
+  });
+
+  test('that only a damaged record names says so', () => {
+    const { cluster } = new Live().mark('Unreadable', { cluster: 'east', reason: 'cut' }).wait(60);
+    expect(rulesByReason(cluster)).toEqual({ unreadable: VOLUME_RULES });
+  });
+
+  test('whose monitor keeps failing blames no source for its clock', () => {
+    const live = healthy();
+    const { cluster } = live;
+    const silences = [describeFailure('id', 'east', cluster.clock)];
+    const { clusters } = statusAt(live.at + 600_000, [cluster], { silences });
+    expect(rulesByReason(clusters[0])).toEqual({ 'monitor-failing': VOLUME_RULES });
+  });
+
   test('whose status nobody renews falls behind', () => {
     const [cluster] = healthy().status(600_000).clusters;
     expect(rulesByReason(cluster)).toEqual({ behind: VOLUME_RULES });
@@ -199,21 +249,25 @@ describe('a finite input', () => {
   test('that ends within a list says which kind is incomplete', () => {
     const { observedAt } = HEALTHY[0];
     const marks = (type, kinds) => kinds.map((kind) => ({ type, kind, observedAt }));
-    const { cluster } = judged([
+    const { cluster, fleet } = judged([
       ...marks('LIST_START', KINDS),
       ...HEALTHY.map((record) => ({ ...record, observedAt })),
       ...marks('LIST_END', without(['Pod'])),
     ]);
     expect(cluster.blindSpots).toMatchObject([
-      { reason: 'incomplete-list', message: expect.stringContaining('list of Pods from') },
+      { reason: 'incomplete-list', message: expect.stringMatching(/Pods, .*never ended/) },
     ]);
+    expect(fleet.notJudged()).toEqual(cluster.notJudged);
+    expect(fleet.notJudged()[0].needs).toBe('a complete list of Pods');
     expect(cluster.blindSpots[0].rules).toContain('teardown-stalled');
   });
 });
 
 test('with no cluster, the reason is unreadable input only if there was some', () => {
   expect(rulesByReason(statusAt(0, []))).toEqual({ 'no-cluster': VOLUME_RULES });
-  expect(rulesByReason(statusAt(0, [], 3))).toEqual({ unreadable: VOLUME_RULES });
+  expect(rulesByReason(statusAt(0, [], { unreadableRecords: 3 }))).toEqual({
+    unreadable: VOLUME_RULES,
+  });
 });
 
 test('the metric has a series for each rule that is not judged, for as long as that lasts', async () => {

@@ -14,7 +14,7 @@ afterEach(() => Promise.all(apps.splice(0).map((app) => app.close())));
 
 /** The API, with a route that answers with the size of its body in place of a diagnosis. */
 async function served(limits) {
-  const store = { read: async () => [] };
+  const store = { read: async () => [], findings: async () => [] };
   const log = pino({ level: 'silent' });
   const service = { config: configSchema.parse({}), store, log, metrics: new Metrics(store) };
   const app = createApi(service, () => true, { ...UPLOAD_LIMITS, ...limits });

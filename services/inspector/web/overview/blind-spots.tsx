@@ -4,7 +4,7 @@ import { VOLUME_RULES } from '../../../../schemas/rules.js';
 import { plural, someNames } from '../format.js';
 import { useScope } from '../scope.js';
 import { Notice } from '../states.js';
-import { blindSpotsOf, type SharedBlindSpot } from './verdict.js';
+import { blindSpotsOf, isPartial, type SharedBlindSpot } from './verdict.js';
 
 /** The findings must stay in sight, however many clusters are in trouble. */
 const MAX_SHOWN = 4;
@@ -12,6 +12,7 @@ const MAX_SHOWN = 4;
 const LABELS: Record<BlindSpot['reason'], string> = {
   'no-cluster': 'Not heard',
   unreadable: 'Unreadable input',
+  'monitor-failing': 'Monitor failing',
   silent: 'Silent source',
   listing: 'Still listing',
   behind: 'Behind',
@@ -27,7 +28,7 @@ function Rules({ reason, rules }: Pick<BlindSpot, 'reason' | 'rules'>): VNode | 
   const isAll = rules.length === VOLUME_RULES.length;
   return (
     <p>
-      <strong>{reason === 'incomplete-list' ? 'Not fully judged:' : 'Not judged:'}</strong>{' '}
+      <strong>{isPartial(reason) ? 'Not fully judged:' : 'Not judged:'}</strong>{' '}
       {isAll ? 'every rule' : <span class="mono">{rules.join(', ')}</span>}
     </p>
   );

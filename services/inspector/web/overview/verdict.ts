@@ -2,6 +2,7 @@
 import {
   type BlindSpot,
   blindSpotSchema,
+  type ClusterStatus,
   type Report,
   type Status,
 } from '../../../../schemas/inspector.js';
@@ -46,6 +47,13 @@ export function blindSpotsOf(status: Status, chosen: string | undefined): Shared
   return [...shared.values()].sort((a, b) => rank(a) - rank(b));
 }
 
+/** Its rules still run, on what is known. */
+export const isPartial = (reason: BlindSpot['reason']): boolean =>
+  reason === 'incomplete-list' || reason === 'monitor-failing';
+
+const isBlind = ({ notJudged = [], blindSpots = [] }: ClusterStatus): boolean =>
+  notJudged.length === VOLUME_RULES.length && !blindSpots.some(({ reason }) => isPartial(reason));
+
 export const isFiltered = ({ cluster, namespace, rule, search, group }: OverviewQuery): boolean =>
   (cluster ?? namespace ?? rule ?? search ?? group) !== undefined;
 
@@ -54,7 +62,7 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
   const noun = `${query.status ?? 'open'} finding`;
   const say = (headline: string, meaning: string | null = null): Verdict => ({ headline, meaning });
   if (count > 0) return say(plural(count, isFiltered(query) ? `matching ${noun}` : noun));
-  if (report && report.notJudged.length >= VOLUME_RULES.length) {
+  if (report && status.clusters.every(isBlind)) {
     return say('Nothing could be judged', 'The input says nothing about volumes.');
   }
   if (status.clusters.every(({ clock }) => clock === null)) {
@@ -73,8 +81,7 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
     return say('No open findings in what could be judged', 'This is not an all-clear: see below.');
   }
   if (blindSpotsOf(status, undefined).length > 0) {
-    const isBlind = status.clusters.every((each) => each.notJudged?.length === VOLUME_RULES.length);
-    const headline = isBlind
+    const headline = status.clusters.every(isBlind)
       ? 'Nothing could be judged'
       : 'No open findings in what could be judged';
     return say(headline, 'This is not an all-clear: see above.');
