@@ -305,6 +305,8 @@ const caughtUpSchema = envelope.extend({
   /** Every input partition, including those that other instances read. */
   inputs: z.array(text),
   caughtUp: z.array(text),
+  /** From when that instance had been reading without a break, on a clock that did not jump. */
+  since: time.optional(),
 });
 export type CaughtUp = z.infer<typeof caughtUpSchema>;
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { findingSchema } from '../../schemas/finding.js';
-import type { TextMessage } from '../kafka/send.js';
+import type { Message } from '../kafka/broker.js';
 import type { OutboxEntry } from '../store/store.js';
 
 /** A CloudEvent in binary mode. Sending a change again gives the same `ce_id`. */
-export function toCloudEvent({ change, body }: OutboxEntry): TextMessage {
+export function toCloudEvent({ change, body }: OutboxEntry): Message & { value: string } {
   const finding = findingSchema.parse(JSON.parse(body));
   const value = JSON.stringify(finding);
   const time = { raised: finding.raisedAt, resolved: finding.resolvedAt }[change];

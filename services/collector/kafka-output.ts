@@ -1,12 +1,10 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
-import { createKafka, createProducer } from '../kafka/client.js';
-import { cannotUseKafka, reasonOf } from '../kafka/errors.js';
+import { KafkajsBroker } from '../kafka/kafkajs/broker.js';
 import { sendAll } from '../kafka/send.js';
-import { ensureTopics } from '../kafka/topics.js';
 import { UserError } from '../program/user-error.js';
 import type { Output } from './output.js';
-import { persist } from './waiting.js';
+import { persist, reasonOf } from './waiting.js';
 
 /** Keyed by cluster and sent one request at a time, so that a cluster's records stay in order. */
 export async function openKafkaOutput(
@@ -15,29 +13,21 @@ export async function openKafkaOutput(
   log: Logger,
   signal: AbortSignal,
 ): Promise<Output> {
-  // Silent until connected: a start that fails is explained in one line.
-  const clientLog = log.child({}, { level: 'silent' });
-  const kafka = createKafka(settings, clientLog);
-  const [admin, producer] = [kafka.admin(), createProducer(kafka)];
-  try {
-    await admin.connect();
-    await ensureTopics(kafka, admin, [topic]);
-    await producer.connect();
-  } catch (error) {
-    await producer.disconnect();
-    if (error instanceof UserError) throw error;
-    throw new UserError(cannotUseKafka(settings, error));
-  } finally {
-    await admin.disconnect();
-  }
-  clientLog.level = log.level;
+  const broker = new KafkajsBroker(settings, log);
+  await broker.connect([topic]);
   return {
     sink(lines) {
       const messages = lines.map((value) => ({ key: cluster, value }));
-      return persist(`publish to ${topic}`, { log, signal }, () =>
-        sendAll(producer, topic, messages).then(() => undefined, reasonOf),
-      );
+      return persist(`publish to ${topic}`, { log, signal }, async () => {
+        try {
+          await sendAll(broker, topic, messages);
+          return undefined;
+        } catch (error) {
+          if (error instanceof UserError) throw error;
+          return reasonOf(error);
+        }
+      });
     },
-    close: () => producer.disconnect(),
+    close: () => broker.close(),
   };
 }

@@ -1,49 +1,35 @@
-import type { KafkaMessage, Message, Producer } from 'kafkajs';
-import { rootCause } from './errors.js';
+import type { Broker, KafkaRecord, Message, TopicPartition } from './broker.js';
 import { MAX_MESSAGE_BYTES, sendAll, sizeOf } from './send.js';
 
-export interface DeadLetter {
-  topic: string;
-  partition: number;
-  record: Pick<KafkaMessage, 'key' | 'value' | 'offset'>;
+export interface DeadLetter extends TopicPartition {
+  record: KafkaRecord;
   reason: string;
 }
 
 const MAX_REASON_LENGTH = 300;
-const TOO_LARGE = new Set(['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE']);
-
-function headersOf({ topic, partition, record, reason }: DeadLetter): Record<string, string> {
-  return {
-    volstate_topic: topic,
-    volstate_partition: String(partition),
-    volstate_offset: record.offset,
-    volstate_reason: reason.slice(0, MAX_REASON_LENGTH),
-  };
-}
 
 /** Says where the record is, without holding it. */
-function toPointer(letter: DeadLetter): Message {
-  const headers = { ...headersOf(letter), volstate_omitted_bytes: String(sizeOf(letter.record)) };
+function toPointer(message: Message): Message {
+  const headers = { ...message.headers, volstate_omitted_bytes: String(sizeOf(message)) };
   return { key: null, value: '', headers };
 }
 
-function toMessage(letter: DeadLetter): Message {
-  const { key, value } = letter.record;
-  if (sizeOf(letter.record) > MAX_MESSAGE_BYTES) return toPointer(letter);
-  return { key, value, headers: headersOf(letter) };
+function toMessage({ topic, partition, record, reason }: DeadLetter): Message {
+  const headers = {
+    volstate_topic: topic,
+    volstate_partition: String(partition),
+    volstate_offset: String(record.offset),
+    volstate_reason: reason.slice(0, MAX_REASON_LENGTH),
+  };
+  const message = { key: record.key, value: record.value, headers };
+  return sizeOf(message) > MAX_MESSAGE_BYTES ? toPointer(message) : message;
 }
 
 /** A record that the topic refuses for its size goes as a pointer, so it never blocks the input. */
-export async function sendDeadLetters(
-  producer: Producer,
+export function sendDeadLetters(
+  broker: Broker,
   topic: string,
   letters: DeadLetter[],
 ): Promise<void> {
-  try {
-    await sendAll(producer, topic, letters.map(toMessage));
-  } catch (error) {
-    if (!TOO_LARGE.has(rootCause(error).type ?? '')) throw error;
-    if (letters.length === 1) await sendAll(producer, topic, letters.map(toPointer));
-    else for (const letter of letters) await sendDeadLetters(producer, topic, [letter]);
-  }
+  return sendAll(broker, topic, letters.map(toMessage), toPointer);
 }

@@ -1,221 +1,196 @@
-import type { Consumer, EachBatchPayload } from 'kafkajs';
-import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
-import { UserError } from '../program/user-error.js';
-import { FencedError, type LogEntry } from '../store/commit.js';
-import { backOff, Outage } from '../store/outage.js';
+// The facts topic to the store. The store alone says where to resume: the group commits nothing,
+// so it can never be ahead of it.
+import { SECOND_MS } from '../../schemas/duration.js';
+import { PartitionMonitor } from '../pipeline/partition-monitor.js';
+import type { Service } from '../pipeline/service.js';
+import { repeat, retry, runTogether } from '../program/jobs.js';
+import { FencedError } from '../store/commit.js';
 import { KAFKA_SINK } from '../store/store.js';
-import { inSteps } from './batches.js';
-import { type KafkaContext, sourceOf } from './context.js';
-import { reasonOf } from './errors.js';
-import { repeat } from './repeat.js';
+import {
+  type Batch,
+  type Broker,
+  type PartitionOffsets,
+  type Positions,
+  type Subscriber,
+  sourceOf,
+} from './broker.js';
+import { gapIn } from './progress.js';
 
-const PROBE_INTERVAL_MS = 1000;
-
-/**
- * Stored offsets mean something only in the topic that they came from, so a store is tied to it.
- */
-export async function bindStore({ store, admin, settings }: KafkaContext): Promise<void> {
-  const { factsTopic } = settings;
-  await store.setOrigin({ kind: 'kafka', name: factsTopic });
-  const origin = await store.origin();
-  if (origin?.kind !== 'kafka') {
-    const input = origin?.kind === 'files' ? 'files' : 'a watched cluster';
-    throw store.refusal(`the log of ${input}, not of a Kafka topic`);
-  }
-  if (origin.name !== factsTopic)
-    throw store.refusal(`the log of ${origin.name}, not ${factsTopic}`);
-
-  const stored = await store.offsets();
-  const ends = await admin.fetchTopicOffsets(factsTopic);
-
-  for (const [partition, offset] of stored) {
-    const source = sourceOf(factsTopic, partition);
-    const end = ends.find((candidate) => candidate.partition === partition);
-    if (!end || offset > Number(end.high)) {
-      throw store.refusal(
-        `more of ${source} than Kafka does, so the topic is not the one it came from`,
-      );
-    }
-  }
+export interface MonitorListener {
+  /** `monitor` is up while it is in its group. A full disk or a standby still answers reads. */
+  onHealth(part: 'monitor' | 'storeReads' | 'storeWrites', isUp: boolean): void;
+  /** After each batch: how many facts of its partition are still to be judged. */
+  onBacklog(facts: number): void;
+  onUnreadable(source: string, offset: number, reason: string): void;
 }
 
-/** A partition that the group has given to this instance. */
-interface Owned {
-  monitor: PartitionMonitor;
-  /** The offset that Kafka was last asked for. If it then gives a later one, those between are gone. */
-  soughtOffset?: number;
-  /** Where the last gap that was reported ends. */
-  gapEnd?: number;
-}
+const PROBE_INTERVAL_MS = SECOND_MS;
 
-class MonitorStage {
-  private readonly owned = new Map<number, Owned>();
+export class MonitorStage {
+  /** The partitions that the group has given to this instance. */
+  private readonly monitors = new Map<number, PartitionMonitor>();
   private readonly topic: string;
 
   constructor(
-    private readonly context: KafkaContext,
-    private readonly consumer: Consumer,
-    private readonly outage: Outage,
+    private readonly service: Service,
+    private readonly broker: Broker,
+    private readonly listener: MonitorListener,
   ) {
-    this.topic = context.settings.factsTopic;
+    this.topic = service.config.kafka.factsTopic;
+  }
+
+  /** Stored offsets mean something only in the topic that they came from, so a store is tied to it. */
+  async bindStore(): Promise<void> {
+    const { store } = this.service;
+    await store.setOrigin({ kind: 'kafka', name: this.topic });
+    const origin = await store.origin();
+    if (origin?.kind !== 'kafka') {
+      const input = origin?.kind === 'files' ? 'files' : 'a watched cluster';
+      throw store.refusal(`the log of ${input}, not of a Kafka topic`);
+    }
+    if (origin.name !== this.topic)
+      throw store.refusal(`the log of ${origin.name}, not ${this.topic}`);
+  }
+
+  run(signal: AbortSignal): Promise<void> {
+    const { service, listener } = this;
+    // If this fails, the first assignment loads again and reports why.
+    const loaded = this.loadAhead().catch(() => undefined);
+    const subscriber: Subscriber = {
+      groupId: `${service.config.kafka.group}.monitor`,
+      topics: [this.topic],
+      commits: false,
+      assign: async (partitions, revoked) => {
+        await loaded;
+        return this.persist(revoked, () => this.assign(partitions));
+      },
+      handle: (batch, revoked) => this.persist(revoked, () => this.judge(batch)),
+      dropOut: () => listener.onHealth('monitor', false),
+    };
+    const jobs = [
+      (stopped: AbortSignal) => this.broker.consume(subscriber, stopped),
+      repeat('reach the store', service, PROBE_INTERVAL_MS, () => this.probeStore()),
+    ];
+    return runTogether(jobs, signal);
   }
 
   /**
    * A broker keeps the first member of a group waiting, 3 s by default. An instance that has the
    * store to itself will be given every partition, so it loads them meanwhile.
    */
-  async loadAhead(): Promise<void> {
-    const { store } = this.context;
+  private async loadAhead(): Promise<void> {
+    const { store } = this.service;
     if (store.isShared) return;
     for (const partition of (await store.offsets()).keys())
-      await this.own(partition).monitor.nextOffset();
+      await this.monitorOf(partition).nextOffset();
   }
 
-  /** A fleet that stays may have been elsewhere meanwhile. If so, its next commit is fenced. */
-  keepOnly(partitions: number[]): void {
-    for (const [partition, owned] of this.owned) {
-      owned.soughtOffset = undefined;
-      if (partitions.includes(partition)) continue;
-      owned.monitor.release();
-      this.context.service.metrics.setLag('monitor', this.topic, partition, undefined);
-      this.owned.delete(partition);
-    }
-    if (partitions.length === 0) this.outage.note('write', 'ok');
-  }
-
-  async handle(payload: EachBatchPayload): Promise<void> {
-    let isInPlace = true;
-    await inSteps(payload, async (messages) => {
-      const entries = messages.map(({ offset, value }) => ({
-        offset: Number(offset),
-        body: value?.toString() ?? '',
-      }));
-      if (isInPlace) isInPlace = await this.persist(payload, () => this.judge(payload, entries));
-    });
-  }
-
-  private own(partition: number): Owned {
-    const { store, config, service, skip } = this.context;
-    const owned = this.owned.get(partition) ?? {
-      monitor: new PartitionMonitor(partition, {
-        store,
-        config,
-        metrics: service.metrics,
-        observer: service.observer,
-        sinks: [KAFKA_SINK, ...service.sinks],
-        onUnreadable: (offset, reason) => skip(sourceOf(this.topic, partition), offset, reason),
-      }),
-    };
-    this.owned.set(partition, owned);
-    return owned;
-  }
-
-  /** Stores the entries if they continue the log. If not, seeks to where it ends and returns false. */
-  private async judge({ batch }: EachBatchPayload, entries: LogEntry[]): Promise<boolean> {
-    const { topic, partition } = batch;
-    const { service, signal } = this.context;
-    const { metrics } = service;
-    // A step that was given up at a stop leaves a hole, which must not pass for a gap.
-    if (signal.aborted) return false;
-    const owned = this.own(partition);
-    const nextOffset = await owned.monitor.nextOffset();
-    const firstOffset = entries[0]?.offset ?? nextOffset;
-    const highOffset = Number(batch.highWatermark);
-    // Either the batch is old, or the topic has been made anew, which this refuses.
-    if (nextOffset > highOffset) await bindStore(this.context);
-
-    const isAhead = firstOffset > nextOffset;
-    if (
-      (isAhead && owned.soughtOffset !== nextOffset) ||
-      Number(batch.lastOffset()) + 1 < nextOffset
-    ) {
-      // Only the store, read afresh, can show that something is missing.
-      if (isAhead) owned.monitor.release();
-      owned.soughtOffset = nextOffset;
-      this.consumer.seek({ topic, partition, offset: String(nextOffset) });
-      return false;
-    }
-    if (isAhead && owned.gapEnd !== firstOffset) {
-      this.reportGap(partition, nextOffset, firstOffset);
-      owned.gapEnd = firstOffset;
-    }
-    await owned.monitor.append(entries);
-    const backlog = Math.max(0, highOffset - (await owned.monitor.nextOffset()));
-    metrics.setLag('monitor', topic, partition, backlog);
-    this.context.onBacklog(backlog);
-    return true;
-  }
-
-  private reportGap(partition: number, from: number, to: number): void {
-    const { log, service } = this.context;
-    const fields = { source: sourceOf(this.topic, partition), from, to };
-    if (from === 0) {
-      log.warn(fields, 'the store is new, and the oldest facts have expired');
-      return;
-    }
-    log.error(fields, 'passed a gap in the facts: findings may be missing or stale');
-    service.metrics.countGap(this.topic, to - from);
-  }
-
-  /** Tries until the store takes the step. Heartbeats keep the partition meanwhile. */
-  private async persist(
-    { batch, heartbeat }: EachBatchPayload,
-    step: () => Promise<boolean>,
-  ): Promise<boolean> {
-    const { log, signal, fail } = this.context;
-    const source = sourceOf(batch.topic, batch.partition);
-    for (let failures = 1; ; failures++) {
-      try {
-        const result = await step();
-        this.outage.note('write', 'ok');
-        return result;
-      } catch (error) {
-        if (error instanceof MonitorFault || error instanceof UserError) fail(error);
-        else if (error instanceof FencedError)
-          log.warn({ source }, 'another instance has moved the partition on; reloading it');
-        else {
-          this.outage.note('write', 'failed');
-          log.warn({ source, error: reasonOf(error) }, 'could not store facts; will retry');
-        }
-      }
-      await backOff(failures, signal);
-      if (signal.aborted) return false;
-      // This throws once the group has taken the partition away.
-      await heartbeat();
-    }
-  }
-}
-
-/**
- * The facts topic to the store, until the pipeline stops. The store alone says where to resume:
- * the group commits nothing, so it can never be ahead of it.
- */
-export async function runMonitor(context: KafkaContext, consumer: Consumer): Promise<void> {
-  const { store, service, settings, signal } = context;
-  const outage = new Outage((ready) => service.setReady(ready && !signal.aborted));
-  const stage = new MonitorStage(context, consumer, outage);
-  consumer.on(consumer.events.GROUP_JOIN, ({ payload }) =>
-    stage.keepOnly(payload.memberAssignment[settings.factsTopic] ?? []),
-  );
-  // If this fails, the partition's first batch loads it again and reports why.
-  const loaded = stage
-    .loadAhead()
-    .catch(() => undefined)
-    // The store answers no request while it loads.
-    .then(() => service.setReady(!signal.aborted));
-  await consumer.run({
-    autoCommit: false,
-    eachBatch: (payload) => loaded.then(() => stage.handle(payload)),
-  });
-  await loaded;
-  // An instance with no partition writes nothing, but answers from the store all the same.
-  await repeat('reach the store', PROBE_INTERVAL_MS, context, async () => {
+  /** An instance with no partition writes nothing, but answers from the store all the same. */
+  private async probeStore(): Promise<void> {
     try {
-      await store.origin();
-      outage.note('read', 'ok');
+      await this.service.store.origin();
+      this.listener.onHealth('storeReads', true);
     } catch (error) {
-      outage.note('read', 'failed');
+      this.listener.onHealth('storeReads', false);
       throw error;
     }
-  });
+  }
+
+  private monitorOf(partition: number): PartitionMonitor {
+    const { service, topic, listener } = this;
+    const monitor =
+      this.monitors.get(partition) ??
+      new PartitionMonitor(partition, {
+        ...service,
+        sinks: [KAFKA_SINK, ...service.sinks],
+        onUnreadable: (offset, reason) =>
+          listener.onUnreadable(sourceOf({ topic, partition }), offset, reason),
+      });
+    this.monitors.set(partition, monitor);
+    return monitor;
+  }
+
+  /** A monitor that stays may have been overtaken meanwhile. If so, its next commit is fenced. */
+  private async assign(partitions: PartitionOffsets[]): Promise<Positions> {
+    for (const [partition, monitor] of this.monitors) {
+      if (partitions.some((each) => each.partition === partition)) continue;
+      monitor.release();
+      this.service.metrics.setLag('monitor', this.topic, partition, undefined);
+      this.monitors.delete(partition);
+    }
+    await this.requireOwnTopic();
+    const positions: Positions = new Map();
+    for (const assigned of partitions) {
+      await this.passGap(assigned.partition, assigned.low);
+      const nextOffset = await this.monitorOf(assigned.partition).nextOffset();
+      positions.set(sourceOf(assigned), Math.max(nextOffset, assigned.low));
+    }
+    this.listener.onHealth('monitor', true);
+    return positions;
+  }
+
+  private async requireOwnTopic(): Promise<void> {
+    const { topic } = this;
+    const { store } = this.service;
+    // The store is read first, so that what another instance commits meanwhile is in the topic too.
+    const stored = await store.offsets();
+    const ends = await this.broker.offsets(topic);
+    for (const [partition, offset] of stored) {
+      if (offset <= (ends.find((end) => end.partition === partition)?.high ?? -1)) continue;
+      throw store.refusal(
+        `more of ${sourceOf({ topic, partition })} than Kafka does, so the topic is not the one it came from`,
+      );
+    }
+  }
+
+  /** Stores the batch if it continues the log. Returns where the log ends. */
+  private async judge({ partition, fromOffset, high, records }: Batch): Promise<number> {
+    const monitor = this.monitorOf(partition);
+    // After a reload the store may be further back than the consumer.
+    if ((await monitor.nextOffset()) >= fromOffset) {
+      await this.passGap(partition, records[0]?.offset ?? fromOffset);
+      await monitor.append(
+        records.map(({ offset, value }) => ({ offset, body: value?.toString() ?? '' })),
+      );
+    }
+    const nextOffset = await monitor.nextOffset();
+    const backlog = Math.max(0, high - nextOffset);
+    this.service.metrics.setLag('monitor', this.topic, partition, backlog);
+    this.listener.onBacklog(backlog);
+    return nextOffset;
+  }
+
+  /** Kafka no longer has the facts before `to`. The last offset lost takes a fact that says so. */
+  private async passGap(partition: number, to: number): Promise<void> {
+    const { clock, log, metrics } = this.service;
+    const monitor = this.monitorOf(partition);
+    const from = await monitor.nextOffset();
+    if (from >= to) return;
+    const source = sourceOf({ topic: this.topic, partition });
+    await monitor.append([{ offset: to - 1, body: JSON.stringify(gapIn(source, clock.now())) }]);
+    if (from === 0) {
+      log.warn({ source, from, to }, 'the store is new, and the oldest facts have expired');
+      return;
+    }
+    log.error({ source, from, to }, 'passed a gap in the facts: findings may be missing or stale');
+    metrics.countGap(this.topic, to - from);
+  }
+
+  /** Tries until the store takes the step, for as long as the assignment lasts. */
+  private persist<Result>(
+    revoked: AbortSignal,
+    step: () => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { service, listener } = this;
+    return retry('store facts', service, revoked, async () => {
+      try {
+        const result = await step();
+        listener.onHealth('storeWrites', true);
+        return result;
+      } catch (error) {
+        if (!(error instanceof FencedError)) listener.onHealth('storeWrites', false);
+        throw error;
+      }
+    });
+  }
 }

@@ -1,4 +1,4 @@
-import { CompressionTypes, type Message, type Producer } from 'kafkajs';
+import { type Broker, type Message, TooLargeError } from './broker.js';
 
 /** Under the 1 MiB that a broker accepts in one batch by default, even if nothing compresses. */
 const SEND_BYTES = 900_000;
@@ -8,17 +8,33 @@ const HEADERS_BYTES = 2048;
 /** Leaves room for headers and framing in that 1 MiB. */
 export const MAX_MESSAGE_BYTES = 900_000;
 
-export type TextMessage = Message & { value: string };
-
-export const sizeOf = ({ key, value }: Pick<Message, 'key' | 'value'>): number =>
+export const sizeOf = ({ key, value }: Message): number =>
   Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
 
-/** Sends messages in order, in requests that a broker will accept. */
+/**
+ * Sends messages in order, in requests that the topic will accept. A message that is too large by
+ * itself is replaced by its `standIn`, if there is one.
+ */
 export async function sendAll(
-  producer: Producer,
+  broker: Broker,
   topic: string,
   messages: Message[],
+  standIn?: (message: Message) => Message,
 ): Promise<void> {
+  // A topic may have a lower limit than the default.
+  const send = async (request: Message[]): Promise<void> => {
+    try {
+      await broker.produce(topic, request);
+    } catch (error) {
+      if (!(error instanceof TooLargeError)) throw error;
+      if (request.length > 1) {
+        const half = Math.ceil(request.length / 2);
+        await send(request.slice(0, half));
+        await send(request.slice(half));
+      } else if (standIn) await broker.produce(topic, request.map(standIn));
+      else throw error;
+    }
+  };
   const requests: Message[][] = [];
   let requestBytes = Infinity;
   for (const message of messages) {
@@ -30,7 +46,5 @@ export async function sendAll(
     requests.at(-1)?.push(message);
     requestBytes += bytes;
   }
-  for (const request of requests) {
-    await producer.send({ topic, messages: request, compression: CompressionTypes.GZIP });
-  }
+  for (const request of requests) await send(request);
 }

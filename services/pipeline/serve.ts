@@ -3,6 +3,8 @@ import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
 import { createApi, listen, reachableAt } from '../http/api.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { Metrics } from '../metrics/metrics.js';
+import { systemClock } from '../program/clock.js';
+import { type Job, runTogether } from '../program/jobs.js';
 import { createLog } from '../program/log.js';
 import { Progress } from '../program/progress.js';
 import { formatReport } from '../program/report.js';
@@ -36,22 +38,20 @@ const aborted = (signal: AbortSignal): Promise<void> =>
   );
 
 /** Does what must succeed before the address is announced, and returns the work that goes on after. */
-async function openInput(
-  input: ServeInput,
-  service: Service,
-): Promise<(signal: AbortSignal) => Promise<void>> {
+async function openInput(input: ServeInput, service: Service): Promise<Job> {
   if (input === 'kube') {
     const { serveKube } = await import('../collector/embedded.js');
     return (signal) => serveKube(service, signal);
   }
   if (input === 'kafka') {
     const { KafkaPipeline } = await import('../kafka/pipeline.js');
-    const pipeline = new KafkaPipeline(service);
+    const { KafkajsBroker } = await import('../kafka/kafkajs/broker.js');
+    const { IngestThread } = await import('../kafka/ingest-thread.js');
+    const { config, log } = service;
+    const broker = new KafkajsBroker(config.kafka, log);
+    const pipeline = new KafkaPipeline(service, broker, new IngestThread(config));
     await pipeline.connect();
-    return (signal) => {
-      void aborted(signal).then(() => pipeline.stop(String(signal.reason)));
-      return pipeline.run();
-    };
+    return (signal) => pipeline.run(signal);
   }
   const progress = new Progress();
   const { onUnreadable, finish } = createUnreadableWarner(progress.warn);
@@ -62,26 +62,6 @@ async function openInput(
   process.stdout.write(`${formatReport(await service.store.findings())}\n`);
   service.setReady(true);
   return aborted;
-}
-
-/** Runs the jobs until a signal comes or one of them fails, and then waits for the rest. */
-async function runTogether(
-  service: Service,
-  jobs: ((signal: AbortSignal) => Promise<void>)[],
-  onStart: () => void,
-): Promise<void> {
-  const stopping = abortOnStopSignal(
-    service.log,
-    STOP_DEADLINE_MS,
-    'stopped without an answer from the brokers or the store',
-  );
-  onStart();
-  const stopAll = (error: unknown): never => {
-    stopping.abort('failure');
-    throw error;
-  };
-  const results = await Promise.allSettled(jobs.map((job) => job(stopping.signal).catch(stopAll)));
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
 
 /** Runs the monitor, its outputs and the API until a signal stops them. */
@@ -106,6 +86,7 @@ export async function serve(
     config,
     store,
     log,
+    clock: systemClock,
     observer: stream,
     metrics: new Metrics(store),
     sinks: sinksOf(config),
@@ -118,19 +99,23 @@ export async function serve(
     const address = await listen(api, config.http.host.replace(/[[\]]/g, ''), config.http.port);
     config.http.externalUrl ??= reachableAt(config.http.host, address);
     await stream?.open();
-    const jobs = [
+    const jobs: Job[] = [
       await openInput(input, service),
-      (signal: AbortSignal) => deliverAlerts(service, signal),
+      (signal) => deliverAlerts(service, signal),
     ];
     if (isLive) jobs.push((signal) => keepPruned(service, signal));
     else if (stream && !stream.hasMatched)
       throw new UserError(`--stately-volume: no volume is called ${stately.volumeName}`);
-    await runTogether(service, jobs, () => {
-      endStart?.();
-      process.stdout.write(
-        `Serving findings at ${address}/api/findings\nOpen the inspector at ${address}/\n`,
-      );
-    });
+    const stopping = abortOnStopSignal(
+      log,
+      STOP_DEADLINE_MS,
+      'stopped without an answer from the brokers or the store',
+    );
+    endStart?.();
+    process.stdout.write(
+      `Serving findings at ${address}/api/findings\nOpen the inspector at ${address}/\n`,
+    );
+    await runTogether(jobs, stopping.signal);
   } finally {
     stream?.close();
     await api.close();

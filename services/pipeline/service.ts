@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
 import type { Metrics } from '../metrics/metrics.js';
 import type { Observer } from '../monitor/observer.js';
+import type { Clock } from '../program/clock.js';
 import type { Store } from '../store/store.js';
 
 /** What every part of a running `serve` shares. */
@@ -9,6 +10,7 @@ export interface Service {
   config: Config;
   store: Store;
   log: Logger;
+  clock: Clock;
   metrics: Metrics;
   /** The outbox sinks in force, besides Kafka's. */
   sinks: string[];

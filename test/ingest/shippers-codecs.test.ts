@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import snappy from 'kafkajs-snappy';
 import lz4 from 'lz4js';
-import { decompress } from '../../services/kafka/codecs.js';
+import { decompress } from '../../services/kafka/kafkajs/codecs.js';
 
 const batch = Buffer.alloc(1000, 'a');
 

@@ -1,13 +1,11 @@
-import { EventEmitter, once } from 'node:events';
+import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { kafkaSchema } from '../../schemas/kafka.js';
-import { inSteps, MESSAGES_PER_STEP } from '../../services/kafka/batches.js';
-import { createKafka } from '../../services/kafka/client.js';
-import { decompress } from '../../services/kafka/codecs.js';
-import { createConsumer } from '../../services/kafka/consumer.js';
-import { reasonOf } from '../../services/kafka/errors.js';
+import { createKafka } from '../../services/kafka/kafkajs/client.js';
+import { decompress } from '../../services/kafka/kafkajs/codecs.js';
+import { reasonOf } from '../../services/kafka/kafkajs/errors.js';
 
 afterEach(() => jest.useRealTimers());
 
@@ -81,52 +79,4 @@ test('an idle connection sets no timer, and a throttled request is still sent', 
 
 test('a damaged batch is not fetched again and again', async () => {
   await expect(decompress('GZIP', Buffer.from('junk'))).rejects.toMatchObject({ retriable: false });
-});
-
-test('a slow step keeps its heartbeats going, and holds back the next', async () => {
-  jest.useFakeTimers();
-  const messages = Array.from({ length: MESSAGES_PER_STEP + 1 }, (_, offset) => ({
-    offset: String(offset),
-  }));
-  const [heartbeat, resolveOffset] = [jest.fn(async () => {}), jest.fn()];
-  const step = jest.fn(() => new Promise((resolve) => setTimeout(resolve, 60_000)));
-  const done = inSteps({ batch: { messages }, heartbeat, resolveOffset }, step);
-  await jest.advanceTimersByTimeAsync(59_000);
-  expect(heartbeat.mock.calls.length).toBeGreaterThan(59);
-  expect(step).toHaveBeenCalledTimes(1);
-  expect(resolveOffset).not.toHaveBeenCalled();
-  await jest.advanceTimersByTimeAsync(61_000);
-  await done;
-  expect(resolveOffset.mock.calls).toEqual([
-    [`${MESSAGES_PER_STEP - 1}`],
-    [`${MESSAGES_PER_STEP}`],
-  ]);
-  expect(jest.getTimerCount()).toBe(0);
-});
-
-function fakeConsumer(sessionTimeout: string) {
-  const emitter = new EventEmitter();
-  const consumer = jest.fn(() => ({
-    events: new Proxy({}, { get: (_target, name) => name }),
-    on: (name, listener) => emitter.on(name, (payload) => listener({ payload })),
-  }));
-  const fail = jest.fn();
-  const context = { settings: kafkaSchema.parse({ sessionTimeout }), fail };
-  createConsumer({ consumer }, 'group', context, () => {});
-  return { options: consumer.mock.calls[0][0], emitter, fail };
-}
-
-test.each([
-  ['4s', { sessionTimeout: 4000, heartbeatInterval: 800 }],
-  ['30s', { sessionTimeout: 30_000, heartbeatInterval: 3000 }],
-])('heartbeats follow a session timeout of %s', (sessionTimeout, expected) => {
-  expect(fakeConsumer(sessionTimeout).options).toMatchObject(expected);
-});
-
-test('a crash that kafkajs will not retry ends the pipeline', () => {
-  const { emitter, fail } = fakeConsumer('30s');
-  emitter.emit('CRASH', { restart: true, error: new Error('Connection timeout') });
-  expect(fail).not.toHaveBeenCalled();
-  emitter.emit('CRASH', { restart: false, error: new Error('Not authorized') });
-  expect(fail.mock.calls[0][0].message).toBe('the consumer group stopped: Not authorized');
 });

@@ -1,26 +1,25 @@
 import { expect, test } from '@jest/globals';
+import { TooLargeError } from '../../services/kafka/broker.js';
 import { sendDeadLetters } from '../../services/kafka/dead-letters.js';
 
 const letter = (offset: number, value: Buffer) => ({
   topic: 'in',
   partition: 1,
-  record: { offset: String(offset), key: Buffer.from('k'), value },
+  record: { offset, key: Buffer.from('k'), value },
   reason: 'damaged',
 });
-const refusal = (type: string) =>
-  new Error('wrapped', { cause: Object.assign(new Error(type), { type }) });
 
 test('a record that the topic refuses for its size becomes a pointer, and the rest stay whole', async () => {
   const accepted = [];
-  const producer = {
-    async send({ messages }) {
-      if (messages.some(({ value }) => value.length > 1000)) throw refusal('MESSAGE_TOO_LARGE');
+  const broker = {
+    async produce(_topic, messages) {
+      if (messages.some(({ value }) => value.length > 1000)) throw new TooLargeError();
       accepted.push(...messages);
     },
   };
   const binary = Buffer.from([0xff, 0, 0xfe]);
   const letters = [letter(1, binary), letter(2, Buffer.alloc(2000)), letter(3, binary)];
-  await sendDeadLetters(producer, 'dead', letters);
+  await sendDeadLetters(broker, 'dead', letters);
   expect(accepted).toMatchObject([
     { key: Buffer.from('k'), value: binary, headers: { volstate_offset: '1' } },
     { key: null, value: '', headers: { volstate_offset: '2', volstate_omitted_bytes: '2001' } },
@@ -29,9 +28,7 @@ test('a record that the topic refuses for its size becomes a pointer, and the re
 });
 
 test('any other refusal is thrown, so that the record is not committed', async () => {
-  const error = refusal('NOT_ENOUGH_REPLICAS');
-  const producer = { send: () => Promise.reject(error) };
-  await expect(sendDeadLetters(producer, 'dead', [letter(1, Buffer.from('x'))])).rejects.toBe(
-    error,
-  );
+  const error = new Error('not enough replicas');
+  const broker = { produce: () => Promise.reject(error) };
+  await expect(sendDeadLetters(broker, 'dead', [letter(1, Buffer.from('x'))])).rejects.toBe(error);
 });

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, jest, test } from '@jest/globals';
-import { AccessTokens } from '../../services/kafka/access-tokens.js';
-import { oauthBearer } from '../../services/kafka/oauth-bearer.js';
+import { AccessTokens } from '../../services/kafka/kafkajs/access-tokens.js';
+import { oauthBearer } from '../../services/kafka/kafkajs/oauth-bearer.js';
 import { CLIENT, startTokenEndpoint, type TokenEndpoint } from './token-endpoint.js';
 
 let endpoint: TokenEndpoint;

@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { ensureTopics } from '../../services/kafka/topics.js';
+import { ensureTopics } from '../../services/kafka/kafkajs/topics.js';
 
 const TOPICS = ['events', 'facts', 'dead'];
 const refusal = (type: string, message: string) => Object.assign(new Error(message), { type });
@@ -9,7 +9,9 @@ const EXISTS = refusal('TOPIC_ALREADY_EXISTS', 'Topic with this name already exi
 function fakeBroker(existing: string[], { errors = [], autoCreates = false, appears = [] } = {}) {
   const topics = [...existing];
   const admin = {
-    listTopics: async () => topics,
+    async fetchTopicMetadata({ topics: [topic] }) {
+      if (!topics.includes(topic)) throw refusal('UNKNOWN_TOPIC_OR_PARTITION', 'No such topic');
+    },
     createTopics: jest.fn(async (request: { topics: { topic: string }[] }) => {
       topics.push(...appears);
       if (errors.length > 0) throw Object.assign(new Error('Topic creation errors'), { errors });
@@ -42,6 +44,7 @@ test('only the missing topics are created, and never compacted', async () => {
       { topic: 'facts', configEntries },
       { topic: 'dead', configEntries },
     ],
+    waitForLeaders: false,
   });
 });
 

@@ -1,17 +1,14 @@
 import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { KafkaConfig } from '../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/kafka.js';
 import { connectionOptions } from './addresses.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
-import { stopIdleTimers } from './idle-timers.js';
+import { repairKafkajs } from './repairs.js';
 import { saslOptions, tlsOptions } from './security.js';
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
 export const METADATA_MAX_AGE_MS = 5000;
-
-/** A fetch has room for this many partitions with a backlog; it may leave out any others. */
-export const PARTITIONS_PER_FETCH = 16;
 
 /**
  * kafkajs logs in again before any request in this last stretch of a SASL session. With its default
@@ -25,7 +22,7 @@ const NOISY_NAMESPACES = /^(?:Connection$|BrokerPool$|SaslAuthenticator)/;
 /** kafkajs logs as errors what it goes on to retry, so here they are only warnings. */
 export function createKafka(config: KafkaConfig, log: Logger): Kafka {
   registerCodecs();
-  stopIdleTimers();
+  repairKafkajs();
   return new Kafka({
     clientId: 'volstate',
     ...connectionOptions(config.brokers),

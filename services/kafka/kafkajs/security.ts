@@ -3,8 +3,8 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import type { Mechanism, SASLOptions } from 'kafkajs';
-import type { KafkaConfig } from '../../schemas/kafka.js';
-import { cannotRead, UserError } from '../program/user-error.js';
+import type { KafkaConfig } from '../../../schemas/kafka.js';
+import { cannotRead, UserError } from '../../program/user-error.js';
 import { AccessTokens } from './access-tokens.js';
 import { oauthBearer } from './oauth-bearer.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, Kafka } from 'kafkajs';
-import { UserError } from '../program/user-error.js';
+import { UserError } from '../../program/user-error.js';
 import { reasonOf, rootCause } from './errors.js';
 
 /** Facts are keyed by cluster, so a broker that compacts by default would keep only the last. */
@@ -8,6 +8,21 @@ const TOPIC_CONFIG = [{ name: 'cleanup.policy', value: 'delete' }];
 
 const CREATION_POLLS = 20;
 const CREATION_POLL_MS = 250;
+
+/** A topic that volstate may not describe is as good as missing. */
+async function exists(admin: Admin, topic: string): Promise<boolean> {
+  try {
+    await admin.fetchTopicMetadata({ topics: [topic] });
+    return true;
+  } catch (error) {
+    const { type } = rootCause(error);
+    if (type === 'UNKNOWN_TOPIC_OR_PARTITION' || type === 'TOPIC_AUTHORIZATION_FAILED')
+      return false;
+    // It is being created.
+    if (type === 'LEADER_NOT_AVAILABLE') return true;
+    throw error;
+  }
+}
 
 /** Subscribing asks for metadata in the way that makes a broker auto-create a topic. */
 async function promptAutoCreation(kafka: Kafka, topics: string[]): Promise<void> {
@@ -29,8 +44,9 @@ export async function ensureTopics(
   pollMs = CREATION_POLL_MS,
 ): Promise<string[]> {
   const findMissing = async (): Promise<string[]> => {
-    const existing = new Set(await admin.listTopics());
-    return topics.filter((topic) => !existing.has(topic));
+    const missing: string[] = [];
+    for (const topic of topics) if (!(await exists(admin, topic))) missing.push(topic);
+    return missing;
   };
   const wanted = await findMissing();
   if (wanted.length === 0) return [];
@@ -39,6 +55,7 @@ export async function ensureTopics(
   try {
     await admin.createTopics({
       topics: wanted.map((topic) => ({ topic, configEntries: TOPIC_CONFIG })),
+      waitForLeaders: false,
     });
   } catch (error) {
     const { errors = [error] } = error as { errors?: { type?: string }[] };
