@@ -3,12 +3,9 @@ import { z } from 'zod';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
 import { describeFailure } from '../diagnosis/failure.js';
-import { findingId, openFinding, releaseFindings, resolveFinding, timeText } from './findings.js';
-import { schedulePodCheck } from './forget.js';
-import type { VolumeRecord } from './records.js';
+import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
 import type { ClusterState } from './state.js';
 import { Table } from './table.js';
-import { dropMount } from './volumes.js';
 
 /** What one cluster leaves out at one fact of the log, so that its monitor does not throw. */
 export const setAsideSchema = z.object({
@@ -17,7 +14,7 @@ export const setAsideSchema = z.object({
   fact: z.literal(true).optional(),
   /** Earlier facts that wait in the inbox, by their offsets. */
   waiting: z.array(z.number()).optional(),
-  /** Volumes that have already taken the cause in. They are forgotten, and learnt anew. */
+  /** Volumes that have already taken the cause in. They are not judged until their next fact. */
   volumes: z.array(z.number()).optional(),
   /** Nothing less helps, so the cluster takes no more facts until it starts afresh. */
   halts: z.literal(true).optional(),
@@ -59,18 +56,6 @@ const SET_ASIDE_PER_FINDING = 3;
 const MAX_FAULTS_IN_A_ROW = 10;
 const IN_A_ROW_MS = MINUTE_MS;
 
-function drop(state: ClusterState, volume: VolumeRecord): void {
-  for (const instance of [volume, ...volume.attachments, ...volume.mounts])
-    releaseFindings(state, instance, 'expired');
-  for (const mount of volume.mounts) {
-    dropMount(state, volume, mount);
-    const pod = state.tables.pods.get(mount.podId);
-    if (pod) schedulePodCheck(state, pod);
-  }
-  state.deleteVolume(volume);
-  for (const observer of state.observers) observer.forgot?.(state, volume);
-}
-
 function leaveOut(state: ClusterState, { waiting = [], volumes = [] }: SetAside): void {
   const { tables, meta } = state;
   const offsets = new Set<number | undefined>(waiting);
@@ -82,7 +67,12 @@ function leaveOut(state: ClusterState, { waiting = [], volumes = [] }: SetAside)
     record.fact = { ...envelope, kind: 'CaughtUp', inputs: meta.inputs ?? [], caughtUp: [] };
     tables.inbox.noteChange(record);
   }
-  for (const volume of volumes.flatMap((id) => tables.volumes.get(id) ?? [])) drop(state, volume);
+  for (const volume of volumes.flatMap((id) => tables.volumes.get(id) ?? [])) {
+    volume.changedAt = undefined;
+    volume.wakeAt = undefined;
+    state.changed.delete(volume.id);
+    tables.volumes.noteChange(volume);
+  }
 }
 
 const timeOf = ({ receivedAt, at }: Fact): number => receivedAt ?? at;

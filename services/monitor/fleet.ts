@@ -99,7 +99,10 @@ export class Fleet {
       return state.outbox.splice(0);
     }
     try {
-      return monitor.apply(fact, fact.cluster === cluster ? offset : undefined);
+      const step = (): FindingChange[] =>
+        monitor.apply(fact, fact.cluster === cluster ? offset : undefined);
+      // The end of a list judges every volume, whether or not it has changed.
+      return own?.volumes ? state.tables.volumes.passingOver(own.volumes, step) : step();
     } catch (cause) {
       throw new MonitorFault(cluster, offset, cause);
     }

@@ -14,6 +14,8 @@ export class Table<K extends Key, Row> {
   /** For each changed key, whether the store may already have a row for it. */
   private changed: Map<K, boolean> | undefined;
 
+  private passedOver: ReadonlySet<K> | undefined;
+
   constructor(private readonly keyOf: (row: Row) => K) {}
 
   get size(): number {
@@ -25,7 +27,19 @@ export class Table<K extends Key, Row> {
   }
 
   values(): IterableIterator<Row> {
-    return this.rows.values();
+    const { rows, passedOver } = this;
+    if (!passedOver) return rows.values();
+    return [...rows.values()].filter((row) => !passedOver.has(this.keyOf(row))).values();
+  }
+
+  /** Keeps the rows with these keys out of every pass over the table that `work` makes. */
+  passingOver<Result>(keys: K[], work: () => Result): Result {
+    this.passedOver = new Set(keys);
+    try {
+      return work();
+    } finally {
+      this.passedOver = undefined;
+    }
   }
 
   entries(): Iterable<[K, Row]> {

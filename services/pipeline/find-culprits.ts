@@ -17,7 +17,7 @@ const MAX_COPIED_ROWS = 3_000_000;
 
 type Suspect = { volume: number } | { waiting: number };
 
-/** The volumes, and then the waiting facts that could change one. Marks are never suspected. */
+/** The volumes, and then the waiting facts that could change one. */
 function suspectsOf({ tables }: ClusterState): Suspect[] {
   const ascending = (a: number, b: number): number => a - b;
   const volumes = [...tables.volumes.values()].map(({ id }) => id);
@@ -30,11 +30,26 @@ function suspectsOf({ tables }: ClusterState): Suspect[] {
   ];
 }
 
-const without = (cluster: string, suspects: Suspect[]): SetAside => ({
+const without = (cluster: string, suspects: Suspect[]): SetAside & { waiting: number[] } => ({
   cluster,
   waiting: suspects.flatMap((each) => ('waiting' in each ? each.waiting : [])),
   volumes: suspects.flatMap((each) => ('volume' in each ? each.volume : [])),
 });
+
+/** A list that has lost an item must not end, or the item's object would be taken as deleted. */
+function withListEnds({ tables }: ClusterState, lost: number[]): number[] {
+  const offsets = new Set(lost);
+  const broken = new Set<string>();
+  const inbox = [...tables.inbox.values()].sort((a, b) => a.sequence - b.sequence);
+  for (const { fact, offset = -1 } of inbox) {
+    if (fact.kind !== 'List') {
+      if (offsets.has(offset)) broken.add(`${fact.kind} ${fact.source}`);
+    } else if (broken.delete(`${fact.of} ${fact.source}`) && fact.phase === 'end') {
+      offsets.add(offset);
+    }
+  }
+  return [...offsets];
+}
 
 /** `state` is the cluster as it stands before the fact. It is not changed. */
 export async function findCulprits(
@@ -75,5 +90,7 @@ export async function findCulprits(
     culprits.push(...suspects.slice(safe, unsafe));
     suspects = suspects.slice(unsafe);
   }
-  return culprits.length > 0 ? without(cluster, culprits) : { cluster, fact: true };
+  if (culprits.length === 0) return { cluster, fact: true };
+  const found = without(cluster, culprits);
+  return { ...found, waiting: withListEnds(state, found.waiting) };
 }

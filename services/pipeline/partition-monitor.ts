@@ -37,7 +37,7 @@ interface Run {
 const FACTS_PER_TURN = 1000;
 
 /** How far the store may trail an idle partition. The inspector calls two minutes behind. */
-const MAX_IDLE_RUN_MS = 20 * SECOND_MS;
+const MAX_IDLE_RUN_MS = 30 * SECOND_MS;
 const MAX_IDLE_RUN_ENTRIES = 1000;
 
 function isShortRunOfMarks(entries: Entry[]): boolean {

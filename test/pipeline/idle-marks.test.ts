@@ -38,7 +38,7 @@ test('idle marks are written a few times a minute, and the stored clock keeps up
     if (status) behindMs = Math.max(behindMs, facts[entry.offset].at - Date.parse(status.clock));
   }
   expect(writes.flatMap(({ mock }) => mock.calls).length).toBeLessThan(facts.length / 20);
-  expect(behindMs).toBeLessThanOrEqual(31_000);
+  expect(behindMs).toBeLessThanOrEqual(41_000);
 });
 
 test('a mark that raises a finding is written at once', async () => {
@@ -55,7 +55,7 @@ test('a mark that raises a finding is written at once', async () => {
 async function withUnwrittenMarks() {
   const store = await newStore();
   const monitor = monitorOn(store);
-  const entries = entriesOf([...idle(25_000), driver(START + 25_000)]);
+  const entries = entriesOf([...idle(29_000), driver(START + 29_000)]);
   await appendEach(monitor, entries.slice(0, -1));
   expect((await store.offsets()).get(0)).toBeLessThan(entries.length - 5);
   return { store, monitor, entries };

@@ -103,7 +103,7 @@ describe.each([
   });
 });
 
-test('a volume that throws only when its timer is due is dropped, and the rest go on', async () => {
+test('a volume that throws only when its timer is due is passed over, and the rest go on', async () => {
   const observer = {
     judged: ({ state, volume, hadFacts }) =>
       state.cluster === 'bad' &&
@@ -113,11 +113,42 @@ test('a volume that throws only when its timer is due is dropped, and the rest g
       bug(),
   };
   const { store, counted } = await run(both, observer);
-  expect(counted).toBe(1);
+  expect(counted).toBeGreaterThan(0);
   expect(await openRules(store, 'good')).toEqual(['mount-stalled']);
   const [bad, good] = await clustersOf(store);
   expect(bad.clock).toBe(good.clock);
   expect(encodeFindings(await replay(store))).toBe((await outcomeOf(store)).findings);
+});
+
+const listOf = (kind: string, at: number, items) => [
+  { ...envelope('bad', at), kind: 'List', of: kind, phase: 'start' },
+  ...items,
+  { ...envelope('bad', at), kind: 'List', of: kind, phase: 'end' },
+];
+
+test('a volume that throws whenever a list has all of them judged does not halt its cluster', async () => {
+  const lists = [0, 40_000].flatMap((afterMs) => {
+    const at = START - 100_000 + afterMs;
+    return listOf('PersistentVolumeClaim', at, [claim('poison', at), claim('innocent', at)]);
+  });
+  const facts = inOrder(lists, heartbeats('bad', START - 110_000, START), both);
+  const { store, logged } = await run(facts, onJudging);
+  expect(logged.filter(({ isHalted }) => isHalted)).toEqual([]);
+  expect(await openRules(store, 'bad')).toContain('mount-stalled');
+  expect(encodeFindings(await replay(store))).toBe((await outcomeOf(store)).findings);
+});
+
+test('an item that is set aside is not taken as deleted by its list', async () => {
+  const lists = [3000, 43_000].flatMap((afterMs) =>
+    listOf('PersistentVolumeClaim', START + afterMs, [
+      { ...claim('data', START + afterMs), version: afterMs, capacityBytes: afterMs },
+    ]),
+  );
+  const facts = inOrder(lists, heartbeats('bad', START - 10_000, START + 120_000));
+  const observer = { touched: (_state, _volume, at) => facts[at].version === 43_000 && bug() };
+  const { store, logged } = await run(facts, observer);
+  expect(logged).toHaveLength(1);
+  expect(await everyVolume(store)).toMatchObject([{ volume: { stage: 'bound' } }]);
 });
 
 test('a stored fact that a new version throws on is set aside after the restart', async () => {
