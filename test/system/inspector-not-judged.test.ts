@@ -2,6 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@jest/globals';
+import { configSchema } from '../../schemas/config.js';
+import { createApi } from '../../services/http/api.js';
+import { Metrics } from '../../services/metrics/metrics.js';
+import { openStoreReadOnly } from '../../services/store/open.js';
 import { startFakeApiServer } from '../collector/fake-api-server.js';
 import { readRecording, scratch, serve, volstate } from '../pipeline/program.js';
 import { startBroker } from './broker.js';
@@ -23,6 +27,16 @@ function fileOf(records) {
   writeFileSync(path, records.map((record) => JSON.stringify(record)).join('\n'));
   return path;
 }
+
+/** The metrics of an API that shares the store, and runs no monitor. */
+async function scrapeAsAnotherInstance(path) {
+  const store = await openStoreReadOnly(path);
+  const service = { config: configSchema.parse({}), store, metrics: new Metrics(store) };
+  const { body } = await createApi(service, () => true).inject('/metrics');
+  await store.close();
+  return body;
+}
+
 const healthy = (kind) =>
   readRecording('healthy-move').filter(({ object }) => object.kind === kind);
 
@@ -83,6 +97,7 @@ browserTest('on Kafka, the reason follows the input and outlives a restart', asy
     await notice(page, "1 of the input's records could not be read");
     await produce(storageClass(Date.now()));
     await headline(page, 'Nothing could be judged');
+    expect(await scrapeAsAnotherInstance(deployment.store)).toContain('reason="missing-input"} 1');
     await page.close();
     await first.stop();
 
