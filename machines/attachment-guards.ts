@@ -29,11 +29,12 @@ import {
   unansweredUntil,
   unchangedUntil,
 } from './evidence.js';
-import type { AttachmentFacts as Facts, Failure, MountView } from './knowledge.js';
+import type { AttachmentView, AttachmentFacts as Facts, Failure, MountView } from './knowledge.js';
 import {
   graceEndsAt,
   isOnDeadNode,
   isPastMounts,
+  isTerminating,
   needsVolume,
   removedAt,
   scheduledAt,
@@ -120,16 +121,52 @@ function waitedForHolderSince(facts: Facts): number | undefined {
   const since = wantedSince(facts) ?? failure?.firstAt ?? facts.here.known.object?.createdAt;
   if (since === undefined) return undefined;
   const holders = otherHolders(facts);
+  const isLeft = holderPods(facts).length === 0;
+  const stopped = holders
+    .flatMap(({ mounts }) => mounts)
+    .filter(({ pod }) => isLeft && isTerminating(pod));
   const releasedAt = latest(
     holdersGraceEndsAt(facts),
+    ...stopped.map(({ pod }) => pod.object?.finishedAt),
     ...holders.map(({ known }) => known.object?.deletingAt),
   );
   if (releasedAt !== undefined) return Math.max(since, releasedAt);
+  const hasDetached =
+    holders.length === 0 && isLeft && exists(facts.here.node) && podsAreKnown(facts.volume);
   const holderLeftUnseen =
     failure?.holder?.pods !== undefined &&
-    holders.some((here) => !isOnDeadNode(here) && podsHaveLeft({ volume: facts.volume, here }));
+    (hasDetached ||
+      holders.some((here) => !isOnDeadNode(here) && podsHaveLeft({ volume: facts.volume, here })));
   const isRecent = facts.volume.hearing.now - since < LONGEST_USUAL_GRACE_MS;
   return holderLeftUnseen && isRecent ? undefined : since;
+}
+
+const cannotLetGo = (here: AttachmentView): boolean =>
+  matters(here.known.trails.detach?.failure) || (isOnDeadNode(here) && !isBeingDeleted(here));
+
+/** Any move is refused with Multi-Attach at first. That is a fault if the holder is not leaving. */
+function handoverHasFault(facts: Facts): boolean {
+  if (otherHolders(facts).some(cannotLetGo)) return true;
+  const problem = refusal(facts)?.problem;
+  if (problem !== 'multiAttach') return problem !== undefined;
+  return holderPods(facts).some((mount) => graceEndsAt(mount) === undefined);
+}
+
+/** The last sign of a pod on the node. A pod that is gone leaves only its Events. */
+function lastNeededAt({ volume, here }: Facts): number | undefined {
+  const refusals = volume.attachments.map(({ known }) => known.trails.attach?.failure);
+  return latest(
+    here.known.object?.createdAt,
+    ...refusals.map((failure) => (failure?.holder?.pods ? failure.firstAt : undefined)),
+    ...here.mounts.map(({ pod }) =>
+      latest(
+        pod.object?.finishedAt,
+        pod.trails.stop?.started?.firstAt,
+        startedAt(pod),
+        scheduledAt(pod),
+      ),
+    ),
+  );
 }
 
 /** When a detach that shows only in `volumesAttached` was first tried, with no pod there since. */
@@ -249,10 +286,17 @@ export const attachmentWaits = {
         unansweredUntil(facts.volume.hearing, attachFailure(facts)),
       ),
     isSuspect: (facts) => matters(attachFailure(facts)) || isRecordedInSnapshot(facts),
+    operation: {
+      name: 'attach',
+      hasFault: (facts) =>
+        attachFailure(facts)?.problem !== 'multiAttach' && matters(attachFailure(facts)),
+      notBefore: wantedSince,
+    },
   },
   holderGracePeriod: {
     endsAt: (facts, since) => holdersGraceEndsAt(facts) ?? since,
     provenUntil: () => ALWAYS,
+    operation: { name: 'attach', hasFault: () => false, notBefore: wantedSince },
   },
   handoverTimeout: {
     began: waitedForHolderSince,
@@ -268,6 +312,7 @@ export const attachmentWaits = {
     isSuspect: (facts) =>
       refusal(facts) !== undefined ||
       otherHolders(facts).some((here) => isRecordedInSnapshot({ volume: facts.volume, here })),
+    operation: { name: 'attach', hasFault: handoverHasFault, notBefore: wantedSince },
   },
   detachTimeout: {
     began: (facts) => {
@@ -289,6 +334,11 @@ export const attachmentWaits = {
       matters(facts.here.known.trails.detach?.failure) ||
       (isRecordedInSnapshot(facts) &&
         (isRecordedAttached(facts.here) || isBeingDeleted(facts.here))),
+    operation: {
+      name: 'detach',
+      hasFault: ({ here }) => cannotLetGo(here),
+      notBefore: lastNeededAt,
+    },
   },
   unmountTimeout: {
     began: (facts) =>
@@ -307,6 +357,11 @@ export const attachmentWaits = {
       return Math.max(unusedUntil, repeatedUntil(unstageFailure(facts)));
     },
     isSuspect: (facts) => matters(unstageFailure(facts)) || isSnapshot(facts.here.node),
+    operation: {
+      name: 'unmount',
+      hasFault: (facts) => matters(unstageFailure(facts)) || isOnDeadNode(facts.here),
+      notBefore: lastNeededAt,
+    },
   },
   detachSettling: {
     began: detachBeganAt,
@@ -318,6 +373,11 @@ export const attachmentWaits = {
       return unchangedUntil(volume.hearing, mounted);
     },
     isSuspect: (facts) => facts.here.known.forced !== undefined || isRecordedInSnapshot(facts),
+    operation: {
+      name: 'detach',
+      hasFault: ({ here }) =>
+        here.known.forced !== undefined || isOnDeadNode(here) || here.mounts.some(needsVolume),
+    },
   },
 } satisfies Record<string, Wait<Facts>>;
 

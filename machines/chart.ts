@@ -13,6 +13,24 @@ import type { Resolution } from '../schemas/finding.js';
 import type { VolumeRule } from '../schemas/rules.js';
 import type { Hearing } from './knowledge.js';
 
+/** What a healthy volume is doing during a wait. */
+export interface Operation<Facts> {
+  name:
+    | 'provision'
+    | 'schedule'
+    | 'attach'
+    | 'mount'
+    | 'terminate'
+    | 'unmount'
+    | 'detach'
+    | 'resize'
+    | 'delete';
+  /** An error, or a dead node, sets this wait apart from a healthy one. */
+  hasFault(facts: Facts): boolean;
+  /** The wait cannot have begun before this. For when `began` does not know. */
+  notBefore?(facts: Facts): number | undefined;
+}
+
 /** One named `after` delay. */
 export interface Wait<Facts> {
   /** When the wait began, by the facts' own timestamps. Asked only when they are history. */
@@ -22,6 +40,7 @@ export interface Wait<Facts> {
   provenUntil(facts: Facts): number;
   /** Whether a finite input that stops during this wait has shown enough to suspect a fault. */
   isSuspect?(facts: Facts): boolean;
+  operation?: Operation<Facts>;
 }
 
 export type Guard<Facts> = (facts: Facts) => boolean;

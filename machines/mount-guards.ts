@@ -30,6 +30,7 @@ import {
 import {
   graceEndsAt,
   isOnDeadNode,
+  isPastMounts,
   isRunning,
   mountsProvenAt,
   needsVolume,
@@ -70,6 +71,26 @@ function predecessorGraceEndsAt(facts: Facts): number | undefined {
     .flatMap(({ volume }) => volume.mounts);
   return latest(...users.map(graceEndsAt));
 }
+
+/** The scheduler's complaint is one that any pod gets while its claim is bound or handed over. */
+function awaitsSchedulerRetry(facts: Facts): boolean {
+  const { problem, message = '' } = schedulingFailure(facts) ?? {};
+  if (problem === 'unboundClaim') return true;
+  const claimed = podVolumes(facts).filter(({ volume }) => isSinglePod(volume));
+  const isTaken = claimed.some(({ volume }) =>
+    volume.mounts.some((each) => each.pod.node !== undefined && needsVolume(each)),
+  );
+  return message.includes('ReadWriteOncePod') && claimed.length > 0 && !isTaken;
+}
+
+/** Kubelet's back-off is the volume's, so a pod that replaces a failing one hears nothing at first. */
+const inheritsFailure = ({ volume, mount }: Facts): boolean =>
+  volume.mounts.some(({ pod, known }) => {
+    const { failure } = known.trails.mount ?? {};
+    const isRecent =
+      (failure?.lastAt ?? NEVER) + RETRY_CAP_MS >= (scheduledAt(mount.pod) ?? ALWAYS);
+    return isRecent && matters(failure) && pod.node === mount.pod.node && !isPastMounts(pod);
+  });
 
 /** While one mount of a pod fails by name, the others are not hung. */
 function isToBlame(facts: Facts): boolean {
@@ -193,10 +214,16 @@ export const mountWaits = {
     provenUntil: (facts) =>
       Math.max(podUntil(facts), unansweredUntil(facts.volume.hearing, schedulingFailure(facts))),
     isSuspect: () => true,
+    operation: { name: 'schedule', hasFault: (facts) => !awaitsSchedulerRetry(facts) },
   },
   predecessorGracePeriod: {
     endsAt: (facts, since) => predecessorGraceEndsAt(facts) ?? since,
     provenUntil: () => ALWAYS,
+    operation: {
+      name: 'schedule',
+      hasFault: () => false,
+      notBefore: ({ mount }) => mount.pod.object?.createdAt,
+    },
   },
   mountTimeout: {
     began: (facts) => {
@@ -234,6 +261,13 @@ export const mountWaits = {
         facts.mount.pod.trails.schedule?.succeededAt !== undefined) ||
       bareTimeout(facts, facts) !== undefined ||
       (isSnapshot(facts.mount.pod.object) && hungUntil(facts) > NEVER),
+    operation: {
+      name: 'mount',
+      hasFault: (facts) =>
+        matters(namedFailure(facts)) ||
+        bareTimeout(facts, facts) !== undefined ||
+        inheritsFailure(facts),
+    },
   },
   deviceSettling: {
     began: (facts) => namedFailure(facts)?.firstAt,
@@ -248,6 +282,11 @@ export const mountWaits = {
     provenUntil: () => ALWAYS,
     // Nothing on a dead node will use the grace period to stop.
     isSuspect: (facts) => isSnapshot(facts.mount.pod.object) && keepsVolumeOnDeadNode(facts),
+    operation: {
+      name: 'terminate',
+      hasFault: keepsVolumeOnDeadNode,
+      notBefore: ({ mount }) => mount.pod.object?.createdAt,
+    },
   },
   deadNodeTimeout: {
     began: ({ mount }) => latest(graceEndsAt(mount), mount.node?.readyChangedAt),
@@ -271,6 +310,10 @@ export const mountWaits = {
       );
     },
     isSuspect: ({ mount }) => matters(teardownFailure(mount)) || isSnapshot(mount.pod.object),
+    operation: {
+      name: 'terminate',
+      hasFault: ({ mount }) => matters(teardownFailure(mount)) || isOnDeadNode(mount),
+    },
   },
   tearDownRetryTimeout: {
     began: (facts) => unmountFailure(facts)?.firstAt,

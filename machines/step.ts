@@ -31,6 +31,8 @@ export interface StepTime {
   holdUntil: number;
   /** A finite input has ended, so waits that look wrong end as suspected. */
   isEnd: boolean;
+  /** The input ends in the present, so waits that stand like this are in progress, not suspect. */
+  inProgress?: readonly Progress[];
   settleMs: number;
 }
 
@@ -80,6 +82,28 @@ export function countdown<Facts>(wait: Wait<Facts>, timer: Timer, facts: Facts):
   const endsAt = wait.endsAt(facts, since);
   const isRunning = endsAt < ALWAYS && endsAt <= wait.provenUntil(facts);
   return { since, deadline: ceilToSecond(endsAt), isRunning };
+}
+
+/** `undated`: no timestamp shows whether the wait is seconds or days old. */
+export type Progress = 'withinTimeout' | 'undated';
+
+/** How a wait with no fault stands. Undefined if it has a fault, or is overdue. */
+export function progressOf<Facts>(
+  wait: Wait<Facts>,
+  facts: Facts,
+  now: number,
+): Progress | undefined {
+  const { operation } = wait;
+  if (!operation || operation.hasFault(facts)) return undefined;
+  const began = wait.began?.(facts);
+  const since = began ?? operation.notBefore?.(facts);
+  if (since !== undefined && wait.endsAt(facts, since) > now) return 'withinTimeout';
+  return began === undefined ? 'undated' : undefined;
+}
+
+function isSuspect<Facts>(wait: Wait<Facts>, facts: Facts, time: StepTime): boolean {
+  if (!time.isEnd || !wait.isSuspect?.(facts)) return false;
+  return !time.inProgress?.some((each) => each === progressOf(wait, facts, time.now));
 }
 
 /** What sets off a transition: new facts, or a timer. */
@@ -132,7 +156,8 @@ class Step<Facts> implements StepResult {
   }
 
   /** Fires the first timer that is due. If none is, `wakeAt` says when to look again. */
-  fireNext({ now, holdUntil, isEnd }: StepTime): boolean {
+  fireNext(time: StepTime): boolean {
+    const { now, holdUntil } = time;
     const { state, facts } = this;
     this.wakeAt = ALWAYS;
     if (!state.timers) return false;
@@ -142,7 +167,7 @@ class Step<Facts> implements StepResult {
       const { since, deadline, isRunning } = countdown(wait, timer, facts);
       const dueAt = isRunning ? Math.max(deadline, holdUntil) : ALWAYS;
       const isDue = dueAt <= now;
-      if (isDue || (isEnd && wait.isSuspect?.(facts))) {
+      if (isDue || isSuspect(wait, facts, time)) {
         this.take(decide(this.chart, state, facts, timer.event), {
           enteredAt: Math.min(now, Math.max(deadline, timer.enteredAt)),
           backdated: timer.backdated === true,

@@ -208,6 +208,15 @@ export const volumeWaits = {
       matters(facts.trails.provision?.failure) ||
       isSnapshot(pendingClaim(facts)) ||
       isLongUnanswered(facts, provisionReport(facts), 'provision-stalled'),
+    operation: {
+      name: 'provision',
+      hasFault: ({ trails }) => matters(trails.provision?.failure),
+      notBefore: (facts) =>
+        latest(
+          pendingClaim(facts)?.createdAt,
+          earliest(...facts.mounts.filter(needsVolume).map(({ pod }) => pod.object?.createdAt)),
+        ),
+    },
   },
   deleteTimeout: {
     began: (facts) => {
@@ -233,6 +242,7 @@ export const volumeWaits = {
     isSuspect: (facts) =>
       matters(facts.trails.delete?.failure) ||
       isSnapshot(overdueClaim(facts) ?? overduePersistentVolume(facts)),
+    operation: { name: 'delete', hasFault: ({ trails }) => matters(trails.delete?.failure) },
   },
   resizeTimeout: {
     began: (facts) => {
@@ -251,6 +261,11 @@ export const volumeWaits = {
       matters(facts.trails.resize?.failure) ||
       isSnapshot(growingClaim(facts)) ||
       isLongUnanswered(facts, facts.trails.resize?.started, 'resize-stalled'),
+    operation: {
+      name: 'resize',
+      hasFault: ({ trails }) => matters(trails.resize?.failure),
+      notBefore: (facts) => growingClaim(facts)?.createdAt,
+    },
   },
   overlapSettling: {
     began: (facts) => latest(...holders(facts).map(({ known }) => known.attachedAt)),

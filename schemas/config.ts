@@ -59,7 +59,13 @@ export const monitorConfigSchema = z.strictObject({
     })
     .prefault({}),
 });
-export type MonitorConfig = z.output<typeof monitorConfigSchema>;
+export type MonitorConfig = z.output<typeof monitorConfigSchema> & {
+  /**
+   * No setting: `check --kube` says with it that its input is the cluster as it is now. `lingering`
+   * names the volumes that had a wait of unknown age in its list before this one.
+   */
+  currentList?: { lingering: ReadonlySet<string> };
+};
 
 export const accessTo = (
   { clusters = {} }: MonitorConfig,

@@ -1,11 +1,15 @@
-// `check --kube`: one list of the current cluster, and the states of a named object's volumes.
-import type { Config } from '../../schemas/config.js';
+// `check --kube`: a list of the current cluster, what is in progress there, and the states of a named object's volumes.
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Config, MonitorConfig } from '../../schemas/config.js';
+import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
 import type { Finding } from '../../schemas/finding.js';
-import type { VolumeSummary } from '../../schemas/inspector.js';
 import { type ObjectName, type VolumeStates, volumesOf } from '../monitor/census.js';
 import type { Fleet } from '../monitor/fleet.js';
-import type { FiniteInput } from '../pipeline/judge-input.js';
-import { printable, warn } from '../program/terminal.js';
+import { type InProgress, operationsInProgress, type Underway } from '../monitor/in-progress.js';
+import { type FiniteInput, judgeInput } from '../pipeline/judge-input.js';
+import type { Progress } from '../program/progress.js';
+import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 
 const NAME =
@@ -21,14 +25,86 @@ export function parseObjectName(text: string, namespace: string | undefined): Ob
   };
 }
 
-export async function kubeInput(config: Config): Promise<FiniteInput> {
+/** Kubelet reports an unmount with its next status, so a healthy one can show for one `time.settle`. */
+const SECOND_LIST_SETTLES = 1.5;
+const MAX_SHOWN_OPERATIONS = 10;
+
+export interface ListedCluster {
+  input: FiniteInput;
+  /** The config to judge it by. */
+  config: MonitorConfig;
+  /** The context is null for a pod's service account. */
+  kube: { context: string | null; server: string };
+}
+
+/** Lists the cluster. Where a wait has no timestamp, only a second list shows whether it lasts. */
+export async function listCluster(
+  given: Config,
+  object: ObjectName | undefined,
+  progress: Progress,
+): Promise<ListedCluster> {
   const { listOnce } = await import('../collector/list-once.js');
-  const { facts, records } = await listOnce(config, warn);
-  return {
-    batches: [facts],
-    counts: { records, recognised: records, unreadable: 0 },
-    shortfall: () => undefined,
+  const warnings = new Set<string>();
+  const warnOnce = (text: string): void => {
+    if (!warnings.has(text)) progress.warn(text);
+    warnings.add(text);
   };
+  const first = await listOnce(given, warnOnce);
+  const { connection } = first;
+  const { context, server } = connection;
+  // The same name may stand for another cluster in the kubeconfig that kubectl finds by itself.
+  const kubeconfig = given.kube.kubeconfig && resolve(given.kube.kubeconfig);
+  const clusters = context ? { [given.cluster]: { context, kubeconfig } } : given.clusters;
+  const listed = ({ facts, records }: typeof first, lingering: string[]): ListedCluster => ({
+    input: {
+      batches: [facts],
+      counts: { records, recognised: records, unreadable: 0 },
+      shortfall: () => undefined,
+    },
+    config: { ...given, clusters, currentList: { lingering: new Set(lingering) } },
+    kube: { context: context ?? null, server },
+  });
+  const once = listed(first, []);
+  const { fleet } = await judgeInput(once.input, once.config);
+  const undated = inProgressFor(object, fleet).filter(({ isUndated }) => isUndated);
+  if (undated.length === 0) return once;
+  const untilAt = performance.now() + given.time.settle * SECOND_LIST_SETTLES;
+  for (let leftMs = 1; leftMs > 0; leftMs = untilAt - performance.now()) {
+    progress.show(
+      () => `Listing again in ${Math.ceil(leftMs / SECOND_MS)} s, to see whether a wait ends`,
+    );
+    await sleep(Math.min(leftMs, SECOND_MS));
+  }
+  progress.clear();
+  return listed(
+    await listOnce(given, warnOnce, connection),
+    undated.map(({ key }) => key),
+  );
+}
+
+/** The operations under way, in the whole cluster or on one object's volumes. */
+export function inProgressFor(object: ObjectName | undefined, fleet: Fleet): Underway[] {
+  const all = operationsInProgress(fleet);
+  if (!object) return all;
+  const isIt = isAmong(focusOn(object, fleet, []).volumes);
+  return all.filter(({ shown: { volume, claim } }) => isIt({ name: volume, claim }));
+}
+
+export function inProgressLines(operations: InProgress[], nowAt: number): string[] {
+  const lines = operations
+    .slice(0, MAX_SHOWN_OPERATIONS)
+    .map(({ operation, volume, claim, node, pod, since }) => {
+      const ageMs = since === null ? 0 : nowAt - Date.parse(since);
+      const parts = [
+        claim ? `claim ${claim}` : volume && `volume ${volume}`,
+        pod && `pod ${pod}`,
+        node && `node ${node}`,
+        ageMs >= SECOND_MS && `for ${formatDuration(ageMs)}`,
+      ];
+      return printable(`In progress: ${operation} (${parts.filter(Boolean).join(', ')})`);
+    });
+  const hidden = operations.length - lines.length;
+  return hidden > 0 ? [...lines, `In progress: ${hidden} more, in the JSON form`] : lines;
 }
 
 /** The object's volumes, and the findings about them or it. */
@@ -55,7 +131,7 @@ export function focusOn(
 }
 
 export const isAmong =
-  (volumes: VolumeStates[]): ((volume: VolumeSummary) => boolean) =>
+  (volumes: VolumeStates[]): ((volume: Pick<VolumeStates, 'name' | 'claim'>) => boolean) =>
   ({ name, claim }) =>
     volumes.some((each) => (each.claim === null ? each.name === name : each.claim === claim));
 

@@ -2,12 +2,22 @@ import type { CheckResult, NotJudged } from '../../schemas/finding.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { sourceOf } from '../ingest/paths.js';
 import { openInputs } from '../ingest/thread.js';
+import type { InProgress } from '../monitor/in-progress.js';
 import { judgeInput } from '../pipeline/judge-input.js';
 import { Progress } from '../program/progress.js';
 import { formatFindings } from '../program/report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
-import { focusOn, formatVolumes, isAmong, kubeInput, parseObjectName } from './check-kube.js';
+import {
+  focusOn,
+  formatVolumes,
+  inProgressFor,
+  inProgressLines,
+  isAmong,
+  type ListedCluster,
+  listCluster,
+  parseObjectName,
+} from './check-kube.js';
 import { type ConfigOptions, loadConfig } from './config.js';
 import { type TimeOptions, timeFlags } from './time-flags.js';
 
@@ -17,6 +27,12 @@ export interface CheckOptions extends ConfigOptions, TimeOptions {
   /** True, or the object to show. */
   kube?: boolean | string;
   namespace?: string;
+}
+
+/** What `check --kube` adds to the result. */
+interface KubeResult {
+  kube?: ListedCluster['kube'];
+  inProgress?: InProgress[];
 }
 
 /** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, else 0. */
@@ -34,15 +50,16 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   const config = loadConfig(options, []);
   const progress = new Progress();
   const { onUnreadable, finish, warnings } = createUnreadableWarner(progress.warn);
-  const input = kube
-    ? await kubeInput(config)
-    : await openInputs(paths, {
-        ...timeFlags(options),
-        cluster: config.cluster,
-        onUnreadable,
-        onProgress: progress.showBytes,
-      });
-  const judging = judgeInput(input, config, html?.recorder);
+  const listed = kube ? await listCluster(config, object, progress) : undefined;
+  const input =
+    listed?.input ??
+    (await openInputs(paths, {
+      ...timeFlags(options),
+      cluster: config.cluster,
+      onUnreadable,
+      onProgress: progress.showBytes,
+    }));
+  const judging = judgeInput(input, listed?.config ?? config, html?.recorder);
   const { fleet, findings: all, endAt } = await judging.finally(progress.clear);
   finish();
 
@@ -53,19 +70,24 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   const shortfall = input.shortfall();
   if (shortfall && !anyOpen) throw new UserError(shortfall);
   const result = { findings, notJudged: fleet.notJudged(), read: input.counts, volumes };
+  const inProgress = listed && inProgressFor(object, fleet).map(({ shown }) => shown);
   html?.write({
     ...result,
     ...(await html.recorder.report(fleet.states(), findings, volumes && isAmong(volumes))),
-    inputs: kube ? [`cluster ${config.cluster}`] : paths.map(sourceOf),
-    warnings,
+    inputs: listed ? [`cluster ${config.cluster}, ${origin(listed.kube)}`] : paths.map(sourceOf),
+    warnings: [...warnings, ...inProgressLines(inProgress ?? [], Math.max(...endAt.values()))],
   });
+  const whole = { ...result, kube: listed?.kube, inProgress };
   if (volumes && !options.json) process.stdout.write(formatVolumes(volumes));
-  process.stdout.write(options.json ? `${printableJson(result)}\n` : formatResult(result, endAt));
+  process.stdout.write(options.json ? `${printableJson(whole)}\n` : formatResult(whole, endAt));
   return anyOpen ? 1 : 0;
 }
 
+const origin = ({ context, server }: ListedCluster['kube']): string =>
+  printable(`${context === null ? "this pod's cluster" : `context ${context}`} at ${server}`);
+
 function formatResult(
-  { findings, notJudged, read }: CheckResult,
+  { findings, notJudged, read, kube, inProgress = [] }: CheckResult & KubeResult,
   endAt: ReadonlyMap<string, number>,
 ): string {
   const open = findings.filter(({ status }) => status === 'open').length;
@@ -76,11 +98,14 @@ function formatResult(
       : 'Nothing could be judged: the input says nothing about volumes';
   const verdict = open > 0 ? counted(open, 'open finding') : allClear;
   const skipped = read.unreadable > 0 ? `, of which ${read.unreadable} unreadable` : '';
+  const waiting =
+    inProgress.length > 0 ? `; ${counted(inProgress.length, 'operation')} still in progress` : '';
   const summary = [
-    `${verdict}${resolved > 0 ? `, ${resolved} resolved` : ''}.`,
-    `Read ${counted(read.records, 'record')}${skipped}.`,
+    `${verdict}${resolved > 0 ? `, ${resolved} resolved` : ''}${waiting}.`,
+    `Read ${counted(read.records, 'record')}${skipped}${kube ? ` from ${origin(kube)}` : ''}.`,
   ].join(' ');
-  const footer = `${[summary, ...notJudgedLines(notJudged)].join('\n')}\n`;
+  const underway = inProgressLines(inProgress, Math.max(...endAt.values()));
+  const footer = `${[summary, ...underway, ...notJudgedLines(notJudged)].join('\n')}\n`;
   return findings.length > 0 ? `${formatFindings(findings, { endAt })}\n${footer}` : footer;
 }
 

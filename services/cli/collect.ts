@@ -14,7 +14,8 @@ interface CollectOptions extends ConfigOptions {
   out?: string;
 }
 
-function checkOutput({ out, kafka, topic }: CollectOptions, config: Config): void {
+function checkOptions({ out, kafka, topic, port, host }: CollectOptions, config: Config): void {
+  if (host !== undefined && port === undefined) throw new UserError('--host needs --port');
   if (out !== undefined && (kafka ?? topic) !== undefined) {
     throw new UserError('collect writes either to --out or to --kafka, not both');
   }
@@ -30,7 +31,7 @@ function checkOutput({ out, kafka, topic }: CollectOptions, config: Config): voi
 async function runCollect(options: CollectOptions): Promise<void> {
   const { out } = options;
   const config = loadConfig(options, out === undefined ? ['kafka'] : []);
-  checkOutput(options, config);
+  checkOptions(options, config);
   const log = (await import('../program/log.js')).createLog(config);
   const { signal } = abortOnStopSignal(
     log,
@@ -39,10 +40,19 @@ async function runCollect(options: CollectOptions): Promise<void> {
   );
   const collector = await (await import('../collector/collector.js')).Collector.create(config, log);
   const [topic = DEFAULT_TOPIC] = config.kafka.topics;
-  const output = await (out === undefined
-    ? (await import('../collector/kafka-output.js')).openKafkaOutput(config, topic, log, signal)
-    : (await import('../collector/output.js')).openFileOutput(out));
-  await collector.run(output.sink, signal).finally(output.close);
+  // A config file that is shared with `serve` has a port too, so only the flag opens one.
+  const health =
+    options.port === undefined
+      ? undefined
+      : await (await import('../collector/health.js')).serveHealth(config.http, collector, log);
+  try {
+    const output = await (out === undefined
+      ? (await import('../collector/kafka-output.js')).openKafkaOutput(config, topic, log, signal)
+      : (await import('../collector/output.js')).openFileOutput(out));
+    await collector.run(output.sink, signal).finally(output.close);
+  } finally {
+    health?.close();
+  }
   log.info('stopped');
 }
 
@@ -52,6 +62,8 @@ export function registerCollect(program: Command): void {
     .description(`watch one cluster and publish it to Kafka (topic ${DEFAULT_TOPIC} by default)`)
     .option('--out <file>', 'append the records to a file instead; - for standard output')
     .option('--cluster <name>', 'what to call the cluster; unique in a fleet (default: "default")')
+    .option('--port <port>', 'serve /healthz and /readyz there; 0 picks a free one (default: none)')
+    .option('--host <host>', 'address of those two (default: "127.0.0.1")')
     .option('--config <file>', 'YAML file of settings');
   addKubeOptions(addKafkaOptions(command)).action(runCollect);
 }

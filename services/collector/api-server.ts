@@ -2,20 +2,27 @@
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
 import { parseJson } from '../ingest/json.js';
 import { readLines } from '../ingest/lines.js';
+import { pause } from '../program/pause.js';
+import type { Connection } from './connection.js';
 import { pathOf } from './resources.js';
 
 const PAGE_ITEMS = 500;
 /** The API server itself gives up on a list after a minute. */
 const PAGE_PATIENCE_MS = MINUTE_MS + 5 * SECOND_MS;
 const PROBE_PATIENCE_MS = 10 * SECOND_MS;
+/** As often as kubectl tries again when the server asks it to wait. */
+const MAX_RETRIES = 10;
+const MAX_RETRY_AFTER_MS = MINUTE_MS;
+const UNAUTHORIZED = 401;
 const FORBIDDEN = 403;
 const GONE = 410;
+const TOO_MANY_REQUESTS = 429;
+const SERVER_ERRORS_FROM = 500;
 
 const pageSchema = z.object({
   metadata: z.object({ resourceVersion: z.string().min(1), continue: z.string().nullish() }),
@@ -56,6 +63,9 @@ export class ApiError extends Error {
   }
 }
 
+export const isUnauthorized = (error: unknown): boolean =>
+  error instanceof ApiError && error.code === UNAUTHORIZED;
+
 export const isForbidden = (error: unknown): boolean =>
   error instanceof ApiError && error.code === FORBIDDEN;
 
@@ -63,6 +73,15 @@ export const isForbidden = (error: unknown): boolean =>
 export const isExpired = (error: unknown): boolean =>
   error instanceof ApiError &&
   (error.code === GONE || /too large resource version/i.test(error.message));
+
+/** How long a server that is busy, or starting, wants to be left alone. */
+function retryAfterMs({ statusCode = 0, headers }: IncomingMessage): number | undefined {
+  const isBusy = statusCode === TOO_MANY_REQUESTS;
+  if (!isBusy && statusCode < SERVER_ERRORS_FROM) return undefined;
+  const seconds = /^\d+$/.exec(headers['retry-after'] ?? '')?.[0];
+  if (seconds === undefined) return isBusy ? SECOND_MS : undefined;
+  return Math.min(Number(seconds) * SECOND_MS, MAX_RETRY_AFTER_MS);
+}
 
 async function* changesIn(body: AsyncIterable<Buffer>): AsyncGenerator<Change> {
   for await (const lines of readLines(body)) {
@@ -77,11 +96,10 @@ async function* changesIn(body: AsyncIterable<Buffer>): AsyncGenerator<Change> {
 }
 
 export class ApiServer {
-  readonly url: string;
+  /** The time by the server's own clock, to the second, when it last answered. */
+  answeredAt: number | undefined;
 
-  constructor(private readonly kubeconfig: KubeConfig) {
-    this.url = (kubeconfig.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
-  }
+  constructor(readonly connection: Connection) {}
 
   /** The pages of one consistent list. */
   async *list(kind: ObjectKind, signal?: AbortSignal): AsyncGenerator<Page> {
@@ -127,20 +145,38 @@ export class ApiServer {
     return data;
   }
 
-  /** Fails once the connection has been silent for `patienceMs`, at any stage. */
+  /** Asks again where the server says to, so that a list goes on from the page that it was at. */
   private async get(
     kind: ObjectKind,
     query: Record<string, string>,
     patienceMs: number,
-    signal: AbortSignal | undefined,
+    signal: AbortSignal = new AbortController().signal,
   ): Promise<IncomingMessage> {
-    const url = new URL(`${this.url}${pathOf(kind)}?${new URLSearchParams(query)}`);
+    const url = new URL(`${this.connection.server}${pathOf(kind)}?${new URLSearchParams(query)}`);
+    for (let retries = 0; ; retries++) {
+      const response = await this.send(url, patienceMs, signal);
+      const { statusCode = 0, statusMessage = '', headers } = response;
+      if (statusCode === 200) {
+        this.answeredAt = Date.parse(headers.date ?? '') || undefined;
+        return response;
+      }
+      const { data: status } = statusSchema.safeParse(parseJson(await text(response)));
+      const error = new ApiError(statusCode, status?.message || statusMessage);
+      if (isUnauthorized(error)) this.connection.forgetCredentials();
+      const waitMs = retryAfterMs(response);
+      if (waitMs === undefined || retries === MAX_RETRIES || isExpired(error)) throw error;
+      await pause(waitMs, signal);
+    }
+  }
+
+  /** Fails once the connection has been silent for `patienceMs`, at any stage. */
+  private async send(url: URL, patienceMs: number, signal: AbortSignal): Promise<IncomingMessage> {
     const headers = { accept: 'application/json', 'user-agent': 'volstate' };
     const options: RequestOptions = { headers, timeout: patienceMs };
     // Tokens rotate, so each request asks for the credentials afresh.
-    await this.kubeconfig.applyToHTTPSOptions(options);
-    signal?.throwIfAborted();
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    await this.connection.applyTo(options, signal);
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
       let answer: IncomingMessage | undefined;
       const transport = url.protocol === 'http:' ? http : https;
       const request = transport.get(url, { ...options, signal }, (incoming) => {
@@ -151,9 +187,5 @@ export class ApiServer {
         (answer ?? request).destroy(new Error(`no answer for ${patienceMs / SECOND_MS} s`));
       });
     });
-    const { statusCode = 0, statusMessage = '' } = response;
-    if (statusCode === 200) return response;
-    const { data: status } = statusSchema.safeParse(parseJson(await text(response)));
-    throw new ApiError(statusCode, status?.message || statusMessage);
   }
 }

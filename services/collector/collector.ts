@@ -1,14 +1,14 @@
 // Turns a cluster into watch records, and vouches for them with heartbeats only while it can.
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import type { Config } from '../../schemas/config.js';
+import { type Config, clustersWith } from '../../schemas/config.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
 import { pause } from '../program/pause.js';
 import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
+import { connect } from './connection.js';
 import { Follower, type Pace, type Payload } from './follower.js';
-import { loadKubeconfig } from './kubeconfig.js';
 import { KINDS } from './resources.js';
 import { BACK_OFF, backOffMs, reasonOf } from './waiting.js';
 
@@ -34,6 +34,8 @@ export class Collector {
   private lastObservedAt = 0;
   /** On the monotonic clock. */
   private lastHeartbeatAt = Number.NEGATIVE_INFINITY;
+  /** When the newest heartbeat that the sink is known to have taken was made. */
+  private takenHeartbeatAt = Number.NEGATIVE_INFINITY;
 
   private constructor(
     private readonly api: ApiServer,
@@ -44,11 +46,27 @@ export class Collector {
     this.backlog = new Backlog(limits.maxBacklogCharacters);
   }
 
-  /** Reads the kubeconfig, and asks nothing of the cluster yet. */
+  /**
+   * Reads the kubeconfig, and asks nothing of the cluster yet. The context that it chose goes into
+   * `config.clusters`, so that a monitor with the same config names it in commands.
+   */
   static async create(config: Config, log: Logger, limits?: Partial<Limits>): Promise<Collector> {
-    const api = new ApiServer(await loadKubeconfig(config.kube));
+    const api = new ApiServer(await connect(config.kube));
+    config.clusters = clustersWith(config, api.connection.context);
     const heartbeatMs = config.kube.heartbeatInterval;
     return new Collector(api, config.cluster, log, { ...LIMITS, heartbeatMs, ...limits });
+  }
+
+  /** Why the records are not current at their destination, if they are not. */
+  unreadiness(): string | undefined {
+    if (!this.isRecent(this.lastHeartbeatAt)) return 'not in step with the cluster';
+    return this.isRecent(this.takenHeartbeatAt) ? undefined : 'the output is not taking records';
+  }
+
+  /** One heartbeat may be missed. */
+  private isRecent(heartbeatAt: number): boolean {
+    const { heartbeatMs, catchUpMs } = this.limits;
+    return heartbeatAt > performance.now() - 2 * heartbeatMs - catchUpMs;
   }
 
   /** Runs until `signal` aborts, then hands over what still waits. Only the sink can fail it. */
@@ -56,8 +74,14 @@ export class Collector {
     const done = new AbortController();
     const stopped = AbortSignal.any([signal, done.signal]);
     const collecting = this.collect(stopped);
+    const deliver: Sink = async (lines, isCaughtUp) => {
+      const heartbeatAt = this.lastHeartbeatAt;
+      const isTaken = await sink(lines, isCaughtUp);
+      if (isTaken && isCaughtUp) this.takenHeartbeatAt = heartbeatAt;
+      return isTaken;
+    };
     try {
-      await this.backlog.forward(sink, stopped);
+      await this.backlog.forward(deliver, stopped);
     } finally {
       done.abort();
       await collecting;
@@ -66,7 +90,8 @@ export class Collector {
 
   private async collect(signal: AbortSignal): Promise<void> {
     const { api, log, limits } = this;
-    log.info({ server: api.url, cluster: this.cluster }, 'collecting');
+    const { server, context } = api.connection;
+    log.info({ server, context, cluster: this.cluster }, 'collecting');
     const relists = { ...limits, lastRetryMs: limits.lastRelistMs };
     for (let failures = 1; await this.untilReachable(signal); failures++) {
       const startedAt = performance.now();
@@ -114,8 +139,7 @@ export class Collector {
     };
     const listedAt = performance.now();
     const isVouchedFor = (): boolean =>
-      this.lastHeartbeatAt >
-      Math.max(listedAt, performance.now() - 2 * limits.heartbeatMs - limits.catchUpMs);
+      this.lastHeartbeatAt > listedAt && this.isRecent(this.lastHeartbeatAt);
     try {
       for (const kind of KINDS) emit({ type: 'LIST_START', kind });
       const around = { api, backlog, log, pace: limits, signal, emit, isVouchedFor };

@@ -1,15 +1,14 @@
+import { setMaxListeners } from 'node:events';
 import type { Config } from '../../schemas/config.js';
 import { type Envelope, FACT_VERSION, type Fact, type ObjectKind } from '../../schemas/fact.js';
 import type { KubernetesObject } from '../../schemas/kubernetes.js';
 import { objectFacts } from '../ingest/objects.js';
 import { UserError } from '../program/user-error.js';
-import { ApiError, ApiServer, isForbidden } from './api-server.js';
-import { loadKubeconfig } from './kubeconfig.js';
+import { ApiServer, isForbidden, isUnauthorized } from './api-server.js';
+import { type Connection, connect } from './connection.js';
 import { KINDS, RESOURCES } from './resources.js';
 import { parseObject } from './trim.js';
 import { reasonOf } from './waiting.js';
-
-const UNAUTHORIZED = 401;
 
 type Warn = (text: string) => void;
 
@@ -43,47 +42,58 @@ async function listKind(
 }
 
 async function listAll(api: ApiServer, warn: Warn): Promise<Listing[]> {
+  const { server, context, proxy } = api.connection;
   const attempt = new AbortController();
+  setMaxListeners(4 * KINDS.length, attempt.signal);
   try {
-    // One small request first: a dead server shows sooner, and a credential plugin runs only once.
+    // One small request first: a dead server shows sooner.
     await api.reach('CSIDriver');
     // Side by side, so that the lists are as near to one moment as they can be.
     return await Promise.all(KINDS.map((kind) => listKind(api, kind, warn, attempt.signal)));
   } catch (error) {
     attempt.abort();
     throw new UserError(
-      error instanceof ApiError && error.code === UNAUTHORIZED
-        ? `the cluster at ${api.url} does not accept your credentials (401): log in again`
-        : `cannot list the cluster at ${api.url}: ${reasonOf(error).split('\n')[0]}`,
+      isUnauthorized(error)
+        ? `the cluster at ${server} does not accept your credentials (401): log in again${context ? ` for context ${context}` : ''}`
+        : `cannot list the cluster at ${server}${proxy ? ` through the proxy ${proxy}` : ''}: ${reasonOf(error).split('\n')[0]}`,
     );
   }
 }
 
-/** The cluster as it is now, as a finite input. */
-export async function listOnce(
-  config: Config,
-  warn: Warn,
-): Promise<{ facts: Fact[]; records: number }> {
-  const api = new ApiServer(await loadKubeconfig(config.kube));
-  const listings = await listAll(api, warn);
-  const listed = listings.filter(({ refusal }) => refusal === undefined);
-  if (listed.length === 0) {
-    throw new UserError(`the cluster at ${api.url} lets you list nothing: ${listings[0]?.refusal}`);
-  }
-  for (const { kind, refusal } of listings) {
-    if (refusal) warn(`forbidden to list ${RESOURCES[kind].plural} in the whole cluster`);
-  }
-  const { cluster } = config;
-  const envelope: Envelope = { v: FACT_VERSION, cluster, at: Date.now(), source: 'kube' };
+/** Complete lists as one moment, at which the input also ends. */
+export function factsOfList(listed: Listing[], cluster: string, at: number): Fact[] {
+  const envelope: Envelope = { v: FACT_VERSION, cluster, at, source: 'kube' };
   const marks = (phase: 'start' | 'end'): Fact[] =>
     listed.map(({ kind }) => ({ kind: 'List', ...envelope, of: kind, phase }));
   const objects = listed.flatMap((listing) => listing.objects);
-  const facts: Fact[] = [
+  return [
     ...marks('start'),
     ...objects.flatMap((each) => objectFacts(each, { envelope, via: 'snapshot', deleted: false })),
     ...marks('end'),
     { kind: 'SourceEnd', ...envelope },
     { kind: 'InputEnd', ...envelope },
   ];
-  return { facts, records: objects.length };
+}
+
+/** The cluster as it is now, as a finite input. A second list goes over the first one's connection. */
+export async function listOnce(
+  config: Config,
+  warn: Warn,
+  earlier?: Connection,
+): Promise<{ facts: Fact[]; records: number; connection: Connection }> {
+  const api = new ApiServer(earlier ?? (await connect(config.kube)));
+  const listings = await listAll(api, warn);
+  const listed = listings.filter(({ refusal }) => refusal === undefined);
+  if (listed.length === 0) {
+    throw new UserError(
+      `the cluster at ${api.connection.server} lets you list nothing: ${listings[0]?.refusal}`,
+    );
+  }
+  for (const { kind, refusal } of listings) {
+    if (refusal) warn(`forbidden to list ${RESOURCES[kind].plural} in the whole cluster`);
+  }
+  // The objects' timestamps are by the cluster's clock, which this machine's may not match.
+  const facts = factsOfList(listed, config.cluster, api.answeredAt ?? Date.now());
+  const records = listed.reduce((sum, { objects }) => sum + objects.length, 0);
+  return { facts, records, connection: api.connection };
 }

@@ -17,6 +17,7 @@ import { volumeChart } from '../../machines/volume.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { expireReports, NO_LAPSE } from './expiry.js';
 import { forgetWhatIsGone } from './forget.js';
+import { countsAsProgress } from './in-progress.js';
 import type { Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
@@ -132,6 +133,7 @@ export class Judgement {
       isHistory: record.isHistory === true || record.lateSince !== undefined,
       holdUntil: isEnd ? NEVER : holdUntil,
       isEnd,
+      inProgress: countsAsProgress(state.config, record),
       settleMs: state.config.time.settle,
     };
     let wakeAt = holdUntil > now && record.lateSince !== undefined ? holdUntil : ALWAYS;

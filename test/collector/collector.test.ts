@@ -61,7 +61,7 @@ async function start(limits: Partial<Limits> = {}) {
     );
   const logged = (text: string, times = 1) =>
     when(() => logs.filter((line) => line.includes(text)).length >= times);
-  return { records, output, story, when, told, logged };
+  return { collector, records, output, story, when, told, logged };
 }
 
 test('a cold start opens every list, pages through each, and only then beats', async () => {
@@ -233,4 +233,21 @@ test('changes past the bound are dropped, and nothing but new lists follows the 
   await told(from, 'ADDED node-0', 'HEARTBEAT');
   expect(story(from).slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
   expect(story(from).filter((each) => each.startsWith('MODIFIED'))).toEqual([]);
+});
+
+test('it is unready while its output takes nothing, though it is in step', async () => {
+  const { collector, output, when } = await start();
+  await when(() => collector.unreadiness() === undefined);
+  output.isBlocked = true;
+  await when(() => collector.unreadiness() === 'the output is not taking records');
+  output.isBlocked = false;
+  await when(() => collector.unreadiness() === undefined);
+});
+
+test('a list that is throttled once starts no other list again', async () => {
+  let refusals = 0;
+  api.refuse = (plural) => plural === 'pods' && refusals++ === 0 && 429;
+  const { story, told } = await start();
+  await told(0, 'LIST_END Pod', 'HEARTBEAT');
+  expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(KINDS.length);
 });

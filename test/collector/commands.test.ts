@@ -57,6 +57,28 @@ test.each([
   expect(error.message).not.toContain(TOKEN);
 });
 
+test('a page that the server asks to wait for is asked for again, and only that page', async () => {
+  api.items.nodes = Array.from({ length: 600 }, (_, index) => node(`node-${index}`));
+  api.headers['retry-after'] = '1';
+  const askedAt: number[] = [];
+  api.refuse = (_, query) => query.continue && [429, 503][askedAt.push(performance.now()) - 1];
+  expect((await list()).records).toBe(600);
+  expect(api.queries('nodes').map((query) => query.continue)).toEqual([
+    undefined,
+    '500',
+    '500',
+    '500',
+  ]);
+  expect(askedAt[1] - askedAt[0]).toBeGreaterThan(990);
+});
+
+test('a server that stays busy is given up after ten retries', async () => {
+  api.headers['retry-after'] = '0';
+  api.refuse = () => 429;
+  await expect(list()).rejects.toThrow('429 refused');
+  expect(api.requests).toHaveLength(11);
+});
+
 test('check --kube on an unreachable cluster prints one line and exits 2', async () => {
   api.stop();
   expect(await volstate('check', '--kube', '--kubeconfig', api.kubeconfig)).toEqual({
@@ -80,6 +102,69 @@ test('collect --out adds to a file, or writes only records to standard output', 
       .map((line) => JSON.parse(line).type);
   expect(types(toPipe.output.stdout).slice(16, 18)).toEqual(['LIST_END', 'HEARTBEAT']);
   expect(types(readFileSync(path, 'utf8')).slice(0, 2)).toEqual(['HEARTBEAT', 'LIST_START']);
+});
+
+test('collect listens only when told to, and is ready only while it is in step', async () => {
+  const config = scratch('volstate.yaml');
+  writeFileSync(config, 'http: {port: 0}\nkube: {heartbeatInterval: 1s}\n');
+  const flags = ['--kubeconfig', api.kubeconfig, '--config', config, '--out', '-'];
+  const unasked = await collect(...flags);
+  expect(unasked.output.stderr).not.toContain('/healthz');
+
+  const { output, stop } = await collect(...flags, '--port', '0');
+  const { address } = JSON.parse(output.stderr.split('\n')[0]);
+  expect(address.address).toBe('127.0.0.1');
+  const status = async (path: string) =>
+    (await fetch(`http://127.0.0.1:${address.port}${path}`)).status;
+  const becomes = (code: number) =>
+    until(
+      () => output.stderr,
+      async () => (await status('/readyz')) === code,
+    );
+  await becomes(200);
+  api.refuse = () => 503;
+  await becomes(503);
+  expect([await status('/healthz'), await status('/api/findings')]).toEqual([200, 404]);
+  api.refuse = () => undefined;
+  await becomes(200);
+  expect(await volstate('collect', ...flags, '--port', String(address.port))).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^volstate: cannot listen .*already in use.*\n$/),
+  });
+  expect(await stop()).toBe(0);
+});
+
+test("serve --kube names the kubeconfig's current context in commands, and replay does too", async () => {
+  const metadata = {
+    name: 'data',
+    namespace: 'shop',
+    uid: 'u',
+    creationTimestamp: '2020-01-01T00:00:00Z',
+  };
+  api.items.persistentvolumeclaims = [
+    { metadata, spec: { storageClassName: '' }, status: { phase: 'Pending' } },
+  ];
+  const [config, store] = [scratch('volstate.yaml'), scratch('db')];
+  writeFileSync(config, 'time: {settle: 1s}\nkube: {heartbeatInterval: 1s}\n');
+  const served = await serve(
+    '--kube',
+    '--kubeconfig',
+    api.kubeconfig,
+    '--config',
+    config,
+    '--store',
+    store,
+  );
+  const finding = await until(
+    () => served.output.stderr,
+    async () => (await served.findings())[0],
+  );
+  expect(finding.nextSteps[0].command).toBe(
+    'kubectl describe pvc/data --namespace=shop --context=known',
+  );
+  await served.stop();
+  const replayed = await volstate('replay', '--json', '--store', store);
+  expect(JSON.parse(replayed.stdout).findings).toEqual([finding]);
 });
 
 test('collect refuses an output that it cannot use', async () => {

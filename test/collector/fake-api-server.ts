@@ -22,6 +22,8 @@ export async function startFakeApiServer() {
   const state = {
     items: {} as Record<string, object[]>,
     requests: [] as { plural: string; query: Record<string, string> }[],
+    /** Sent with every answer. */
+    headers: {} as Record<string, string>,
     /** A status code to refuse a request with, or `hang` to leave it unanswered. */
     refuse: (_plural: string, _query: Record<string, string>): unknown => undefined,
   };
@@ -30,6 +32,7 @@ export async function startFakeApiServer() {
     const plural = url.pathname.split('/').at(-1) ?? '';
     const query = Object.fromEntries(url.searchParams);
     state.requests.push({ plural, query });
+    response.setHeaders(new Map(Object.entries(state.headers)));
     const isKnown = request.headers.authorization === `Bearer ${TOKEN}`;
     const code = isKnown ? state.refuse(plural, query) : 401;
     if (code === 'hang') return;

@@ -252,6 +252,24 @@ test('a volume that was already stuck is found by every way in', async () => {
   expect(await resumed.findings()).toHaveLength(1);
 });
 
+test('check --kube calls a detach that has just begun in progress', async () => {
+  await cluster.startWorkload('fresh');
+  await cluster.hangDetach('fresh');
+  const { code, stdout } = await volstate(
+    'check',
+    '--kube',
+    '--json',
+    ...asCollector,
+    '--timeout',
+    'detach-stalled=10m',
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    findings: [],
+    inProgress: [{ operation: 'detach', volume: 'fresh', node: 'node-a' }],
+  });
+  expect(code).toBe(0);
+});
+
 test('check --kube passes a healthy cluster, and says so when its token is refused', async () => {
   expect(await volstate('check', '--kube', ...asCollector)).toMatchObject({ code: 0, stderr: '' });
   const refused = await volstate('check', '--kube', '--kubeconfig', plane.kubeconfigFor('stale'));

@@ -53,7 +53,11 @@ function launch(name: string, flags: Record<string, unknown>) {
   };
 }
 
-export async function startControlPlane() {
+export async function startControlPlane({
+  moreControllers = [] as string[],
+  apiServerFlags = {},
+  controllerFlags = {},
+} = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'volstate-cluster-'));
   const file = (name: string, content: string | Buffer) => {
     writeFileSync(join(folder, name), content);
@@ -110,6 +114,7 @@ export async function startControlPlane() {
       'service-account-issuer': server,
       'service-account-key-file': signingKey,
       'service-account-signing-key-file': signingKey,
+      ...apiServerFlags,
     });
 
   const etcd = launch('etcd', {
@@ -129,10 +134,11 @@ export async function startControlPlane() {
   const startControllers = () => {
     controllers = launch('kube-controller-manager', {
       kubeconfig,
-      controllers: CONTROLLERS.join(','),
+      controllers: [...CONTROLLERS, ...moreControllers].join(','),
       'leader-elect': false,
       'secure-port': 0,
       'flex-volume-plugin-dir': join(folder, 'flex'),
+      ...controllerFlags,
     });
     return controllers;
   };
@@ -147,6 +153,9 @@ export async function startControlPlane() {
   }
 
   return {
+    server,
+    certificate,
+    adminToken,
     call,
     file,
     kubeconfigFor,

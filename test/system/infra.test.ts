@@ -95,6 +95,16 @@ describe('the Helm chart', () => {
     }
   });
 
+  test('probes each program on the port that it is told to open', () => {
+    const { pod } = render();
+    for (const component of ['collector', 'monitor']) {
+      const [{ args, ports, livenessProbe, readinessProbe }] = pod(component).containers;
+      expect(args.slice(-4)).toEqual(['--host', '0.0.0.0', '--port', `${ports[0].containerPort}`]);
+      expect(livenessProbe.httpGet).toEqual({ path: '/healthz', port: ports[0].name });
+      expect(readinessProbe.httpGet).toEqual({ path: '/readyz', port: ports[0].name });
+    }
+  });
+
   test('installs either half alone', () => {
     expect(render({ monitor: { enabled: false } }).kinds.join()).toBe(
       'ClusterRole,ClusterRoleBinding,ConfigMap,Deployment,ServiceAccount',

@@ -21,15 +21,29 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       {{- include "volstate.podSettings" $component | nindent 6 }}
-      # No probes: the collector serves nothing. The monitor raises source-silent when it stops.
       containers:
         - {{- include "volstate.container" $component | nindent 10 }}
-          args: [collect, --config, /etc/volstate/volstate.yaml]
+          args: [collect, --config, /etc/volstate/volstate.yaml, --host, 0.0.0.0, --port, "8080"]
           env:
             {{- include "volstate.secretEnv" (dict "VOLSTATE_KAFKA_SASL_PASSWORD" .Values.secrets.kafkaPassword) | nindent 12 }}
             {{- range .Values.collector.env }}
             - {{ toJson . }}
             {{- end }}
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 24
+          # It outlasts an outage of the API server or Kafka by itself, so those only make it unready.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
           volumeMounts:
             {{- include "volstate.volumeMounts" . | nindent 12 }}
       volumes:
