@@ -251,7 +251,7 @@ test('commands are made in steps.ts alone, whose exports the system test runs', 
   const makers = readdirSync(folder, { recursive: true }).filter(
     (file) =>
       file.endsWith('.ts') &&
-      /\bcommand:|['"`]kubectl /.test(readFileSync(new URL(file, folder), 'utf8')),
+      /\bcommand: (?!null)|['"`]kubectl /.test(readFileSync(new URL(file, folder), 'utf8')),
   );
   expect(makers).toEqual(['steps.ts']);
 });

@@ -11,8 +11,25 @@ const PODS = '/api/v1/namespaces/default/pods';
 
 export const PASSWORD = 'correct-horse-battery';
 
-/** A pod, its claim, its PV and its disk all share one name. */
+/** A claim, its PV and its disk all share one name. */
 const uniqueName = (name: string) => `kubernetes.io/csi/${DRIVER}^${name}`;
+
+const volumesOf = ({ spec }) =>
+  (spec.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
+    claim ? [uniqueName(claim.claimName)] : [],
+  );
+
+export function podSpec(claimName: string, nodeName: string) {
+  const app = {
+    name: 'app',
+    image: 'app',
+    args: [`--password=${PASSWORD}`],
+    env: [{ name: 'PASSWORD', value: PASSWORD }],
+    volumeMounts: [{ name: 'data', mountPath: '/data' }],
+  };
+  const volumes = [{ name: 'data', persistentVolumeClaim: { claimName } }];
+  return { nodeName, containers: [app], volumes, terminationGracePeriodSeconds: 1 };
+}
 
 export async function playCluster({ call }: ControlPlane) {
   const items = async (path: string) => (await call('GET', path)).items;
@@ -34,35 +51,42 @@ export async function playCluster({ call }: ControlPlane) {
   }
 
   async function kubelet(node) {
+    if (node.status.conditions[0].status !== 'True') return;
     const pods = await items(`${PODS}?fieldSelector=spec.nodeName%3D${node.metadata.name}`);
-    const volumesInUse = pods.map((pod) => uniqueName(pod.metadata.name));
+    const volumesInUse = [...new Set(pods.flatMap(volumesOf))];
     if (String(volumesInUse) !== String(node.status.volumesInUse ?? [])) {
       await call('PATCH', `/api/v1/nodes/${node.metadata.name}/status`, {
         status: { volumesInUse },
       });
     }
-    for (const { metadata, status } of pods) {
+    for (const pod of pods) {
+      const { metadata, status } = pod;
       const path = `${PODS}/${metadata.name}`;
-      const isAttached = node.status.volumesAttached?.some(
-        ({ name }) => name === uniqueName(metadata.name),
+      const isAttached = node.status.volumesAttached?.some(({ name }) =>
+        volumesOf(pod).includes(name),
       );
       if (metadata.deletionTimestamp) await call('DELETE', path, { gracePeriodSeconds: 0 });
       else if (isAttached && status.phase === 'Pending') {
         const state = { running: { startedAt: new Date().toISOString() } };
         const app = { name: 'app', image: 'app', imageID: '', ready: true, restartCount: 0, state };
         await call('PATCH', `${path}/status`, {
-          status: { phase: 'Running', containerStatuses: [app] },
+          status: {
+            phase: 'Running',
+            conditions: [{ type: 'Ready', status: 'True' }],
+            containerStatuses: [app],
+          },
         });
       }
     }
   }
 
   await call('POST', `${STORAGE}/csidrivers`, { metadata: { name: DRIVER }, spec: {} });
-  for (const name of NODES) {
+  async function addNode(name: string) {
     const annotations = { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' };
     const status = { conditions: [{ type: 'Ready', status: 'True' }] };
     await call('POST', '/api/v1/nodes', { metadata: { name, annotations }, status });
   }
+  for (const name of NODES) await addNode(name);
 
   let isPlaying = true;
   let lastError: unknown;
@@ -102,17 +126,9 @@ export async function playCluster({ call }: ControlPlane) {
   }
 
   async function runPod(name: string, nodeName = 'node-a') {
-    const app = {
-      name: 'app',
-      image: 'app',
-      args: [`--password=${PASSWORD}`],
-      env: [{ name: 'PASSWORD', value: PASSWORD }],
-      volumeMounts: [{ name: 'data', mountPath: '/data' }],
-    };
-    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: name } }];
     await call('POST', PODS, {
       metadata: { name, annotations: { note: PASSWORD } },
-      spec: { nodeName, containers: [app], volumes, terminationGracePeriodSeconds: 1 },
+      spec: podSpec(name, nodeName),
     });
     await waitFor(
       `${name} to run`,
@@ -124,7 +140,15 @@ export async function playCluster({ call }: ControlPlane) {
     waitFor(`${name} to detach`, async () => !(await attachmentOf(name)));
 
   return {
+    addNode,
+    attachmentOf,
+    createVolume,
     runPod,
+    /** Its kubelet does nothing from now on. */
+    async killNode(name: string) {
+      const conditions = [{ type: 'Ready', status: 'Unknown' }];
+      await call('PATCH', `/api/v1/nodes/${name}/status`, { status: { conditions } });
+    },
     async startWorkload(name: string, nodeName?: string) {
       await createVolume(name);
       await runPod(name, nodeName);
