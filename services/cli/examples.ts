@@ -47,6 +47,12 @@ const EXAMPLES: Record<string, Example[]> = {
     ['Print the findings of the store that serve left here', 'volstate replay'],
     ['See what a longer timeout would have raised', 'volstate replay --timeout mount-stalled=10m'],
   ],
+  'remove-cluster': [
+    [
+      'Clear the alerts of a cluster that has been shut down',
+      'volstate remove-cluster staging-eu --kafka localhost:9092',
+    ],
+  ],
   explain: [
     ['List the rules', 'volstate explain'],
     ['Read the runbook of one', 'volstate explain attached-elsewhere'],

@@ -10,6 +10,7 @@ import { addConfigOptions, addKubeOptions } from './config.js';
 import { addExamples } from './examples.js';
 import { registerExplain } from './explain.js';
 import { registerMachines } from './machines.js';
+import { registerRemoveCluster } from './remove-cluster.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
@@ -46,6 +47,7 @@ function createProgram(): Command {
   registerServe(program);
   registerCollect(program);
   registerReplay(program);
+  registerRemoveCluster(program);
   registerExplain(program);
   registerMachines(program);
   registerSimulate(program);

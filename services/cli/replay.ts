@@ -11,7 +11,7 @@ interface ReplayOptions extends ConfigOptions {
   json?: true;
 }
 
-const DEFAULT_STORE = 'volstate.db';
+export const DEFAULT_STORE = 'volstate.db';
 
 async function runReplay(options: ReplayOptions): Promise<void> {
   if (options.cluster !== undefined) {

@@ -6,7 +6,7 @@ const helpOf = (args: string[]) =>
 
 /** Every command that the program's help lists. */
 export const commandNames = () =>
-  [.../^Commands:\n(.*?)\n\n/ms.exec(helpOf([]))[1].matchAll(/^ {2}(\w+)/gm)]
+  [.../^Commands:\n(.*?)\n\n/ms.exec(helpOf([]))[1].matchAll(/^ {2}([\w-]+)/gm)]
     .map(([, name]) => name)
     .filter((name) => name !== 'help');
 

@@ -72,6 +72,9 @@ test.each([[[]], ...commandNames().map((name) => [[name]])])(
     if (command[0] === 'replay') {
       await run(`volstate serve --store volstate.db '${recordingPath('stage-fails')}'`);
     }
+    if (command[0] === 'remove-cluster') {
+      await run('volstate serve --kafka localhost:9092 --topic events --store fleet.db');
+    }
     const examples = examplesOf(...command);
     expect(examples.length).toBeGreaterThan(0);
     for (const line of examples) {
