@@ -23,6 +23,15 @@ function adoptBareName(state: ClusterState, claim: ClaimRef): void {
   dropName(state, volumeNamed(state, [claimKey(claim)], bare), bareKey);
 }
 
+/** The namespace of a claim that is named without one, if only one has a claim of that name. */
+export function soleNamespaceOf(state: ClusterState, { name }: ClaimRef): string | undefined {
+  if (name === undefined) return undefined;
+  const [namespace, ...others] = [...state.namespacesInUse.keys()].filter((each) =>
+    state.volumeByName.has(claimKey({ namespace: each, name })),
+  );
+  return others.length === 0 ? namespace : undefined;
+}
+
 /** The keys of a claim that something else refers to. It takes no name from another claim. */
 export function claimKeys(
   state: ClusterState,

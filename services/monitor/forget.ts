@@ -70,7 +70,7 @@ export function checkPod(state: ClusterState, id: number, now: number): void {
 function checkNamespace(state: ClusterState, name: string | undefined): void {
   const { namespaces } = state.tables;
   const row = namespaces.get(name);
-  if (row && !row.snapshots && state.isNamespaceEmpty(row.name)) namespaces.delete(row.name);
+  if (row && !row.snapshots && !state.namespacesInUse.has(row.name)) namespaces.delete(row.name);
 }
 
 export function checkNode(state: ClusterState, name: string, now: number): void {

@@ -2,7 +2,7 @@
 import { latest, NEVER } from '../../machines/evidence.js';
 import type { TrailName, Trails } from '../../machines/knowledge.js';
 import type { PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
-import { claimKeys, rivalFor, takeOverName } from './claims.js';
+import { claimKeys, rivalFor, soleNamespaceOf, takeOverName } from './claims.js';
 import { schedulePodCheck } from './forget.js';
 import {
   attachmentKey,
@@ -167,7 +167,8 @@ class Filing {
   private claimKeys({ claim }: VolumeRef): (string | undefined)[] {
     if (!claim) return [];
     const { state, report } = this;
-    const named = { ...claim, namespace: claim.namespace ?? this.pod?.namespace };
+    const namespace = claim.namespace ?? this.pod?.namespace ?? soleNamespaceOf(state, claim);
+    const named = { ...claim, namespace };
     const rival = rivalFor(state, named);
     const isSuccessor = rival?.claims.length === 0 && report.firstAt >= rival.seenAt;
     if (rival && isSuccessor) takeOverName(state, rival, named, report.at);

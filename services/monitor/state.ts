@@ -61,7 +61,8 @@ export class ClusterState {
   readonly podByName = new Map<string, number>();
   readonly volumesOnNode = new SetIndex();
   readonly volumesInNamespace = new SetIndex();
-  private readonly podCountByNamespace = new Map<string, number>();
+  /** How many pods and volumes each has. */
+  readonly namespacesInUse = new Map<string, number>();
   /** The volumes with a Pending claim, by its storage class. */
   readonly volumesPendingIn = new SetIndex();
   /** By the last part of each instance id, in lower case. */
@@ -91,7 +92,7 @@ export class ClusterState {
     this.tables.cluster.put(this.meta);
     for (const pod of this.tables.pods.values()) {
       for (const name of pod.names) this.podByName.set(name, pod.id);
-      this.countPod(pod, 1);
+      this.countIn(pod.namespace, 1);
     }
     for (const volume of this.tables.volumes.values()) this.index(volume);
     for (const node of this.tables.nodes.values()) this.indexNode(node);
@@ -114,7 +115,7 @@ export class ClusterState {
     const { id } = volume;
     for (const name of volume.names) this.volumeByName.set(name, id);
     for (const { node } of volume.attachments) this.volumesOnNode.add(node, id);
-    this.volumesInNamespace.add(volume.namespace, id);
+    this.indexNamespace(volume);
     this.setClaims(volume, volume.claims);
     if (volume.changedAt !== undefined) this.changed.add(id);
     if (volume.wakeAt !== undefined) this.alarms.push({ at: volume.wakeAt, of: 'volume', key: id });
@@ -128,27 +129,27 @@ export class ClusterState {
       if (phase === 'Pending') volumesPendingIn.add(storageClass, volume.id);
   }
 
+  indexNamespace({ id, namespace }: VolumeRecord): void {
+    this.volumesInNamespace.add(namespace, id);
+    this.countIn(namespace, 1);
+  }
+
   setPodNamespace(pod: PodRecord, namespace: string | undefined): void {
     if (pod.namespace !== undefined) return;
     pod.namespace = namespace;
-    this.countPod(pod, 1);
+    this.countIn(namespace, 1);
   }
 
   deletePod(pod: PodRecord): void {
-    this.countPod(pod, -1);
+    this.countIn(pod.namespace, -1);
     this.tables.pods.delete(pod.id);
   }
 
-  private countPod({ namespace }: PodRecord, change: number): void {
+  private countIn(namespace: string | undefined, change: number): void {
     if (namespace === undefined) return;
-    const count = (this.podCountByNamespace.get(namespace) ?? 0) + change;
-    if (count > 0) this.podCountByNamespace.set(namespace, count);
-    else this.podCountByNamespace.delete(namespace);
-  }
-
-  isNamespaceEmpty(name: string): boolean {
-    const [volumeId] = this.volumesInNamespace.get(name);
-    return volumeId === undefined && !this.podCountByNamespace.has(name);
+    const count = (this.namespacesInUse.get(namespace) ?? 0) + change;
+    if (count > 0) this.namespacesInUse.set(namespace, count);
+    else this.namespacesInUse.delete(namespace);
   }
 
   indexNode({ name, instanceIds = [] }: NodeFact): void {
@@ -175,6 +176,7 @@ export class ClusterState {
     for (const name of volume.names) this.volumeByName.delete(name);
     for (const { node } of volume.attachments) this.volumesOnNode.delete(node, id);
     this.volumesInNamespace.delete(volume.namespace, id);
+    this.countIn(volume.namespace, -1);
     for (const { storageClass } of volume.claims) this.volumesPendingIn.delete(storageClass, id);
     this.changed.delete(id);
     this.tables.volumes.delete(id);

@@ -58,7 +58,7 @@ export function volumeNamed(
 export function setNamespace(state: ClusterState, volume: VolumeRecord, namespace?: string): void {
   if (!namespace || volume.namespace !== undefined) return;
   volume.namespace = namespace;
-  state.volumesInNamespace.add(namespace, volume.id);
+  state.indexNamespace(volume);
 }
 
 export function attachmentOn(

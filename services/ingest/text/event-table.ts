@@ -63,10 +63,11 @@ export class EventTable {
     const capturedAt = captureTime(rows, this.topic);
     const volume = namelessVolume(rows);
     const podNames = rows.map((row) => (row.name ? undefined : podNamedIn(row.message)));
+    const topic = { ...this.topic, namespace: this.topic.namespace ?? impliedNamespace(rows) };
     let pod = podNames.find(Boolean);
     for (const [index, row] of rows.entries()) {
       pod = podNames[index] ?? pod;
-      const subject = subjectOf(row, this.topic, pod);
+      const subject = subjectOf(row, topic, pod);
       const facts = (envelope: Envelope): ReportFact[] => {
         const reports = rowReports(row, subject, envelope, leadsMs[index]);
         if (subject.name) return reports;
@@ -118,6 +119,15 @@ function subjectOf(row: Understood, topic: Topic, pod: ClaimRef | undefined): Cl
   if (row.name) return { name: row.name, namespace };
   if (row.about === 'Pod' && pod) return { ...pod, namespace: pod.namespace ?? namespace };
   return { name: row.about === topic.kind ? topic.name : undefined, namespace };
+}
+
+/** A table with no NAMESPACE column is of one namespace, which some messages give. */
+function impliedNamespace(rows: Understood[]): string | undefined {
+  const named = rows.flatMap(({ name, about, message }) => {
+    const ref = about === CLAIM ? CLAIM_NAMING.exec(message)?.groups : podNamedIn(message);
+    return name !== undefined && ref?.name === name ? (ref.namespace ?? []) : [];
+  });
+  return new Set(named).size === 1 ? named[0] : undefined;
 }
 
 function podNamedIn(message: string): ClaimRef | undefined {
