@@ -8,6 +8,10 @@ const HALF_YEAR_MS = 183 * DAY_MS;
 const ZONE_LEAD_MS = 14 * HOUR_MS;
 const MAX_YEARS_BETWEEN_LEAP_DAYS = 8;
 
+/** Any leap year puts klog times in order. */
+export const SOME_YEAR = 2000;
+export const SOME_YEAR_AT = Date.UTC(SOME_YEAR, 6, 2);
+
 /** What the user says of klog lines. It overrides what the lines say. */
 export interface TimeFlags {
   /** The year of each file's first klog line. */
@@ -16,10 +20,11 @@ export interface TimeFlags {
 }
 
 export function inYear(local: LocalTime, year: number, utcOffsetMinutes = 0): number {
-  return Date.UTC(year, local.month - 1, local.day) + local.msOfDay - utcOffsetMinutes * MINUTE_MS;
+  const { month, day, msOfDay, shiftMs = 0 } = local;
+  return Date.UTC(year, month - 1, day) + msOfDay + shiftMs - utcOffsetMinutes * MINUTE_MS;
 }
 
-function nearest(local: LocalTime, nearAt: number, utcOffsetMinutes = 0): number {
+export function nearest(local: LocalTime, nearAt: number, utcOffsetMinutes = 0): number {
   const year = new Date(nearAt).getUTCFullYear();
   const at = inYear(local, year, utcOffsetMinutes);
   if (Math.abs(at - nearAt) <= HALF_YEAR_MS) return at;
@@ -61,6 +66,8 @@ export class TimeClues {
 
 /** Dates the klog lines of one file, each near the record before it, so New Year rolls over. */
 export class FileCalendar {
+  private hasOwnYear = false;
+
   constructor(
     private nearAt: number,
     private utcOffsetMinutes: number,
@@ -76,10 +83,12 @@ export class FileCalendar {
       return observedAt ?? undefined;
     }
     if (this.followsZone) this.utcOffsetMinutes = local.utcOffsetMinutes ?? this.utcOffsetMinutes;
-    this.nearAt =
-      this.followsYear && local.year !== undefined
-        ? inYear(local, local.year, this.utcOffsetMinutes)
-        : nearest(local, this.nearAt, this.utcOffsetMinutes);
+    const at = nearest(local, this.nearAt, this.utcOffsetMinutes);
+    // A line that follows on from the last is of its year, whatever year it gives.
+    const followsOn = this.hasOwnYear && Math.abs(at - this.nearAt) <= DAY_MS;
+    const year = this.followsYear && !followsOn ? local.year : undefined;
+    this.nearAt = year === undefined ? at : inYear(local, year, this.utcOffsetMinutes);
+    this.hasOwnYear ||= year !== undefined;
     return Math.max(this.nearAt, 0);
   }
 }
@@ -144,7 +153,7 @@ function latestPast(localTimes: LocalTime[], now: number): number {
     const firstAt = inYear(first, new Date(latestAt).getUTCFullYear() - back);
     const fits = (local: LocalTime): boolean => {
       const at = nearest(local, firstAt);
-      return at <= latestAt && new Date(at).getUTCDate() === local.day;
+      return at <= latestAt && new Date(at - (local.shiftMs ?? 0)).getUTCDate() === local.day;
     };
     if (localTimes.every(fits)) return firstAt;
   }

@@ -18,11 +18,14 @@ const MAX_HELD_RECORDS = 500_000;
 
 export interface InputOptions {
   cluster: string;
+  /** The wall time. */
+  now: number;
   /** Shared by all the files of a run. */
   held: { records: number };
   onRecognised(records: number): void;
   onOther(): void;
   onUnreadable(place: string, reason: string): void;
+  onWrongDate(place: string, offByMs: number): void;
   onBinary(source: string): void;
 }
 
@@ -60,13 +63,18 @@ export class FileInput {
     this.inArchive = text.inArchive;
     this.windowRecords =
       options.held.records < CROWDED_RECORDS ? SORT_WINDOW_RECORDS : SMALL_WINDOW_RECORDS;
-    this.stream = new ReadingStream(text, {
-      onReading: (reading, line) => this.add({ reading, origin: { source, line, cluster } }),
-      onUnreadable: (line, reason) => options.onUnreadable(`${source}:${line}`, reason),
-      onQuiet: options.onRecognised,
-      onOther: options.onOther,
-      onBinary: () => options.onBinary(source),
-    });
+    this.stream = new ReadingStream(
+      text,
+      {
+        onReading: (reading, line) => this.add({ reading, origin: { source, line, cluster } }),
+        onUnreadable: (line, reason) => options.onUnreadable(`${source}:${line}`, reason),
+        onWrongDate: (line, offByMs) => options.onWrongDate(`${source}:${line}`, offByMs),
+        onQuiet: options.onRecognised,
+        onOther: options.onOther,
+        onBinary: () => options.onBinary(source),
+      },
+      options.now,
+    );
   }
 
   /** Reads a window's worth, or all of a file that cannot wait or cannot be streamed. */

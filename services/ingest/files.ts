@@ -1,3 +1,4 @@
+import { formatDuration } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
 import type { CheckResult } from '../../schemas/finding.js';
 import { Calendar, type TimeClues, type TimeFlags } from './calendar.js';
@@ -13,7 +14,7 @@ const MAX_UNREADABLE_SHARE = 0.1;
 export interface ReadOptions extends TimeFlags {
   /** The cluster of records that name none. */
   cluster: string;
-  /** The wall time, which only keeps a guessed year out of the future. */
+  /** The wall time, which only keeps a guessed year, or a stray timestamp, out of the future. */
   now?: number;
   onUnreadable(place: string, reason: string): void;
   /** In bytes as stored. The total is not known for a pipe. */
@@ -58,6 +59,7 @@ async function* read(
 ): AsyncGenerator<Fact[]> {
   const inputs: FileInput[] = [];
   const clues: TimeClues[] = [];
+  const { now = Date.now() } = options;
   const held = { records: 0 };
   const total = totalBytes(givens);
   let readBytes = 0;
@@ -67,7 +69,12 @@ async function* read(
   };
   try {
     for (const given of givens) {
-      const inputOptions = { ...counting(given, counts, options), cluster: options.cluster, held };
+      const inputOptions = {
+        ...counting(given, counts, options),
+        cluster: options.cluster,
+        held,
+        now,
+      };
       const onDamaged = (source: string, reason: string): void => {
         if (source === sourceOf(given.path)) given.isDamaged = true;
         inputOptions.onUnreadable(source, reason);
@@ -82,7 +89,7 @@ async function* read(
         }
       }
     }
-    yield* merge(inputs, new Calendar(clues, options, options.now ?? Date.now()));
+    yield* merge(inputs, new Calendar(clues, options, now));
   } finally {
     await Promise.all(inputs.map((input) => input.close()));
   }
@@ -92,7 +99,7 @@ function counting(
   given: Given,
   counts: Inputs['counts'],
   options: ReadOptions,
-): Omit<InputOptions, 'cluster' | 'held'> {
+): Omit<InputOptions, 'cluster' | 'held' | 'now'> {
   const onRecord = (records = 1): void => {
     counts.records += records;
     given.records += records;
@@ -106,6 +113,14 @@ function counting(
   return {
     onOther: () => onRecord(),
     onUnreadable,
+    // The record itself is read, so it is not counted as unreadable.
+    onWrongDate: (place, offByMs): void => {
+      const offBy = `${formatDuration(Math.abs(offByMs))} ${offByMs > 0 ? 'ahead of' : 'behind'}`;
+      options.onUnreadable(
+        place,
+        `its time, which is ${offBy} its neighbours'; it is given theirs`,
+      );
+    },
     onRecognised: (records): void => {
       onRecord(records);
       counts.recognised += records;

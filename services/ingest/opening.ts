@@ -1,12 +1,10 @@
 import type { Fact } from '../../schemas/fact.js';
-import { inYear, TimeClues } from './calendar.js';
+import { inYear, SOME_YEAR, TimeClues } from './calendar.js';
 import { clusterOf, type Placed } from './dating.js';
 import { newest } from './known.js';
 import type { Reading } from './reading.js';
 import { stamp } from './record.js';
 
-/** Any leap year puts klog times in order. */
-const SOME_YEAR = 2000;
 /** Whether a reading yields facts does not depend on its time, as long as no age reaches past it. */
 const TRIAL_AT = Date.UTC(2100, 0);
 

@@ -1,16 +1,16 @@
 import { OpenLists } from './damage.js';
 import { KubeletNode } from './kubelet-node.js';
 import { QuietLines } from './log/quiet.js';
-import type { Reading } from './reading.js';
 import { MAX_RECORD_LENGTH } from './record.js';
+import { SummerTime } from './summer-time.js';
 import { TextReader } from './text/reader.js';
 import type { Text } from './unpack.js';
+import { type DateEvents, WrongDates } from './wrong-dates.js';
 
 const BINARY_SAMPLE_LINES = 8;
 const LINE_FEEDS = /\n+/y;
 
-export interface StreamEvents {
-  onReading(reading: Reading, line: number): void;
+export interface StreamEvents extends DateEvents {
   onUnreadable(line: number, reason: string): void;
   /** Log lines that were recognised, and add nothing. */
   onQuiet(lines: number): void;
@@ -23,19 +23,26 @@ export class ReadingStream {
   readonly node: KubeletNode;
   ended = false;
   private readonly reader: TextReader;
+  private readonly dates: WrongDates;
   private chunk = '';
   private quiet = new QuietLines('');
   /** Where the next line begins in the chunk. */
   private position = 0;
+  /** Where the line that was last read begins. */
+  private lineStart = 0;
 
   constructor(
     private readonly text: Text,
     private readonly events: StreamEvents,
+    now: number,
   ) {
     this.node = new KubeletNode(text.source);
+    this.dates = new WrongDates(events, now);
     const lists = new OpenLists();
+    const summerTime = new SummerTime();
     this.reader = new TextReader({
-      onReading: (reading, line): void => events.onReading(lists.pass(reading), line),
+      onReading: (reading, line): void =>
+        this.dates.add(summerTime.pass(lists.pass(reading)), line),
       onUnreadable: (line, reason): void => {
         lists.noteDamage(this.reader.textOf(line), reason);
         events.onUnreadable(line, reason);
@@ -64,6 +71,7 @@ export class ReadingStream {
       this.hold(chunk.done ? '' : chunk.value);
       if (chunk.done) {
         this.reader.end();
+        this.dates.end();
         this.ended = true;
       } else if (isFirst && looksBinary(this.chunk)) {
         this.events.onBinary();
@@ -82,10 +90,12 @@ export class ReadingStream {
     this.chunk = chunk;
     this.quiet = new QuietLines(chunk);
     this.position = 0;
+    this.lineStart = 0;
   }
 
   private readLine(): void {
-    const { chunk, position: start, reader } = this;
+    const { chunk, position: start, lineStart: earlierStart, reader } = this;
+    this.lineStart = start;
     const end = chunk.indexOf('\n', start);
     const line = chunk.slice(start, end);
     this.position = end + 1;
@@ -105,7 +115,8 @@ export class ReadingStream {
     this.node.note(own);
     reader.push(own);
     const isLogged = reader.takesLogs && line.length <= MAX_RECORD_LENGTH;
-    const run = isLogged ? this.quiet.runAt(this.position, start) : undefined;
+    const maySkip = isLogged && earlierStart < start && this.dates.isSteady;
+    const run = maySkip ? this.quiet.runAt(this.position, start, earlierStart) : undefined;
     if (!run) return;
     this.position = run.end;
     reader.skip(run.lines);

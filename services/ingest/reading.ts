@@ -9,6 +9,8 @@ export interface LocalTime {
   /** What the line itself gives away, as in "No retries permitted until ...". */
   year?: number;
   utcOffsetMinutes?: number;
+  /** What to add, since the log's clock has changed to or from summer time. */
+  shiftMs?: number;
 }
 
 /** A record that was understood, before it is given its place in time. */

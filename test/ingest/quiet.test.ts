@@ -74,8 +74,10 @@ const PREFIXES = [
 ];
 
 const mostly = (usual, rare, weight) => fc.oneof({ arbitrary: usual, weight }, rare);
+const smallStep = mostly(fc.nat(2000), fc.constantFrom(-1, -5000), 30);
 const entry = fc.record({
-  stepMs: mostly(fc.nat(2000), fc.constantFrom(-1, -5000, 86_400_000, -86_400_000), 15),
+  // After a step of a day, every line is read until the dates are steady again.
+  stepMs: mostly(smallStep, fc.constantFrom(86_400_000, -86_400_000), 150),
   message: mostly(fc.constantFrom(...CHATTER), fc.constantFrom(...MESSAGES), 8),
   other: mostly(fc.constant(undefined), fc.constantFrom(...OTHER_LINES), 25),
   prefix: mostly(fc.constant(undefined), fc.constantFrom(...PREFIXES), 40),
@@ -110,7 +112,7 @@ test('counting quiet lines gives all that reading them gives', async () => {
       spy.mockImplementation(counting);
       expect(await readWith(options, path)).toStrictEqual(slow);
     }),
-    { seed, numRuns: 300 },
+    { seed, numRuns: 400 },
   );
   expect(linesCounted).toBeGreaterThan(10_000);
 });

@@ -1,6 +1,7 @@
 // Most lines of a log give nothing but their time, and most of those not even that.
 import { clockSecondsAt, digitsAt, rfc3339Ms } from '../../../schemas/time.js';
 import { MAX_RECORD_LENGTH } from '../record.js';
+import { FAR_MS } from '../wrong-dates.js';
 import { cluesIn } from './clues.js';
 
 /** Only the plainest forms, of which `splitLogLine` is sure to read the same time. */
@@ -28,6 +29,11 @@ function stampAt(text: string, start: number): Stamp | undefined {
   return { day: 0, ms: rfc3339Ms(text.slice(start, CRI_TIME.lastIndex)) };
 }
 
+function isSoonAfter(before: Stamp | undefined, stamp: Stamp | undefined): stamp is Stamp {
+  if (!before || before.day !== stamp?.day) return false;
+  return stamp.ms >= before.ms && stamp.ms - before.ms <= FAR_MS;
+}
+
 /** Finds, in a chunk of whole lines, those that need only be counted. */
 export class QuietLines {
   /** Looked for once the chunk proves to hold a log. */
@@ -37,11 +43,16 @@ export class QuietLines {
   constructor(private readonly text: string) {}
 
   /**
-   * The quiet lines from `start` on, given where the line before begins. A quiet line holds no clue,
+   * The quiet lines from `start` on, given where the two lines before begin. A quiet line holds no clue,
    * and its time lies between those of its neighbours. The last of a run is left to be read: it
-   * gives the run's time, and the next line may continue it.
+   * gives the run's time, and the next line may continue it. A run follows two lines that are in
+   * order, and is short enough in time for a wrong date to stand out from it.
    */
-  runAt(start: number, previousStart: number): { lines: number; end: number } | undefined {
+  runAt(
+    start: number,
+    previousStart: number,
+    earlierStart: number,
+  ): { lines: number; end: number } | undefined {
     const { text } = this;
     const first = stampAt(text, previousStart);
     if (!first) return undefined;
@@ -53,12 +64,13 @@ export class QuietLines {
       const lineEnd = text.indexOf('\n', next);
       if (lineEnd >= limit || lineEnd - next > MAX_RECORD_LENGTH) break;
       const stamp = stampAt(text, next);
-      if (!(stamp?.day === first.day && stamp.ms >= ms)) break;
+      if (!(isSoonAfter(first, stamp) && stamp.ms >= ms)) break;
       ms = stamp.ms;
       end = next;
       next = lineEnd + 1;
     }
-    return lines > 0 ? { lines, end } : undefined;
+    const isRun = lines > 0 && isSoonAfter(stampAt(text, earlierStart), first);
+    return isRun ? { lines, end } : undefined;
   }
 
   private nextClue(start: number): number {
