@@ -102,14 +102,15 @@ export async function withSite({ main, nodeArgs }, broker, config, work) {
   );
   const kafka = { factsTopic, findingsTopic, deadLetterTopic };
   writeFileSync(configPath, JSON.stringify({ ...config, kafka }));
+  const group = `volstate-bench-${randomUUID()}`;
   const started = [];
 
-  /** Each start has new groups: the mock makes a group that a member has left wait out a session. */
+  /** A restart keeps the groups, as a user's does. */
   function serve(topic) {
     const args = [
       ...[...nodeArgs, '--expose-gc', '--require', benchFile('probes/heap.cjs'), main, 'serve'],
       ...['--config', configPath, '--store', storePath, '--port', '0', '--kafka', broker.address],
-      ...['--topic', topic, '--group', `volstate-bench-${randomUUID()}`],
+      ...['--topic', topic, '--group', group],
     ];
     started.push(new Served(args, storePath, topic));
     return started.at(-1);

@@ -1,80 +1,71 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+// Apache Kafka for a test file, and the test's own side of it: kcat, and kafkajs as an admin.
+import { execFileSync, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { Kafka, logLevel } from 'kafkajs';
+import { type Admin, type ITopicConfig, Kafka, logLevel } from 'kafkajs';
+import { startCluster } from '../../infra/kafka/cluster.js';
+import { until } from '../pipeline/program.js';
 import { tool } from './tools.js';
 
-/** What the mock gives to a topic that it creates. */
 export const PARTITIONS = 4;
-
-/** librdkafka's mock cluster, which lives inside a kcat for as long as its stdin is open. */
-export async function startMock() {
-  // kcat insists on a broker; the mock's own address replaces it.
-  const kcat = spawn(tool('kcat'), [
-    '-b',
-    'unused',
-    '-X',
-    'test.mock.num.brokers=1',
-    '-P',
-    '-t',
-    'idle',
-  ]);
-  const exited = once(kcat, 'close');
-  const address = await new Promise<string>((resolve, reject) => {
-    let log = '';
-    kcat.stderr.on('data', (text) => {
-      log += text;
-      const found = /replaced with (\S+:\d+)\s/.exec(log)?.[1];
-      if (found) resolve(found);
-    });
-    exited.then(() => reject(new Error(`the mock cluster did not start: ${log}`)), reject);
-  });
-  const stop = async () => {
-    kcat.kill('SIGKILL');
-    await exited;
-  };
-  /** A frozen broker keeps its connections, and answers nothing. */
-  const freeze = (isFrozen: boolean) => kcat.kill(isFrozen ? 'SIGSTOP' : 'SIGCONT');
-  return { address, stop, freeze };
-}
-
-async function createTopicsOn(address: string, topics: readonly string[]) {
-  const admin = new Kafka({ brokers: address.split(','), logLevel: logLevel.NOTHING }).admin();
-  await admin.connect();
-  try {
-    const { brokers, controller } = await admin.describeCluster();
-    // A mock has no controller to ask, but creates any topic that is used.
-    if (!brokers.some(({ nodeId }) => nodeId === controller)) return;
-    await admin.createTopics({
-      topics: topics.map((topic) => ({ topic, numPartitions: PARTITIONS })),
-    });
-  } finally {
-    await admin.disconnect();
-  }
-}
 
 /** HOST:PORT of the brokers to test against, with commas. */
 export const GIVEN_BROKERS = process.env.VOLSTATE_TEST_BROKERS || null;
 
-/** The given brokers, else a mock. kcat is the client on the test's side. */
-export async function startBroker(given: string | null = GIVEN_BROKERS) {
-  const { address, stop } = given ? { address: given, stop: async () => {} } : await startMock();
+/** Kafka's defaults would have the tests wait longer for the same result. */
+const HURRIED = {
+  'num.partitions': PARTITIONS,
+  'group.min.session.timeout.ms': 2000,
+  'broker.heartbeat.interval.ms': 500,
+  'broker.session.timeout.ms': 4000,
+  'log.cleaner.backoff.ms': 200,
+  'log.initial.task.delay.ms': 0,
+  'log.retention.check.interval.ms': 500,
+};
+
+function clientOf(address: string) {
+  const kafka = new Kafka({ brokers: address.split(','), logLevel: logLevel.NOTHING });
   const kcat = (args: string[], input?: string) =>
     execFileSync(tool('kcat'), ['-b', address, '-q', ...args], {
       input,
       encoding: 'utf8',
       maxBuffer: 2 ** 28,
+      timeout: 90_000,
     });
+
+  async function withAdmin<Result>(work: (admin: Admin) => Promise<Result>) {
+    const admin = kafka.admin();
+    await admin.connect();
+    return work(admin).finally(() => admin.disconnect());
+  }
+
+  /** Waits until the leaders answer, which is later than the creation. */
+  async function createTopics(topics: readonly string[], settings: Partial<ITopicConfig> = {}) {
+    const numPartitions = settings.replicaAssignment ? undefined : PARTITIONS;
+    await withAdmin(async (admin) => {
+      await admin.createTopics({
+        topics: topics.map((topic) => ({ topic, numPartitions, ...settings })),
+        waitForLeaders: false,
+      });
+      for (const topic of topics) {
+        await until(
+          () => `the leaders of ${topic}`,
+          () => admin.fetchTopicOffsets(topic).catch(() => false),
+        );
+      }
+    });
+  }
 
   return {
     address,
-    stop,
-    createTopics: (topics: string[]) => createTopicsOn(address, topics),
+    kafka,
+    withAdmin,
+    createTopics,
     /** Names that no other test uses, with the input topics created. */
-    async names() {
+    async names(inputSettings: Record<string, string> = {}) {
       const group = `volstate-test-${randomUUID()}`;
       const inputs = [`${group}.a`, `${group}.b`] as const;
-      await createTopicsOn(address, inputs);
+      const configEntries = Object.entries(inputSettings).map(([name, value]) => ({ name, value }));
+      await createTopics(inputs, { configEntries });
       return {
         group,
         inputs,
@@ -83,22 +74,15 @@ export async function startBroker(given: string | null = GIVEN_BROKERS) {
         deadLetters: `${group}.dead`,
       };
     },
+    /** The nodes that lead and follow each partition, in the order of the partitions. */
+    partitionsOf(topic: string): { leader: number; isrs: { id: number }[] }[] {
+      return JSON.parse(kcat(['-L', '-J', '-t', topic])).topics[0].partitions;
+    },
     /** Each line is `KEY<tab>VALUE`, or a bare value that goes to a random partition. */
     produce(topic: string, lines: string[], partition = -1) {
-      kcat(
-        [
-          '-P',
-          '-t',
-          topic,
-          '-p',
-          String(partition),
-          '-K',
-          '\t',
-          '-X',
-          'sticky.partitioning.linger.ms=0',
-        ],
-        `${lines.join('\n')}\n`,
-      );
+      const settings = ['-X', 'sticky.partitioning.linger.ms=0', '-X', 'enable.idempotence=true'];
+      const args = ['-P', '-t', topic, '-p', String(partition), '-K', '\t', ...settings];
+      kcat(args, `${lines.join('\n')}\n`);
     },
     /** Each file is one value, byte for byte. */
     produceFiles(topic: string, paths: string[]) {
@@ -111,15 +95,24 @@ export async function startBroker(given: string | null = GIVEN_BROKERS) {
       return spawnSync(tool('kcat'), args, { input: `${lines.join('\n')}\n`, encoding: 'utf8' })
         .stderr;
     },
+    /** Moves the start of a partition up to `offset`, as retention does. */
+    deleteRecordsBefore: (topic: string, partition: number, offset: number) =>
+      withAdmin(async (admin) => {
+        // kafkajs looks for the leader in the metadata that this loads.
+        await admin.fetchTopicOffsets(topic);
+        await admin.deleteTopicRecords({ topic, partitions: [{ partition, offset: `${offset}` }] });
+      }),
     consume(topic: string) {
-      const lines = kcat(['-C', '-t', topic, '-o', 'beginning', '-e', '-J']).split('\n');
+      const args = ['-C', '-t', topic, '-o', 'beginning', '-e', '-J', '-X', 'fetch.wait.max.ms=20'];
+      const lines = kcat(args).split('\n');
       return lines.filter(Boolean).map((line) => {
-        const { partition, offset, key, payload, headers: flat = [] } = JSON.parse(line);
+        const { partition, offset, ts, key, payload, headers: flat = [] } = JSON.parse(line);
         const headers: Record<string, string> = {};
         for (let index = 0; index < flat.length; index += 2) headers[flat[index]] = flat[index + 1];
         return {
           partition: partition as number,
           offset: offset as number,
+          timestamp: ts as number,
           key: key as string,
           value: payload as string,
           headers,
@@ -127,5 +120,18 @@ export async function startBroker(given: string | null = GIVEN_BROKERS) {
       });
     },
   };
+}
+
+/** A cluster whose nodes the test may kill, freeze and look into. It takes `startCluster`'s options. */
+export async function startOwnBroker(options: Parameters<typeof startCluster>[0] = {}) {
+  const properties = { ...HURRIED, ...options.properties };
+  const cluster = await startCluster({ ...options, properties });
+  return { ...clientOf(cluster.address), ...cluster };
+}
+export type OwnBroker = Awaited<ReturnType<typeof startOwnBroker>>;
+
+/** The given brokers, else one of the test's own. */
+export async function startBroker(given: string | null = GIVEN_BROKERS) {
+  return given ? { ...clientOf(given), stop: async () => {} } : startOwnBroker();
 }
 export type Broker = Awaited<ReturnType<typeof startBroker>>;

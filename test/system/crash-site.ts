@@ -38,7 +38,10 @@ export const untilServed = <Result>(
   );
 
 /** Topics, a group and a store, on which instances come and go. */
-export async function createSite(broker: Broker, store = scratch('volstate.db'), retention = '7d') {
+export async function createSite(
+  broker: Broker,
+  { store = scratch('volstate.db'), retention = '7d', outputs = {} } = {},
+) {
   const group = `volstate-test-${randomUUID()}`;
   const topics = ['input', 'facts', 'findings', 'dead'].map((name) => `${group}.${name}`);
   await broker.createTopics(topics);
@@ -46,7 +49,7 @@ export async function createSite(broker: Broker, store = scratch('volstate.db'),
   const sessionTimeoutMs = broker.address === GIVEN_BROKERS ? 6000 : 2000;
   const [input, factsTopic, findingsTopic, deadLetterTopic] = topics;
   const kafka = {
-    brokers: [broker.address],
+    brokers: broker.address.split(','),
     topics: [input],
     factsTopic,
     findingsTopic,
@@ -58,6 +61,7 @@ export async function createSite(broker: Broker, store = scratch('volstate.db'),
   writeFileSync(
     config,
     JSON.stringify({
+      ...outputs,
       kafka,
       store: { url: store, retention },
       time: { lateness: `${LATENESS_MS}ms` },
@@ -92,6 +96,7 @@ export async function createSite(broker: Broker, store = scratch('volstate.db'),
     broker,
     sessionTimeoutMs,
     store,
+    input,
     factsTopic,
     findingsTopic,
     settle,

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import type { Finding } from '../../schemas/finding.js';
 import { Random } from '../../services/simulator/random.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
+import { receiver } from '../alerts/outbox.js';
 import { recordingNames, type Served, volstate } from '../pipeline/program.js';
 import { open } from '../store/commits.js';
-import { type Broker, GIVEN_BROKERS, PARTITIONS, startBroker } from './broker.js';
-import { type CrashableBroker, startCrashableBroker } from './crash-broker.js';
+import { startAlertmanager } from './alertmanager.js';
+import { type Broker, PARTITIONS, startBroker, startOwnBroker } from './broker.js';
 import { createSite, get, logged, partitionsOf, type Site, untilServed } from './crash-site.js';
+import { freeze } from './kafka-support.js';
 import { type Postgres, startPostgres } from './postgres.js';
 
 const TIMEOUT_MS = 600_000;
@@ -15,8 +17,6 @@ const KILLS = 20;
 const RECORDINGS = recordingNames();
 
 let broker: Broker;
-/** For the tests that take the broker down, or rely on the mock's retention. */
-let mock: CrashableBroker;
 let postgres: Postgres;
 let undisturbed: string[];
 
@@ -27,8 +27,7 @@ const verdicts = (findings: Finding[]) =>
 const share = (index: number, of: number) => RECORDINGS.filter((_, at) => at % of === index);
 
 beforeAll(async () => {
-  mock = await startCrashableBroker();
-  broker = GIVEN_BROKERS ? await startBroker() : mock;
+  broker = await startBroker();
   postgres = await startPostgres();
   const site = await createSite(broker);
   site.produce(RECORDINGS);
@@ -39,20 +38,32 @@ beforeAll(async () => {
   for (const status of ['open', 'resolved'])
     expect(undisturbed).toContainEqual(expect.stringMatching(` ${status}$`));
 }, TIMEOUT_MS);
-afterAll(() => Promise.all([mock?.stop(), postgres?.stop()]));
+afterAll(() => Promise.all([broker?.stop(), postgres?.stop()]));
 
-/** The findings as a reader of the topic has them, having dropped repeats by `ce_id`. */
-function published({ broker, findingsTopic }: Site) {
+const started: { stop(): Promise<void> }[] = [];
+afterEach(() => Promise.all(started.splice(0).map((each) => each.stop())));
+
+/** The findings as a reader of these CloudEvents has them, having dropped repeats by their id. */
+function afterEvents(events: { id: string; type: string; finding: Finding }[]) {
   const seen = new Set<string>();
   const newest = new Map<string, Finding>();
-  for (const { key, value, headers } of broker.consume(findingsTopic)) {
-    if (seen.has(headers.ce_id)) continue;
-    seen.add(headers.ce_id);
-    expect(headers.ce_type).toMatch(newest.has(key) ? /\.(updated|resolved)$/ : /\.raised$/);
-    newest.set(key, JSON.parse(value));
+  for (const { id, type, finding } of events) {
+    if (seen.has(id)) continue;
+    seen.add(id);
+    expect(type).toMatch(newest.has(finding.id) ? /\.(updated|resolved)$/ : /\.raised$/);
+    newest.set(finding.id, finding);
   }
   return verdicts([...newest.values()]);
 }
+
+const published = ({ broker, findingsTopic }: Site) =>
+  afterEvents(
+    broker.consume(findingsTopic).map(({ value, headers }) => ({
+      id: headers.ce_id,
+      type: headers.ce_type,
+      finding: JSON.parse(value),
+    })),
+  );
 
 async function expectReplayToMatch({ store }: Site, served: Served) {
   const body = await served.body();
@@ -73,6 +84,11 @@ const joined = (served: Served) =>
     served,
     'both groups',
     () => new Set(logged(served, 'joined the group').map(({ groupId }) => groupId)).size === 2,
+  );
+
+const split = (first: Served, second: Served) =>
+  untilServed(second, 'a split', () =>
+    [first, second].every((served) => partitionsOf(served).length === PARTITIONS / 2),
   );
 
 const readiness = (served: Served, status: number) =>
@@ -102,20 +118,53 @@ test(
 );
 
 test(
-  'nor does a restart of the broker',
+  'nor does a crash of the only broker',
   async () => {
-    const site = await createSite(mock);
+    const own = await startOwnBroker();
+    started.push(own);
+    const site = await createSite(own);
     const served = await site.start();
     await joined(served);
     site.produce(share(0, 2));
     await sleep(300);
-    await mock.down();
-    await untilServed(
-      served,
-      'the outage to show',
-      () => logged(served, 'will retry').length > 0,
-    ).finally(mock.up);
+    await own.nodes[0].kill();
+    await readiness(served, 503);
+    await own.nodes[0].start();
     site.produce(share(1, 2));
+    await expectUndisturbed(site, served);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'nor, among three brokers, a killed leader and then a rolling restart',
+  async () => {
+    const own = await startOwnBroker({ nodeCount: 3, properties: { 'min.insync.replicas': 2 } });
+    started.push(own);
+    const site = await createSite(own);
+    const served = await site.start();
+    await joined(served);
+    const topics = [site.input, site.factsTopic, site.findingsTopic, '__consumer_offsets'];
+    const inSync = () =>
+      untilServed(served, 'every replica to be in sync', () =>
+        topics.flatMap(own.partitionsOf).every(({ isrs }) => isrs.length === 3),
+      );
+
+    site.produce(share(0, 5));
+    const leader = own.nodes[own.partitionsOf(site.factsTopic)[0].leader - 1];
+    await leader.kill();
+    site.produce(share(1, 5));
+    // It must get on without the dead broker, and not merely wait for its return.
+    await site.settle(served);
+    await leader.start();
+
+    for (const [index, node] of own.nodes.entries()) {
+      await inSync();
+      site.produce(share(2 + index, 5));
+      await node.shutDown();
+      await node.start();
+    }
+    await readiness(served, 200);
     await expectUndisturbed(site, served);
   },
   TIMEOUT_MS,
@@ -124,15 +173,13 @@ test(
 test(
   'two instances share the clusters, and one takes over when the other is killed',
   async () => {
-    const site = await createSite(broker, await postgres.newDatabase());
+    const site = await createSite(broker, { store: await postgres.newDatabase() });
     const first = await site.start();
     site.produce(share(0, 3));
     await site.settle(first);
 
     const second = await site.start();
-    await untilServed(second, 'a split', () =>
-      [first, second].every((served) => partitionsOf(served).length === PARTITIONS / 2),
-    );
+    await split(first, second);
     site.produce(share(1, 3));
     await site.settle(second);
     expect(await second.body()).toBe(await first.body());
@@ -153,9 +200,56 @@ test(
 );
 
 test(
+  'an instance that is frozen, and wakes after the other took over, changes no finding or alert',
+  async () => {
+    const [alertmanager, webhook] = [await startAlertmanager(), await receiver()];
+    started.push(alertmanager);
+    const outputs = {
+      alertmanager: { urls: [alertmanager.url], resendInterval: '1s' },
+      webhook: { url: webhook.url },
+    };
+    const site = await createSite(broker, { store: await postgres.newDatabase(), outputs });
+    const [first, second] = [await site.start(), await site.start()];
+    await split(first, second);
+
+    // It freezes with findings open, and with records in hand that the other will judge.
+    site.produce(share(0, 3));
+    await site.settle(first);
+    site.produce(share(1, 3));
+    await sleep(300);
+    freeze(first, true);
+    await untilServed(second, 'the takeover', () => partitionsOf(second).length === PARTITIONS);
+    site.produce(share(2, 3));
+    await site.settle(second);
+    expect(verdicts(await second.findings())).toEqual(undisturbed);
+
+    freeze(first, false);
+    await untilServed(first, 'a new split', () => partitionsOf(second).length < PARTITIONS);
+    await split(first, second);
+    await readiness(first, 200);
+    await site.settle(first);
+    expect(await first.body()).toBe(await second.body());
+
+    const confirmed = (await second.findings()).filter(
+      ({ certainty }) => certainty === 'confirmed',
+    );
+    const stillOpen = confirmed.filter(({ status }) => status === 'open').map(({ id }) => id);
+    await untilServed(first, 'the open findings to fire, and no others', async () => {
+      const firing = (await alertmanager.alerts()).map(({ labels }) => labels.finding_id);
+      return `${firing.sort()}` === `${stillOpen.sort()}`;
+    });
+    const events = webhook.accepted().map(({ id, type, data }) => ({ id, type, finding: data }));
+    expect(afterEvents(events)).toEqual(undisturbed);
+    expect((await second.stop()).code).toBe(0);
+    await expectUndisturbed(site, first);
+  },
+  TIMEOUT_MS,
+);
+
+test(
   'serve waits out a crash of the database, and loses nothing',
   async () => {
-    const site = await createSite(broker, await postgres.newDatabase());
+    const site = await createSite(broker, { store: await postgres.newDatabase() });
     const served = await site.start();
     await joined(served);
     site.produce(share(0, 2));
@@ -182,7 +276,7 @@ test(
 test(
   'serve prunes down to the open findings, and reports facts that expire while it is away',
   async () => {
-    const site = await createSite(mock, undefined, '2s');
+    const site = await createSite(broker, { retention: '2s' });
     site.produce(RECORDINGS);
     const first = await site.start();
     await site.settle(first);
@@ -196,16 +290,18 @@ test(
     expect(published(site)).toEqual(undisturbed);
     await expectReplayToMatch(site, first);
 
-    // The mock keeps 5 MiB of each partition.
-    const mark = mock.consume(site.factsTopic).findLast(({ value }) => value.includes('CaughtUp'));
-    mock.produce(site.factsTopic, Array(12).fill(`${mark?.value}${' '.repeat(600_000)}`), 0);
     const from = (await (await open(site.store, openStoreReadOnly)).offsets()).get(0);
+    const marks = broker.consume(site.factsTopic).filter(({ value }) => value.includes('CaughtUp'));
+    broker.produce(site.factsTopic, Array(12).fill(marks.at(-1).value), 0);
+    await broker.deleteRecordsBefore(site.factsTopic, 0, from + 10);
     const second = await site.start();
     await site.settle(second);
     const gaps = logged(second, 'passed a gap');
-    expect(gaps).toMatchObject([{ level: 'error', source: `${site.factsTopic}/0`, from }]);
+    expect(gaps).toMatchObject([
+      { level: 'error', source: `${site.factsTopic}/0`, from, to: from + 10 },
+    ]);
     expect(await (await get(second, '/metrics')).text()).toContain(
-      `volstate_gap_records_total{topic="${site.factsTopic}"} ${gaps[0].to - gaps[0].from}\n`,
+      `volstate_gap_records_total{topic="${site.factsTopic}"} 10\n`,
     );
     expect(verdicts(await second.findings())).toEqual(stillOpen);
   },

@@ -6,15 +6,19 @@ import { type Served, scratch, serve, until } from '../pipeline/program.js';
 import type { Broker } from './broker.js';
 
 /** One set of topics, groups and store, on which `serve` can be started again and again. */
-export async function deploy(broker: Broker, settings: ConfigInput = {}, latenessMs = 2000) {
-  const names = await broker.names();
+export async function deploy(
+  broker: Broker,
+  settings: ConfigInput = {},
+  { latenessMs = 2000, inputSettings = {} } = {},
+) {
+  const names = await broker.names(inputSettings);
   const [store, config] = [scratch('volstate.db'), scratch('volstate.yaml')];
   writeFileSync(
     config,
     JSON.stringify({
       time: { lateness: `${latenessMs}ms` },
       ...settings,
-      // The mock makes every rebalance last nearly a session.
+      // The least that Kafka allows by default. A killed instance holds up the next for so long.
       kafka: { sessionTimeout: '6s', deadLetterTopic: names.deadLetters, ...settings.kafka },
     }),
   );

@@ -1,45 +1,28 @@
-// Input that is unreadable, expired, slow or late.
+// Input that is unreadable, expired or late.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { type Served, until } from '../pipeline/program.js';
 import { type Broker, PARTITIONS, startBroker } from './broker.js';
 import { deploy } from './deployment.js';
-import { type Front, startFront } from './kafka-front.js';
-import { claim, isReady, logOf, metric, storageClass } from './kafka-support.js';
+import {
+  claim,
+  freeze,
+  gapsOf,
+  HOUR_AGO,
+  isReady,
+  logOf,
+  metric,
+  stalls,
+  storageClass,
+} from './kafka-support.js';
 
 const LARGE_BYTES = 950_000;
-const HOUR_AGO = Date.now() - 3_600_000;
-
-/** A held fetch holds up heartbeats too. */
-const LONG_SESSION = { kafka: { sessionTimeout: '30s' } };
 
 let broker: Broker;
-/** For the tests that rely on the mock's retention, or on a front before its single broker. */
-let mock: Broker;
-let front: Front;
-let fronted: Broker;
 beforeAll(async () => {
   broker = await startBroker();
-  mock = await startBroker(null);
-  front = await startFront(mock.address);
-  fronted = { ...mock, address: front.address };
 });
-afterAll(() => {
-  front?.stop();
-  return Promise.all([broker?.stop(), mock?.stop()]);
-});
-
-const gapsOf = (served: Served) => logOf(served).filter(({ msg }) => msg.startsWith('gap'));
-const stalls = async (served: Served) =>
-  (await served.findings()).map(({ rule, claim, status }) => `${rule} ${claim} ${status}`);
-
-/** Overfills the 5 MiB that the mock keeps, and returns the first offset that is left. */
-function overfill(topic: string) {
-  for (let count = 0; count < 8; count++) {
-    mock.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 0);
-  }
-  return mock.consume(topic)[0].offset;
-}
+afterAll(() => broker?.stop());
 
 test('unreadable records go to the dead-letter topic, and reading goes on past them', async () => {
   const deployment = await deploy(broker);
@@ -71,84 +54,62 @@ test('unreadable records go to the dead-letter topic, and reading goes on past t
   expect(logOf(served).at(-1)).toMatchObject({ msg: 'stopped', signal: 'SIGTERM' });
 });
 
-test('records that expire while serve is stopped are a gap, even the very first', async () => {
-  const deployment = await deploy(mock);
+test('records that are deleted while serve is stopped are a gap, even the very first', async () => {
+  const deployment = await deploy(broker);
   const [topic] = deployment.inputs;
   const first = await deployment.start();
   await deployment.settle(first);
   await first.stop();
-  const low = overfill(topic);
-  expect(low).toBeGreaterThan(0);
+  broker.produce(topic, Array(8).fill(storageClass(HOUR_AGO)), 0);
+  await broker.deleteRecordsBefore(topic, 0, 5);
 
   const second = await deployment.start();
   await deployment.settle(second);
   expect(gapsOf(second)).toMatchObject([
-    { level: 'error', source: `${topic}/0`, firstOffset: 0, lastOffset: low - 1 },
+    { level: 'error', source: `${topic}/0`, firstOffset: 0, lastOffset: 4 },
   ]);
-  expect(await metric(second, 'volstate_gap_records_total', topic)).toBe(low);
-  expect(await deployment.storedRecordFacts()).toHaveLength(8 - low);
+  expect(await metric(second, 'volstate_gap_records_total', topic)).toBe(5);
+  expect(await deployment.storedRecordFacts()).toMatchObject([
+    { line: 5 },
+    { line: 6 },
+    { line: 7 },
+  ]);
 });
 
-test('so are records that expire while it runs', async () => {
-  const deployment = await deploy(fronted, LONG_SESSION);
+test('so are records that retention takes while it runs', async () => {
+  const mebibyte = String(2 ** 20);
+  const inputSettings = { 'segment.bytes': mebibyte, 'retention.bytes': mebibyte };
+  const deployment = await deploy(broker, { kafka: { sessionTimeout: '2m' } }, { inputSettings });
   const [topic] = deployment.inputs;
-  mock.produce(topic, [storageClass(HOUR_AGO)], 0);
+  broker.produce(topic, [storageClass(HOUR_AGO)], 0);
   const served = await deployment.start();
   await deployment.settle(served);
-  front.holdFetches(topic);
-  await until(() => 'a held fetch', front.isHolding);
-  const low = overfill(topic);
-  front.release();
-
-  await deployment.settle(served);
-  expect(gapsOf(served)).toMatchObject([{ firstOffset: 1, lastOffset: low - 1 }]);
-  expect(await metric(served, 'volstate_gap_records_total', topic)).toBe(low - 1);
-});
-
-test('a lagging partition holds the clock, so what it goes on to clear is no stall', async () => {
-  const deployment = await deploy(fronted, LONG_SESSION);
-  const [topic] = deployment.inputs;
-  const pending = ['slow', 'stuck'].map((name) => claim(name, 'Pending', HOUR_AGO));
-  // The mock gives one batch of each partition to a fetch, and kcat may split what it is given.
-  // With one record a batch, three fetches read the first partition, and stop short of the proof.
-  for (const record of [storageClass(HOUR_AGO), ...pending]) mock.produce(topic, [record], 0);
-  for (const _ of [1, 2, 3, 4]) mock.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 1);
-  mock.produce(topic, [claim('slow', 'Bound', HOUR_AGO + 10_000, HOUR_AGO)], 1);
-  front.holdFetches(topic);
-  const served = await deployment.start();
+  freeze(served, true);
+  // Each fills a segment, and retention leaves the last two.
+  for (let offset = 1; offset <= 8; offset++) {
+    broker.produce(topic, [storageClass(HOUR_AGO, LARGE_BYTES)], 0);
+  }
   await until(
-    () => `three records of each partition: ${served.output.stderr}`,
+    () => 'retention',
     async () => {
-      if (!front.isHolding()) return false;
-      const hasRead = (await metric(served, 'volstate_records_total', 'recognised')) >= 6;
-      if (!hasRead) front.passHeld();
-      return hasRead;
+      const ends = await broker.withAdmin((admin) => admin.fetchTopicOffsets(topic));
+      return ends.some(({ low }) => low === '7');
     },
   );
+  freeze(served, false);
 
-  // Longer than the 10 s after which a partition that gives nothing is taken to be empty.
-  await until(
-    () => `marks for the other partition: ${served.output.stderr}`,
-    async () => {
-      const marks = await deployment.storedMarks();
-      const read = marks.filter(({ caughtUp }) => caughtUp.includes(`${topic}/0`));
-      return read.some(({ at }) => at > read[0].at + 12_000);
-    },
-  );
-  const marked = (await deployment.storedMarks()).flatMap(({ caughtUp }) => caughtUp);
-  expect(marked).not.toContain(`${topic}/1`);
-  expect(await metric(served, 'volstate_lag_records', 'ingest', topic, 'partition="1"')).toBe(2);
-  expect(await stalls(served)).toEqual([]);
-
-  front.release();
   await deployment.settle(served);
-  expect(await stalls(served)).toEqual(['provision-stalled shop/stuck open']);
-  expect(await metric(served, 'volstate_lag_records', 'ingest')).toBe(0);
-});
+  // A fetch that was waiting at the freeze has brought offset 1.
+  const read = (await deployment.storedRecordFacts()).map(({ line }) => line);
+  const firstOffset = read.includes(1) ? 2 : 1;
+  expect(read.slice(firstOffset)).toEqual([7, 8]);
+  expect(gapsOf(served)).toMatchObject([{ firstOffset, lastOffset: 6 }]);
+  expect(await metric(served, 'volstate_gap_records_total', topic)).toBe(7 - firstOffset);
+}, 180_000);
 
 test('a backlog that trickles in late raises only the stall that it does not clear', async () => {
   const latenessMs = 5000;
-  const deployment = await deploy(broker, {}, latenessMs);
+  const deployment = await deploy(broker, {}, { latenessMs });
   const [topic] = deployment.inputs;
   const served = await deployment.start();
   await until(

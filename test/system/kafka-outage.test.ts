@@ -1,17 +1,18 @@
 // Brokers that are down, hang or lack what the config asks for.
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { scratch, start, until, volstate } from '../pipeline/program.js';
-import { startBroker, startMock } from './broker.js';
+import { type OwnBroker, startOwnBroker } from './broker.js';
 import { deploy } from './deployment.js';
 import { isReady } from './kafka-support.js';
 
-let mock: Awaited<ReturnType<typeof startMock>>;
-beforeEach(async () => {
-  mock = await startMock();
+let broker: OwnBroker;
+beforeAll(async () => {
+  broker = await startOwnBroker();
 });
-afterEach(() => mock.stop());
+afterEach(() => broker.nodes[0].freeze(false));
+afterAll(() => broker?.stop());
 
 const serveArgs = (address: string) => [
   ...['serve', '--kafka', address, '--topic', 'events'],
@@ -27,18 +28,19 @@ const refusal = (reason: string) => ({
 });
 
 test('a broker that is down at the start is named in one line', async () => {
-  await mock.stop();
-  expect(await volstate(...serveArgs(mock.address))).toEqual(refusal('ECONNREFUSED'));
+  await broker.nodes[0].kill();
+  const result = await volstate(...serveArgs(broker.address)).finally(broker.nodes[0].start);
+  expect(result).toEqual(refusal('ECONNREFUSED'));
 });
 
 test('so is one that hangs', async () => {
-  mock.freeze(true);
-  expect(await volstate(...serveArgs(mock.address))).toEqual(refusal('did not answer'));
+  broker.nodes[0].freeze(true);
+  expect(await volstate(...serveArgs(broker.address))).toEqual(refusal('did not answer'));
 });
 
 test('so is one that knows no SASL', async () => {
   const sasl = { mechanism: 'plain', username: 'volstate', password: 'secret' };
-  const { flags } = await deploy(await startBroker(mock.address), { kafka: { sasl } });
+  const { flags } = await deploy(broker, { kafka: { sasl } });
   const result = await volstate('serve', '--port', '0', ...flags);
   expect(result).toEqual(refusal('the SASL login failed'));
 });
@@ -59,7 +61,7 @@ test.each(['SIGTERM', 'SIGINT'] as const)(
 );
 
 test('serve is not ready while its broker hangs, and is again afterwards', async () => {
-  const deployment = await deploy(await startBroker(mock.address));
+  const deployment = await deploy(broker);
   const served = await deployment.start();
   const readiness = (isWanted: boolean) =>
     until(
@@ -67,9 +69,9 @@ test('serve is not ready while its broker hangs, and is again afterwards', async
       async () => (await isReady(served)) === isWanted,
     );
   await readiness(true);
-  mock.freeze(true);
+  broker.nodes[0].freeze(true);
   await readiness(false);
-  mock.freeze(false);
+  broker.nodes[0].freeze(false);
   await readiness(true);
   expect((await served.stop()).code).toBe(0);
 });

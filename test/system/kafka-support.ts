@@ -1,5 +1,7 @@
 import type { Served } from '../pipeline/program.js';
 
+export const HOUR_AGO = Date.now() - 3_600_000;
+
 const watched = (at: number, object: object) =>
   JSON.stringify({ observedAt: new Date(at).toISOString(), type: 'MODIFIED', object });
 
@@ -45,6 +47,16 @@ export async function metric({ url }: Served, name: string, ...labels: string[])
     .split('\n')
     .filter((line) => line.startsWith(`${name}{`) && labels.every((each) => line.includes(each)))
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+export const gapsOf = (served: Served) => logOf(served).filter(({ msg }) => msg.startsWith('gap'));
+
+export const stalls = async (served: Served) =>
+  (await served.findings()).map(({ rule, claim, status }) => `${rule} ${claim} ${status}`);
+
+/** A frozen process keeps its connections and its locks, and does nothing. */
+export function freeze(served: Served, isFrozen: boolean) {
+  void served.stop(isFrozen ? 'SIGSTOP' : 'SIGCONT');
 }
 
 export const isReady = async ({ url }: Served) => (await fetch(new URL('/readyz', url))).ok;

@@ -9,7 +9,6 @@ const CONDA_PACKAGES = [
   'kubernetes-client=1.34.3',
   'etcd',
   'kubernetes-helm',
-  'librdkafka=2.14.1',
 ];
 const FROM_CONDA = ['kube-apiserver', 'kube-controller-manager', 'kubectl', 'etcd', 'helm'];
 
@@ -23,12 +22,11 @@ const DEBIAN_PACKAGES = {
   openssl: 'openssl',
 };
 
-/** A conda-forge environment with the Kubernetes programs and librdkafka. VOLSTATE_TEST_CONDA moves it. */
-export function condaPrefix() {
+/** A conda-forge environment with the Kubernetes programs. VOLSTATE_TEST_CONDA moves it. */
+function condaPrefix() {
   const prefix =
     process.env.VOLSTATE_TEST_CONDA ?? join(homedir(), '.cache', 'volstate-test-tools');
-  const files = [...FROM_CONDA.map((name) => `bin/${name}`), 'lib/librdkafka.so'];
-  if (files.every((file) => existsSync(join(prefix, file)))) return prefix;
+  if (FROM_CONDA.every((name) => existsSync(join(prefix, 'bin', name)))) return prefix;
   if (spawnSync('micromamba', ['--version']).status !== 0) {
     throw new Error(
       `these tests need micromamba, to install ${CONDA_PACKAGES.join(' ')} in ${prefix}`,

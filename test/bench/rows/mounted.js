@@ -8,7 +8,7 @@ import { grouped, medians, megabytes, seconds } from '../measure.js';
 import { withSite } from '../site.js';
 import { assertFindings } from '../truth.js';
 
-/** At most two pieces wait at a time. Gzipped, they and their facts fit the mock's 5 MiB. */
+/** The list comes in pieces, of which at most two wait at a time. */
 const RECORDS_PER_PIECE = 25_000;
 const PAGE_SIZE = 20;
 

@@ -9,7 +9,7 @@ import { benchFile, grouped, medians, runForJson, seconds } from '../measure.js'
 import { withSite } from '../site.js';
 import { assertFindings } from '../truth.js';
 
-/** The topic is filled first, so that no producer sets the pace. Gzipped, it fits the mock's 5 MiB. */
+/** The topic is filled first, so that no producer sets the pace. */
 function againstConsuming(options, { path, lines, records, faults }, { what, atLeast }) {
   return withBroker(async (broker) => {
     const topic = await broker.newTopic();
