@@ -1,11 +1,14 @@
 // The broker in VOLSTATE_TEST_BROKERS, else a throwaway Apache Kafka.
+import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Kafka, logLevel } from 'kafkajs';
 import { startCluster } from '../../infra/kafka/cluster.js';
 
 const PARTITIONS = 4;
+const LEADER_POLLS = 300;
 
 export async function withBroker(work) {
   if (spawnSync('kcat', ['-V']).error) throw new Error('this row needs kcat: apt-get install kcat');
@@ -26,9 +29,17 @@ export async function withBroker(work) {
     const topic = `volstate-bench-${randomUUID()}`;
     const admin = kafka.admin();
     await admin.connect();
-    await admin
-      .createTopics({ topics: [{ topic, numPartitions: PARTITIONS }], waitForLeaders: false })
-      .finally(() => admin.disconnect());
+    try {
+      const topics = [{ topic, numPartitions: PARTITIONS }];
+      await admin.createTopics({ topics, waitForLeaders: false });
+      // Its leaders refuse requests until they have made its logs.
+      for (let polls = 0; !(await admin.fetchTopicOffsets(topic).catch(() => false)); polls++) {
+        assert(polls < LEADER_POLLS, `${topic} has no leaders`);
+        await sleep(100);
+      }
+    } finally {
+      await admin.disconnect();
+    }
     return topic;
   }
 

@@ -1,4 +1,5 @@
 // What Kafka's log can hold besides plain records: transactions, holes, its own times, and codecs.
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -48,7 +49,7 @@ async function expectNothingLost(served: Served) {
 /** Writes to partition 0 in a transaction, which is left open. */
 async function beginTransaction(topic: string, values: string[]) {
   const producer = broker.kafka.producer({
-    transactionalId: topic,
+    transactionalId: randomUUID(),
     transactionTimeout: TIMEOUT_MS,
     createPartitioner: Partitioners.DefaultPartitioner,
   });
@@ -77,6 +78,28 @@ test(
 
     expect(await offsetsRead(deployment, `${topic}/0`)).toEqual([2, 3, 7]);
     expect(await stalls(served)).toEqual(['provision-stalled shop/stuck open']);
+    await expectNothingLost(served);
+  },
+  TIMEOUT_MS,
+);
+
+test(
+  'nor do they when the transactions of several producers overlap',
+  async () => {
+    const deployment = await deploy(broker);
+    const [topic] = deployment.inputs;
+    const begin = (name: string) =>
+      beginTransaction(topic, [storageClass(HOUR_AGO), claim(name, 'Pending', HOUR_AGO)]);
+    // Kafka lists aborted transactions in the order in which they ended.
+    const [outer, kept, inner] = [await begin('outer'), await begin('kept'), await begin('inner')];
+    await inner('abort');
+    await kept('commit');
+    await outer('abort');
+
+    const served = await deployment.start();
+    await deployment.settle(served);
+    expect(await offsetsRead(deployment, `${topic}/0`)).toEqual([2, 3]);
+    expect(await stalls(served)).toEqual(['provision-stalled shop/kept open']);
     await expectNothingLost(served);
   },
   TIMEOUT_MS,

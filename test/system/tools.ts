@@ -18,6 +18,7 @@ const DEBIAN_PACKAGES = {
   promtool: 'prometheus',
   'prometheus-alertmanager': 'prometheus-alertmanager',
   kcat: 'kcat',
+  java: 'default-jdk-headless',
   chromium: 'chromium',
   openssl: 'openssl',
 };
