@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import type { CaughtUp } from '../../schemas/fact.js';
-import { openStoreReadOnly } from '../../services/store/open.js';
 import { readRecording, type Served, scratch, serve, until } from '../pipeline/program.js';
-import { open } from '../store/commits.js';
-import { type Broker, GIVEN_BROKERS, PARTITIONS } from './broker.js';
+import { type Broker, GIVEN_BROKERS } from './broker.js';
+import { settle } from './settle.js';
 
 const LATENESS_MS = 1000;
 
@@ -68,30 +66,6 @@ export async function createSite(
     }),
   );
 
-  /** Waits until all that was produced so far has been judged and its findings published. */
-  async function settle(served: Served) {
-    const reader = await open(store, openStoreReadOnly);
-    const offsets = await reader.offsets();
-    const marks = new Map<number, CaughtUp[]>();
-    let lastAt = Date.now();
-    const isMarkedPast = (own: CaughtUp[]) => {
-      const late = own.filter(({ at }) => at > lastAt + 2 * LATENESS_MS);
-      return new Set(late.flatMap(({ caughtUp }) => caughtUp)).size === PARTITIONS;
-    };
-    await untilServed(served, 'serve to catch up', async () => {
-      for (let partition = 0; partition < PARTITIONS; partition++) {
-        for await (const { offset, body } of reader.facts(partition, offsets.get(partition))) {
-          offsets.set(partition, offset + 1);
-          const fact = JSON.parse(body);
-          if (fact.kind !== 'CaughtUp') lastAt = Math.max(lastAt, fact.receivedAt);
-          else marks.set(partition, [...(marks.get(partition) ?? []), fact]);
-        }
-      }
-      if ([...marks.values()].filter(isMarkedPast).length < PARTITIONS) return false;
-      return (await reader.undelivered('kafka', 1)).length === 0;
-    });
-  }
-
   return {
     broker,
     sessionTimeoutMs,
@@ -99,7 +73,8 @@ export async function createSite(
     input,
     factsTopic,
     findingsTopic,
-    settle,
+    settle: (...instances: Served[]) =>
+      settle({ broker, factsTopic, store, latenessMs: LATENESS_MS }, instances),
     start: () => serve('--config', config),
     /** Each recording is a cluster of its own. */
     produce(recordings: string[]) {

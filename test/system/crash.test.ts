@@ -181,7 +181,7 @@ test(
     const second = await site.start();
     await split(first, second);
     site.produce(share(1, 3));
-    await site.settle(second);
+    await site.settle(first, second);
     expect(await second.body()).toBe(await first.body());
     const metrics = await (await get(first, '/metrics')).text();
     const followed = [
@@ -214,7 +214,7 @@ test(
 
     // It freezes with findings open, and with records in hand that the other will judge.
     site.produce(share(0, 3));
-    await site.settle(first);
+    await site.settle(first, second);
     site.produce(share(1, 3));
     await sleep(300);
     freeze(first, true);
@@ -227,7 +227,7 @@ test(
     await untilServed(first, 'a new split', () => partitionsOf(second).length < PARTITIONS);
     await split(first, second);
     await readiness(first, 200);
-    await site.settle(first);
+    await site.settle(first, second);
     expect(await first.body()).toBe(await second.body());
 
     const confirmed = (await second.findings()).filter(

@@ -69,6 +69,9 @@ test('records that are deleted while serve is stopped are a gap, even the very f
     { level: 'error', source: `${topic}/0`, firstOffset: 0, lastOffset: 4 },
   ]);
   expect(await metric(second, 'volstate_gap_records_total', topic)).toBe(5);
+  expect(await deployment.storedFacts()).toContainEqual(
+    expect.objectContaining({ kind: 'Gap', source: `${topic}/0` }),
+  );
   expect(await deployment.storedRecordFacts()).toMatchObject([
     { line: 5 },
     { line: 6 },
@@ -114,7 +117,7 @@ test('a backlog that trickles in late raises only the stall that it does not cle
   const served = await deployment.start();
   await until(
     () => 'the first mark',
-    async () => (await deployment.storedMarks()).length > 0,
+    () => deployment.marks().length > 0,
   );
 
   const pending = ['slow', 'stuck'].map((name) => claim(name, 'Pending', HOUR_AGO));

@@ -119,8 +119,8 @@ test(
       // Longer than any wait after which a partition that gives nothing is taken to be empty.
       await until(
         () => `15 s of marks for the other partitions: ${served.output.stderr}`,
-        async () => {
-          const marks = await deployment.storedMarks();
+        () => {
+          const marks = deployment.marks();
           return marks.some(({ at }) => at > marks[0].at + 15_000);
         },
       );

@@ -1,0 +1,83 @@
+// Knowing when `serve` has nothing left to do.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
+import { openStoreReadOnly } from '../../services/store/open.js';
+import { type Served, until } from '../pipeline/program.js';
+import type { Broker } from './broker.js';
+import { metric } from './kafka-support.js';
+
+interface Pipeline {
+  broker: Broker;
+  factsTopic: string;
+  store: string;
+  latenessMs: number;
+}
+
+export const factsOn = (broker: Broker, factsTopic: string) =>
+  broker
+    .consume(factsTopic)
+    .map(({ partition, offset, value }) => ({
+      partition,
+      offset,
+      fact: JSON.parse(value) as Fact,
+    }));
+
+/** The offset by which every input had been marked as read past `at`. */
+function offsetMarkedPast(entries: ReturnType<typeof factsOn>, at: number) {
+  const read = new Set<string>();
+  return entries.find(({ fact }) => {
+    if (fact.kind !== 'CaughtUp' || fact.at <= at) return false;
+    for (const source of fact.caughtUp) read.add(source);
+    return fact.inputs.every((source) => read.has(source));
+  })?.offset;
+}
+
+async function isSettled(pipeline: Pipeline, instances: Served[], since: number) {
+  const { broker, factsTopic, store, latenessMs } = pipeline;
+  const log = factsOn(broker, factsTopic);
+  const records = log.filter(({ fact }) => fact.kind !== 'CaughtUp');
+  const lastAt = records.reduce((last, { fact }) => Math.max(last, fact.receivedAt ?? 0), since);
+
+  // Marks that change nothing are stored only now and then. The clocks show them at once.
+  let haveClocksPassed = true;
+  for (const cluster of new Set(records.map(({ fact }) => fact.cluster))) {
+    if (cluster === EVERY_CLUSTER) continue;
+    const clocks = await Promise.all(
+      instances.map((each) => metric(each, 'volstate_clock_timestamp_seconds', `"${cluster}"`)),
+    );
+    haveClocksPassed = Math.max(...clocks) * 1000 > lastAt + latenessMs;
+    if (!haveClocksPassed) break;
+  }
+
+  const reader = await openStoreReadOnly(store);
+  try {
+    const stored = await reader.offsets();
+    const isStored = (partition: number, offset: number) => offset < (stored.get(partition) ?? 0);
+    const isJudged = (partition: number) => {
+      const entries = log.filter((entry) => entry.partition === partition);
+      const offset = offsetMarkedPast(entries, lastAt + 2 * latenessMs);
+      return offset !== undefined && (haveClocksPassed || isStored(partition, offset));
+    };
+    return (
+      records.every(({ partition, offset }) => isStored(partition, offset)) &&
+      broker.partitionsOf(factsTopic).every((_, partition) => isJudged(partition)) &&
+      (await reader.undelivered('kafka', 1)).length === 0
+    );
+  } finally {
+    await reader.close();
+  }
+}
+
+/** Waits until all that was produced so far has been judged and its findings published. */
+export async function settle(pipeline: Pipeline, instances: Served[]) {
+  const since = Date.now();
+  // It cannot be sooner, and each look reads the whole topic.
+  await sleep(2 * pipeline.latenessMs);
+  await until(
+    () => `serve to catch up:\n${instances.map(({ output }) => output.stderr).join('\n')}`,
+    async () => {
+      for (const served of instances) served.assertRunning();
+      return (await isSettled(pipeline, instances, since)) || sleep(300);
+    },
+  );
+}
