@@ -31,13 +31,17 @@ test('flags beat the environment, which beats the file', () => {
 
 test("variables are read as their key's type", () => {
   Object.assign(process.env, {
-    VOLSTATE_KAFKA_BROKERS: 'a:9092, b:9092',
+    VOLSTATE_KAFKA_BROKERS: 'a:9092, [::1]:9092',
     VOLSTATE_HTTP_ALLOW_ANONYMOUS: 'true',
     VOLSTATE_STORE_RETENTION: '1d',
     VOLSTATE_KAFKA_SASL_PASSWORD: '0123',
+    VOLSTATE_KAFKA_SASL_OAUTH_CLIENT_SECRET: '4567',
   });
   expect(loadConfig({})).toMatchObject({
-    kafka: { brokers: ['a:9092', 'b:9092'], sasl: { password: '0123' } },
+    kafka: {
+      brokers: ['a:9092', '[::1]:9092'],
+      sasl: { password: '0123', oauth: { clientSecret: '4567' } },
+    },
     http: { allowAnonymous: true },
     store: { retention: 86_400_000 },
   });

@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
 import { afterEach, expect, jest, test } from '@jest/globals';
+import kafkajs from 'kafkajs';
 import { kafkaSchema } from '../../schemas/kafka.js';
+import { explain } from '../../services/kafka/kafkajs/broker.js';
 import { createKafka } from '../../services/kafka/kafkajs/client.js';
 import { decompress } from '../../services/kafka/kafkajs/codecs.js';
 import { reasonOf } from '../../services/kafka/kafkajs/errors.js';
@@ -51,6 +53,19 @@ test('a broker is reached at an IPv6 address', async () => {
 test.each([43, 76])('Produce error %i names the setting that mends it', (code) => {
   const { createErrorFromCode } = createRequire(import.meta.url)('kafkajs/src/protocol/error');
   expect(reasonOf(createErrorFromCode(code))).toContain('set kafka.compression to none');
+});
+
+test.each([
+  ['Closed connection', 'Error', 'the connection was lost during the SASL login'],
+  [
+    'Invalid password hunter2',
+    'UserError',
+    'cannot write: the SASL login failed; check kafka.sasl.username, password and mechanism',
+  ],
+])('a login that ends in "%s" is thrown as %s', (answer, name, message) => {
+  const text = `SASL SCRAM SHA512 authentication failed: ${answer}`;
+  const error = new kafkajs.KafkaJSSASLAuthenticationError(text);
+  expect(explain('cannot write', error)).toMatchObject({ name, message });
 });
 
 test("kafkajs's log passes on nothing of a broker's answer to a login", () => {

@@ -1,28 +1,88 @@
-// TLS and SASL, against the front: neither is Apache Kafka's own.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
-import { until, volstate } from '../pipeline/program.js';
-import { type Broker, startBroker } from './broker.js';
-import { deploy } from './deployment.js';
-import { type Front, type FrontOptions, startFront } from './kafka-front.js';
-import { claim, isReady, storageClass } from './kafka-support.js';
-import { tool } from './tools.js';
+// TLS, SASL and OAuth, against Apache Kafka's own listeners.
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { node, startFakeApiServer } from '../collector/fake-api-server.js';
+import { CLIENT, ISSUER, startTokenEndpoint, type TokenEndpoint } from '../kafka/token-endpoint.js';
+import { type Served, scratch, start, until, volstate } from '../pipeline/program.js';
+import { type OwnBroker, startOwnBroker } from './broker.js';
+import { type Deployment, deploy } from './deployment.js';
+import { claim, HOUR_AGO, isReady, logOf, storageClass } from './kafka-support.js';
+import { file, makeCertificates, read, removeCertificates } from './security-certificates.js';
 
-const PASSWORD = 'correct-horse é,=';
-const WRONG_PASSWORD = 'battery-staple';
-const folder = mkdtempSync(join(tmpdir(), 'volstate-tls-'));
-const file = (name: string) => join(folder, name);
+const PASSWORD = 'correct-horse é;';
+const WRONG = 'battery-staple';
+/** Every JWT starts with the last. */
+const SECRETS = /correct-horse|battery-staple|eyJ/;
+const SESSION_MS = 4000;
 
-function makeCertificate(name: string, ...more: string[]) {
-  const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes'];
-  const out = ['-subj', `/CN=${name}`, '-keyout', `${name}.key`, '-out', `${name}.crt`];
-  execFileSync(tool('openssl'), ['req', '-x509', ...key, ...out, ...more], {
-    cwd: folder,
-    stdio: 'pipe',
+const LISTENERS = {
+  TLS: 'SSL',
+  MUTUAL: 'SSL',
+  MISNAMED: 'SSL',
+  LOGIN: 'SASL_SSL',
+  SCRAM: 'SASL_PLAINTEXT',
+};
+
+/** The broker's own validator checks each token's signature, issuer, audience and expiry. */
+function brokerProperties(jwksUrl: string) {
+  const module = (name: string, options = '') =>
+    `org.apache.kafka.common.security.${name}LoginModule required ${options};`;
+  return {
+    'ssl.keystore.type': 'PEM',
+    'ssl.keystore.location': file('server.pem'),
+    'ssl.truststore.type': 'PEM',
+    'ssl.truststore.location': file('ca.crt'),
+    'listener.name.mutual.ssl.client.auth': 'required',
+    'listener.name.misnamed.ssl.keystore.location': file('misnamed.pem'),
+    'listener.name.scram.sasl.enabled.mechanisms': 'SCRAM-SHA-256',
+    'listener.name.scram.scram-sha-256.sasl.jaas.config': module('scram.Scram'),
+    'listener.name.login.sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512,OAUTHBEARER',
+    'listener.name.login.plain.sasl.jaas.config': module(
+      'plain.Plain',
+      `user_volstate="${PASSWORD.replace('é', '\\u00e9')}"`,
+    ),
+    'listener.name.login.scram-sha-512.sasl.jaas.config': module('scram.Scram'),
+    'listener.name.login.oauthbearer.sasl.jaas.config': module('oauthbearer.OAuthBearer'),
+    'listener.name.login.oauthbearer.sasl.server.callback.handler.class':
+      'org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler',
+    'sasl.oauthbearer.jwks.endpoint.url': jwksUrl,
+    'sasl.oauthbearer.expected.issuer': ISSUER,
+    'sasl.oauthbearer.expected.audience': 'kafka',
+    'connections.max.reauth.ms': SESSION_MS,
+  };
+}
+
+let broker: OwnBroker;
+let endpoint: TokenEndpoint;
+beforeAll(async () => {
+  makeCertificates();
+  writeFileSync(file('password'), `${PASSWORD}\n`);
+  writeFileSync(file('secret'), `${CLIENT.clientSecret}\n`);
+  endpoint = await startTokenEndpoint({ cert: read('server.crt'), key: read('server.key') });
+  broker = await startOwnBroker({
+    listeners: LISTENERS,
+    properties: brokerProperties(endpoint.jwksUrl),
+    jvmOptions: [`-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${endpoint.jwksUrl}`],
+    formatArguments: [256, 512].map(
+      (bits) => `--add-scram=SCRAM-SHA-${bits}=[name=volstate,${scramSecret(bits)}]`,
+    ),
   });
+}, 300_000);
+beforeEach(() => {
+  Object.assign(endpoint, { lifeSeconds: 3600, override: undefined, forms: [], tokens: [] });
+});
+afterAll(async () => {
+  endpoint?.stop();
+  await broker?.stop();
+  removeCertificates();
+});
+
+/** Salted here, because Java reads its arguments in the locale's encoding. */
+function scramSecret(bits: number) {
+  const salt = randomBytes(18);
+  const salted = pbkdf2Sync(PASSWORD, salt, 4096, bits / 8, `sha${bits}`);
+  return `iterations=4096,salt="${salt.toString('base64')}",saltedpassword="${salted.toString('base64')}"`;
 }
 
 const identity = (name: string) => ({
@@ -31,151 +91,205 @@ const identity = (name: string) => ({
 });
 const TRUST = { caFile: file('ca.crt') };
 const MUTUAL = { ...TRUST, ...identity('client') };
-const listener = (name: string, requestCert = false) => ({
-  cert: readFileSync(file(`${name}.crt`)),
-  key: readFileSync(file(`${name}.key`)),
-  ca: readFileSync(file('ca.crt')),
-  requestCert,
+const account = (mechanism: string, password?: string) => ({
+  mechanism,
+  username: 'volstate',
+  ...(password ? { password } : { passwordFile: file('password') }),
 });
-const account = (mechanism, password = PASSWORD) => ({ mechanism, username: 'volstate', password });
-
-let broker: Broker;
-let front: Front | undefined;
-beforeAll(async () => {
-  const signed = ['-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', 'basicConstraints=CA:FALSE'];
-  for (const name of ['ca', 'stranger']) makeCertificate(name);
-  for (const name of ['client', 'misnamed']) makeCertificate(name, ...signed);
-  makeCertificate('broker', ...signed, '-addext', 'subjectAltName=IP:127.0.0.1');
-  // As an editor on Windows saves them.
-  for (const name of ['client.crt', 'client.key']) {
-    writeFileSync(file(name), `\ufeff${readFileSync(file(name), 'utf8').replaceAll('\n', '\r\n')}`);
-  }
-  writeFileSync(file('password'), `${PASSWORD}\n`);
-  broker = await startBroker(null);
-});
-afterEach(() => front?.stop());
-afterAll(() => {
-  rmSync(folder, { recursive: true });
-  return broker?.stop();
+const withOAuth = (changes = {}) => ({
+  tls: TRUST,
+  sasl: {
+    mechanism: 'oauthbearer',
+    oauth: {
+      tokenUrl: endpoint.tokenUrl,
+      clientId: CLIENT.clientId,
+      clientSecretFile: file('secret'),
+      audience: 'kafka',
+      extensions: { logicalCluster: 'lkc-1', identityPoolId: 'pool-1' },
+      ...TRUST,
+      ...changes,
+    },
+  },
 });
 
-async function deployBehind(options: FrontOptions, kafka: object) {
-  front = await startFront(broker.address, options);
-  return deploy({ ...broker, address: front.address }, { kafka, log: { level: 'debug' } });
-}
+const deployOn = (listener: string, kafka: object) =>
+  deploy(
+    { ...broker, address: broker.nodes[0].addresses[listener] },
+    { kafka, time: { settle: '1s', lateness: '1s' }, log: { level: 'debug' } },
+  );
 
-const stuckClaim = (name: string) => {
-  const at = Date.now() - 3_600_000;
-  return [storageClass(at), claim(name, 'Pending', at)];
-};
-
-test.each([
-  ['TLS and PLAIN', false, 'plain'],
-  ['TLS and SCRAM-SHA-256', false, 'scram-sha-256'],
-  ['mutual TLS and SCRAM-SHA-512', true, 'scram-sha-512'],
-])('a finding travels over %s', async (_name, isMutual, mechanism) => {
-  const deployment = await deployBehind(
-    { tls: listener('broker', isMutual), account: account(mechanism) },
-    {
-      tls: isMutual ? MUTUAL : TRUST,
-      sasl: { mechanism, username: 'volstate', passwordFile: file('password') },
+/** Sends one more stuck claim, and waits for its finding on the findings topic. */
+async function expectFinding(deployment: Deployment, served: Served, name: string) {
+  broker.produce(
+    deployment.inputs[0],
+    [storageClass(HOUR_AGO), claim(name, 'Pending', HOUR_AGO)],
+    0,
+  );
+  await until(
+    () => `the finding for ${name}: ${served.output.stderr}`,
+    () => {
+      served.assertRunning();
+      return broker.consume(deployment.findings).some(({ value }) => value.includes(name));
     },
   );
-  broker.produce(deployment.inputs[0], stuckClaim('stuck'), 0);
-  const served = await deployment.start();
-  await deployment.settle(served);
-  expect(broker.consume(deployment.findings)).toHaveLength(1);
-  // The admin client, the producer and both consumers.
-  expect(front.counts.logins).toBeGreaterThanOrEqual(4);
+}
+
+async function expectCleanStop(served: Served) {
   const { code, stderr } = await served.stop();
+  expect(stderr).not.toMatch(SECRETS);
   expect(code).toBe(0);
-  expect(stderr).not.toContain('correct-horse');
-});
-
-test('a broker that hangs up during logins for a while is waited for', async () => {
-  const sasl = account('plain');
-  const deployment = await deployBehind(
-    { tls: listener('broker'), account: sasl },
-    { tls: TRUST, sasl },
-  );
-  const served = await deployment.start();
-  await deployment.settle(served);
-  front.cutLogins(true);
-  await until(
-    () => `serve to lose the broker: ${served.output.stderr}`,
-    async () => !(await isReady(served)) && front.counts.cutLogins >= 10,
-  );
-  front.cutLogins(false);
-  broker.produce(deployment.inputs[0], stuckClaim('stuck'), 0);
-  await until(
-    () => `the finding: ${served.output.stderr}`,
-    async () => (await served.findings()).length === 1,
-  );
-  expect(await isReady(served)).toBe(true);
-  expect(served.output.stderr).not.toContain('correct-horse');
-});
-
-const tlsFront = (name = 'broker', requestCert = false) => ({ tls: listener(name, requestCert) });
-const saslFront = (mechanism: string) => ({ account: account(mechanism) });
+}
 
 test.each([
-  ['an unknown CA', tlsFront, { tls: { enabled: true } }, /TLS handshake failed: .*certificate/],
-  [
-    'a wrong host name',
-    () => tlsFront('misnamed'),
-    { tls: TRUST },
-    /TLS handshake failed: Hostname/,
-  ],
-  [
-    'no client certificate',
-    () => tlsFront('broker', true),
-    { tls: TRUST },
-    /TLS handshake failed: .*certificate required/,
-  ],
+  ['TLS', 'TLS', { tls: TRUST }],
+  ['mutual TLS', 'MUTUAL', { tls: MUTUAL }],
+  ['TLS and PLAIN', 'LOGIN', { tls: TRUST, sasl: account('plain') }],
+  ['SCRAM-SHA-256', 'SCRAM', { sasl: account('scram-sha-256') }],
+])('a finding travels over %s', async (_name, listener, kafka) => {
+  const deployment = await deployOn(listener, kafka);
+  const served = await deployment.start();
+  await expectFinding(deployment, served, 'stuck-claim');
+  await expectCleanStop(served);
+});
+
+test('a finding travels over TLS and SCRAM-SHA-512, also after the broker was killed', async () => {
+  const deployment = await deployOn('LOGIN', { tls: TRUST, sasl: account('scram-sha-512') });
+  const served = await deployment.start();
+  await expectFinding(deployment, served, 'first-claim');
+  await broker.nodes[0].kill();
+  await broker.nodes[0].start();
+  await expectFinding(deployment, served, 'second-claim');
+  await expectCleanStop(served);
+});
+
+test('OAuth outlasts its sessions, its tokens and an outage of the token endpoint', async () => {
+  endpoint.lifeSeconds = 8;
+  const deployment = await deployOn('LOGIN', withOAuth());
+  const served = await deployment.start();
+  const log = () => served.output.stderr;
+  await expectFinding(deployment, served, 'first-claim');
+  const tokensBefore = endpoint.tokens.length;
+  await until(log, () => endpoint.tokens.length >= tokensBefore + 4);
+  await expectFinding(deployment, served, 'second-claim');
+  expect(logOf(served).filter(({ msg }) => msg === 'joined the group')).toHaveLength(2);
+
+  endpoint.override = (response) => response.writeHead(503).end();
+  await until(log, async () => !(await isReady(served)) && /OAuth token.*HTTP 503/.test(log()));
+  const requestsBefore = endpoint.forms.length;
+  endpoint.override = (response) => response.destroy();
+  await until(log, () => endpoint.forms.length >= requestsBefore + 30);
+  endpoint.override = undefined;
+  await expectFinding(deployment, served, 'third-claim');
+  await until(log, () => isReady(served));
+  await expectCleanStop(served);
+});
+
+test('a client secret that is revoked ends serve, which says why', async () => {
+  endpoint.lifeSeconds = 8;
+  const deployment = await deployOn('LOGIN', withOAuth());
+  const { output, exited } = start(['serve', '--port', '0', ...deployment.flags]);
+  await until(
+    () => output.stderr,
+    () => output.stderr.match(/joined the group/g)?.length === 2,
+  );
+  endpoint.override = (response) => response.writeHead(401).end('{"error":"invalid_client"}');
+  const { code, stderr } = await exited;
+  expect(stderr).toMatch(/^volstate: .*HTTP 401 invalid_client/m);
+  expect(stderr).not.toMatch(SECRETS);
+  expect(code).toBe(2);
+});
+
+test('collect logs in with OAuth, and goes on after an outage of the token endpoint', async () => {
+  endpoint.lifeSeconds = 8;
+  const api = await startFakeApiServer();
+  api.items.nodes = [node('node-a')];
+  const [topic] = (await broker.names()).inputs;
+  const kafka = { ...withOAuth(), brokers: [broker.nodes[0].addresses.LOGIN], topics: [topic] };
+  const kube = { kubeconfig: api.kubeconfig, heartbeatInterval: '1s' };
+  writeFileSync(file('collect.yaml'), JSON.stringify({ kafka, kube }));
+  const { output, stop } = start(['collect', '--config', file('collect.yaml')]);
+  const log = () => output.stderr;
+  await until(log, () => broker.consume(topic).some(({ value }) => value.includes('node-a')));
+
+  endpoint.override = (response) => response.writeHead(503).end();
+  await until(log, () => /OAuth token.*HTTP 503/.test(log()));
+  const recordsBefore = broker.consume(topic).length;
+  endpoint.override = undefined;
+  await until(log, () => broker.consume(topic).length > recordsBefore);
+  expect(await stop()).toMatchObject({ code: 0, stderr: expect.not.stringMatching(SECRETS) });
+});
+
+test.each([
+  ['an unknown CA', 'TLS', { tls: { enabled: true } }, /handshake failed: .*kafka.tls.caFile/],
+  ['a wrong host name', 'MISNAMED', { tls: TRUST }, /TLS handshake failed: Hostname/],
+  ['no client certificate', 'MUTUAL', { tls: TRUST }, /a client certificate \(kafka.tls.certFile/],
   [
     'an untrusted client certificate',
-    () => tlsFront('broker', true),
+    'MUTUAL',
     { tls: { ...TRUST, ...identity('stranger') } },
     /another client certificate/,
   ],
-  ['TLS to a plain listener', () => ({}), { tls: TRUST }, /TLS handshake failed/],
-  ['plain text to a TLS listener', tlsFront, {}, /may demand TLS \(kafka.tls\)/],
-  ['no login', () => saslFront('plain'), {}, /may demand .*a SASL login/],
+  ['TLS to a plain listener', 'PLAINTEXT', { tls: TRUST }, /TLS handshake failed/],
+  ['plain text to a TLS listener', 'TLS', {}, /may demand TLS \(kafka.tls\)/],
+  ['no login', 'SCRAM', {}, /may demand .*a SASL login/],
+  [
+    'a login that is not wanted',
+    'PLAINTEXT',
+    { sasl: account('plain') },
+    /did not expect one; remove kafka.sasl/,
+  ],
   [
     'a wrong PLAIN password',
-    () => saslFront('plain'),
-    { sasl: account('plain', WRONG_PASSWORD) },
+    'LOGIN',
+    { tls: TRUST, sasl: account('plain', WRONG) },
     /SASL login failed; check/,
   ],
   [
     'a wrong SCRAM password',
-    () => saslFront('scram-sha-512'),
-    { sasl: account('scram-sha-512', WRONG_PASSWORD) },
+    'SCRAM',
+    { sasl: account('scram-sha-256', WRONG) },
     /SASL login failed; check/,
   ],
   [
     'a mechanism that is not offered',
-    () => saslFront('scram-sha-256'),
+    'SCRAM',
     { sasl: account('plain') },
     /does not offer this kafka.sasl.mechanism/,
   ],
   [
     "another certificate's key",
-    tlsFront,
+    'MUTUAL',
     { tls: { ...MUTUAL, keyFile: file('stranger.key') } },
     /keyFile is not the key of kafka.tls.certFile/,
   ],
   [
     'a certificate for a key',
-    tlsFront,
+    'MUTUAL',
     { tls: { ...MUTUAL, keyFile: file('ca.crt') } },
     /kafka.tls.keyFile: expected a private key/,
   ],
-])('%s is explained in one line', async (_name, options, kafka, message) => {
-  const deployment = await deployBehind(options(), kafka);
-  const { code, stderr } = await volstate('serve', '--port', '0', ...deployment.flags);
+])('%s is explained in one line', expectRefusal);
+
+test.each([
+  [
+    'a wrong client secret',
+    { clientSecretFile: undefined, clientSecret: WRONG },
+    /OAuth token .*HTTP 401 invalid_client/,
+  ],
+  ["a token endpoint's unknown CA", { caFile: undefined }, /OAuth token .*certificate/],
+  ['a token for another audience', { audience: 'shop' }, /the broker refused the OAuth token/],
+])('%s is explained in one line', (name, changes, message) =>
+  expectRefusal(name, 'LOGIN', withOAuth(changes), message),
+);
+
+async function expectRefusal(_name: string, listener: string, kafka: object, message: RegExp) {
+  const config = scratch('volstate.yaml');
+  writeFileSync(config, JSON.stringify({ kafka }));
+  const flags = ['--config', config, '--store', scratch('volstate.db'), '--topic', 'records'];
+  flags.push('--kafka', broker.nodes[0].addresses[listener]);
+  const { code, stderr } = await volstate('serve', '--port', '0', ...flags);
   expect(stderr).toMatch(message);
   expect(stderr).toMatch(/^volstate: .*\n$/);
-  expect(stderr).not.toMatch(/correct-horse|battery-staple/);
+  expect(stderr).not.toMatch(SECRETS);
   expect(code).toBe(2);
-});
+}
