@@ -281,6 +281,8 @@ export type ReportFact = z.infer<typeof reportFactSchema>;
 const heartbeatSchema = envelope.extend({
   kind: z.literal('Heartbeat'),
   forbidden: z.array(objectKindSchema).optional(),
+  /** The Kafka `topic/partition` that it came on. */
+  input: text.optional(),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
@@ -321,6 +323,9 @@ const unreadableSchema = envelope.extend({
   version: z.number().optional(),
 });
 export type UnreadableMark = z.infer<typeof unreadableSchema>;
+
+/** The `source` of a gap in the facts themselves, which any source may have had records in. */
+export const EVERY_SOURCE = '*';
 
 /** Records of the input partition `source` were dropped before ingest read them. For every cluster. */
 const gapSchema = envelope.extend({ kind: z.literal('Gap') });

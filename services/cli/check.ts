@@ -93,9 +93,7 @@ function formatResult(
   const open = findings.filter(({ status }) => status === 'open').length;
   const resolved = findings.length - open;
   const allClear =
-    notJudged.length < VOLUME_RULES.length
-      ? 'No open findings'
-      : 'Nothing could be judged: the input says nothing about volumes';
+    notJudged.length < VOLUME_RULES.length ? 'No open findings' : 'Nothing could be judged';
   const verdict = open > 0 ? counted(open, 'open finding') : allClear;
   const skipped = read.unreadable > 0 ? `, of which ${read.unreadable} unreadable` : '';
   const waiting =

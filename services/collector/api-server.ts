@@ -95,9 +95,12 @@ async function* changesIn(body: AsyncIterable<Buffer>): AsyncGenerator<Change> {
   }
 }
 
+/** A Date header has whole seconds, and an answer takes some time to arrive. */
+const MAX_CLOCK_SKEW_MS = 5 * SECOND_MS;
+
 export class ApiServer {
-  /** The time by the server's own clock, to the second, when it last answered. */
-  answeredAt: number | undefined;
+  /** The server's clock less the monotonic one, to the second, as of its last answer. */
+  private clockOffsetMs: number | undefined;
 
   constructor(readonly connection: Connection) {}
 
@@ -146,6 +149,14 @@ export class ApiServer {
   }
 
   /** Asks again where the server says to, so that a list goes on from the page that it was at. */
+  /** The objects' timestamps are by the server's clock, so this machine's counts only if it agrees. */
+  now(): number {
+    const local = Date.now();
+    if (this.clockOffsetMs === undefined) return local;
+    const server = Math.round(performance.now() + this.clockOffsetMs);
+    return Math.abs(local - server) <= MAX_CLOCK_SKEW_MS ? local : server;
+  }
+
   private async get(
     kind: ObjectKind,
     query: Record<string, string>,
@@ -157,7 +168,7 @@ export class ApiServer {
       const response = await this.send(url, patienceMs, signal);
       const { statusCode = 0, statusMessage = '', headers } = response;
       if (statusCode === 200) {
-        this.answeredAt = Date.parse(headers.date ?? '') || undefined;
+        this.clockOffsetMs = Date.parse(headers.date ?? '') - performance.now() || undefined;
         return response;
       }
       const { data: status } = statusSchema.safeParse(parseJson(await text(response)));

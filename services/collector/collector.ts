@@ -28,6 +28,8 @@ const LIMITS: Omit<Limits, 'heartbeatMs'> = {
   maxBacklogCharacters: 64 * 1024 * 1024,
 };
 const HEARTBEAT_POLL_MS = 50;
+/** Waiting longer for a clock that was put back would give heartbeats that say nothing new. */
+const MAX_CLOCK_WAIT_MS = 30 * SECOND_MS;
 
 export class Collector {
   private readonly backlog: Backlog;
@@ -188,10 +190,11 @@ export class Collector {
     }
   }
 
-  /** Times never go back, and what was seen before a list is strictly older than its start. */
+  /** Times go back only with a clock that was wrong. A list's start is later than all before it. */
   private add(payload: Payload): boolean {
     const earliest = this.lastObservedAt + (payload.type === 'LIST_START' ? 1 : 0);
-    this.lastObservedAt = Math.max(earliest, Date.now());
+    const now = this.api.now();
+    this.lastObservedAt = now < earliest - MAX_CLOCK_WAIT_MS ? now : Math.max(earliest, now);
     const observedAt = new Date(this.lastObservedAt).toISOString();
     const { cluster } = this;
     return this.backlog.add(

@@ -2,7 +2,8 @@
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../schemas/fact.js';
 import { ingestRecord } from '../ingest/record.js';
-import { MonitorFault, PartitionMonitor } from '../pipeline/partition-monitor.js';
+import { UnbrokenRun } from '../kafka/progress.js';
+import { PartitionMonitor } from '../pipeline/partition-monitor.js';
 import type { Service } from '../pipeline/service.js';
 import { UserError } from '../program/user-error.js';
 import { FencedError } from '../store/commit.js';
@@ -21,39 +22,42 @@ async function bindStore({ store, config: { cluster } }: Service): Promise<void>
   if (name !== cluster) throw store.refusal(`the log of the cluster ${name}, not ${cluster}`);
 }
 
-function caughtUp(at: number): CaughtUp {
+function caughtUp(at: number, since: number): CaughtUp {
   const envelope = { v: FACT_VERSION, cluster: EVERY_CLUSTER, source: 'ingest', at } as const;
-  return { kind: 'CaughtUp', ...envelope, receivedAt: at, inputs: [INPUT], caughtUp: [INPUT] };
+  return {
+    kind: 'CaughtUp',
+    ...envelope,
+    since,
+    receivedAt: at,
+    inputs: [INPUT],
+    caughtUp: [INPUT],
+  };
 }
 
 /** Appends the collector's records to the store's own log. */
 class StoreSink {
   private readonly monitor: PartitionMonitor;
-  /** After a restart the collector gets one `time.silence` to be heard, before it can be missed. */
-  private markDueAt: number;
+  private readonly run = new UnbrokenRun();
+  private markDueAt = 0;
 
   constructor(
     private readonly service: Service,
     private nextOffset: number,
     private readonly signal: AbortSignal,
   ) {
-    const { config, log } = service;
+    const { log } = service;
     const onUnreadable = (offset: number, reason: string): void =>
       log.warn({ offset, reason }, 'skipped a fact');
     this.monitor = new PartitionMonitor(PARTITION, { ...service, onUnreadable });
-    this.markDueAt = performance.now() + config.time.silence;
   }
 
   async write(lines: string[], isCaughtUp: boolean): Promise<boolean> {
     const receivedAt = Date.now();
     const facts = lines.flatMap((line) => this.ingest(line, receivedAt));
     const now = performance.now();
-    if (facts.some(({ kind }) => kind === 'Heartbeat')) {
-      this.markDueAt = Math.min(this.markDueAt, now + MARK_INTERVAL_MS);
-    }
     // A mark ahead of waiting heartbeats would call the collector silent.
     if (isCaughtUp && now >= this.markDueAt) {
-      facts.push(caughtUp(receivedAt));
+      facts.push(caughtUp(receivedAt, this.run.extendTo(receivedAt)));
       this.markDueAt = now + MARK_INTERVAL_MS;
     }
     return facts.length === 0 || this.append(facts);
@@ -81,7 +85,7 @@ class StoreSink {
         return undefined;
       } catch (error) {
         setReady(false);
-        if (error instanceof MonitorFault) throw error;
+        if (error instanceof UserError) throw error;
         if (!(error instanceof FencedError)) return reasonOf(error);
         throw new UserError(
           `another serve writes to ${store.name}: --kube needs a store of its own`,

@@ -150,7 +150,9 @@ export class Follower {
 
   private emitObject(type: 'ADDED' | 'MODIFIED' | 'DELETED', item: object): void {
     const trimmed = trim(this.kind, item);
-    if ('object' in trimmed) this.around.emit({ type, object: trimmed.object });
-    else this.log.warn({ error: trimmed.unreadable }, 'passed over an unreadable object');
+    if ('unreadable' in trimmed)
+      this.log.warn({ error: trimmed.unreadable }, 'passed over an unreadable object');
+    // A bare kind is unreadable too, so the monitor knows that the list lacks an item.
+    this.around.emit({ type, object: 'object' in trimmed ? trimmed.object : { kind: this.kind } });
   }
 }

@@ -92,8 +92,7 @@ export async function listOnce(
   for (const { kind, refusal } of listings) {
     if (refusal) warn(`forbidden to list ${RESOURCES[kind].plural} in the whole cluster`);
   }
-  // The objects' timestamps are by the cluster's clock, which this machine's may not match.
-  const facts = factsOfList(listed, config.cluster, api.answeredAt ?? Date.now());
+  const facts = factsOfList(listed, config.cluster, api.now());
   const records = listed.reduce((sum, { objects }) => sum + objects.length, 0);
   return { facts, records, connection: api.connection };
 }

@@ -154,7 +154,7 @@ function ingest(parts: Part[], origin: Origin): Ingested {
 export function stamp(reading: Reading, origin: Origin, statedAt: number | undefined): Ingested {
   const { source, line, receivedAt } = origin;
   const cluster = reading.cluster ?? origin.cluster;
-  const at = Math.min(statedAt ?? receivedAt ?? 0, receivedAt ?? Number.POSITIVE_INFINITY);
+  const at = statedAt ?? receivedAt ?? 0;
   const envelope: Envelope = { v: FACT_VERSION, cluster, at, source };
   if (line !== undefined) envelope.line = line;
   if (receivedAt !== undefined) {

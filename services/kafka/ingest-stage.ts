@@ -1,7 +1,7 @@
 // Input topics to the facts topic. An input offset is committed once its facts are accepted.
 import type { Config } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
-import type { Fact } from '../../schemas/fact.js';
+import { EVERY_CLUSTER, type Fact, type UnreadableMark } from '../../schemas/fact.js';
 import { ingestRecord } from '../ingest/record.js';
 import { type JobContext, repeat, retry, runTogether } from '../program/jobs.js';
 import {
@@ -16,7 +16,7 @@ import {
 } from './broker.js';
 import { type DeadLetter, sendDeadLetters } from './dead-letters.js';
 import { gapIn, Progress } from './progress.js';
-import { MAX_MESSAGE_BYTES, sendAll } from './send.js';
+import { MAX_MESSAGE_BYTES, sendAll, sizeOf } from './send.js';
 
 /** What ingest tells the rest of the pipeline. It is plain data, since it crosses threads. */
 export type IngestReport =
@@ -46,6 +46,17 @@ export const MAX_BACKLOG_FACTS = 20_000;
 /** A monitor that says no more has lost its partition or its store, and is not waited for. */
 export const MAX_BACKLOG_WAIT_MS = 2 * SECOND_MS;
 const BACKLOG_POLL_MS = 20;
+
+const TOO_LARGE = `it makes a fact of more than ${MAX_MESSAGE_BYTES} bytes`;
+
+const toMessage = (fact: Fact): Message => ({ key: fact.cluster, value: JSON.stringify(fact) });
+
+/** Tells the monitor that a fact is missing, since it may have been an item of a list. */
+function leftOut(fact: Fact): UnreadableMark {
+  const { v, cluster, at, source, line, receivedAt } = fact;
+  const of = 'name' in fact ? fact.kind : 'Event';
+  return { kind: 'Unreadable', v, cluster, at, source, line, receivedAt, of, reason: TOO_LARGE };
+}
 
 export class IngestStage implements Ingest {
   private report: (report: IngestReport) => void = () => undefined;
@@ -108,7 +119,7 @@ export class IngestStage implements Ingest {
     const { topic, low, high, committed = low } = partition;
     if (committed >= low && committed <= high) return committed;
     const source = sourceOf(partition);
-    await this.broadcast([gapIn(source, clock.now())]);
+    await this.send([toMessage(gapIn(source, clock.now()))]);
     if (committed > high) {
       log.error(
         { source, committed, end: high },
@@ -143,27 +154,27 @@ export class IngestStage implements Ingest {
     let recognised = 0;
     for (const record of batch.records) {
       if (record.value === null) continue;
-      const { facts, unreadable, advice } = ingestRecord(record.value, {
+      const ingested = ingestRecord(record.value, {
         source,
         line: record.offset,
         cluster: config.cluster,
         recordedAt: record.timestamp,
         receivedAt: clock.now(),
       });
-      if (advice !== undefined) this.advise(topic, advice);
-      let reason = unreadable;
-      for (const fact of facts) {
-        const value = JSON.stringify(fact);
+      if (ingested.advice !== undefined) this.advise(topic, ingested.advice);
+      let reason = ingested.unreadable;
+      for (const fact of ingested.facts) {
+        const message = toMessage(fact.kind === 'Heartbeat' ? { ...fact, input: source } : fact);
         // A fact that the broker refused for its size would block its partition for good.
-        if (Buffer.byteLength(value) <= MAX_MESSAGE_BYTES)
-          messages.push({ key: fact.cluster, value });
-        else reason = `it makes a fact of more than ${MAX_MESSAGE_BYTES} bytes`;
+        const isTooLarge = sizeOf(message) > MAX_MESSAGE_BYTES;
+        if (isTooLarge) reason = TOO_LARGE;
+        messages.push(isTooLarge ? toMessage(leftOut(fact)) : message);
       }
       if (reason === undefined) recognised++;
       else letters.push({ topic, partition, record, reason });
     }
     await sendDeadLetters(broker, config.kafka.deadLetterTopic, letters);
-    await sendAll(broker, config.kafka.factsTopic, messages);
+    await this.send(messages);
     if (progress.positions.has(source)) progress.positions.set(source, nextOffset);
     this.report({ type: 'recognised', records: recognised });
     for (const { record, reason } of letters)
@@ -190,21 +201,21 @@ export class IngestStage implements Ingest {
       if (position !== undefined)
         this.report({ type: 'lag', topic, partition, records: Math.max(0, high - position) });
     }
-    await this.broadcast(progress.observe(at, ends));
+    await this.send(progress.observe(at, ends).map(toMessage));
     this.unansweredMs = 0;
     this.report({ type: 'health', part: 'brokers', isUp: true });
   }
 
-  /** Sends facts that hold for every cluster to every partition of the facts topic. */
-  private async broadcast(facts: Fact[]): Promise<void> {
+  /** A fact that holds for every cluster goes to every partition of the facts topic. */
+  private async send(messages: Message[]): Promise<void> {
     const { broker, config } = this.context;
     const { factsTopic } = config.kafka;
-    const partitions = await broker.offsets(factsTopic);
-    const messages = facts.flatMap((fact) => {
-      const value = JSON.stringify(fact);
-      return partitions.map(({ partition }) => ({ partition, key: fact.cluster, value }));
-    });
-    await sendAll(broker, factsTopic, messages);
+    const isForAll = ({ key }: Message): boolean => key === EVERY_CLUSTER;
+    const partitions = messages.some(isForAll) ? await broker.offsets(factsTopic) : [];
+    const copies = messages.flatMap((message) =>
+      isForAll(message) ? partitions.map(({ partition }) => ({ ...message, partition })) : message,
+    );
+    await sendAll(broker, factsTopic, copies);
   }
 
   /** A consumer stays joined for minutes to a broker that keeps its connections and hangs. */

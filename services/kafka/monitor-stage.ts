@@ -1,6 +1,7 @@
 // The facts topic to the store. The store alone says where to resume: the group commits nothing,
 // so it can never be ahead of it.
 import { SECOND_MS } from '../../schemas/duration.js';
+import { EVERY_SOURCE } from '../../schemas/fact.js';
 import { PartitionMonitor } from '../pipeline/partition-monitor.js';
 import type { Service } from '../pipeline/service.js';
 import { repeat, retry, runTogether } from '../program/jobs.js';
@@ -167,7 +168,9 @@ export class MonitorStage {
     const from = await monitor.nextOffset();
     if (from >= to) return;
     const source = sourceOf({ topic: this.topic, partition });
-    await monitor.append([{ offset: to - 1, body: JSON.stringify(gapIn(source, clock.now())) }]);
+    await monitor.append([
+      { offset: to - 1, body: JSON.stringify(gapIn(EVERY_SOURCE, clock.now())) },
+    ]);
     if (from === 0) {
       log.warn({ source, from, to }, 'the store is new, and the oldest facts have expired');
       return;

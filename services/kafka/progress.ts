@@ -14,6 +14,18 @@ const MAX_TARGETS = 120;
 /** The ends are read every second, so a longer interval was an outage or a jump of the clock. */
 const MAX_INTERVAL_MS = 15 * SECOND_MS;
 
+/** Gives a mark its `since`. */
+export class UnbrokenRun {
+  private since = 0;
+  private lastAt = Number.NEGATIVE_INFINITY;
+
+  extendTo(at: number): number {
+    if (at < this.lastAt || at - this.lastAt > MAX_INTERVAL_MS) this.since = at;
+    this.lastAt = at;
+    return this.since;
+  }
+}
+
 /** Tells every cluster that records of the partition `source` are lost. */
 export function gapIn(source: string, at: number): Gap {
   return { v: FACT_VERSION, kind: 'Gap', cluster: EVERY_CLUSTER, source, at, receivedAt: at };
@@ -23,16 +35,14 @@ export function gapIn(source: string, at: number): Gap {
 export class Progress {
   /** The ends that each partition has yet to reach, oldest first. */
   private readonly targets = new Map<string, Target[]>();
-  private observed: { at: number; since: number } | undefined;
+  private readonly run = new UnbrokenRun();
 
   /** Every record before a position is in the facts topic. */
   constructor(readonly positions: Positions) {}
 
   /** Notes the ends of every input partition, read after wall time `at`. Returns the marks due. */
   observe(at: number, ends: PartitionOffsets[]): CaughtUp[] {
-    const last = this.observed;
-    const since = last && at >= last.at && at - last.at <= MAX_INTERVAL_MS ? last.since : at;
-    this.observed = { at, since };
+    const since = this.run.extendTo(at);
     const inputs = ends.map(sourceOf).sort();
     const marks = new Map<number, CaughtUp>();
     for (const end of ends) {

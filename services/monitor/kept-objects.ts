@@ -159,5 +159,6 @@ export function keptObject<Kind extends CachedObject>(fact: Kind): Kind {
   // Few objects have these, so the others keep no room for them.
   if (fact.inferred) kept.inferred = true;
   if (fact.uncertainSince !== undefined) kept.uncertainSince = fact.uncertainSince;
+  if (fact.versionAt !== undefined) kept.versionAt = fact.versionAt;
   return kept;
 }

@@ -1,24 +1,22 @@
 // The clock of a live cluster. Facts wait in an inbox until no source can still deliver an earlier one.
 import TinyQueue from 'tinyqueue';
 import { ALWAYS, NEVER } from '../../machines/evidence.js';
-import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { CaughtUp, Fact } from '../../schemas/fact.js';
-import { raiseSilence, resolveFinding } from './findings.js';
+import { Heartbeats } from './heartbeats.js';
 import type { InboxRecord, SourceRecord } from './records.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
+import { continuesMarks, dated, isClockAhead, noteMark } from './wall-time.js';
 
 /** Past this many waiting facts the oldest are taken in early, without moving the clock. */
 const MAX_INBOX = 100_000;
 
-/** A collector beats every 10 s while it is in step, so a longer gap means that it was not. */
-const MAX_HEARTBEAT_GAP_MS = 25 * SECOND_MS;
-
-/** A collector that has sent records for this long, but no heartbeat, is never going to be in step. */
-const MAX_FIRST_LIST_MS = 10 * MINUTE_MS;
+const isBeating = ({ heartbeat, silence }: SourceRecord): boolean =>
+  heartbeat !== undefined && silence === undefined;
 
 export class LiveClock {
   private readonly inbox: TinyQueue<InboxRecord>;
+  private readonly heartbeats: Heartbeats;
 
   constructor(
     private readonly state: ClusterState,
@@ -27,67 +25,59 @@ export class LiveClock {
     const order = (a: InboxRecord, b: InboxRecord): number =>
       a.fact.at - b.fact.at || a.sequence - b.sequence;
     this.inbox = new TinyQueue([...state.tables.inbox.values()], order);
+    this.heartbeats = new Heartbeats(state, sources);
   }
 
   receive(received: Fact, receivedAt: number, offset: number | undefined): void {
     const { state } = this;
-    if (received.kind === 'CaughtUp') {
-      this.caughtUp(received);
-      return;
-    }
-    const fact = received.at > receivedAt ? { ...received, at: receivedAt } : received;
     state.meta.firstReceivedAt ??= receivedAt;
-    const source = state.tables.sources.put(this.sources.named(fact.source));
-    const { lateness } = state.config.time;
-    if (fact.kind === 'Heartbeat') this.beat(source, fact.at, receivedAt);
-    else if (fact.kind === 'List' && fact.phase === 'start')
-      source.heartbeat ??= { at: 0, receivedAt, listedAt: receivedAt };
-    else if (!source.heartbeat) {
-      source.deliveredUntil = Math.max(
-        source.deliveredUntil ?? 0,
-        Math.min(fact.at, receivedAt - lateness),
-      );
-      if (fact.at < receivedAt - lateness) source.backlogAt = receivedAt;
-    }
-    // A first list can take longer than a silence, and sends no heartbeat.
-    if (
-      source.heartbeat &&
-      receivedAt - (source.heartbeat.listedAt ?? NEVER) <= MAX_FIRST_LIST_MS
-    ) {
-      source.heartbeat.receivedAt = receivedAt;
-    }
+    const source = state.tables.sources.put(this.sources.named(received.source));
+    const fact = dated(state, source, received, receivedAt);
+    this.heartbeats.hear(source, fact, received.at, receivedAt);
+    if (!source.heartbeat) this.noteDelivery(source, fact.at, receivedAt);
     this.inbox.push(state.tables.inbox.put({ sequence: state.newId(), fact, offset }));
   }
 
-  private beat(source: SourceRecord, at: number, receivedAt: number): void {
-    const previousAt = source.heartbeat?.at ?? at;
-    // A redelivered heartbeat is no sign of life.
-    if (at < previousAt || (source.heartbeat && at === previousAt)) return;
-    if (at - previousAt > MAX_HEARTBEAT_GAP_MS) this.sources.loseTouch(source, previousAt);
-    source.heartbeat = { at, receivedAt };
-    source.deliveredUntil = at;
-    if (source.silence === undefined) return;
-    resolveFinding(this.state, source.silence, 'recovered', at);
-    source.silence = undefined;
-  }
-
-  private caughtUp(mark: CaughtUp): void {
+  /** Takes in a mark, and says whether it shows that the clock has run into the future. */
+  mark(mark: CaughtUp): boolean {
     const { state } = this;
+    const { receivedAt = mark.at } = mark;
+    let isAhead = false;
     state.meta.inputs = mark.inputs;
     for (const name of mark.caughtUp) {
-      const source = state.tables.sources.put(this.sources.named(name));
-      source.caughtUpAt = Math.max(source.caughtUpAt ?? 0, mark.at);
+      const input = state.tables.sources.put(this.sources.named(name));
+      if (!continuesMarks(input, mark)) {
+        // If the brokers were away, every sender has a backlog that it has yet to send.
+        input.backlogAt = receivedAt;
+        this.heartbeats.noteBreak(name, receivedAt);
+      }
+      noteMark(state, input, mark);
+      isAhead ||= isClockAhead(state, input, mark);
     }
-    const readUntil = this.everyInputReadUntil();
-    for (const source of state.tables.sources.values()) {
-      const { heartbeat } = source;
-      if (!heartbeat || source.silence !== undefined) continue;
-      if (readUntil - heartbeat.receivedAt <= state.config.time.silence) continue;
-      const lastAt = heartbeat.at || heartbeat.receivedAt;
-      source.silence = raiseSilence(state, source.name, lastAt);
-      source.listing = undefined;
-      this.sources.loseTouch(source, heartbeat.at);
-    }
+    this.heartbeats.findSilences();
+    return isAhead;
+  }
+
+  /** The clock waits for a source that sends old records, but not for long if it holds others up. */
+  private noteDelivery(source: SourceRecord, at: number, receivedAt: number): void {
+    const { newestAt = at } = this.state.meta;
+    const { lateness, silence } = this.state.config.time;
+    const timelyFrom = receivedAt - lateness;
+    source.deliveredUntil = Math.max(source.deliveredUntil ?? 0, Math.min(at, timelyFrom));
+    if (at >= timelyFrom) return;
+    const { late } = source;
+    const run = late && Math.abs(receivedAt - late.lastAt) <= silence ? late : undefined;
+    const { since = receivedAt, reachedAt = NEVER } = run ?? {};
+    const holdsOthersUp = newestAt > receivedAt - silence && at < newestAt - silence;
+    const isOverdue = receivedAt - since > silence && (holdsOthersUp || at <= reachedAt);
+    source.late = { since, lastAt: receivedAt, reachedAt: Math.max(reachedAt, at), isOverdue };
+    if (!isOverdue) source.backlogAt = receivedAt;
+  }
+
+  /** Timers wait for the rest of a backlog, unless it is overdue and a collector shows the present. */
+  awaitsBacklogOf(name: string): boolean {
+    const { sources } = this.state.tables;
+    return !sources.get(name)?.late?.isOverdue || ![...sources.values()].some(isBeating);
   }
 
   private everyInputReadUntil(): number {

@@ -12,6 +12,7 @@ import { applyReport } from './reports.js';
 import { Sources } from './sources.js';
 import { ClusterState, type FindingChange } from './state.js';
 import { Views } from './views.js';
+import { rewind } from './wall-time.js';
 
 /**
  * The volumes of one cluster. Pure: the same facts in the same order give the same findings.
@@ -46,7 +47,8 @@ export class Monitor {
     if (fact.kind === 'Gap') this.takeInGap(fact);
     else if (fact.receivedAt === undefined) this.takeIn(fact, fact.at, offset);
     else {
-      this.liveClock.receive(fact, fact.receivedAt, offset);
+      if (fact.kind !== 'CaughtUp') this.liveClock.receive(fact, fact.receivedAt, offset);
+      else if (this.liveClock.mark(fact)) this.rewindTo(fact.receivedAt);
       const until = Math.max(this.liveClock.watermark, state.meta.clock);
       for (let due = this.liveClock.take(until); due; due = this.liveClock.take(until)) {
         this.takeIn(due.fact, Math.min(due.fact.at, until), due.offset);
@@ -82,9 +84,19 @@ export class Monitor {
   /** What waits for the clock came before the gap, and must not pass for news from after it. */
   private takeInGap(gap: Gap): void {
     if (this.sources.hitBy(gap).length === 0) return;
+    this.emptyInbox();
+    this.sources.gap(gap);
+  }
+
+  private rewindTo(now: number): void {
+    this.emptyInbox();
+    rewind(this.state, now);
+    for (const source of this.state.tables.sources.values()) this.sources.changed(source);
+  }
+
+  private emptyInbox(): void {
     for (let due = this.liveClock.take(ALWAYS); due; due = this.liveClock.take(ALWAYS))
       this.takeIn(due.fact, this.state.meta.clock, due.offset);
-    this.sources.gap(gap);
   }
 
   private takeIn(fact: Fact, clock: number, offset: number | undefined): void {
@@ -92,7 +104,8 @@ export class Monitor {
     sources.leadUpTo(fact);
     this.advanceTo(clock);
     state.offset = offset;
-    if (fact.at < state.now - state.config.time.settle) state.meta.lateAt = state.now;
+    const isLate = fact.at < state.now - state.config.time.settle;
+    if (isLate && this.liveClock.awaitsBacklogOf(fact.source)) state.meta.lateAt = state.now;
     if (fact.kind === 'Heartbeat') sources.heartbeat(fact);
     else if (fact.kind === 'List') sources.list(fact);
     else if (fact.kind === 'SourceEnd') sources.end(fact);

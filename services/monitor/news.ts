@@ -68,17 +68,22 @@ export function noteItem(state: ClusterState, fact: ObjectFact, known?: CachedOb
 export function isNews(
   state: ClusterState,
   fact: ObjectFact,
-  known: ObjectFact | undefined,
+  known: CachedObject | undefined,
 ): boolean {
   noteItem(state, fact, known);
   if (!replaces(state, fact, known)) return false;
   if (!known || !saysTheSame(fact, known)) return true;
   const source = state.tables.sources.get(fact.source);
+  const isRepeat = fact.version === known.version;
   const isListed =
     isListing(state, fact) ||
     outranks(openListOf(state, fact), fact, known) ||
-    // Only a list repeats a version, even if its start was lost.
-    (source?.listed !== undefined && fact.version === known.version && !fact.deleted);
+    // Only a list repeats a version at a later time, even if its start was lost.
+    (source?.listed !== undefined &&
+      isRepeat &&
+      !fact.deleted &&
+      fact.at > (known.versionAt ?? NEVER));
+  if (!isRepeat && source?.listed) known.versionAt = fact.at;
   known.version = fact.version;
   if (fact.via === 'watch' && !isListed) return false;
   known.at = fact.at;

@@ -80,6 +80,8 @@ export type CachedObject = ObjectFact & {
   inferred?: true;
   /** A change after then may have been lost. */
   uncertainSince?: number;
+  /** When its version was first seen, if that version changed nothing that is read. */
+  versionAt?: number;
 };
 
 /** A list that has started and not ended, or several that overlap. */
@@ -120,8 +122,8 @@ export interface SourceRecord {
   /** The kinds that its last heartbeat said it may not list and watch. */
   forbidden?: ObjectKind[];
   lists?: Partial<Record<ObjectKind, ListRecord>>;
-  /** Live: the input partition that a collector's heartbeats come on. */
-  input?: string;
+  /** Live: the input partition that a collector's heartbeats come on, or null if several. */
+  input?: string | null;
   /** Live: the wall time at which some of its records were found to be lost, until it lists again. */
   gapAt?: number;
   /** The newest mark or item of a list that was under way. */
@@ -132,12 +134,20 @@ export interface SourceRecord {
   heardUntil?: number;
   /** Live: its facts show that it has delivered everything up to then. */
   deliveredUntil?: number;
-  /** Live: the wall time at which it last delivered a fact that was already old. */
+  /** Live: the wall time at which it last delivered an old fact that the clock waits for. */
   backlogAt?: number;
+  /** Live: when its run of old facts was received, their newest time, and whether the clock has stopped waiting. */
+  late?: { since: number; lastAt: number; reachedAt: number; isOverdue: boolean };
   /** Live: the wall time at which ingest had last read it to its end. */
   caughtUpAt?: number;
+  /** Live: its unbroken run of marks, by ingest's clock, and the cluster's `newestAt` at the last. */
+  marks?: { since?: number; firstAt: number; lastAt: number; newestAt?: number };
   /** Before the first one, `at` is 0 and `listedAt` is when its first list was received. */
-  heartbeat?: { at: number; receivedAt: number; listedAt?: number };
+  heartbeat?: { at: number; receivedAt: number; listedAt?: number; aheadMs?: number };
+  /** Live: its heartbeats have been this far behind since a wall time. */
+  behind?: { byMs: number; since: number };
+  /** Live: what is added to its times, because its clock was put back. */
+  correctionMs?: number;
   /** The id of its open `source-silent` finding. */
   silence?: string;
 }
@@ -154,6 +164,8 @@ export interface FindingRecord {
   finding: Finding;
   /** How many chart instances hold it open. */
   holders: number;
+  /** Since when the fault that it describes has no longer shown. A grace period is not counted. */
+  recoveringSince?: number;
 }
 
 /** A live fact that waits for the clock. */
@@ -181,4 +193,6 @@ export interface ClusterRecord {
   /** Live: when its first fact was received, and the input partitions that could hold more. */
   firstReceivedAt?: number;
   inputs?: string[];
+  /** Live: the newest time that a record has shown. */
+  newestAt?: number;
 }

@@ -11,6 +11,7 @@ import type {
   ObjectKind,
   UnreadableMark,
 } from '../../schemas/fact.js';
+import { EVERY_SOURCE } from '../../schemas/fact.js';
 import { inputOf } from './not-judged.js';
 import { applyObject } from './objects.js';
 import type { NamespaceRecord, SourceRecord } from './records.js';
@@ -57,7 +58,7 @@ const haveListsStopped = ({ listActiveAt = NEVER }: SourceRecord, now: number): 
 
 /** A named collector may be on any input partition, unless its heartbeats say which. */
 function isFedBy({ name, input }: SourceRecord, origin: string): boolean {
-  if (name === origin) return true;
+  if (name === origin || origin === EVERY_SOURCE) return true;
   return (
     name.startsWith(COLLECTOR) && !origin.startsWith(COLLECTOR) && (input ?? origin) === origin
   );

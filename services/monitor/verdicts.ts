@@ -27,11 +27,6 @@ interface Entry {
 
 const ONE_PER_POD: VolumeRule[] = ['schedule-blocked', 'teardown-stalled', 'phantom-mount-failure'];
 
-interface OpenFinding extends FindingRecord {
-  /** Since when the fault that it describes has no longer shown. A grace period is not counted. */
-  recoveringSince?: number;
-}
-
 /** The fault that a finding names has given way to a state that any healthy volume goes through. */
 function seemsToRecover(known: Finding, next: Description): boolean {
   const holder = next.heldBy?.node;
@@ -154,7 +149,7 @@ export class Verdicts {
    * A recovery takes some steps, and none of them explains the finding. So it keeps its words for
    * as long as those steps would get by themselves. The end of an input is told as it stands.
    */
-  private keepsWords(open: OpenFinding, next: Description, { record, volume }: Subject): boolean {
+  private keepsWords(open: FindingRecord, next: Description, { record, volume }: Subject): boolean {
     const { now, reviewAt } = this;
     if (this.isEnd || !seemsToRecover(open.finding, next)) return false;
     const timeoutsMs: Partial<Record<Rule, number>> = volume.timeoutsMs;

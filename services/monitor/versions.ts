@@ -30,7 +30,11 @@ export function supersedes(next: ObjectFact, known: ObjectFact | undefined): boo
 }
 
 const isProvenance = (field: string): boolean =>
-  field === 'at' || field === 'line' || field === 'version' || field === 'receivedAt';
+  field === 'at' ||
+  field === 'line' ||
+  field === 'version' ||
+  field === 'receivedAt' ||
+  field === 'versionAt';
 
 /** Most updates of an object touch no field that is read. */
 export const saysTheSame = (next: ObjectFact, known: ObjectFact): boolean =>

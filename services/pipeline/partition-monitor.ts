@@ -11,8 +11,6 @@ import { decodeEntry, isProgressMark, type LoggedFact, storedFacts } from './fac
 import { rebuildHistory } from './rebuild-history.js';
 import { type Fault, type JudgingOptions, WorkingState } from './working-state.js';
 
-export { MonitorFault };
-
 export interface MonitorOptions extends JudgingOptions {
   store: Store;
   onUnreadable(offset: number, reason: string): void;

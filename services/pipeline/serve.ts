@@ -1,6 +1,7 @@
 import type { Config } from '../../schemas/config.js';
 import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
 import { createApi, listen, reachableAt } from '../http/api.js';
+import { readStatus } from '../http/routes.js';
 import type { TimeFlags } from '../ingest/calendar.js';
 import { Metrics } from '../metrics/metrics.js';
 import { systemClock } from '../program/clock.js';
@@ -9,7 +10,7 @@ import { createLog } from '../program/log.js';
 import { Progress } from '../program/progress.js';
 import { formatReport } from '../program/report.js';
 import { abortOnStopSignal, exitOnStopSignal } from '../program/stop-signals.js';
-import { createUnreadableWarner } from '../program/terminal.js';
+import { createUnreadableWarner, printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { openStore } from '../store/open.js';
 import { keepPruned } from '../store/retention.js';
@@ -60,6 +61,10 @@ async function openInput(input: ServeInput, service: Service): Promise<Job> {
     .finally(progress.clear)
     .finally(finish);
   process.stdout.write(`${formatReport(await service.store.findings())}\n`);
+  for (const { blindSpots = [] } of (await readStatus(service)).clusters) {
+    for (const { rules, message } of blindSpots)
+      process.stdout.write(`${printable(`Not judged: ${rules.join(', ')}. ${message}`)}\n`);
+  }
   service.setReady(true);
   return aborted;
 }

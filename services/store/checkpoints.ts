@@ -32,8 +32,9 @@ export function takeCheckpoint(
       .orderBy('log_offset', 'desc')
       .limit(1)
       .executeTakeFirst();
-    if (newest && (newest.log_offset === place.log_offset || nowMs - newest.taken_at_ms < everyMs))
-      return;
+    // One that a wrong clock dated far ahead must not put off all others.
+    const isRecent = newest && Math.abs(nowMs - newest.taken_at_ms) < everyMs;
+    if (isRecent || newest?.log_offset === place.log_offset) return;
 
     const offset = sql.lit(place.log_offset).as('log_offset');
     await db

@@ -34,7 +34,12 @@ describe('time', () => {
     ["then Kafka's", podRecord(created), { recordedAt: at(5) }, 5],
     ["then the object's", podRecord(created), { recordedAt: -1 }, 1],
     ['a deletion is when it was asked for', podRecord(stopping), {}, 20],
-    ['never the future', podRecord({}, { observedAt: iso(99) }), { receivedAt: at(8) }, 8],
+    [
+      'even in the future, which the monitor judges',
+      podRecord({}, { observedAt: iso(99) }),
+      { receivedAt: at(8) },
+      99,
+    ],
   ])('%s', (_, record, times, seconds) => {
     const expected = { at: at(seconds) };
     expect(ingestValue(record, { ...origin, ...times })).toMatchObject({

@@ -1,85 +1,8 @@
 // The design's rules on time, for inputs that do not end.
 import { describe, expect, test } from '@jest/globals';
 import { STALL_RULES } from '../../schemas/rules.js';
-import { ingestValue } from '../../services/ingest/record.js';
-import { factsOf, findingsOf, newest, RECORDINGS, recording, StoredFleet } from './support.js';
-
-const SECOND = 1000;
-const MINUTE = 60 * SECOND;
-const HOUR = 60 * MINUTE;
-const INPUTS = ['in/0', 'in/1'];
-const KINDS = [
-  'Pod',
-  'PersistentVolumeClaim',
-  'PersistentVolume',
-  'Node',
-  'VolumeAttachment',
-  'StorageClass',
-  'CSIDriver',
-  'Event',
-];
-
-const timeOf = (record) => Date.parse(record.observedAt);
-const gist = (findings) => findings.map(({ rule, status }) => `${rule} ${status}`).sort();
-
-/** A monitor behind two input partitions, with a wall clock that the test moves. */
-class Live {
-  fleet = new StoredFleet();
-  changes = [];
-  lagging = [];
-  beating = false;
-
-  constructor(wallAt) {
-    this.wallAt = Math.floor(wallAt / SECOND) * SECOND;
-  }
-
-  get findings() {
-    return newest(this.changes);
-  }
-
-  send(record, source = 'in/0') {
-    const origin = { source, cluster: 'default', receivedAt: this.wallAt, recordedAt: this.wallAt };
-    for (const fact of ingestValue(record, origin).facts)
-      this.changes.push(...this.fleet.apply(fact));
-  }
-
-  collect(record) {
-    this.send({ ...record, collector: 'main', observedAt: new Date(this.wallAt).toISOString() });
-  }
-
-  /** Lists the objects as they stand after these records. */
-  list(records) {
-    const objects = new Map(records.map((record) => [record.object.metadata.uid, record]));
-    for (const kind of KINDS) this.collect({ type: 'LIST_START', kind });
-    for (const kind of KINDS) {
-      for (const { type, object } of objects.values()) {
-        if (type !== 'DELETED' && object.kind === kind) this.collect({ type: 'ADDED', object });
-      }
-      this.collect({ type: 'LIST_END', kind });
-      this.wallAt += 3 * SECOND;
-    }
-    this.beating = true;
-  }
-
-  wait(durationMs, stepMs = 5 * SECOND) {
-    for (const endAt = this.wallAt + durationMs; this.wallAt < endAt; ) {
-      this.wallAt = Math.min(endAt, this.wallAt + stepMs);
-      if (this.beating) this.collect({ type: 'HEARTBEAT' });
-      const { wallAt: at } = this;
-      const caughtUp = INPUTS.filter((input) => !this.lagging.includes(input));
-      const mark = { v: 1, kind: 'CaughtUp', cluster: '*', source: 'ingest', at, receivedAt: at };
-      this.changes.push(...this.fleet.apply({ ...mark, inputs: INPUTS, caughtUp }));
-    }
-  }
-
-  /** Sends each record when it happened. */
-  follow(records, send = (record) => this.send(record)) {
-    for (const record of records) {
-      this.wait(timeOf(record) - this.wallAt);
-      send(record);
-    }
-  }
-}
+import { gist, HOUR, INPUTS, Live, MINUTE, SECOND, timeOf } from './live-input.js';
+import { factsOf, findingsOf, RECORDINGS, recording } from './support.js';
 
 const startOf = (records) => new Live(timeOf(records[0]));
 const upTo = (records, isLast) => records.slice(0, records.findIndex(isLast) + 1);

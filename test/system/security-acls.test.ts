@@ -137,9 +137,7 @@ test('collect works with the documented rights', async () => {
 function denialOf([resource, operation]: Right, deployment: Deployment) {
   const [name] = namesOf(resource, deployment);
   if (operation === 'Write') return [`cannot write to ${name}: Not authorized`];
-  if (resource.includes('GROUP')) return [name, 'Not authorized to access group'];
-  const consumer = `${deployment.group}.${resource === 'Facts topic' ? 'monitor' : 'ingest'}`;
-  return [consumer, 'Not authorized to access topics'];
+  return [name, `Not authorized to access ${resource.includes('GROUP') ? 'group' : 'topics'}`];
 }
 
 test.each(SERVE)('%s without %s: serve ends, and names it', async (...right) => {

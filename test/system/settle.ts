@@ -14,13 +14,11 @@ interface Pipeline {
 }
 
 export const factsOn = (broker: Broker, factsTopic: string) =>
-  broker
-    .consume(factsTopic)
-    .map(({ partition, offset, value }) => ({
-      partition,
-      offset,
-      fact: JSON.parse(value) as Fact,
-    }));
+  broker.consume(factsTopic).map(({ partition, offset, value }) => ({
+    partition,
+    offset,
+    fact: JSON.parse(value) as Fact,
+  }));
 
 /** The offset by which every input had been marked as read past `at`. */
 function offsetMarkedPast(entries: ReturnType<typeof factsOn>, at: number) {

@@ -21,6 +21,7 @@ const DEBIAN_PACKAGES = {
   java: 'default-jdk-headless',
   chromium: 'chromium',
   openssl: 'openssl',
+  journalctl: 'systemd',
 };
 
 /** A conda-forge environment with the Kubernetes programs. VOLSTATE_TEST_CONDA moves it. */

@@ -119,7 +119,8 @@ export class KafkajsBroker implements Broker {
       const ending = await member.run(signal);
       if (!ending) return;
       if ('thrown' in ending) throw ending.thrown;
-      const error = explain(`the consumer ${groupId} stopped`, ending.crash);
+      const topics = subscriber.topics.join(', ');
+      const error = explain(`the consumer ${groupId} of ${topics} stopped`, ending.crash);
       if (error instanceof UserError) throw error;
       subscriber.dropOut();
       log.warn({ groupId, error: error.message }, 'could not read; will join the group again');

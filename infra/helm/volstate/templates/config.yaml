@@ -1,6 +1,7 @@
 {{- $config := .Values.config }}
 {{- $secrets := dict
   "kafka.sasl.password" (dig "kafka" "sasl" "password" "" $config)
+  "kafka.sasl.oauth.clientSecret" (dig "kafka" "sasl" "oauth" "clientSecret" "" $config)
   "http.token" (dig "http" "token" "" $config)
   "store.url" (dig "store" "url" "" $config)
   "alertmanager.token" (dig "alertmanager" "token" "" $config)

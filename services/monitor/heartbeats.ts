@@ -1,0 +1,85 @@
+// Whether each live collector is heard, and `source-silent` for one that is not.
+import { NEVER } from '../../machines/evidence.js';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import type { Fact, Heartbeat } from '../../schemas/fact.js';
+import { raiseSilence, resolveFinding } from './findings.js';
+import type { SourceRecord } from './records.js';
+import type { Sources } from './sources.js';
+import type { ClusterState } from './state.js';
+
+/** A collector beats every 10 s while it is in step, so a longer gap means that it was not. */
+const MAX_HEARTBEAT_GAP_MS = 25 * SECOND_MS;
+
+/** A collector that has sent records for this long, but no heartbeat, is never going to be in step. */
+const MAX_FIRST_LIST_MS = 10 * MINUTE_MS;
+
+export class Heartbeats {
+  constructor(
+    private readonly state: ClusterState,
+    private readonly sources: Sources,
+  ) {}
+
+  /** Takes in any fact of any source. `statedAt` is its time by the source's own clock. */
+  hear(source: SourceRecord, fact: Fact, statedAt: number, receivedAt: number): void {
+    if (this.showsPastSilence(source, fact.at, statedAt)) this.raiseSilence(source);
+    if (fact.kind === 'Heartbeat') this.beat(source, fact, statedAt, receivedAt);
+    else if (fact.kind === 'List' && fact.phase === 'start')
+      source.heartbeat ??= { at: 0, receivedAt, listedAt: receivedAt };
+    // A first list can take longer than a silence, and sends no heartbeat.
+    const { heartbeat } = source;
+    if (heartbeat && receivedAt - (heartbeat.listedAt ?? NEVER) <= MAX_FIRST_LIST_MS)
+      heartbeat.receivedAt = receivedAt;
+  }
+
+  /** Nobody may have been able to write to the input, so its collectors get a full silence anew. */
+  noteBreak(input: string, at: number): void {
+    for (const source of this.state.tables.sources.values()) {
+      if (!source.heartbeat || (source.input ?? input) !== input) continue;
+      source.heartbeat.receivedAt = at;
+      this.state.tables.sources.noteChange(source);
+    }
+  }
+
+  /** Raises a finding for each collector whose input has been read for a silence past its last heartbeat. */
+  findSilences(): void {
+    const { meta, tables, config } = this.state;
+    for (const source of tables.sources.values()) {
+      if (!source.heartbeat) continue;
+      const inputs =
+        source.input && meta.inputs?.includes(source.input) ? [source.input] : meta.inputs;
+      const marked = inputs?.map((name) => tables.sources.get(name)?.marks?.lastAt ?? NEVER) ?? [];
+      const readUntil = marked.length > 0 ? Math.min(...marked) : NEVER;
+      if (readUntil - source.heartbeat.receivedAt > config.time.silence) this.raiseSilence(source);
+    }
+  }
+
+  /** No mark tells of a silence within a backlog, but the records of one partition do. */
+  private showsPastSilence(source: SourceRecord, at: number, statedAt: number): boolean {
+    const { heartbeat, input, gapAt } = source;
+    if (!heartbeat?.at || !input || gapAt !== undefined) return false;
+    const gapMs = Math.min(at - heartbeat.at, statedAt - heartbeat.at - (heartbeat.aheadMs ?? 0));
+    return gapMs > this.state.config.time.silence;
+  }
+
+  private raiseSilence(source: SourceRecord): void {
+    const { heartbeat } = source;
+    if (!heartbeat || source.silence !== undefined) return;
+    source.silence = raiseSilence(this.state, source.name, heartbeat.at || heartbeat.receivedAt);
+    source.listing = undefined;
+    this.sources.loseTouch(source, heartbeat.at);
+  }
+
+  private beat(source: SourceRecord, beat: Heartbeat, statedAt: number, receivedAt: number): void {
+    const { at, input = source.input } = beat;
+    const previousAt = source.heartbeat?.at ?? at;
+    // A redelivered heartbeat is no sign of life.
+    if (at < previousAt || (source.heartbeat && at === previousAt)) return;
+    if (at - previousAt > MAX_HEARTBEAT_GAP_MS) this.sources.loseTouch(source, previousAt);
+    source.heartbeat = { at, receivedAt, aheadMs: statedAt - at || undefined };
+    source.deliveredUntil = at;
+    source.input = source.input === undefined || source.input === input ? input : null;
+    if (source.silence === undefined) return;
+    resolveFinding(this.state, source.silence, 'recovered', at);
+    source.silence = undefined;
+  }
+}
