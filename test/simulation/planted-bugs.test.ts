@@ -1,0 +1,58 @@
+// The simulation must be able to fail. Each bug here is one that an undisturbed run does not show.
+import { afterEach, expect, jest, test } from '@jest/globals';
+import { IngestStage } from '../../services/kafka/ingest-stage.js';
+import { RestoredRows } from '../../services/monitor/restored-rows.js';
+import { Store } from '../../services/store/store.js';
+import { simulate, undisturbed } from './run.js';
+
+const SEEDS = Array.from({ length: 30 }, (_, seed) => seed);
+
+afterEach(() => jest.restoreAllMocks());
+
+async function passes(seed: number) {
+  const { actual, expected } = await simulate(seed);
+  return JSON.stringify(actual) === JSON.stringify(expected);
+}
+
+/** Replaces a method with one that is given the original. */
+function plant(owner: object, method: string, bug) {
+  const original = owner[method];
+  jest.spyOn(owner, method).mockImplementation(function (...args) {
+    return bug.call(this, original.bind(this), ...args);
+  });
+}
+
+test.each([
+  [
+    'ingest moves on though the facts were not sent',
+    () => plant(IngestStage.prototype, 'send', (send, messages) => send(messages).catch(() => {})),
+  ],
+  [
+    'a restart forgets the facts that wait for the clock',
+    () =>
+      plant(RestoredRows.prototype, 'add', (add, rows) =>
+        add([...rows].filter(({ table }) => table !== 'inbox')),
+      ),
+  ],
+  [
+    'a finding leaves the outbox before the broker has it',
+    () =>
+      plant(Store.prototype, 'undelivered', async function (undelivered, sink, limit) {
+        const entries = await undelivered(sink, limit);
+        if (limit > 1) await this.markDelivered(entries);
+        return entries;
+      }),
+  ],
+])('a seed catches it if %s', async (_bug, plantBug) => {
+  for (const seed of SEEDS) {
+    await undisturbed(seed);
+    plantBug();
+    const passesWithBug = await passes(seed);
+    jest.restoreAllMocks();
+    if (passesWithBug) continue;
+    console.log(_bug, seed);
+    expect(await passes(seed)).toBe(true);
+    return;
+  }
+  throw new Error('no seed caught it');
+});
