@@ -158,6 +158,21 @@ function keepBrokersAnswer(): void {
   );
 }
 
+/**
+ * When a broker comes or goes, kafkajs starts new fetchers, even if the consumer has stopped
+ * meanwhile. They then loop without ever yielding, which hangs the thread. An error ends them.
+ */
+function endFetchersAfterStop(): void {
+  wrap<{ running: boolean }, [unknown], Promise<unknown>>(
+    prototypeOf('consumer/runner'),
+    'fetch',
+    async function (fetch, nodeId) {
+      if (!this.running) throw new Error('the consumer has stopped');
+      return fetch(nodeId);
+    },
+  );
+}
+
 let isRepaired = false;
 
 /** The repairs hold for the whole thread, and must come before its first request. */
@@ -172,4 +187,5 @@ export function repairKafkajs(): void {
   rejoinWhenOutOfRange();
   acceptLeaderlessPartitions();
   keepBrokersAnswer();
+  endFetchersAfterStop();
 }
