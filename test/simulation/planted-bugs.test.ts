@@ -5,7 +5,7 @@ import { RestoredRows } from '../../services/monitor/restored-rows.js';
 import { Store } from '../../services/store/store.js';
 import { simulate, undisturbed } from './run.js';
 
-const SEEDS = Array.from({ length: 30 }, (_, seed) => seed);
+const SEEDS = Array.from({ length: 60 }, (_, seed) => seed);
 
 afterEach(() => jest.restoreAllMocks());
 
@@ -50,7 +50,6 @@ test.each([
     const passesWithBug = await passes(seed);
     jest.restoreAllMocks();
     if (passesWithBug) continue;
-    console.log(_bug, seed);
     expect(await passes(seed)).toBe(true);
     return;
   }

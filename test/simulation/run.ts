@@ -78,8 +78,9 @@ async function recordsIn(store) {
   const records = new Set<string>();
   for (const partition of (await store.offsets()).keys()) {
     for await (const { body } of store.facts(partition)) {
-      const { source, line } = JSON.parse(body);
-      if (line !== undefined) records.add(`${source}:${line}`);
+      const { kind, source, line } = JSON.parse(body);
+      // The last heartbeats of an idle cluster are not written yet.
+      if (line !== undefined && kind !== 'Heartbeat') records.add(`${source}:${line}`);
     }
   }
   return records;
