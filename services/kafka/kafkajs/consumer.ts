@@ -178,10 +178,12 @@ export class Member {
   private async read(payload: EachBatchPayload): Promise<void> {
     const { positions, assignment, subscriber } = this;
     const { signal: revoked } = assignment;
+    let refusal: unknown;
     const heartbeats = setInterval(() => {
-      // The error is thrown again by the heartbeat after the batch.
       payload.heartbeat().catch((error: unknown) => {
-        if (REBALANCING.test(rootCause(error).type ?? '')) assignment.abort();
+        if (!REBALANCING.test(rootCause(error).type ?? '')) return;
+        refusal = rootCause(error);
+        assignment.abort();
       });
     }, HEARTBEAT_CHECK_MS);
     try {
@@ -196,13 +198,15 @@ export class Member {
         if (position !== nextOffset) {
           if (position !== undefined && !revoked.aborted)
             this.consumer.seek({ topic, partition, offset: String(position) });
-          return;
+          break;
         }
         await payload.heartbeat();
       }
     } finally {
       clearInterval(heartbeats);
     }
+    // Only a join brings a new assignment, and a restarted coordinator may take the next heartbeat.
+    if (refusal) throw refusal;
   }
 
   private async advance(
