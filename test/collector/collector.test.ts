@@ -4,6 +4,7 @@ import { configSchema } from '../../schemas/config.js';
 import { objectKindSchema } from '../../schemas/fact.js';
 import { watchRecordSchema } from '../../schemas/watch-record.js';
 import { Collector, type Limits } from '../../services/collector/collector.js';
+import { ingestRecord } from '../../services/ingest/record.js';
 import { until } from '../pipeline/program.js';
 import { type FakeApiServer, node, startFakeApiServer } from './fake-api-server.js';
 
@@ -250,4 +251,26 @@ test('a list that is throttled once starts no other list again', async () => {
   const { story, told } = await start();
   await told(0, 'LIST_END Pod', 'HEARTBEAT');
   expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(KINDS.length);
+});
+
+test('an item that cannot be read leaves a mark in its list, so that it is not taken as deleted', async () => {
+  api.items.nodes = [{ metadata: { name: 'odd' }, status: { volumesInUse: 7 } }];
+  const { records, when } = await start();
+  await when(() => records.some(({ type }) => type === 'HEARTBEAT'));
+  const item = JSON.stringify(records.find(({ type }) => type === 'ADDED'));
+  const { facts } = ingestRecord(item, { source: 'in/0', cluster: 'other', receivedAt: 1 });
+  expect(facts).toMatchObject([
+    { kind: 'Unreadable', cluster: 'east', source: 'collector/east', of: 'Node' },
+  ]);
+});
+
+test("records are dated by the API server's clock, also when that is put back", async () => {
+  const HOUR_MS = 3_600_000;
+  api.headers.date = new Date(Date.now() + HOUR_MS).toUTCString();
+  const { records, when } = await start();
+  const aheadMs = () => Date.parse(records.at(-1)?.observedAt) - Date.now();
+  await when(() => aheadMs() > HOUR_MS / 2);
+  api.headers = {};
+  await when(() => aheadMs() <= 0);
+  expect(records.at(-1).type).toBe('HEARTBEAT');
 });
