@@ -42,15 +42,21 @@ export class Heartbeats {
 
   /** Raises a finding for each collector whose input has been read for a silence past its last heartbeat. */
   findSilences(): void {
-    const { meta, tables, config } = this.state;
+    const { tables, config } = this.state;
     for (const source of tables.sources.values()) {
-      if (!source.heartbeat) continue;
-      const inputs =
-        source.input && meta.inputs?.includes(source.input) ? [source.input] : meta.inputs;
-      const marked = inputs?.map((name) => tables.sources.get(name)?.marks?.lastAt ?? NEVER) ?? [];
-      const readUntil = marked.length > 0 ? Math.min(...marked) : NEVER;
-      if (readUntil - source.heartbeat.receivedAt > config.time.silence) this.raiseSilence(source);
+      const { heartbeat } = source;
+      if (heartbeat && this.readUntil(source) - heartbeat.receivedAt > config.time.silence)
+        this.raiseSilence(source);
     }
+  }
+
+  /** Up to when the partitions that the collector may write to have been read, by ingest's clock. */
+  private readUntil({ input }: SourceRecord): number {
+    const { inputs = [] } = this.state.meta;
+    const marked = (input && inputs.includes(input) ? [input] : inputs).map(
+      (name) => this.state.tables.sources.get(name)?.marks?.lastAt ?? NEVER,
+    );
+    return marked.length > 0 ? Math.min(...marked) : NEVER;
   }
 
   /** No mark tells of a silence within a backlog, but the records of one partition do. */
@@ -75,9 +81,11 @@ export class Heartbeats {
     // A redelivered heartbeat is no sign of life.
     if (at < previousAt || (source.heartbeat && at === previousAt)) return;
     if (at - previousAt > MAX_HEARTBEAT_GAP_MS) this.sources.loseTouch(source, previousAt);
-    source.heartbeat = { at, receivedAt, aheadMs: statedAt - at || undefined };
     source.deliveredUntil = at;
     source.input = source.input === undefined || source.input === input ? input : null;
+    // It follows the last mark in the log, even if ingest's clock has just been put back.
+    const heardAt = Math.max(receivedAt, this.readUntil(source));
+    source.heartbeat = { at, receivedAt: heardAt, aheadMs: statedAt - at || undefined };
     if (source.silence === undefined) return;
     resolveFinding(this.state, source.silence, 'recovered', at);
     source.silence = undefined;

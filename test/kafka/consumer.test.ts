@@ -98,8 +98,9 @@ test('a batch that waits is told of a rebalance, and kafkajs then hears of it to
     (_batch, revoked) => new Promise((giveUp) => revoked.addEventListener('abort', () => giveUp())),
   );
   const payload = fetched(5, [5]);
-  payload.heartbeat.mockRejectedValue(answer('REBALANCE_IN_PROGRESS'));
-  const reading = expect(eachBatch(payload)).rejects.toThrow('REBALANCE_IN_PROGRESS');
+  // A coordinator that has restarted refuses one heartbeat, and then takes the member back unasked.
+  payload.heartbeat.mockRejectedValueOnce(answer('NOT_COORDINATOR_FOR_GROUP'));
+  const reading = expect(eachBatch(payload)).rejects.toThrow('NOT_COORDINATOR');
   await jest.advanceTimersByTimeAsync(1000);
   await reading;
   expect(payload.commitOffsetsIfNecessary).not.toHaveBeenCalled();

@@ -152,6 +152,17 @@ describe('a collector', () => {
     expect(findingsAfterSilence(true)).toEqual(findingsAfterSilence(false));
   });
 
+  test('is not silent because one heartbeat was read on a clock that had been put back', () => {
+    const { live } = cluster('collector');
+    live.wait(MINUTE);
+    live.wallAt += SECOND;
+    live.errorMs.serve = -HOUR;
+    live.collect({ type: 'HEARTBEAT' });
+    Object.assign(live, { errorMs: { serve: 0, sender: 0 }, beating: false });
+    live.wait(5 * SECOND);
+    expect(live.findings).toEqual([]);
+  });
+
   test('is not silent for the time in which the brokers were away', () => {
     const { live } = cluster('collector');
     live.wait(MINUTE);

@@ -42,18 +42,12 @@ export async function until<Result>(what: () => string, probe: () => Result | Pr
 }
 
 export function start(args: string[]) {
-  const preload =
-    args[0] === 'serve' ? ['--require', join(ROOT, 'test/pipeline/patient-leader.cjs')] : [];
-  const child = spawn(
-    process.execPath,
-    [...preload, join(ROOT, 'dist/bundle/command/volstate.js'), ...args],
-    {
-      cwd: ROOT,
-      // kafkajs retries differently under NODE_ENV=test.
-      env: { ...process.env, NODE_ENV: undefined },
-      stdio: ['ignore', 'pipe', 'pipe'],
-    },
-  );
+  const child = spawn(process.execPath, [join(ROOT, 'dist/bundle/command/volstate.js'), ...args], {
+    cwd: ROOT,
+    // kafkajs retries differently under NODE_ENV=test.
+    env: { ...process.env, NODE_ENV: undefined },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text) => {

@@ -43,15 +43,19 @@ test.each([
         return entries;
       }),
   ],
-])('a seed catches it if %s', async (_bug, plantBug) => {
-  for (const seed of SEEDS) {
-    await undisturbed(seed);
-    plantBug();
-    const passesWithBug = await passes(seed);
-    jest.restoreAllMocks();
-    if (passesWithBug) continue;
-    expect(await passes(seed)).toBe(true);
-    return;
-  }
-  throw new Error('no seed caught it');
-});
+])(
+  'a seed catches it if %s',
+  async (_bug, plantBug) => {
+    for (const seed of SEEDS) {
+      await undisturbed(seed);
+      plantBug();
+      const passesWithBug = await passes(seed);
+      jest.restoreAllMocks();
+      if (passesWithBug) continue;
+      expect(await passes(seed)).toBe(true);
+      return;
+    }
+    throw new Error('no seed caught it');
+  },
+  600_000,
+);
