@@ -265,3 +265,29 @@ test.each([429, 503])('an answer of %d with Retry-After is waited out', async (c
     ).toBe('only');
   });
 });
+
+test("with no kubeconfig, it logs in with the pod's service account", async () => {
+  const folder = '/var/run/secrets/kubernetes.io/serviceaccount';
+  // The files are there only for this process, in a mount namespace of its own.
+  const inPod = `mount -t tmpfs none /var/run && mkdir -p ${folder} && cp account/* ${folder} && exec "$@"`;
+  const command = [
+    process.execPath,
+    join(ROOT, 'dist/bundle/command/volstate.js'),
+    'check',
+    '--kube',
+  ];
+  const { hostname, port } = new URL(plane.server);
+  const checkWith = (token: string) => {
+    save('account/ca.crt', readFileSync(plane.certificate));
+    save('account/token', token);
+    return run('unshare', ['--map-root-user', '--mount', 'sh', '-c', inPod, 'sh', ...command], {
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+    });
+  };
+  expect(await checkWith(plane.adminToken)).toMatchObject({ works: true });
+  expect(await checkWith('another')).toMatchObject({
+    works: false,
+    stderr: expect.stringContaining('does not accept your credentials'),
+  });
+});
