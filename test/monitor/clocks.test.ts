@@ -1,6 +1,8 @@
 // Any one clock may be wrong, and any source late.
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { gist, HOUR, Live, MINUTE, SECOND } from './live-input.js';
+import { StoredFleet } from './support.js';
 
 const START = Date.UTC(2026, 0, 5);
 const iso = (at: number) => new Date(at).toISOString();
@@ -105,6 +107,26 @@ describe.each(['collector', 'shipper'])('behind a %s', (sender) => {
     live.wait(2 * MINUTE);
     expect(live.lagMs).toBeLessThanOrEqual(10 * SECOND);
   });
+});
+
+test('a cluster that the first release stored with its clock an hour ahead heals', () => {
+  const story = cluster('collector');
+  const { live } = story;
+  const rows = readFileSync(
+    new URL('../fixtures/state/clock-ahead.jsonl', import.meta.url),
+    'utf8',
+  );
+  live.fleet = new StoredFleet();
+  for (const row of rows
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line)))
+    live.fleet.rows.set(`${row.cluster}/${row.table}/${row.key}`, row);
+  live.fleet.restart();
+  expect(live.lagMs).toBeLessThan(-HOUR / 2);
+  live.wait(30 * SECOND);
+  expect(live.findings.filter(({ status }) => status === 'open')).toEqual([]);
+  expectStallOnTime(story);
 });
 
 describe('a collector', () => {

@@ -1,3 +1,4 @@
+import { objectKindSchema } from '../../schemas/fact.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { UnbrokenRun } from '../../services/kafka/progress.js';
 import { newest, StoredFleet } from './support.js';
@@ -6,16 +7,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const INPUTS = ['in/0', 'in/1'];
-const KINDS = [
-  'Pod',
-  'PersistentVolumeClaim',
-  'PersistentVolume',
-  'Node',
-  'VolumeAttachment',
-  'StorageClass',
-  'CSIDriver',
-  'Event',
-];
+const KINDS = objectKindSchema.options;
 
 export const timeOf = (record) => Date.parse(record.observedAt);
 export const gist = (findings) => findings.map(({ rule, status }) => `${rule} ${status}`).sort();
