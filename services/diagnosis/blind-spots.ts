@@ -49,7 +49,7 @@ export function describeFaults(
       };
     case 'listing':
       return {
-        message: `A list from ${sources} is under way, and nothing is judged until it ends.`,
+        message: `A list from ${sources} is under way, and nothing is judged until it ends and a heartbeat follows.`,
         advice:
           "A large cluster takes some minutes. If it lasts, read the collector's log: it may be unable to use the API server.",
       };

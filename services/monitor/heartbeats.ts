@@ -28,7 +28,7 @@ export class Heartbeats {
     // A first list can take longer than a silence, and sends no heartbeat.
     const { heartbeat } = source;
     if (heartbeat && receivedAt - (heartbeat.listedAt ?? NEVER) <= MAX_FIRST_LIST_MS)
-      heartbeat.receivedAt = receivedAt;
+      Object.assign(heartbeat, { receivedAt, recordAt: fact.at });
   }
 
   /** Nobody may have been able to write to the input, so its collectors get a full silence anew. */
@@ -70,7 +70,8 @@ export class Heartbeats {
   private raiseSilence(source: SourceRecord): void {
     const { heartbeat } = source;
     if (!heartbeat || source.silence !== undefined) return;
-    source.silence = raiseSilence(this.state, source.name, heartbeat.at || heartbeat.receivedAt);
+    const lastAt = heartbeat.at || (heartbeat.recordAt ?? heartbeat.receivedAt);
+    source.silence = raiseSilence(this.state, source.name, lastAt);
     source.listing = undefined;
     this.sources.loseTouch(source, heartbeat.at);
   }

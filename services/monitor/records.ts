@@ -142,8 +142,16 @@ export interface SourceRecord {
   caughtUpAt?: number;
   /** Live: its unbroken run of marks, by ingest's clock, and the cluster's `newestAt` at the last. */
   marks?: { since?: number; firstAt: number; lastAt: number; newestAt?: number };
-  /** Before the first one, `at` is 0 and `listedAt` is when its first list was received. */
-  heartbeat?: { at: number; receivedAt: number; listedAt?: number; aheadMs?: number };
+  heartbeat?: {
+    /** 0 before the first one. */
+    at: number;
+    receivedAt: number;
+    /** How far its own date was ahead of `at`. */
+    aheadMs?: number;
+    /** Before the first one: when its first list was received, and the time of its last record. */
+    listedAt?: number;
+    recordAt?: number;
+  };
   /** Live: its heartbeats have been this far behind since a wall time. */
   behind?: { byMs: number; since: number };
   /** Live: what is added to its times, because its clock was put back. */

@@ -74,16 +74,14 @@ export function continuesMarks({ marks }: SourceRecord, { at, since }: CaughtUp)
   return marks?.since === since && at >= (marks?.lastAt ?? at) - MAX_SKEW_MS;
 }
 
-/** The marks have lasted, and no record has been dated later than they say. */
-function isJumpBackConfirmed({ meta }: ClusterState, input: SourceRecord, mark: CaughtUp): boolean {
-  const lastedMs = mark.at - (input.marks?.firstAt ?? mark.at);
-  return lastedMs >= JUMP_BACK_LASTS_MS && (meta.newestAt ?? NEVER) <= mark.at + TIMELY_MS;
-}
-
-/** Whether a wrong clock has carried the cluster's own into the future. */
-export function isClockAhead(state: ClusterState, input: SourceRecord, mark: CaughtUp): boolean {
-  const now = mark.receivedAt ?? mark.at;
-  return state.meta.clock > now + MAX_SKEW_MS && isJumpBackConfirmed(state, input, mark);
+/** Whether a wrong clock has carried the cluster's own past lasting marks, and past every record. */
+export function isClockAhead({ meta }: ClusterState, input: SourceRecord, mark: CaughtUp): boolean {
+  const { at, receivedAt = at } = mark;
+  return (
+    meta.clock > receivedAt + MAX_SKEW_MS &&
+    at - (input.marks?.firstAt ?? at) >= JUMP_BACK_LASTS_MS &&
+    (meta.newestAt ?? NEVER) <= at + TIMELY_MS
+  );
 }
 
 /**
@@ -110,8 +108,10 @@ export function noteMark(state: ClusterState, input: SourceRecord, mark: CaughtU
   else if (at > expectedAt) {
     const isBelieved = since === undefined || at - firstAt >= JUMP_AHEAD_LASTS_MS;
     input.caughtUpAt = isBelieved ? at : expectedAt;
-  } else if (newestAt > at + TIMELY_MS) input.caughtUpAt = expectedAt;
-  else if (isJumpBackConfirmed(state, input, mark)) input.caughtUpAt = at;
+  } else {
+    // An earlier time fires no timer, so it is doubted only if a record is dated later.
+    input.caughtUpAt = newestAt > at + TIMELY_MS ? expectedAt : at;
+  }
 }
 
 /** Every field that holds a time is named so, but for these maps of kinds to times. */

@@ -109,6 +109,19 @@ describe.each(['collector', 'shipper'])('behind a %s', (sender) => {
   });
 });
 
+test("a shipper's cluster that was busy under a wrong clock is not sent ahead by the right one", () => {
+  const { live, create } = cluster('shipper', { serve: HOUR });
+  live.wait(5 * SECOND);
+  const deleteFirst = create('first');
+  live.wait(5 * SECOND);
+  live.errorMs.serve = 0;
+  const deleteSecond = create('second');
+  live.wait(MINUTE, SECOND);
+  deleteFirst();
+  deleteSecond();
+  expect(live.findings).toEqual([]);
+});
+
 test('a cluster that the first release stored with its clock an hour ahead heals', () => {
   const story = cluster('collector');
   const { live } = story;
