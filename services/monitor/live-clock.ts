@@ -74,6 +74,17 @@ export class LiveClock {
     if (!isOverdue) source.backlogAt = receivedAt;
   }
 
+  /** Follows a source's offsets, and says whether an old fact is from before the newest of them. */
+  noteOffset({ source: name, line, receivedAt }: Fact, isLate: boolean): boolean {
+    const { sources } = this.state.tables;
+    const source = receivedAt === undefined ? undefined : sources.get(name);
+    if (!source || line === undefined) return false;
+    if (isLate && line < (source.lastOffset ?? line)) return true;
+    source.lastOffset = line;
+    sources.noteChange(source);
+    return false;
+  }
+
   /** Timers wait for the rest of a backlog, unless it is overdue and a collector shows the present. */
   awaitsBacklogOf(name: string): boolean {
     const { sources } = this.state.tables;

@@ -105,7 +105,9 @@ export class Monitor {
     this.advanceTo(clock);
     state.offset = offset;
     const isLate = fact.at < state.now - state.config.time.settle;
-    if (isLate && this.liveClock.awaitsBacklogOf(fact.source)) state.meta.lateAt = state.now;
+    state.isRedelivery = this.liveClock.noteOffset(fact, isLate);
+    if (isLate && !state.isRedelivery && this.liveClock.awaitsBacklogOf(fact.source))
+      state.meta.lateAt = state.now;
     if (fact.kind === 'Heartbeat') sources.heartbeat(fact);
     else if (fact.kind === 'List') sources.list(fact);
     else if (fact.kind === 'SourceEnd') sources.end(fact);

@@ -134,6 +134,8 @@ export interface SourceRecord {
   heardUntil?: number;
   /** Live: its facts show that it has delivered everything up to then. */
   deliveredUntil?: number;
+  /** Live: the input offset of its last fact that was taken in. */
+  lastOffset?: number;
   /** Live: the wall time at which it last delivered an old fact that the clock waits for. */
   backlogAt?: number;
   /** Live: when its run of old facts was received, their newest time, and whether the clock has stopped waiting. */

@@ -78,6 +78,8 @@ export class ClusterState {
   observers: readonly Observer[] = [];
   /** The place in the log of the fact that is being taken in. */
   offset: number | undefined;
+  /** That fact has come before, so it is no sign of a backlog however old it is. */
+  isRedelivery = false;
 
   constructor(
     readonly cluster: string,
@@ -188,7 +190,7 @@ export class ClusterState {
     volume.changedAt = Math.max(volume.changedAt ?? 0, at);
     volume.seenAt = Math.max(volume.seenAt, at);
     if (isHistory) volume.isHistory = true;
-    if (at < this.now - settle) volume.lateSince ??= this.now;
+    if (at < this.now - settle && !this.isRedelivery) volume.lateSince ??= this.now;
     this.changed.add(volume.id);
     this.tables.volumes.noteChange(volume);
     if (this.offset === undefined) return;
