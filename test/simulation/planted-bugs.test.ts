@@ -5,7 +5,8 @@ import { RestoredRows } from '../../services/monitor/restored-rows.js';
 import { Store } from '../../services/store/store.js';
 import { simulate, undisturbed } from './run.js';
 
-const SEEDS = Array.from({ length: 60 }, (_, seed) => seed);
+/** The search begins at a seed that has caught the bug before, and goes on if it no longer does. */
+const seedsFrom = (first: number) => Array.from({ length: 60 }, (_, index) => first + index);
 
 afterEach(() => jest.restoreAllMocks());
 
@@ -25,10 +26,12 @@ function plant(owner: object, method: string, bug) {
 test.each([
   [
     'ingest moves on though the facts were not sent',
+    18,
     () => plant(IngestStage.prototype, 'send', (send, messages) => send(messages).catch(() => {})),
   ],
   [
     'a restart forgets the facts that wait for the clock',
+    5,
     () =>
       plant(RestoredRows.prototype, 'add', (add, rows) =>
         add([...rows].filter(({ table }) => table !== 'inbox')),
@@ -36,6 +39,7 @@ test.each([
   ],
   [
     'a finding leaves the outbox before the broker has it',
+    2,
     () =>
       plant(Store.prototype, 'undelivered', async function (undelivered, sink, limit) {
         const entries = await undelivered(sink, limit);
@@ -45,8 +49,8 @@ test.each([
   ],
 ])(
   'a seed catches it if %s',
-  async (_bug, plantBug) => {
-    for (const seed of SEEDS) {
+  async (_bug, firstSeed, plantBug) => {
+    for (const seed of seedsFrom(firstSeed)) {
       await undisturbed(seed);
       plantBug();
       const passesWithBug = await passes(seed);
