@@ -1,9 +1,12 @@
 import { createRequire } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { rootCause } from '../../services/kafka/kafkajs/errors.js';
 import { repairKafkajs } from '../../services/kafka/kafkajs/repairs.js';
 
-const Runner = createRequire(import.meta.url)('kafkajs/src/consumer/runner');
+const require = createRequire(import.meta.url);
+const Runner = require('kafkajs/src/consumer/runner');
+const ConsumerGroup = require('kafkajs/src/consumer/consumerGroup');
 
 test('a consumer that stops while a broker comes or goes does not hang its thread', async () => {
   repairKafkajs();
@@ -44,4 +47,31 @@ test('a consumer that stops while a broker comes or goes does not hang its threa
   await stopped;
   expect(crashes).toEqual([]);
   expect(lines).toBeLessThan(100);
+});
+
+test('a consumer that fails to join again does not go on as if it had', async () => {
+  repairKafkajs();
+  const logger = { namespace: () => logger, info() {}, debug() {}, warn() {} };
+  const refused = Object.assign(new Error('connection refused'), { retriable: true });
+  const moved = Object.assign(new Error('moved'), { type: 'NOT_COORDINATOR_FOR_GROUP' });
+  const cluster = { getNodeIds: () => [1], findGroupCoordinator: () => Promise.reject(refused) };
+  const consumerGroup = new ConsumerGroup({ logger, cluster });
+  const outcome = await new Promise((resolve) => {
+    const failures = [moved];
+    consumerGroup.fetch = async () => {
+      if (failures.length > 0) throw failures.pop();
+      resolve('it fetches again');
+      return new Promise(() => {});
+    };
+    const runner = new Runner({
+      logger,
+      consumerGroup,
+      instrumentationEmitter: { emit() {} },
+      onCrash: (error) => resolve(rootCause(error)),
+      retry: { retries: 3, initialRetryTime: 1 },
+    });
+    runner.running = true;
+    runner.scheduleFetchManager();
+  });
+  expect(outcome).toBe(refused);
 });

@@ -173,6 +173,18 @@ function endFetchersAfterStop(): void {
   );
 }
 
+/**
+ * After a join that failed, kafkajs goes on fetching as if it had joined, and may never try again.
+ * This ends the consumer instead.
+ */
+function crashAfterFailedJoin(): void {
+  wrap<unknown, [], Promise<void>>(prototypeOf('consumer/consumerGroup'), 'joinAndSync', (join) =>
+    join().catch((cause: Error) => {
+      throw Object.assign(new Error(cause.message, { cause }), { retriable: false });
+    }),
+  );
+}
+
 let isRepaired = false;
 
 /** The repairs hold for the whole thread, and must come before its first request. */
@@ -188,4 +200,5 @@ export function repairKafkajs(): void {
   acceptLeaderlessPartitions();
   keepBrokersAnswer();
   endFetchersAfterStop();
+  crashAfterFailedJoin();
 }
