@@ -56,7 +56,8 @@ export class Progress {
         source: 'ingest',
         at: reached.at,
         since: reached.since,
-        receivedAt: at,
+        // The clock may have been put back since.
+        receivedAt: Math.max(at, reached.at),
         inputs,
         caughtUp: [],
       };

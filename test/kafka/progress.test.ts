@@ -37,3 +37,12 @@ test.each([
   progress.observe(100_000, [end(0)]);
   expect(progress.observe(at, [end(0)])).toMatchObject([{ at, since }]);
 });
+
+test('a mark is never sent before its own time, though the clock was put back meanwhile', () => {
+  const progress = readTo(0);
+  progress.observe(400_000, [end(10)]);
+  progress.positions.set('in/0', 10);
+  expect(progress.observe(101_000, [end(20)])).toMatchObject([
+    { at: 400_000, receivedAt: 400_000 },
+  ]);
+});

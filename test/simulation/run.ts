@@ -141,7 +141,8 @@ export function undisturbed(seed: number) {
 /** Which volumes are stuck now, without the times, which a fault of the input may have blurred. */
 const stuck = (findings) =>
   findings
-    .filter(({ status }) => status === 'open')
+    // A clock that is believed to be an hour ahead also ages the evidence.
+    .filter(({ status, resolution }) => status === 'open' || resolution === 'expired')
     .map(({ labels: { severity: _severity, ...labels } }) => JSON.stringify(labels))
     .sort();
 
