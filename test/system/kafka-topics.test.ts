@@ -28,13 +28,22 @@ function newSite() {
 
   /** Shows that every stage works: a record goes in, and its finding comes out. */
   async function expectFinding(served: Served, name: string) {
-    broker.produce(input, [storageClass(HOUR_AGO), claim(name, 'Pending', HOUR_AGO)], 0);
+    await until(
+      () => `readiness: ${served.output.stderr}`,
+      () => {
+        served.assertRunning();
+        return isReady(served);
+      },
+    );
+    const stall = [storageClass(HOUR_AGO), claim(name, 'Pending', HOUR_AGO)];
+    // Without a record of the present, an outage is doubted for a minute, as a jump of the clock is.
+    broker.produce(input, [...stall, storageClass(Date.now())], 0);
     await until(
       () => `a finding about ${name}: ${served.output.stderr}`,
-      async () => {
+      () => {
         served.assertRunning();
         const claims = broker.consume(findings).map(({ value }) => JSON.parse(value).claim);
-        return claims.includes(`shop/${name}`) && isReady(served);
+        return claims.includes(`shop/${name}`);
       },
     );
   }
