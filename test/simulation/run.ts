@@ -139,12 +139,13 @@ export function undisturbed(seed: number) {
 }
 
 /** Which volumes are stuck now, without the times, which a fault of the input may have blurred. */
-const stuck = (findings) =>
-  findings
-    // A clock that is believed to be an hour ahead also ages the evidence.
-    .filter(({ status, resolution }) => status === 'open' || resolution === 'expired')
-    .map(({ labels: { severity: _severity, ...labels } }) => JSON.stringify(labels))
-    .sort();
+function stuck(findings) {
+  const keyOf = ({ labels: { severity: _severity, ...labels } }) => JSON.stringify(labels);
+  const open = findings.filter(({ status }) => status === 'open').map(keyOf);
+  // A clock that is believed to be an hour ahead also ages the evidence, until more of it comes.
+  const expired = new Set(findings.filter(({ resolution }) => resolution === 'expired').map(keyOf));
+  return [...open, ...[...expired].filter((key) => !open.includes(key))].sort();
+}
 
 /** An even seed has faults of volstate's own side only; an odd one has the input's too. */
 export async function simulate(seed: number) {
