@@ -2,8 +2,8 @@
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, posix } from 'node:path';
 import { defineConfig } from 'vite';
-import { chartGraphs } from './dist/services/diagram/graph.js';
-import { layOut } from './dist/services/diagram/layout.js';
+import { chartGraphs } from './dist/services/inspector/diagram/graph.js';
+import { layOut } from './dist/services/inspector/diagram/layout.js';
 
 const CHARTS = 'virtual:charts';
 

@@ -1,7 +1,7 @@
 // `check --html`: the inspector and one diagnosis in a single file.
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Report } from '../../schemas/inspector.js';
-import { Recorder } from '../history/recorder.js';
+import { Recorder } from '../inspector/history/recorder.js';
 import { renderPage } from '../inspector/page.js';
 import { cannotWrite, UserError } from '../program/user-error.js';
 

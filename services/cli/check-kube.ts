@@ -7,10 +7,10 @@ import type { Finding } from '../../schemas/finding.js';
 import { type ObjectName, type VolumeStates, volumesOf } from '../monitor/census.js';
 import type { Fleet } from '../monitor/fleet.js';
 import { type InProgress, operationsInProgress, type Underway } from '../monitor/in-progress.js';
-import { type FiniteInput, judgeInput } from '../pipeline/judge-input.js';
 import type { Progress } from '../program/progress.js';
 import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
+import { type FiniteInput, judgeInput } from '../server/pipeline/judge-input.js';
 
 const NAME =
   /^(?:(?<pod>po|pods?)|pvc|persistentvolumeclaims?)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;

@@ -3,11 +3,11 @@ import { VOLUME_RULES } from '../../schemas/rules.js';
 import { sourceOf } from '../ingest/paths.js';
 import { openInputs } from '../ingest/thread.js';
 import type { InProgress } from '../monitor/in-progress.js';
-import { judgeInput } from '../pipeline/judge-input.js';
 import { Progress } from '../program/progress.js';
 import { formatFindings } from '../program/report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
+import { judgeInput } from '../server/pipeline/judge-input.js';
 import {
   focusOn,
   formatVolumes,

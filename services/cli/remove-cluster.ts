@@ -12,7 +12,7 @@ async function runRemoveCluster(cluster: string, options: ConfigOptions): Promis
   if (issue) throw new UserError(`the cluster's name: ${issue.message}`);
   const config = loadConfig(options, ['kafka', 'store']);
   const { brokers, factsTopic } = config.kafka;
-  const { checkRemoval, sendRemoval } = await import('../pipeline/remove-cluster.js');
+  const { checkRemoval, sendRemoval } = await import('../server/pipeline/remove-cluster.js');
 
   const location = config.store.url ?? (existsSync(DEFAULT_STORE) ? DEFAULT_STORE : undefined);
   if (location !== undefined) {

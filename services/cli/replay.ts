@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { encodeFindings } from '../pipeline/encoding.js';
 import { Progress } from '../program/progress.js';
 import { formatReport } from '../program/report.js';
 import { UserError } from '../program/user-error.js';
+import { encodeFindings } from '../server/pipeline/encoding.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 
 interface ReplayOptions extends ConfigOptions {
@@ -25,7 +25,7 @@ async function runReplay(options: ReplayOptions): Promise<void> {
       : given;
 
   const { openStoreReadOnly } = await import('../store/open.js');
-  const { replay } = await import('../pipeline/replay.js');
+  const { replay } = await import('../server/pipeline/replay.js');
   const store = await openStoreReadOnly(options.store ?? given.store.url ?? DEFAULT_STORE);
   const progress = new Progress();
   let facts = 0;

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { z } from 'zod';
 import { Progress } from '../program/progress.js';
 import { cannotWrite } from '../program/user-error.js';
-import { SIMULATION_DEFAULTS } from '../simulator/defaults.js';
+import { SIMULATION_DEFAULTS } from '../verify/simulator/defaults.js';
 
 const MAX_VOLUMES = 1_000_000;
 
@@ -43,7 +43,7 @@ function* counting(records: Iterable<unknown>): Generator<unknown> {
 }
 
 async function runSimulate({ truth, ...options }: SimulateOptions): Promise<void> {
-  const { simulate } = await import('../simulator/simulate.js');
+  const { simulate } = await import('../verify/simulator/simulate.js');
   const { records, faults } = simulate(options);
   if (truth !== undefined) {
     await pipeline(linesOf(faults), createWriteStream(truth)).catch(

@@ -5,10 +5,10 @@ import type { Logger } from 'pino';
 import { WebSocket } from 'ws';
 import { stateValueOf } from '../../machines/step.js';
 import { SECOND_MS } from '../../schemas/duration.js';
-import { instancesOf } from '../history/instances.js';
 import { nameOf } from '../monitor/names.js';
 import type { Judged, Observer } from '../monitor/observer.js';
 import { UserError } from '../program/user-error.js';
+import { instancesOf } from './history/instances.js';
 
 const CONNECT_TIMEOUT_MS = 5 * SECOND_MS;
 const RECONNECT_MS = 5 * SECOND_MS;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Finding } from '../../schemas/finding.js';
-import { SIMULATION_DEFAULTS } from '../simulator/defaults.js';
-import { simulate as simulateCluster } from '../simulator/simulate.js';
+import { SIMULATION_DEFAULTS } from '../verify/simulator/defaults.js';
+import { simulate as simulateCluster } from '../verify/simulator/simulate.js';
 import { parseArgument } from './argument.js';
 
 export interface SimulationOptions {

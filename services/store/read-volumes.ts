@@ -11,9 +11,9 @@ import {
   type VolumeSummary,
   volumeSummarySchema,
 } from '../../schemas/inspector.js';
-import { type Archive, detailOf } from '../history/detail.js';
+import { type Archive, detailOf } from '../inspector/history/detail.js';
 import { searchTerm } from '../inspector/search.js';
-import { decodeFact } from '../pipeline/encoding.js';
+import { decodeFact } from '../server/pipeline/encoding.js';
 import { inChunks } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
 import { contains, matching } from './filters.js';

@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
-import type { Service } from '../pipeline/service.js';
 import { pause } from '../program/pause.js';
+import type { Service } from '../server/service.js';
 import { CHECKPOINTS_PER_RETENTION } from './prune.js';
 import { KAFKA_SINK } from './store.js';
 

@@ -1,9 +1,9 @@
 // Writes the tables that the inspector reads. All of it can be rebuilt from the log.
 import type { Finding } from '../../schemas/finding.js';
 import { stageSchema } from '../../schemas/inspector.js';
-import type { VolumeNews } from '../history/journal.js';
-import type { ClusterNews } from '../history/status.js';
 import { culpritOf } from '../inspector/finding-groups.js';
+import type { VolumeNews } from '../inspector/history/journal.js';
+import type { ClusterNews } from '../inspector/history/status.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
 import { inChunks, inPieces } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';

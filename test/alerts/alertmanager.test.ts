@@ -1,5 +1,5 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { AlertmanagerSink } from '../../services/alerts/alertmanager.js';
+import { AlertmanagerSink } from '../../services/server/alerts/alertmanager.js';
 import { until } from '../pipeline/program.js';
 import { finding, outbox, receiver, resolved } from './outbox.js';
 

@@ -4,7 +4,7 @@ import { afterEach } from '@jest/globals';
 import { pino } from 'pino';
 import { configSchema } from '../../schemas/config.js';
 import { findingSchema } from '../../schemas/finding.js';
-import { deliverAlerts, sinksOf } from '../../services/alerts/outputs.js';
+import { deliverAlerts, sinksOf } from '../../services/server/alerts/outputs.js';
 import { openStore } from '../../services/store/open.js';
 import { IN_MEMORY } from '../../services/store/sqlite.js';
 import { until } from '../pipeline/program.js';

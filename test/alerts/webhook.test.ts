@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
-import { toCloudEvent } from '../../services/alerts/cloud-event.js';
-import { poster } from '../../services/alerts/endpoint.js';
-import { sinksOf } from '../../services/alerts/outputs.js';
+import { toCloudEvent } from '../../services/server/alerts/cloud-event.js';
+import { poster } from '../../services/server/alerts/endpoint.js';
+import { sinksOf } from '../../services/server/alerts/outputs.js';
 import { until } from '../pipeline/program.js';
 import { finding, outbox, receiver, resolved } from './outbox.js';
 

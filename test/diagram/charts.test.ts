@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { createMachine } from 'xstate';
 import { VOLUME_RULES } from '../../schemas/rules.js';
-import { chartsPage } from '../../services/diagram/charts-page.js';
-import { chartGraphs, descendantsOf, graphOf } from '../../services/diagram/graph.js';
-import { mermaidOf } from '../../services/diagram/mermaid.js';
+import { chartsPage } from '../../services/inspector/diagram/charts-page.js';
+import { chartGraphs, descendantsOf, graphOf } from '../../services/inspector/diagram/graph.js';
+import { mermaidOf } from '../../services/inspector/diagram/mermaid.js';
 
 test('docs/charts.md is up to date (`npm run docs` rewrites it)', () => {
   expect(readFileSync(new URL('../../docs/charts.md', import.meta.url), 'utf8')).toBe(chartsPage());

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import type { ChartName, Timeout, Transition } from '../../schemas/inspector.js';
-import { chartGraphs, descendantsOf } from '../../services/diagram/graph.js';
+import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
 import { countdownOf, sentenceOf } from '../../services/inspector/web/statechart/caption.js';
 import { markOf, readRegion } from '../../services/inspector/web/statechart/reading.js';
 

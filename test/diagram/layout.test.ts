@@ -1,8 +1,17 @@
 import { describe, expect, test } from '@jest/globals';
-import { chartGraphs, descendantsOf } from '../../services/diagram/graph.js';
-import { layOut } from '../../services/diagram/layout.js';
-import { blockWidth, STATE_FONT_PX, TITLE_PX, wrap } from '../../services/diagram/layout-text.js';
-import { type Box, FULL_WIDTH_PX, type Point } from '../../services/diagram/layout-types.js';
+import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
+import { layOut } from '../../services/inspector/diagram/layout.js';
+import {
+  blockWidth,
+  STATE_FONT_PX,
+  TITLE_PX,
+  wrap,
+} from '../../services/inspector/diagram/layout-text.js';
+import {
+  type Box,
+  FULL_WIDTH_PX,
+  type Point,
+} from '../../services/inspector/diagram/layout-types.js';
 
 const charts = await Promise.all(
   chartGraphs().map(async (chart) => ({ id: chart.id, chart, layouts: await layOut(chart) })),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { volumeDetailSchema } from '../../schemas/inspector.js';
-import { chartGraphs, descendantsOf } from '../../services/diagram/graph.js';
+import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
 import { openStore } from '../../services/store/sqlite.js';
 import { factsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { entriesOf, everyVolume, monitorOn, reportOf } from './support.js';

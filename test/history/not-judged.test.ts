@@ -4,11 +4,11 @@ import { objectKindSchema } from '../../schemas/fact.js';
 import { clusterStatusSchema } from '../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { describeFailure } from '../../services/diagnosis/failure.js';
-import { statusOf } from '../../services/history/status.js';
-import { statusAt } from '../../services/history/status-now.js';
 import { ingestValue } from '../../services/ingest/record.js';
-import { Metrics } from '../../services/metrics/metrics.js';
+import { statusOf } from '../../services/inspector/history/status.js';
+import { statusAt } from '../../services/inspector/history/status-now.js';
 import { Fleet } from '../../services/monitor/fleet.js';
+import { Metrics } from '../../services/server/metrics.js';
 import { config, factsOf, recording, StoredFleet } from '../monitor/support.js';
 
 const KINDS = objectKindSchema.options;

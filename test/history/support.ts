@@ -1,7 +1,7 @@
 import { findingQuerySchema, volumeQuerySchema } from '../../schemas/inspector.js';
-import { Recorder } from '../../services/history/recorder.js';
-import { judgeInput } from '../../services/pipeline/judge-input.js';
-import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
+import { Recorder } from '../../services/inspector/history/recorder.js';
+import { judgeInput } from '../../services/server/pipeline/judge-input.js';
+import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { readFindingPage } from '../../services/store/read-findings.js';
 import { readVolume, readVolumePage } from '../../services/store/read-volumes.js';
 import { config as defaults } from '../monitor/support.js';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { pino } from 'pino';
 import { configSchema } from '../../schemas/config.js';
-import { createApi } from '../../services/http/api.js';
-import { Metrics } from '../../services/metrics/metrics.js';
 import { Fleet } from '../../services/monitor/fleet.js';
+import { createApi } from '../../services/server/http/api.js';
+import { Metrics } from '../../services/server/metrics.js';
 import { config as defaults, factsOf, recording } from '../monitor/support.js';
 
 const OPEN = [{ rule: 'detach-stalled', severity: 'warning', count: 2 }];

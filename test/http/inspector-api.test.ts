@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { MAX_PASTE_BYTES, reportSchema, statusSchema } from '../../schemas/inspector.js';
-import { ROUTES } from '../../services/http/routes.js';
+import { ROUTES } from '../../services/server/http/routes.js';
 import { recordingPath, serve, volstate } from '../pipeline/program.js';
 
 async function served(...args) {

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test } from '@jest/globals';
 import { pino } from 'pino';
 import { configSchema } from '../../schemas/config.js';
-import { createApi } from '../../services/http/api.js';
-import { UPLOAD_LIMITS } from '../../services/http/uploads.js';
-import { Metrics } from '../../services/metrics/metrics.js';
+import { createApi } from '../../services/server/http/api.js';
+import { UPLOAD_LIMITS } from '../../services/server/http/uploads.js';
+import { Metrics } from '../../services/server/metrics.js';
 import { until } from '../pipeline/program.js';
 
 const apps = [];

@@ -1,9 +1,9 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { monitorConfigSchema } from '../../schemas/config.js';
-import { chartGraphs, descendantsOf } from '../../services/diagram/graph.js';
-import { Recorder } from '../../services/history/recorder.js';
 import { readInputs } from '../../services/ingest/files.js';
-import { judgeInput } from '../../services/pipeline/judge-input.js';
+import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
+import { Recorder } from '../../services/inspector/history/recorder.js';
+import { judgeInput } from '../../services/server/pipeline/judge-input.js';
 
 // The page gets this module from its build.
 const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { afterEach, expect, test } from '@jest/globals';
 import { WebSocketServer } from 'ws';
 import { createMachine } from 'xstate';
-import { chartGraphs, graphOf } from '../../services/diagram/graph.js';
+import { chartGraphs, graphOf } from '../../services/inspector/diagram/graph.js';
 import { recordingPath, serve, until, volstate } from '../pipeline/program.js';
 
 const servers = [];

@@ -1,6 +1,6 @@
 // The stages of the pipeline, on Kafka in memory and virtual time.
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { IngestStage, MAX_BACKLOG_FACTS } from '../../services/kafka/ingest-stage.js';
+import { IngestStage, MAX_BACKLOG_FACTS } from '../../services/server/stages/ingest-stage.js';
 import { Collector, changesOf } from '../simulation/senders.js';
 import { INPUT, Site, START_AT } from '../simulation/site.js';
 

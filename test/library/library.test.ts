@@ -6,7 +6,7 @@ import { transformSync } from '@swc/core';
 import { worstFirst } from '../../schemas/finding.js';
 import { readInputs } from '../../services/ingest/files.js';
 import * as library from '../../services/library/index.js';
-import { judgeInput } from '../../services/pipeline/judge-input.js';
+import { judgeInput } from '../../services/server/pipeline/judge-input.js';
 import { libraryExample } from '../cli/package.js';
 import { SHIPPERS, valuesOf } from '../fixtures/shippers/samples.js';
 import { ROOT, recordingNames, recordingPath } from '../pipeline/program.js';

@@ -6,7 +6,7 @@ import { CHARTS } from '../../services/monitor/judge.js';
 import { Monitor } from '../../services/monitor/monitor.js';
 import { isSameJson } from '../../services/monitor/same-json.js';
 import { SetIndex } from '../../services/monitor/table.js';
-import { simulate } from '../../services/simulator/simulate.js';
+import { simulate } from '../../services/verify/simulator/simulate.js';
 import { asLiveActors } from './live-actors.js';
 
 test('remembered decisions give the findings and the state that live actors give', () => {

@@ -1,6 +1,6 @@
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/pipeline/encoding.js';
-import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
+import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { readClusters } from '../../services/store/read-volumes.js';
 import { IN_MEMORY, openStore } from '../../services/store/sqlite.js';
 import { liveFactsOf } from '../store/recorded-log.js';

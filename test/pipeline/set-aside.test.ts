@@ -1,7 +1,7 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { sql } from 'kysely';
-import { encodeFindings } from '../../services/pipeline/encoding.js';
-import { replay, replayPartition } from '../../services/pipeline/replay.js';
+import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { replay, replayPartition } from '../../services/server/pipeline/replay.js';
 import { entriesOf, everyVolume } from '../history/support.js';
 import {
   appendEach,

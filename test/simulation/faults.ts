@@ -1,5 +1,5 @@
 // What can go wrong. Each fault starts now, and returns what ends it.
-import type { Random } from '../../services/simulator/random.js';
+import type { Random } from '../../services/verify/simulator/random.js';
 import type { Collector, Shipper } from './senders.js';
 import { INPUT, type Site } from './site.js';
 

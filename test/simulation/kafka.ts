@@ -1,6 +1,6 @@
 // Kafka in memory. A rebalance waits for nobody, so every old owner may go on for a while.
 import { type Broker, type Subscriber, sourceOf } from '../../services/kafka/broker.js';
-import type { Random } from '../../services/simulator/random.js';
+import type { Random } from '../../services/verify/simulator/random.js';
 import type { Scheduler } from './scheduler.js';
 
 const SESSION_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 // The simulation must be able to fail. Each bug here is one that an undisturbed run does not show.
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { IngestStage } from '../../services/kafka/ingest-stage.js';
 import { RestoredRows } from '../../services/monitor/restored-rows.js';
+import { IngestStage } from '../../services/server/stages/ingest-stage.js';
 import { Store } from '../../services/store/store.js';
 import { simulate, undisturbed } from './run.js';
 

@@ -1,9 +1,9 @@
 // One seed: an input, some faults, and what the pipeline made of them beside an undisturbed run.
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_TIMEOUTS_MS } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/pipeline/encoding.js';
-import { replay } from '../../services/pipeline/replay.js';
-import { Random } from '../../services/simulator/random.js';
+import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { replay } from '../../services/server/pipeline/replay.js';
+import { Random } from '../../services/verify/simulator/random.js';
 import { RECORDINGS } from '../monitor/support.js';
 import { INPUT_FAULTS, OWN_FAULTS } from './faults.js';
 import { Collector, changesOf, Shipper } from './senders.js';

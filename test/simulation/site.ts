@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
-import { IngestStage } from '../../services/kafka/ingest-stage.js';
-import { KafkaPipeline } from '../../services/kafka/pipeline.js';
-import { Random } from '../../services/simulator/random.js';
+import { IngestStage } from '../../services/server/stages/ingest-stage.js';
+import { KafkaPipeline } from '../../services/server/stages/pipeline.js';
 import { openStore } from '../../services/store/sqlite.js';
 import { Store } from '../../services/store/store.js';
+import { Random } from '../../services/verify/simulator/random.js';
 import { MemoryKafka } from './kafka.js';
 import { Scheduler } from './scheduler.js';
 

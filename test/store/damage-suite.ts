@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
-import { replay } from '../../services/pipeline/replay.js';
+import { replay } from '../../services/server/pipeline/replay.js';
 import { keepPruned } from '../../services/store/retention.js';
 import { entriesOf } from '../history/support.js';
 import { END, envelope, monitorOn, stalledCluster } from '../pipeline/live-log.js';

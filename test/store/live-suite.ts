@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/pipeline/encoding.js';
-import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
-import { replay } from '../../services/pipeline/replay.js';
+import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
+import { replay } from '../../services/server/pipeline/replay.js';
 import { FencedError } from '../../services/store/commit.js';
 import { readClusters } from '../../services/store/read-volumes.js';
 import { entriesOf, everyVolume } from '../history/support.js';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/pipeline/encoding.js';
-import { PartitionMonitor } from '../../services/pipeline/partition-monitor.js';
-import { replay } from '../../services/pipeline/replay.js';
+import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
+import { replay } from '../../services/server/pipeline/replay.js';
 import type { Store } from '../../services/store/store.js';
 import { commitAt, contents, finding, type NewLocation, open } from './commits.js';
 import { logOf } from './recorded-log.js';

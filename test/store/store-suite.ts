@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { Random } from '../../services/simulator/random.js';
 import { ITEMS_PER_PIECE } from '../../services/store/chunks.js';
 import { FencedError } from '../../services/store/commit.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
+import { Random } from '../../services/verify/simulator/random.js';
 import { commitAt, contents, finding, type NewLocation, open, row, stateOf } from './commits.js';
 
 /** What every kind of store must do. */

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
-import { replay } from '../../services/pipeline/replay.js';
+import { replay } from '../../services/server/pipeline/replay.js';
 import { STORE_FORMAT } from '../../services/store/migrations.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { monitorOn } from '../pipeline/live-log.js';

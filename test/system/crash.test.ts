@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import type { Finding } from '../../schemas/finding.js';
-import { Random } from '../../services/simulator/random.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
+import { Random } from '../../services/verify/simulator/random.js';
 import { receiver } from '../alerts/outbox.js';
 import { recordingNames, type Served, volstate } from '../pipeline/program.js';
 import { open } from '../store/commits.js';

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const FOLDER = join(ROOT, '.cache/bench');
-const GENERATORS = ['test/bench/inputs', 'services/simulator', 'machines/model'];
+const GENERATORS = ['test/bench/inputs', 'services/verify/simulator', 'machines/model'];
 const LINES_PER_WRITE = 2000;
 
 function digestOfGenerators() {

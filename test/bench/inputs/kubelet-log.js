@@ -1,7 +1,7 @@
 // A busy kubelet's log, in which one line in a hundred is about a volume.
 import { PROFILES } from '../../../dist/machines/model/cluster.js';
 import { uidOf, wordsOf } from '../../../dist/machines/model/manifests.js';
-import { Random } from '../../../dist/services/simulator/random.js';
+import { Random } from '../../../dist/services/verify/simulator/random.js';
 import { cached } from './cache.js';
 import { START_AT } from './copies.js';
 

@@ -1,5 +1,5 @@
 // Watch streams of the simulator's volumes.
-import { simulate } from '../../../dist/services/simulator/simulate.js';
+import { simulate } from '../../../dist/services/verify/simulator/simulate.js';
 import { bystanders } from './bystanders.js';
 import { cached } from './cache.js';
 import { copiesOf, linesOf, START_AT, timeOf } from './copies.js';

@@ -7,7 +7,7 @@ const [dist, path] = process.argv.slice(2);
 const load = (module) => import(pathToFileURL(join(dist, module)));
 const { configSchema } = await load('schemas/config.js');
 const { readInputs } = await load('services/ingest/files.js');
-const { judgeInput } = await load('services/pipeline/judge-input.js');
+const { judgeInput } = await load('services/server/pipeline/judge-input.js');
 
 function heapBytes() {
   globalThis.gc();

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Layout } from '../../../diagram/layout-types.js';
+import type { Layout } from '../../diagram/layout-types.js';
 import type { Countdown } from './caption.js';
 import { Arrow, Label } from './edge.js';
 import { stateById } from './graphs.js';

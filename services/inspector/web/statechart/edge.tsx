@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { LABEL_FONT_PX, LABEL_LINE_PX } from '../../../diagram/layout-text.js';
-import type { Point, TextBox } from '../../../diagram/layout-types.js';
+import { LABEL_FONT_PX, LABEL_LINE_PX } from '../../diagram/layout-text.js';
+import type { Point, TextBox } from '../../diagram/layout-types.js';
 import type { EdgeMark } from './reading.js';
 import { Lines } from './text.js';
 import './edge.css';

@@ -1,6 +1,6 @@
 import { graphs } from 'virtual:charts';
 import type { ChartName } from '../../../../schemas/inspector.js';
-import type { ChartGraph, GraphState } from '../../../diagram/graph.js';
+import type { ChartGraph, GraphState } from '../../diagram/graph.js';
 
 export const GRAPHS: Record<ChartName, ChartGraph> = graphs;
 

@@ -1,7 +1,7 @@
 // What one region of a chart instance has done, and what it waits for.
 import type { Instance, Timeout, Transition } from '../../../../schemas/inspector.js';
 import { SEQUENCE_RULES } from '../../../../schemas/rules.js';
-import type { ChartGraph, GraphState } from '../../../diagram/graph.js';
+import type { ChartGraph, GraphState } from '../../diagram/graph.js';
 
 export interface Reading {
   /** The current states, outermost first, without the region itself. */

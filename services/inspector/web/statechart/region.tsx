@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { GraphState } from '../../../diagram/graph.js';
-import type { Layout } from '../../../diagram/layout-types.js';
+import type { GraphState } from '../../diagram/graph.js';
+import type { Layout } from '../../diagram/layout-types.js';
 import { words } from '../format.js';
 import { countdownOf, type Moment, sentenceOf } from './caption.js';
 import { Drawing } from './drawing.js';

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
-import type { GraphState } from '../../../diagram/graph.js';
+import type { GraphState } from '../../diagram/graph.js';
 import {
   LABEL_FONT_PX,
   LABEL_LINE_PX,
   STATE_FONT_PX,
   STATE_LINE_PX,
   TITLE_PX,
-} from '../../../diagram/layout-text.js';
-import type { TextBox } from '../../../diagram/layout-types.js';
+} from '../../diagram/layout-text.js';
+import type { TextBox } from '../../diagram/layout-types.js';
 import type { Countdown } from './caption.js';
 import { Line, Lines } from './text.js';
 import './state.css';

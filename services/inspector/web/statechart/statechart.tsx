@@ -2,7 +2,7 @@ import { layouts } from 'virtual:charts';
 import type { JSX } from 'preact';
 import type { Finding } from '../../../../schemas/finding.js';
 import type { Instance, Transition } from '../../../../schemas/inspector.js';
-import { fitInColumns } from '../../../diagram/layout-types.js';
+import { fitInColumns } from '../../diagram/layout-types.js';
 import { GRAPHS } from './graphs.js';
 import { Legend } from './legend.js';
 import { readRegion } from './reading.js';

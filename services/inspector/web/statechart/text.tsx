@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { textWidth } from '../../../diagram/layout-text.js';
+import { textWidth } from '../../diagram/layout-text.js';
 
 interface LineProps {
   text: string;

@@ -2,7 +2,7 @@
 declare module 'virtual:charts' {
   type ByChart<Value> = Record<import('../../../../schemas/inspector.js').ChartName, Value>;
 
-  export const graphs: ByChart<import('../../../diagram/graph.js').ChartGraph>;
+  export const graphs: ByChart<import('../../diagram/graph.js').ChartGraph>;
   /** One for each region, in the graph's order. */
-  export const layouts: ByChart<import('../../../diagram/layout-types.js').Layout[]>;
+  export const layouts: ByChart<import('../../diagram/layout-types.js').Layout[]>;
 }

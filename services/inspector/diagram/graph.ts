@@ -1,0 +1,79 @@
+// The statecharts as plain data, read from the machines that the monitor runs.
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import { attachmentMachine } from '../../../machines/attachment.js';
+import { mountMachine } from '../../../machines/mount.js';
+import { volumeMachine } from '../../../machines/volume.js';
+import type { VolumeRule } from '../../../schemas/rules.js';
+
+export interface GraphState {
+  /** Its path from the chart, such as `mount.lifecycle.mounting`. */
+  id: string;
+  key: string;
+  description: string | null;
+  tags: string[];
+  /** The finding that is open while the chart is in it. */
+  rule: VolumeRule | null;
+  /** The id of the child that it starts in. */
+  initial: string | null;
+  states: GraphState[];
+}
+
+export interface GraphTransition {
+  from: string;
+  to: string;
+  guard: string | null;
+  /** The name of its `after` delay. Without one it is taken as soon as the guard holds. */
+  delay: string | null;
+}
+
+export interface ChartGraph {
+  id: string;
+  description: string | null;
+  /** The parallel regions. */
+  regions: GraphState[];
+  /** Those of one state come in the order in which their guards are tried. */
+  transitions: GraphTransition[];
+}
+
+const childrenOf = (node: AnyStateNode): AnyStateNode[] => Object.values(node.states);
+
+function stateOf(node: AnyStateNode): GraphState {
+  return {
+    id: node.id,
+    key: node.key,
+    description: node.description ?? null,
+    tags: [...node.tags],
+    rule: node.meta?.rule ?? null,
+    initial: node.type === 'compound' ? (node.initial.target[0]?.id ?? null) : null,
+    states: childrenOf(node).map(stateOf),
+  };
+}
+
+function edgesOf(
+  { source, target = [], guard }: AnyTransitionDefinition,
+  delay: string | null,
+): GraphTransition[] {
+  if (guard !== undefined && typeof guard !== 'string')
+    throw new Error(`a guard of ${source.id} has no name`);
+  return target.map(({ id }) => ({ from: source.id, to: id, guard: guard ?? null, delay }));
+}
+
+function transitionsOf(node: AnyStateNode): GraphTransition[] {
+  return [
+    ...(node.always ?? []).flatMap((transition) => edgesOf(transition, null)),
+    ...node.after.flatMap((transition) => edgesOf(transition, String(transition.delay))),
+    ...childrenOf(node).flatMap(transitionsOf),
+  ];
+}
+
+export function graphOf({ root }: AnyStateMachine): ChartGraph {
+  const { id, description, states } = stateOf(root);
+  return { id, description, regions: states, transitions: transitionsOf(root) };
+}
+
+export const chartGraphs = (): ChartGraph[] =>
+  [volumeMachine, attachmentMachine, mountMachine].map(graphOf);
+
+/** Every state inside `state`, parents first. */
+export const descendantsOf = (state: GraphState): GraphState[] =>
+  state.states.flatMap((child) => [child, ...descendantsOf(child)]);

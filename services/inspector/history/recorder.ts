@@ -1,0 +1,141 @@
+// Keeps the history of a finite input in memory, for a report.
+import type { Fact } from '../../../schemas/fact.js';
+import type { Finding } from '../../../schemas/finding.js';
+import {
+  type Report,
+  stageSchema,
+  type VolumeDetail,
+  type VolumeSummary,
+} from '../../../schemas/inspector.js';
+import type { ClusterState, FindingChange } from '../../monitor/state.js';
+import { type Archive, detailOf } from './detail.js';
+import { Journal, type VolumeNews } from './journal.js';
+import { statusOf } from './status.js';
+import { statusAt } from './status-now.js';
+
+/** A report is for attaching to a ticket, so it stays within some megabytes. */
+const MAX_VOLUMES = 300;
+const MAX_FRAMES = 10_000;
+const MAX_ENTRIES = 20_000;
+
+interface Kept extends VolumeNews {
+  facts: Map<number, Fact>;
+  isCutShort?: boolean;
+  hasFindings?: boolean;
+  /** The volumes that were merged into it, or the one that it was merged into. */
+  halves: Kept[];
+  whole?: Kept;
+}
+
+const keyOf = (cluster: string, id: number): string => `${id} ${cluster}`;
+
+const hasFindings = (kept: Kept): boolean => kept.hasFindings === true;
+const stageRank = ({ present, isForgotten }: Kept): number =>
+  stageSchema.options.indexOf(isForgotten || !present ? 'gone' : present.summary.stage);
+const wholeOf = (kept: Kept | undefined): Kept | undefined =>
+  kept?.whole ? wholeOf(kept.whole) : kept;
+
+function archiveOf(kept: Kept, findings: (ids: string[]) => Finding[]): Archive {
+  const halves = [kept, ...kept.halves];
+  return {
+    entries: async (id) => {
+      const { entries = [], isCutShort = false } = halves.find((half) => half.id === id) ?? {};
+      return { entries: JSON.parse(`[${entries}]`), isCutShort };
+    },
+    facts: async () => new Map(halves.flatMap(({ facts }) => [...facts])),
+    findings: async (ids) => findings(ids),
+  };
+}
+
+export class Recorder {
+  readonly journal = new Journal();
+  private readonly volumes = new Map<string, Kept>();
+  private readonly volumeOfFinding = new Map<string, Kept>();
+  private dropped = 0;
+
+  /** Call after the monitor has taken in each fact. */
+  note(fact: Fact, offset: number, changes: FindingChange[]): void {
+    const taken = this.journal.take();
+    for (const { entries, ...news } of taken) {
+      const kept = Object.assign(this.kept(news.cluster, news.id), news);
+      kept.entries.push(...entries);
+      if (entries.includes(offset)) kept.facts.set(offset, fact);
+      if (news.present?.summary.rules.length) kept.hasFindings = true;
+      if (kept.entries.length <= MAX_ENTRIES) continue;
+      for (const entry of kept.entries.splice(0, MAX_ENTRIES / 2)) kept.facts.delete(Number(entry));
+      kept.isCutShort = true;
+    }
+    for (const { finding, volumeId } of changes) {
+      if (volumeId === undefined) continue;
+      const kept = this.kept(finding.cluster, volumeId);
+      kept.hasFindings = true;
+      this.volumeOfFinding.set(finding.id, kept);
+    }
+    // Merges may chain, so every link is made before any half leaves.
+    const leaving = taken.flatMap(({ cluster, id, mergedInto, isForgotten }) => {
+      const kept = this.kept(cluster, id);
+      if (mergedInto !== undefined) kept.whole = this.kept(cluster, mergedInto);
+      return kept.whole || isForgotten ? kept : [];
+    });
+    for (const kept of leaving) this.retire(kept);
+  }
+
+  /** The parts of a report that come from the history. `isShown` narrows it to some volumes. */
+  async report(
+    clusters: ClusterState[],
+    findings: Finding[],
+    isShown: (volume: VolumeSummary) => boolean = () => true,
+  ): Promise<Pick<Report, 'status' | 'findings' | 'volumes' | 'omittedVolumes'>> {
+    const statuses = new Map(clusters.map((state) => [state.cluster, statusOf(state)]));
+    const owners = new Map(findings.map(({ id }) => [id, wholeOf(this.volumeOfFinding.get(id))]));
+    const byStage = [...this.volumes.values()].sort((a, b) => stageRank(a) - stageRank(b));
+    const wanted = [...new Set([...owners.values(), ...byStage])].flatMap((kept) =>
+      kept?.present && isShown(kept.present.summary) ? { kept, ...kept.present } : [],
+    );
+    const shown = new Map<Kept | undefined, VolumeDetail>();
+    let frames = 0;
+    for (const { kept, summary, picture } of wanted) {
+      const status = statuses.get(kept.cluster);
+      if (!status || shown.size >= MAX_VOLUMES || frames >= MAX_FRAMES) break;
+      const volume: VolumeSummary = kept.isForgotten ? { ...summary, stage: 'gone' } : summary;
+      const isAbout = (ids: string[]): Finding[] =>
+        findings.filter(({ id }) => owners.get(id) === kept || ids.includes(id));
+      const detail = await detailOf(volume, picture, status, archiveOf(kept, isAbout));
+      shown.set(kept, detail);
+      frames += detail.frames.length;
+    }
+    return {
+      status: statusAt(
+        Date.now(),
+        [...statuses.values()].map((status) => ({ ...status, revision: 0 })),
+      ),
+      findings: findings.map((finding) => ({
+        finding,
+        volumeId: shown.get(owners.get(finding.id))?.volume.id ?? null,
+      })),
+      volumes: [...shown.values()],
+      omittedVolumes: wanted.length - shown.size + this.dropped,
+    };
+  }
+
+  private kept(cluster: string, id: number): Kept {
+    const key = keyOf(cluster, id);
+    const kept = this.volumes.get(key) ?? {
+      cluster,
+      id,
+      entries: [],
+      facts: new Map(),
+      halves: [],
+    };
+    this.volumes.set(key, kept);
+    return kept;
+  }
+
+  /** Memory follows the live volumes and the findings, however long the input is. */
+  private retire(kept: Kept): void {
+    if (kept.whole) wholeOf(kept)?.halves.push(kept, ...kept.halves);
+    else if (this.volumes.size <= MAX_VOLUMES || [kept, ...kept.halves].some(hasFindings)) return;
+    else this.dropped++;
+    this.volumes.delete(keyOf(kept.cluster, kept.id));
+  }
+}

@@ -1,0 +1,39 @@
+import { MINUTE_MS } from '../../../schemas/duration.js';
+import type { OutboxEntry } from '../../store/store.js';
+import { toCloudEvent } from './cloud-event.js';
+import type { Post } from './endpoint.js';
+import type { OutputService, Sink } from './sink.js';
+
+export const WEBHOOK_SINK = 'webhook';
+
+const MAX_WAIT_MS = 60 * MINUTE_MS;
+
+/** The event that goes to Kafka, in structured mode: its `ce_` headers become fields. */
+function toStructuredEvent(entry: OutboxEntry): Record<string, unknown> {
+  const { headers = {}, value } = toCloudEvent(entry);
+  const attributes = Object.entries(headers).map(([header, text]) => [
+    header === 'content-type' ? 'datacontenttype' : header.replace(/^ce_/, ''),
+    text,
+  ]);
+  return { ...Object.fromEntries(attributes), data: JSON.parse(value) };
+}
+
+/** One request for each change, and none until the one before it is answered. */
+export function webhookSink(post: Post, { store, log }: OutputService): Sink {
+  return {
+    name: WEBHOOK_SINK,
+    // CloudEvents asks a sender to stop at a 410, and there is no other format to offer after a 415.
+    boundWait: (waitMs) => (Number.isFinite(waitMs) ? Math.min(waitMs, MAX_WAIT_MS) : waitMs),
+    async deliver(entries): Promise<void> {
+      for (const entry of entries) {
+        const event = toStructuredEvent(entry);
+        const answer = await post(event);
+        if (answer !== 'accepted') {
+          const about = { sink: WEBHOOK_SINK, finding: event.subject, type: event.type, ...answer };
+          log.error(about, 'the webhook refused an event, which is not sent again');
+        }
+        await store.markDelivered([entry]);
+      }
+    },
+  };
+}

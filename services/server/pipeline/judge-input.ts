@@ -1,0 +1,42 @@
+// Runs a finite input through the monitor, with no store.
+import type { MonitorConfig } from '../../../schemas/config.js';
+import type { Fact } from '../../../schemas/fact.js';
+import { type CheckResult, type Finding, worstFirst } from '../../../schemas/finding.js';
+import type { Recorder } from '../../inspector/history/recorder.js';
+import { Fleet } from '../../monitor/fleet.js';
+
+export interface FiniteInput {
+  batches: Iterable<Fact[]> | AsyncIterable<Fact[]>;
+  counts: CheckResult['read'];
+  /** Why a run with no finding is no clean bill. */
+  shortfall(): string | undefined;
+}
+
+export interface JudgedInput {
+  fleet: Fleet;
+  /** Worst first. */
+  findings: Finding[];
+  /** When each cluster's input ended, where it has dates. */
+  endAt: Map<string, number>;
+}
+
+export async function judgeInput(
+  { batches }: FiniteInput,
+  config: MonitorConfig,
+  recorder?: Recorder,
+): Promise<JudgedInput> {
+  const fleet = new Fleet(config, undefined, recorder && [recorder.journal]);
+  const byId = new Map<string, Finding>();
+  const endAt = new Map<string, number>();
+  let offset = 0;
+  for await (const batch of batches) {
+    for (const fact of batch) {
+      const changes = fleet.apply(fact, offset);
+      recorder?.note(fact, offset, changes);
+      offset++;
+      for (const { finding } of changes) byId.set(finding.id, finding);
+      if (fact.kind === 'InputEnd' && !fact.undated) endAt.set(fact.cluster, fact.at);
+    }
+  }
+  return { fleet, findings: [...byId.values()].sort(worstFirst), endAt };
+}

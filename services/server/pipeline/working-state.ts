@@ -1,0 +1,177 @@
+// A partition's monitors in memory, and what they have changed that the store does not have yet.
+import type { MonitorConfig } from '../../../schemas/config.js';
+import type { Finding } from '../../../schemas/finding.js';
+import { Journal } from '../../inspector/history/journal.js';
+import { type ClusterNews, statusOf } from '../../inspector/history/status.js';
+import type { MonitorFault, SetAside } from '../../monitor/faults.js';
+import { Fleet } from '../../monitor/fleet.js';
+import type { Observer } from '../../monitor/observer.js';
+import type { RestoredRows } from '../../monitor/restored-rows.js';
+import type { ClusterState } from '../../monitor/state.js';
+import type { Append, Commit, Delivery, LogEntry } from '../../store/commit.js';
+import type { History } from '../../store/write-history.js';
+import { encodeAmended, isProgressMark, type LoggedFact } from './fact-log.js';
+import { findCulprits } from './find-culprits.js';
+
+/** A restart takes these in again. The list of 100,000 mounted volumes has about 410,000. */
+const MAX_FACTS_AHEAD_OF_STATE = 500_000;
+
+type Changes = Omit<Commit, Exclude<keyof Append, 'history'>>;
+
+export interface JudgingOptions {
+  config: MonitorConfig;
+  /** The sinks for which changes are put in the outbox. */
+  sinks: readonly string[];
+  observer?: Observer;
+}
+
+/** A throw, and what gets past it, once that has been found. */
+export interface Fault {
+  error: MonitorFault;
+  setAside?: SetAside;
+}
+
+const withoutTimes = (clusters: ClusterNews[]): string =>
+  JSON.stringify(clusters, (key, value: unknown) =>
+    key === 'clock' || key === 'heardUntil' ? value !== null : value,
+  );
+
+function hasFactsWaiting({ tables }: ClusterState): boolean {
+  for (const { fact } of tables.inbox.values()) if (!isProgressMark(fact)) return true;
+  return false;
+}
+
+export class WorkingState {
+  readonly fleet: Fleet;
+  /** Those that have been got past since the last commit. */
+  faults: Fault[] = [];
+  private readonly journal = new Journal();
+  private findings = new Map<string, Finding>();
+  private volumeIds = new Map<string, number>();
+  private deliveries: Delivery[] = [];
+  private amended: LogEntry[] = [];
+  private factsAhead = 0;
+  private hasFactsWaiting = false;
+  private hasJudged = false;
+  private storedClocks: string;
+  private storedStatus: string | undefined;
+
+  /** `newConfig` is the config as text, if the store has another in force. */
+  constructor(
+    rows: RestoredRows,
+    private readonly options: JudgingOptions,
+    private newConfig: string | undefined,
+  ) {
+    const { config, observer } = options;
+    const judged = (): void => {
+      this.hasJudged = true;
+    };
+    this.fleet = new Fleet(config, rows, [
+      this.journal,
+      { judged },
+      ...(observer ? [observer] : []),
+    ]);
+    this.storedClocks = this.clocks;
+  }
+
+  private get clocks(): string {
+    return this.fleet
+      .states()
+      .map(({ meta }) => meta.clock)
+      .join();
+  }
+
+  apply({ fact, offset, setAside }: LoggedFact): void {
+    this.factsAhead++;
+    let ordinal = 0;
+    for (const { change, finding, volumeId } of this.fleet.apply(fact, offset, setAside)) {
+      this.findings.set(finding.id, finding);
+      if (volumeId !== undefined) this.volumeIds.set(finding.id, volumeId);
+      if (change !== 'evidence') {
+        for (const sink of this.options.sinks)
+          this.deliveries.push({ sink, offset, ordinal, change, finding });
+      }
+      ordinal++;
+    }
+  }
+
+  /** Applies a fact at which the monitor has thrown, without what made it throw. */
+  async applyDespite(faults: Fault[], { fact, offset }: LoggedFact): Promise<void> {
+    const byCluster = new Map<string, SetAside>();
+    for (const fault of faults) {
+      const { cluster } = fault.error;
+      const state = this.fleet.states().find((each) => each.cluster === cluster);
+      if (byCluster.has(cluster)) fault.setAside = { cluster, halts: true };
+      else if (!state || fact.kind === 'ClusterRemoval') fault.setAside = { cluster, fact: true };
+      else fault.setAside ??= await findCulprits(state, fact, offset);
+      byCluster.set(cluster, fault.setAside);
+    }
+    const amended = { fact, offset, setAside: [...byCluster.values()] };
+    this.apply(amended);
+    this.amended.push({ offset, body: encodeAmended(amended) });
+    this.faults.push(...faults);
+  }
+
+  private get needsCommit(): boolean {
+    return (
+      this.findings.size > 0 ||
+      this.faults.length > 0 ||
+      this.newConfig !== undefined ||
+      this.fleet.removedClusters().length > 0
+    );
+  }
+
+  /**
+   * A live clock stands still between heartbeats and during a list, and nothing is judged then.
+   * Storing the state meanwhile would write each waiting fact twice, and each volume many times.
+   */
+  get canStayAhead(): boolean {
+    return (
+      !this.needsCommit &&
+      !this.hasJudged &&
+      this.factsAhead < MAX_FACTS_AHEAD_OF_STATE &&
+      this.fleet.states().every(({ isLive }) => isLive) &&
+      this.clocks === this.storedClocks
+    );
+  }
+
+  /** Whether a reader of the store is missing nothing but how far the clusters have got. */
+  get hasOnlyNewTimes(): boolean {
+    return (
+      !this.needsCommit &&
+      !this.hasJudged &&
+      (!this.hasFactsWaiting || this.clocks === this.storedClocks) &&
+      withoutTimes(this.fleet.states().map(statusOf)) === this.storedStatus
+    );
+  }
+
+  /** How each cluster's sources stand, which is worth showing even while nothing is judged. */
+  takeStatus(): History {
+    const clusters = this.fleet.states().map(statusOf);
+    this.storedStatus = withoutTimes(clusters);
+    this.hasFactsWaiting = this.fleet.states().some(hasFactsWaiting);
+    return { volumes: [], clusters, removedClusters: this.fleet.removedClusters() };
+  }
+
+  takeChanges(): Changes {
+    const changes: Changes = {
+      config: this.newConfig,
+      amended: this.amended,
+      state: this.fleet.takeChanges(),
+      findings: [...this.findings.values()],
+      volumeIds: this.volumeIds,
+      deliveries: this.deliveries,
+      history: { ...this.takeStatus(), volumes: this.journal.take() },
+    };
+    this.newConfig = undefined;
+    this.faults = [];
+    this.amended = [];
+    this.findings = new Map();
+    this.volumeIds = new Map();
+    this.deliveries = [];
+    this.factsAhead = 0;
+    this.hasJudged = false;
+    this.storedClocks = this.clocks;
+    return changes;
+  }
+}

@@ -1,0 +1,21 @@
+import type { Logger } from 'pino';
+import type { Config } from '../../schemas/config.js';
+import type { Observer } from '../monitor/observer.js';
+import type { Clock } from '../program/clock.js';
+import type { Store } from '../store/store.js';
+import type { Metrics } from './metrics.js';
+
+/** What every part of a running `serve` shares. */
+export interface Service {
+  config: Config;
+  store: Store;
+  log: Logger;
+  clock: Clock;
+  metrics: Metrics;
+  /** The outbox sinks in force, besides Kafka's. */
+  sinks: string[];
+  /** Watches every partition's monitor. */
+  observer?: Observer;
+  /** What `/readyz` answers. */
+  setReady(ready: boolean): void;
+}
