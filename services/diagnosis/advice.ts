@@ -2,6 +2,7 @@
 import { hasLostPersistentVolume } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { Failure } from '../../machines/knowledge.js';
+import { aimedAt } from '../../machines/rules/steps.js';
 import type { NextStep } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { whatToFetch } from './gaps.js';
@@ -10,7 +11,6 @@ import type { Parties } from './parties.js';
 import { recognise } from './recognise.js';
 import { type Names, RUNBOOK } from './runbook.js';
 import { type Explanation, explainSequence } from './sequences.js';
-import { aimedAt } from './steps.js';
 
 export interface Advice {
   cause: string;

@@ -2,11 +2,17 @@
 
 import type { Failure } from '../../machines/knowledge.js';
 import { isOnDeadNode, needsVolume } from '../../machines/pod-state.js';
+import {
+  controllerLog,
+  fetchObjects,
+  findPod,
+  getObject,
+  kubeletLog,
+} from '../../machines/rules/steps.js';
 import type { NextStep } from '../../schemas/finding.js';
 import type { Incident } from './incident.js';
 import type { Parties } from './parties.js';
 import { recognise } from './recognise.js';
-import { controllerLog, fetchObjects, findPod, getObject, kubeletLog } from './steps.js';
 
 const FILE_SYSTEM_RESIZE = /NodeExpandVolume|resizeFileSystem|while expanding volume/;
 const MORE_THAN_EVENT = 'it often says more than the Event';

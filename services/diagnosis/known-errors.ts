@@ -1,5 +1,5 @@
 // What the common errors of drivers, kubelet and the scheduler mean. The first match wins.
-import type { NextStep } from '../../schemas/finding.js';
+
 import {
   advice,
   describeObject,
@@ -7,7 +7,8 @@ import {
   kubeletLog,
   podsOnNode,
   REPAIR_FILE_SYSTEM,
-} from './steps.js';
+} from '../../machines/rules/steps.js';
+import type { NextStep } from '../../schemas/finding.js';
 
 interface Where {
   node?: string;

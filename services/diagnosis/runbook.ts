@@ -1,6 +1,5 @@
 // What each rule means and what to do about it. Findings, `volstate explain` and docs/rules.md all draw on this.
-import type { NextStep } from '../../schemas/finding.js';
-import type { Rule } from '../../schemas/rules.js';
+
 import {
   advice,
   describeObject,
@@ -11,7 +10,9 @@ import {
   REMOVE_POD_DIRECTORY,
   REPAIR_FILE_SYSTEM,
   retainVolume,
-} from './steps.js';
+} from '../../machines/rules/steps.js';
+import type { NextStep } from '../../schemas/finding.js';
+import type { Rule } from '../../schemas/rules.js';
 
 /** The names that steps are filled in with. */
 export interface Names {

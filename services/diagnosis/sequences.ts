@@ -10,10 +10,6 @@ import {
   needsVolume,
   removedAt,
 } from '../../machines/pod-state.js';
-import { MINUTE_MS } from '../../schemas/duration.js';
-import type { NextStep } from '../../schemas/finding.js';
-import { type Incident, podLabel } from './incident.js';
-import { failsToDetach, type Parties } from './parties.js';
 import {
   advice,
   deletePod,
@@ -24,7 +20,11 @@ import {
   getObject,
   taintOutOfService,
   useRecreate,
-} from './steps.js';
+} from '../../machines/rules/steps.js';
+import { MINUTE_MS } from '../../schemas/duration.js';
+import type { NextStep } from '../../schemas/finding.js';
+import { type Incident, podLabel } from './incident.js';
+import { failsToDetach, type Parties } from './parties.js';
 
 export interface Explanation {
   cause: string;

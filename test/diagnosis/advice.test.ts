@@ -1,17 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
+import { aimedAt, describeObject, quote, taintOutOfService } from '../../machines/rules/steps.js';
 import { ruleSchema } from '../../schemas/rules.js';
 import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
 import { KNOWN_ERRORS } from '../../services/diagnosis/known-errors.js';
 import { recognise } from '../../services/diagnosis/recognise.js';
 import { RUNBOOK } from '../../services/diagnosis/runbook.js';
-import {
-  aimedAt,
-  describeObject,
-  quote,
-  taintOutOfService,
-} from '../../services/diagnosis/steps.js';
 import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { volstate } from '../pipeline/program.js';
 import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';

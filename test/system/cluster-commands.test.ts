@@ -7,7 +7,7 @@ import { delimiter, dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { load } from 'js-yaml';
-import * as steps from '../../services/diagnosis/steps.js';
+import * as steps from '../../machines/rules/steps.js';
 import { scratch, until, volstate } from '../pipeline/program.js';
 import { type Cluster, playCluster, podSpec } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
