@@ -10,7 +10,7 @@ import { type InProgress, operationsInProgress, type Underway } from '../monitor
 import type { Progress } from '../program/progress.js';
 import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
-import { type FiniteInput, judgeInput } from '../server/pipeline/judge-input.js';
+import { type FiniteInput, reconcileInput } from '../server/pipeline/finite-input.js';
 
 const NAME =
   /^(?:(?<pod>po|pods?)|pvc|persistentvolumeclaims?)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;
@@ -65,7 +65,7 @@ export async function listCluster(
     kube: { context: context ?? null, server },
   });
   const once = listed(first, []);
-  const { fleet } = await judgeInput(once.input, once.config);
+  const { fleet } = await reconcileInput(once.input, once.config);
   const undated = inProgressFor(object, fleet).filter(({ isUndated }) => isUndated);
   if (undated.length === 0) return once;
   const untilAt = performance.now() + given.time.settle * SECOND_LIST_SETTLES;

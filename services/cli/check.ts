@@ -7,7 +7,7 @@ import { Progress } from '../program/progress.js';
 import { formatFindings } from '../program/report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
-import { judgeInput } from '../server/pipeline/judge-input.js';
+import { reconcileInput } from '../server/pipeline/finite-input.js';
 import {
   focusOn,
   formatVolumes,
@@ -59,7 +59,7 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
       onUnreadable,
       onProgress: progress.showBytes,
     }));
-  const judging = judgeInput(input, listed?.config ?? config, html?.recorder);
+  const judging = reconcileInput(input, listed?.config ?? config, html?.recorder);
   const { fleet, findings: all, endAt } = await judging.finally(progress.clear);
   finish();
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Config } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
-import { abortOnStopSignal } from '../program/stop-signals.js';
+import { abortOnStopSignal } from '../program/jobs.js';
 import { UserError } from '../program/user-error.js';
 import { addKafkaOptions, addKubeOptions, type ConfigOptions, loadConfig } from './config.js';
 

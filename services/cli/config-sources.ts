@@ -3,7 +3,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { type Config, configSchema } from '../../schemas/config.js';
-import { isMapping } from '../ingest/json.js';
+import { isMapping } from '../program/json.js';
 import { cannotRead, UserError } from '../program/user-error.js';
 
 const MAX_SECRET_BYTES = 64 * 1024;

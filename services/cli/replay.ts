@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { Progress } from '../program/progress.js';
-import { formatReport } from '../program/report.js';
+import { encodeFindings, formatReport } from '../program/report.js';
 import { UserError } from '../program/user-error.js';
-import { encodeFindings } from '../server/pipeline/encoding.js';
 import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 
 interface ReplayOptions extends ConfigOptions {

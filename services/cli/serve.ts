@@ -3,8 +3,8 @@ import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
 import { kafkaSchema } from '../../schemas/kafka.js';
 import { UserError } from '../program/user-error.js';
-import { isLoopback } from '../server/http/loopback.js';
-import type { ServeInput, StatelyTarget } from '../server/serve.js';
+import { isLoopback } from '../server/http/access.js';
+import type { ServeInput, StatelyTarget } from '../server/run/serve.js';
 import {
   addConfigOptions,
   addKafkaOptions,
@@ -108,7 +108,7 @@ export function registerServe(program: Command): void {
       const input = chooseInput(paths, options, config);
       checkAccess(config.http);
       const stately = statelyTarget(options);
-      const { serve } = await import('../server/serve.js');
+      const { serve } = await import('../server/run/serve.js');
       await serve(input, config, stately);
     },
   );

@@ -5,9 +5,9 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
-import { parseJson } from '../ingest/json.js';
 import { readLines } from '../ingest/lines.js';
-import { pause } from '../program/pause.js';
+import { pause } from '../program/clock.js';
+import { parseJson } from '../program/json.js';
 import type { Connection } from './connection.js';
 import { pathOf } from './resources.js';
 

@@ -1,4 +1,4 @@
-import { pause } from '../program/pause.js';
+import { pause } from '../program/clock.js';
 
 const BATCH_RECORDS = 1000;
 const POLL_MS = 100;

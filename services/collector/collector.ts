@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { type Config, clustersWith } from '../../schemas/config.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import type { ObjectKind } from '../../schemas/fact.js';
-import { pause } from '../program/pause.js';
+import { pause } from '../program/clock.js';
 import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
 import { connect } from './connection.js';

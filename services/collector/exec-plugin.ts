@@ -10,7 +10,7 @@ import {
   execCredentialSchema,
   type KubeCluster,
 } from '../../schemas/kubeconfig.js';
-import { parseJson } from '../ingest/json.js';
+import { parseJson } from '../program/json.js';
 
 /** Long enough for a person to log in with a browser. */
 const PLUGIN_TIMEOUT_MS = 5 * MINUTE_MS;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { ObjectKind } from '../../schemas/fact.js';
-import { pause } from '../program/pause.js';
+import { pause } from '../program/clock.js';
 import { type ApiServer, isExpired, isForbidden, type WatchLimits } from './api-server.js';
 import type { Backlog } from './backlog.js';
 import { RESOURCES } from './resources.js';

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { pause } from '../program/pause.js';
+import { pause } from '../program/clock.js';
 
 export interface BackOffLimits {
   firstRetryMs: number;

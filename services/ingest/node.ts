@@ -1,7 +1,7 @@
 import type { NodeFact } from '../../schemas/fact.js';
 import { type Node, nodeIdsSchema } from '../../schemas/kubernetes.js';
+import { parseJson } from '../program/json.js';
 import { Memo } from '../program/memo.js';
-import { parseJson } from './json.js';
 import { objectBase, type Sighting } from './object-base.js';
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';

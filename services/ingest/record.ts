@@ -1,7 +1,7 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../schemas/fact.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
+import { isObject, parseJson } from '../program/json.js';
 import { HEAD_CHARACTERS, liveDamageMarks } from './damage.js';
-import { isObject, parseJson } from './json.js';
 import { newest } from './known.js';
 import { readLogLine } from './log/line.js';
 import type { Reading, Unreadable } from './reading.js';

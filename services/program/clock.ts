@@ -1,4 +1,9 @@
-import { pause } from './pause.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Sleeps, but no longer than until `signal` aborts. */
+export function pause(durationMs: number, signal: AbortSignal): Promise<void> {
+  return sleep(durationMs, undefined, { signal }).catch(() => undefined);
+}
 
 /** Time, as an input: the pipeline's simulation gives each instance a virtual one. */
 export interface Clock {

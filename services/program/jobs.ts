@@ -1,4 +1,4 @@
-// Work that goes on until it is told to stop.
+// Work that goes on until it is told to stop, and the signals that tell it.
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { Clock } from './clock.js';
@@ -75,4 +75,41 @@ export async function runTogether(jobs: Job[], signal: AbortSignal): Promise<voi
   await Promise.all(jobs.map((job) => job(stopping.signal).catch(fail)));
   signal.removeEventListener('abort', stop);
   if (failures.length > 0) throw failures[0];
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/**
+ * Aborts at the first stop signal, and exits with `lateWarning` if the process outlives the
+ * deadline. Later signals are ignored: npm passes Ctrl-C on a second time.
+ */
+export function abortOnStopSignal(
+  log: Logger,
+  deadlineMs: number,
+  lateWarning: string,
+): AbortController {
+  const stopping = new AbortController();
+  const giveUp = (): void => {
+    log.warn(lateWarning);
+    process.exit();
+  };
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => {
+      setTimeout(giveUp, deadlineMs).unref();
+      stopping.abort(signal);
+    });
+  }
+  return stopping;
+}
+
+/** For a start, which has nothing to finish. The function that it returns undoes it. */
+export function exitOnStopSignal(log: Logger): () => void {
+  const exit = (signal: string): void => {
+    log.info({ signal }, 'stopped');
+    process.exit();
+  };
+  for (const signal of STOP_SIGNALS) process.on(signal, exit);
+  return () => {
+    for (const signal of STOP_SIGNALS) process.off(signal, exit);
+  };
 }

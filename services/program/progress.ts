@@ -1,4 +1,4 @@
-import { warn } from '../program/terminal.js';
+import { warn } from './terminal.js';
 
 /** A run that ends sooner shows nothing. */
 const DELAY_MS = 1000;

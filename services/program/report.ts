@@ -1,6 +1,12 @@
 import { formatDuration } from '../../schemas/duration.js';
-import { type Evidence, type Finding, type Severity, worstFirst } from '../../schemas/finding.js';
-import { counted, printable, wantsColor } from '../program/terminal.js';
+import {
+  type Evidence,
+  type Finding,
+  findingSchema,
+  type Severity,
+  worstFirst,
+} from '../../schemas/finding.js';
+import { counted, printable, printableJson, wantsColor } from './terminal.js';
 
 const MAX_NAMES = 5;
 const MAX_EVIDENCE = 3;
@@ -138,4 +144,11 @@ export function formatReport(findings: Finding[]): string {
   const open = findings.filter((finding) => finding.status === 'open').length;
   const count = `${counted(open, 'open finding')}, ${findings.length - open} resolved.\n`;
   return findings.length === 0 ? count : `${formatFindings(findings)}\n${count}`;
+}
+
+/** The document that the API answers and `replay --json` prints. */
+export function encodeFindings(findings: Finding[]): string {
+  // Parsing puts the keys in the schema's order.
+  const ordered = findings.map((finding) => findingSchema.parse(finding)).sort(worstFirst);
+  return `${printableJson({ findings: ordered })}\n`;
 }

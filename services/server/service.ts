@@ -5,6 +5,9 @@ import type { Clock } from '../program/clock.js';
 import type { Store } from '../store/store.js';
 import type { Metrics } from './metrics.js';
 
+/** The sink that stands for the findings topic. */
+export const KAFKA_SINK = 'kafka';
+
 /** What every part of a running `serve` shares. */
 export interface Service {
   config: Config;

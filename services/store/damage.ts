@@ -1,5 +1,5 @@
 import { type Finding, findingSchema } from '../../schemas/finding.js';
-import { parseJson } from '../ingest/json.js';
+import { parseJson } from '../program/json.js';
 import { UserError } from '../program/user-error.js';
 
 /** Whether a store has been found damaged. No retry mends that, whoever came upon it. */

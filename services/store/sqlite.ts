@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from 'kysely';
 import { UserError } from '../program/user-error.js';
 import { Damage } from './damage.js';
 import { migrate, readFormat, requireCurrentFormat, requireWritable } from './migrations.js';
-import { explainMissingAddon } from './missing-addon.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';
 
@@ -55,6 +56,21 @@ function insertEach<Row extends object>(
   if (rows.length === 0) return;
   const statement = connection.prepare(insert(rows.slice(0, 1)).compile().sql);
   for (const row of rows) statement.run(Object.values(row));
+}
+
+/** The addon was never built, because install scripts were off, or was built for another Node. */
+const ADDON_FAILURE = /better_sqlite3\.node/;
+
+/** What to do, if this message says that SQLite's native addon did not load. */
+function explainMissingAddon(message: string): string | undefined {
+  if (!ADDON_FAILURE.test(message)) return undefined;
+  const manifest = createRequire(import.meta.url).resolve('better-sqlite3/package.json');
+  const installedIn = join(manifest, '../../..');
+  return (
+    `the SQLite addon is not built for Node ${process.version}: in ${installedIn}, run ` +
+    '"npm rebuild better-sqlite3 --ignore-scripts=false" (if npm blocks its script, ' +
+    '"npm approve-scripts better-sqlite3" first)'
+  );
 }
 
 function explain(error: unknown, path: string): UserError {

@@ -5,7 +5,7 @@ import { type Checkpoint, readBase } from './checkpoints.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
 import type { Damage } from './damage.js';
-import { type PruneOptions, prune } from './prune.js';
+import { type PruneOptions, prune } from './retention.js';
 import type { Backend, Database, StoredState, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
@@ -14,9 +14,6 @@ const STATE_ROWS_PER_PAGE = 500;
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
 export type FindingFilter = Partial<Pick<Finding, 'cluster' | 'rule' | 'status'>>;
-
-/** The sink that stands for the findings topic. */
-export const KAFKA_SINK = 'kafka';
 
 const FACTS_PER_PAGE = 1000;
 

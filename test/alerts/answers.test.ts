@@ -1,6 +1,6 @@
 // What the sinks make of each answer of a receiver.
 import { describe, expect, test } from '@jest/globals';
-import { retryAfterMs } from '../../services/server/alerts/answer.js';
+import { retryAfterMs } from '../../services/server/alerts/endpoint.js';
 import { until } from '../pipeline/program.js';
 import { finding, outbox, receiver } from './outbox.js';
 

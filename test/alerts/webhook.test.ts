@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
-import { toCloudEvent } from '../../services/server/alerts/cloud-event.js';
+import { toCloudEvent } from '../../services/server/alerts/cloud-events.js';
 import { poster } from '../../services/server/alerts/endpoint.js';
 import { sinksOf } from '../../services/server/alerts/outputs.js';
 import { until } from '../pipeline/program.js';

@@ -1,9 +1,8 @@
 import { findingQuerySchema, volumeQuerySchema } from '../../schemas/inspector.js';
 import { Recorder } from '../../services/inspector/history/recorder.js';
-import { judgeInput } from '../../services/server/pipeline/judge-input.js';
+import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
-import { readFindingPage } from '../../services/store/read-findings.js';
-import { readVolume, readVolumePage } from '../../services/store/read-volumes.js';
+import { readFindingPage, readVolume, readVolumePage } from '../../services/store/queries.js';
 import { config as defaults } from '../monitor/support.js';
 
 export const entriesOf = (facts) =>
@@ -14,7 +13,7 @@ export const monitorOn = (store, config = defaults) =>
 
 export async function reportOf(facts) {
   const recorder = new Recorder();
-  const { fleet, findings } = await judgeInput({ batches: [facts] }, defaults, recorder);
+  const { fleet, findings } = await reconcileInput({ batches: [facts] }, defaults, recorder);
   return recorder.report(fleet.states(), findings);
 }
 

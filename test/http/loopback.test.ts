@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isLoopback } from '../../services/server/http/loopback.js';
+import { isLoopback } from '../../services/server/http/access.js';
 
 test('only names of this machine are loopback', () => {
   const loopback = ['127.0.0.1', '127.8.0.1', 'LocalHost', '::1', '[::1]'];

@@ -3,7 +3,7 @@ import { monitorConfigSchema } from '../../schemas/config.js';
 import { readInputs } from '../../services/ingest/files.js';
 import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
 import { Recorder } from '../../services/inspector/history/recorder.js';
-import { judgeInput } from '../../services/server/pipeline/judge-input.js';
+import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
 
 // The page gets this module from its build.
 const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));
@@ -19,7 +19,7 @@ async function recorded(name) {
     cluster: 'default',
     onUnreadable: () => {},
   });
-  const { fleet, findings } = await judgeInput(input, monitorConfigSchema.parse({}), recorder);
+  const { fleet, findings } = await reconcileInput(input, monitorConfigSchema.parse({}), recorder);
   return (await recorder.report(fleet.states(), findings)).volumes[0];
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { TooLargeError } from '../../services/kafka/broker.js';
-import { sendDeadLetters } from '../../services/kafka/dead-letters.js';
+import { sendDeadLetters } from '../../services/kafka/send.js';
 
 const letter = (offset: number, value: Buffer) => ({
   topic: 'in',

@@ -6,7 +6,7 @@ import { transformSync } from '@swc/core';
 import { worstFirst } from '../../schemas/finding.js';
 import { readInputs } from '../../services/ingest/files.js';
 import * as library from '../../services/library/index.js';
-import { judgeInput } from '../../services/server/pipeline/judge-input.js';
+import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
 import { libraryExample } from '../cli/package.js';
 import { SHIPPERS, valuesOf } from '../fixtures/shippers/samples.js';
 import { ROOT, recordingNames, recordingPath } from '../pipeline/program.js';
@@ -59,7 +59,7 @@ test("the manual's example runs on the built package", () => {
 test.each(recordingNames())('%s gives the findings of check', async (name) => {
   const path = recordingPath(name);
   const input = readInputs([path], { cluster: 'default', onUnreadable: () => {} });
-  const { findings } = await judgeInput(input, monitorConfigSchema.parse({}));
+  const { findings } = await reconcileInput(input, monitorConfigSchema.parse({}));
   expect(findingsOf(linesOf(name), path)).toEqual(findings);
 });
 

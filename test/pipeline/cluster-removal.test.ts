@@ -1,6 +1,6 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
-import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { replay } from '../../services/server/pipeline/replay.js';
 import { entriesOf, everyVolume } from '../history/support.js';
 import { stateOf } from '../store/commits.js';

@@ -1,7 +1,7 @@
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
-import { readClusters } from '../../services/store/read-volumes.js';
+import { readClusters } from '../../services/store/queries.js';
 import { IN_MEMORY, openStore } from '../../services/store/sqlite.js';
 import { liveFactsOf } from '../store/recorded-log.js';
 

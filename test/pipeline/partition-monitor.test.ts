@@ -1,13 +1,10 @@
 import { expect, jest, test } from '@jest/globals';
 import { type ConfigInput, configSchema, monitorConfigSchema } from '../../schemas/config.js';
 import { Fleet } from '../../services/monitor/fleet.js';
-import {
-  decodeConfig,
-  encodeConfig,
-  encodeFindings,
-} from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { replay } from '../../services/server/pipeline/replay.js';
+import { decodeConfig, encodeConfig } from '../../services/store/fact-log.js';
 import { IN_MEMORY, openStore } from '../../services/store/sqlite.js';
 import type { Store } from '../../services/store/store.js';
 import { logOf } from '../store/recorded-log.js';

@@ -1,6 +1,6 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { sql } from 'kysely';
-import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { replay, replayPartition } from '../../services/server/pipeline/replay.js';
 import { entriesOf, everyVolume } from '../history/support.js';
 import {

@@ -57,8 +57,8 @@ export function damageSuite(newLocation: NewLocation) {
 
     test('and ends serve, even if a job that retries came upon it', async () => {
       const store = await damagedBy("update outbox set body = 'x'");
-      const service = { store, config: configSchema.parse({}), sinks: [] };
-      const upkeep = keepPruned(service, new AbortController().signal);
+      const options = { retentionMs: configSchema.parse({}).store.retention, sinks: [] };
+      const upkeep = keepPruned(store, options, new AbortController().signal);
       await store.undelivered('s', 10).catch(() => undefined);
       await expectDamage(upkeep, store.name);
     });

@@ -1,8 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
-import { readFinding } from '../../services/store/read-findings.js';
-import { readClusters } from '../../services/store/read-volumes.js';
+import { readClusters, readFinding } from '../../services/store/queries.js';
 import {
   entriesOf,
   everyVolume,

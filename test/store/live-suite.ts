@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { replay } from '../../services/server/pipeline/replay.js';
 import { FencedError } from '../../services/store/commit.js';
-import { readClusters } from '../../services/store/read-volumes.js';
+import { readClusters } from '../../services/store/queries.js';
 import { entriesOf, everyVolume } from '../history/support.js';
 import { contents, type NewLocation, open, stateOf } from './commits.js';
 import { liveFactsOf } from './recorded-log.js';

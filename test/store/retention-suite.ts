@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
-import { encodeFindings } from '../../services/server/pipeline/encoding.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { replay } from '../../services/server/pipeline/replay.js';
 import type { Store } from '../../services/store/store.js';

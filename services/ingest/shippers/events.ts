@@ -1,7 +1,7 @@
 // Shippers that carry Events alone.
 
 import { eventrouterSchema, shippedSchema, viaqEventSchema } from '../../../schemas/shippers.js';
-import { isObject } from '../json.js';
+import { isObject } from '../../program/json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { parseObject } from './api-object.js';

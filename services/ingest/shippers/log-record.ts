@@ -1,7 +1,7 @@
 // Log lines in flat JSON: Fluent Bit, Vector, ViaQ, Docker, and OpenTelemetry's journald bodies.
 
 import { type LogRecord, logRecordSchema } from '../../../schemas/shippers.js';
-import { isObject } from '../json.js';
+import { isObject } from '../../program/json.js';
 import { contextOf, shipperShape } from './context.js';
 import { klogJsonText, readLogText } from './log-text.js';
 

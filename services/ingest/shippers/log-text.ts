@@ -1,5 +1,5 @@
 // The text that a log shipper carries.
-import { isObject, parseJson } from '../json.js';
+import { isObject, parseJson } from '../../program/json.js';
 import { logFacts } from '../log/facts.js';
 import { readLogLine } from '../log/line.js';
 import { mayMatter } from '../log/prefilter.js';

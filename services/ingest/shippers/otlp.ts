@@ -8,7 +8,7 @@ import {
   otlpLogsSchema,
   otlpValueSchema,
 } from '../../../schemas/shippers.js';
-import { isObject } from '../json.js';
+import { isObject } from '../../program/json.js';
 import { malformed } from '../reading.js';
 import { watchShape } from '../watch.js';
 import { bareObjectShape } from './api-object.js';

@@ -1,4 +1,4 @@
-import { parseJson } from '../json.js';
+import { parseJson } from '../../program/json.js';
 import type { Block, Line, TextSink } from './block.js';
 import { Chunk, Listing, OBJECT_TOO_LONG } from './listing.js';
 

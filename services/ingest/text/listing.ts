@@ -1,6 +1,6 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
 import type { KubernetesObject } from '../../../schemas/kubernetes.js';
-import { isMapping, type Mapping } from '../json.js';
+import { isMapping, type Mapping } from '../../program/json.js';
 import { withKnown } from '../known.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';

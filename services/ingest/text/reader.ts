@@ -1,4 +1,4 @@
-import { parseJson } from '../json.js';
+import { parseJson } from '../../program/json.js';
 import { readLogLine } from '../log/line.js';
 import { isForeign, MAX_RECORD_LENGTH, readJsonParts, TOO_LONG } from '../record.js';
 import { type Block, deliver, type Line, type TextSink, type Topic } from './block.js';

@@ -1,6 +1,5 @@
 // One level of a statechart as the graph that ELK lays out.
 import type { ElkExtendedEdge, ElkNode, LayoutOptions } from 'elkjs';
-import { words } from '../web/format.js';
 import type { GraphState, GraphTransition } from './graph.js';
 import {
   blockWidth,
@@ -9,6 +8,7 @@ import {
   STATE_FONT_PX,
   STATE_LINE_PX,
   TITLE_PX,
+  words,
   wrap,
 } from './layout-text.js';
 

@@ -49,3 +49,7 @@ export function wrap(text: string, fontPx: number, maxWidth: number): string[] {
   }
   return best;
 }
+
+/** `waitingForDetach` as `waiting for detach`. */
+export const words = (camelCase: string): string =>
+  camelCase.replace(/(?<=[a-z\d])(?=[A-Z])/g, ' ').toLowerCase();

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { Severity } from '../../../schemas/finding.js';
 import type { Stage } from '../../../schemas/inspector.js';
 import './badges.css';
-import { words } from './format.js';
+import { words } from '../diagram/layout-text.js';
 
 export type Tone = Severity | 'good' | 'busy' | 'idle' | 'absent';
 

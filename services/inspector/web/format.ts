@@ -10,10 +10,6 @@ export const formatTime = (iso: string): string => new Date(iso).toISOString().s
 export const formatDateTime = (iso: string): string =>
   `${new Date(iso).toISOString().slice(0, 10)} ${formatTime(iso)} UTC`;
 
-/** `waitingForDetach` as `waiting for detach`. */
-export const words = (camelCase: string): string =>
-  camelCase.replace(/(?<=[a-z\d])(?=[A-Z])/g, ' ').toLowerCase();
-
 /** The server's messages are clauses, as on a terminal. */
 export const sentence = (clause: string): string =>
   clause.charAt(0).toUpperCase() + clause.slice(1) + (/[.!?]$/.test(clause) ? '' : '.');

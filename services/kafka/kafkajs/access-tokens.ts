@@ -2,7 +2,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { z } from 'zod';
-import { parseJson } from '../../ingest/json.js';
+import { parseJson } from '../../program/json.js';
 
 /** A login waits for this request, and kafkajs gives a login 10 s. */
 const REQUEST_TIMEOUT_MS = 5000;

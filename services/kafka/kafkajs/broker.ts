@@ -1,9 +1,8 @@
 import type { Admin, Kafka, Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../../schemas/kafka.js';
-import { systemClock } from '../../program/clock.js';
+import { pause, systemClock } from '../../program/clock.js';
 import { backOffMs, retry } from '../../program/jobs.js';
-import { pause } from '../../program/pause.js';
 import { UserError } from '../../program/user-error.js';
 import {
   type AssignedPartition,

@@ -1,11 +1,36 @@
-import { Kafka, logLevel, Partitioners, type Producer } from 'kafkajs';
+import { createRequire } from 'node:module';
+import { unescape as percentDecode } from 'node:querystring';
+import {
+  type KafkaConfig as ClientOptions,
+  type ISocketFactory,
+  Kafka,
+  logLevel,
+  Partitioners,
+  type Producer,
+} from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../../schemas/kafka.js';
-import { connectionOptions } from './addresses.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
 import { repairKafkajs } from './repairs.js';
 import { saslOptions, tlsOptions } from './security.js';
+
+const openSocket: ISocketFactory = createRequire(import.meta.url)(
+  'kafkajs/src/network/socketFactory.js',
+)();
+
+/**
+ * kafkajs cuts a broker's address at its first colon, so an IPv6 host passes through it escaped.
+ * The hosts that brokers advertise come apart from their ports, and need no escaping.
+ */
+function connectionOptions(brokers: string[]): Pick<ClientOptions, 'brokers' | 'socketFactory'> {
+  return {
+    brokers: brokers.map((broker) =>
+      broker.replace(/^\[(.+)\]/, (_bracketed, host: string) => encodeURIComponent(host)),
+    ),
+    socketFactory: (options) => openSocket({ ...options, host: percentDecode(options.host) }),
+  };
+}
 
 /** At the kafkajs default, a partition whose leader has moved goes unread for five minutes. */
 export const METADATA_MAX_AGE_MS = 5000;

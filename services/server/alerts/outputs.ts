@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import type { Config } from '../../../schemas/config.js';
 import { AlertmanagerSink } from './alertmanager.js';
+import { WEBHOOK_SINK, webhookSink } from './cloud-events.js';
 import { type Endpoint, type Post, poster } from './endpoint.js';
 import { type OutputService, runSink, type Sink } from './sink.js';
-import { WEBHOOK_SINK, webhookSink } from './webhook.js';
 
 const ALERTS_PATH = '/api/v2/alerts';
 

@@ -1,4 +1,4 @@
-import { pause } from '../../program/pause.js';
+import { pause } from '../../program/clock.js';
 import type { OutboxEntry, Store } from '../../store/store.js';
 import type { Service } from '../service.js';
 import { DeliveryError } from './endpoint.js';

@@ -1,7 +1,13 @@
 // Who may read the API.
 import { createHash, timingSafeEqual } from 'node:crypto';
+import { isIPv4 } from 'node:net';
 import type { Config } from '../../../schemas/config.js';
-import { isLoopback } from './loopback.js';
+
+/** Whether a host name or address, bracketed or not, can only mean this machine. */
+export function isLoopback(host: string): boolean {
+  if (isIPv4(host)) return host.startsWith('127.');
+  return ['localhost', '::1', '[::1]'].includes(host.toLowerCase());
+}
 
 export interface Refusal {
   status: 401 | 403;

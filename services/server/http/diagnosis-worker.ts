@@ -6,8 +6,8 @@ import { STDIN } from '../../ingest/paths.js';
 import { Recorder } from '../../inspector/history/recorder.js';
 import { createUnreadableWarner } from '../../program/terminal.js';
 import { UserError } from '../../program/user-error.js';
-import { decodeConfig } from '../pipeline/encoding.js';
-import { judgeInput } from '../pipeline/judge-input.js';
+import { decodeConfig } from '../../store/fact-log.js';
+import { reconcileInput } from '../pipeline/finite-input.js';
 import { type PasteJob, refusal } from './diagnosis.js';
 
 /** A paste is read as standard input, which means nothing to whoever pasted it. */
@@ -18,7 +18,7 @@ async function diagnose({ config, cluster }: PasteJob): Promise<Report> {
   const { onUnreadable, finish, warnings } = createUnreadableWarner(() => undefined);
   const input = readInputs([STDIN], { cluster, onUnreadable });
   const recorder = new Recorder();
-  const { fleet, findings } = await judgeInput(input, decodeConfig(config), recorder);
+  const { fleet, findings } = await reconcileInput(input, decodeConfig(config), recorder);
   finish();
   const shortfall = input.shortfall();
   if (shortfall && !findings.some(({ status }) => status === 'open'))

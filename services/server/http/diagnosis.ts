@@ -2,7 +2,7 @@
 import { Worker } from 'node:worker_threads';
 import type { Config, MonitorConfig } from '../../../schemas/config.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
-import { encodeConfig } from '../pipeline/encoding.js';
+import { encodeConfig } from '../../store/fact-log.js';
 
 const MAX_AT_ONCE = 2;
 const TIME_LIMIT_MS = 30 * SECOND_MS;

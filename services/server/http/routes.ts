@@ -13,9 +13,14 @@ import {
   volumeQuerySchema,
 } from '../../../schemas/inspector.js';
 import { statusAt } from '../../inspector/history/status-now.js';
-import { readFinding, readFindingPage } from '../../store/read-findings.js';
-import { readClusters, readVolume, readVolumePage } from '../../store/read-volumes.js';
-import { encodeFindings } from '../pipeline/encoding.js';
+import { encodeFindings } from '../../program/report.js';
+import {
+  readClusters,
+  readFinding,
+  readFindingPage,
+  readVolume,
+  readVolumePage,
+} from '../../store/queries.js';
 import type { Service } from '../service.js';
 
 export interface Route<Input = unknown> {

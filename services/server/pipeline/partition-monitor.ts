@@ -5,13 +5,19 @@ import { MonitorFault, sizeOf } from '../../monitor/faults.js';
 import type { Fleet } from '../../monitor/fleet.js';
 import { RestoredRows } from '../../monitor/restored-rows.js';
 import type { LogEntry } from '../../store/commit.js';
+import {
+  decodeConfig,
+  decodeEntry,
+  encodeConfig,
+  isProgressMark,
+  type LoggedFact,
+  storedFacts,
+} from '../../store/fact-log.js';
 import type { Store } from '../../store/store.js';
-import { decodeConfig, encodeConfig } from './encoding.js';
-import { decodeEntry, isProgressMark, type LoggedFact, storedFacts } from './fact-log.js';
 import { rebuildHistory } from './rebuild-history.js';
-import { type Fault, type JudgingOptions, WorkingState } from './working-state.js';
+import { type Fault, WorkingState, type WorkingStateOptions } from './working-state.js';
 
-export interface MonitorOptions extends JudgingOptions {
+export interface MonitorOptions extends WorkingStateOptions {
   store: Store;
   onUnreadable(offset: number, reason: string): void;
   metrics?: {

@@ -2,7 +2,7 @@
 import { type ClusterRemoval, FACT_VERSION } from '../../../schemas/fact.js';
 import type { Broker } from '../../kafka/broker.js';
 import { UserError } from '../../program/user-error.js';
-import { readClusters } from '../../store/read-volumes.js';
+import { readClusters } from '../../store/queries.js';
 import type { Store } from '../../store/store.js';
 
 const MAX_NAMES_SHOWN = 20;

@@ -4,9 +4,8 @@ import { type FindingChange, Fleet, type StateRow } from '../../monitor/fleet.js
 import type { Observer } from '../../monitor/observer.js';
 import { UserError } from '../../program/user-error.js';
 import { nameOf } from '../../store/columns.js';
+import { decodeConfig, storedFacts } from '../../store/fact-log.js';
 import type { Store } from '../../store/store.js';
-import { decodeConfig } from './encoding.js';
-import { storedFacts } from './fact-log.js';
 
 type Reconfigure = (stored: MonitorConfig) => MonitorConfig;
 

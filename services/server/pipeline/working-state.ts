@@ -9,8 +9,8 @@ import type { Observer } from '../../monitor/observer.js';
 import type { RestoredRows } from '../../monitor/restored-rows.js';
 import type { ClusterState } from '../../monitor/state.js';
 import type { Append, Commit, Delivery, LogEntry } from '../../store/commit.js';
+import { encodeAmended, isProgressMark, type LoggedFact } from '../../store/fact-log.js';
 import type { History } from '../../store/write-history.js';
-import { encodeAmended, isProgressMark, type LoggedFact } from './fact-log.js';
 import { findCulprits } from './find-culprits.js';
 
 /** A restart takes these in again. The list of 100,000 mounted volumes has about 410,000. */
@@ -18,7 +18,7 @@ const MAX_FACTS_AHEAD_OF_STATE = 500_000;
 
 type Changes = Omit<Commit, Exclude<keyof Append, 'history'>>;
 
-export interface JudgingOptions {
+export interface WorkingStateOptions {
   config: MonitorConfig;
   /** The sinks for which changes are put in the outbox. */
   sinks: readonly string[];
@@ -59,7 +59,7 @@ export class WorkingState {
   /** `newConfig` is the config as text, if the store has another in force. */
   constructor(
     rows: RestoredRows,
-    private readonly options: JudgingOptions,
+    private readonly options: WorkingStateOptions,
     private newConfig: string | undefined,
   ) {
     const { config, observer } = options;

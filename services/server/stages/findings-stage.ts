@@ -3,9 +3,9 @@
 import type { Broker } from '../../kafka/broker.js';
 import { sendAll } from '../../kafka/send.js';
 import { type Job, repeat } from '../../program/jobs.js';
-import { KAFKA_SINK } from '../../store/store.js';
-import { toCloudEvent } from '../alerts/cloud-event.js';
+import { toCloudEvent } from '../alerts/cloud-events.js';
 import type { Service } from '../service.js';
+import { KAFKA_SINK } from '../service.js';
 
 const POLL_INTERVAL_MS = 200;
 const ENTRIES_PER_SEND = 200;

@@ -13,9 +13,14 @@ import {
   sourceOf,
   type TopicPartition,
 } from '../../kafka/broker.js';
-import { type DeadLetter, sendDeadLetters } from '../../kafka/dead-letters.js';
 import { gapIn, Progress } from '../../kafka/progress.js';
-import { MAX_MESSAGE_BYTES, sendAll, sizeOf } from '../../kafka/send.js';
+import {
+  type DeadLetter,
+  MAX_MESSAGE_BYTES,
+  sendAll,
+  sendDeadLetters,
+  sizeOf,
+} from '../../kafka/send.js';
 import { type JobContext, repeat, retry, runTogether } from '../../program/jobs.js';
 
 /** What ingest tells the rest of the pipeline. It is plain data, since it crosses threads. */

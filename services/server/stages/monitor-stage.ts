@@ -13,9 +13,9 @@ import {
 import { gapIn } from '../../kafka/progress.js';
 import { repeat, retry, runTogether } from '../../program/jobs.js';
 import { FencedError } from '../../store/commit.js';
-import { KAFKA_SINK } from '../../store/store.js';
 import { PartitionMonitor } from '../pipeline/partition-monitor.js';
 import type { Service } from '../service.js';
+import { KAFKA_SINK } from '../service.js';
 
 export interface MonitorListener {
   /** `monitor` is up while it is in its group. A full disk or a standby still answers reads. */

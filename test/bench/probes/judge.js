@@ -7,7 +7,7 @@ const [dist, path] = process.argv.slice(2);
 const load = (module) => import(pathToFileURL(join(dist, module)));
 const { configSchema } = await load('schemas/config.js');
 const { readInputs } = await load('services/ingest/files.js');
-const { judgeInput } = await load('services/server/pipeline/judge-input.js');
+const { reconcileInput } = await load('services/server/pipeline/finite-input.js');
 
 function heapBytes() {
   globalThis.gc();
@@ -18,7 +18,7 @@ const config = configSchema.parse({});
 const emptyBytes = heapBytes();
 const startAt = performance.now();
 const input = readInputs([path], { cluster: config.cluster, onUnreadable: console.error });
-const judged = await judgeInput(input, config);
+const judged = await reconcileInput(input, config);
 const ms = performance.now() - startAt;
 const withFindingsBytes = heapBytes() - emptyBytes;
 const peakBytes = process.resourceUsage().maxRSS * 1024;

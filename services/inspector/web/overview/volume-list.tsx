@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import type { VolumePage, VolumeSummary } from '../../../../schemas/inspector.js';
+import { words } from '../../diagram/layout-text.js';
 import { useAnswer } from '../backend/use-answer.js';
 import { StageBadge } from '../badges.js';
-import { formatCount, someNames, words } from '../format.js';
+import { formatCount, someNames } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress } from '../states.js';

@@ -1,6 +1,7 @@
 // A region's reading in words.
 import type { Timeout, Transition } from '../../../../schemas/inspector.js';
-import { formatDuration, formatTime, words } from '../format.js';
+import { words } from '../../diagram/layout-text.js';
+import { formatDuration, formatTime } from '../format.js';
 import type { Reading } from './reading.js';
 
 export interface Countdown {

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { GraphState } from '../../diagram/graph.js';
+import { words } from '../../diagram/layout-text.js';
 import type { Layout } from '../../diagram/layout-types.js';
-import { words } from '../format.js';
 import { countdownOf, type Moment, sentenceOf } from './caption.js';
 import { Drawing } from './drawing.js';
 import type { Reading } from './reading.js';

@@ -1,7 +1,7 @@
 // Reads a volume's frames: which one to show, and what had happened by then.
 import type { Finding } from '../../../../schemas/finding.js';
 import type { Frame, Instance, Transition, VolumeDetail } from '../../../../schemas/inspector.js';
-import { words } from '../format.js';
+import { words } from '../../diagram/layout-text.js';
 import { instanceIn, LANE_KINDS, type Lane, laneName, rulesMet } from './lanes.js';
 import { phasesOf, rulesIn, type Tone } from './phases.js';
 

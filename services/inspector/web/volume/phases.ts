@@ -1,6 +1,6 @@
 // A chart's states in the words and tones of the timeline.
 import type { Instance } from '../../../../schemas/inspector.js';
-import { words } from '../format.js';
+import { words } from '../../diagram/layout-text.js';
 import { GRAPHS, stateById } from '../statechart/graphs.js';
 
 export type Tone = 'settled' | 'working' | 'waiting' | 'suspect' | 'stuck';

@@ -1,8 +1,15 @@
-// The inspector's questions about clusters and volumes.
-import { findingSchema } from '../../schemas/finding.js';
+// The inspector's questions about clusters, volumes and findings.
+
+import { type RawBuilder, type SqlBool, sql } from 'kysely';
+import { findingSchema, type Ranked, worstFirst } from '../../schemas/finding.js';
+import type { Filter } from '../../schemas/inspector.js';
 import {
   type ClusterStatus,
   clusterStatusSchema,
+  type FindingDetail,
+  type FindingPage,
+  type FindingQuery,
+  findingBriefSchema,
   stageSchema,
   type VolumeAddress,
   type VolumeDetail,
@@ -11,12 +18,12 @@ import {
   type VolumeSummary,
   volumeSummarySchema,
 } from '../../schemas/inspector.js';
+import { type Groupable, groupFindings } from '../inspector/finding-groups.js';
 import { type Archive, detailOf } from '../inspector/history/detail.js';
-import { searchTerm } from '../inspector/search.js';
-import { decodeFact } from '../server/pipeline/encoding.js';
+import { searchTerm, typedTerm } from '../inspector/search.js';
 import { inChunks } from './chunks.js';
-import { clusterKey, storedText, volumeKey } from './columns.js';
-import { contains, matching } from './filters.js';
+import { clusterKey, shownText, storedText, volumeKey } from './columns.js';
+import { decodeFact } from './fact-log.js';
 import type { Database, Tables } from './tables.js';
 import { GONE } from './write-history.js';
 
@@ -24,6 +31,22 @@ import { GONE } from './write-history.js';
 const MAX_HISTORY_ROWS = 20_000;
 const MAX_FINDINGS = 1000;
 const MAX_NAMESAKES = 1000;
+
+function contains(column: 'names' | 'rules', text: string): RawBuilder<SqlBool> {
+  const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
+  return sql`${sql.ref(column)} like ${pattern} escape '!'`;
+}
+
+/** The filters of the columns that `findings` and `volumes` share. */
+function matching({ cluster, namespace, search }: Filter): RawBuilder<SqlBool> {
+  const conditions = [
+    sql`true`,
+    cluster && sql`cluster = ${storedText(cluster)}`,
+    namespace && sql`namespace = ${storedText(namespace)}`,
+    search && contains('names', typedTerm(search)),
+  ];
+  return sql`${sql.join(conditions.filter(Boolean), sql` and `)}`;
+}
 
 const summaryOf = ({ body, stage }: Pick<Tables['volumes'], 'body' | 'stage'>): VolumeSummary =>
   volumeSummarySchema.parse({
@@ -83,10 +106,7 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
 }
 
 /** The row of the volume that had this key, through any merges since. */
-export async function volumeByKey(
-  db: Database,
-  key: string,
-): Promise<Tables['volumes'] | undefined> {
+async function volumeByKey(db: Database, key: string): Promise<Tables['volumes'] | undefined> {
   const row = await db
     .selectFrom('volumes')
     .selectAll()
@@ -198,4 +218,44 @@ export async function readVolume(
   const standing = status ? statusOf(status) : removed;
   const detail = await detailOf(summaryOf(row), row.picture, standing, archive);
   return laterBase ? { ...detail, isCutShort: true } : detail;
+}
+
+export async function readFindingPage(db: Database, query: FindingQuery): Promise<FindingPage> {
+  const { status, rule } = query;
+  const rows = await db
+    .selectFrom('findings')
+    .select(['id', 'cluster', 'status', 'severity', 'certainty', 'since', 'node', 'driver'])
+    .select('volume_key as volumeKey')
+    .where((where) => where.and(rule ? { status, rule } : { status }))
+    .where(matching(query))
+    .$castTo<Ranked & Groupable>()
+    .execute();
+  const page = groupFindings(rows.sort(worstFirst), query);
+  const ids = page.groups.flatMap(({ findings }) => findings.map(({ id }) => id));
+  const bodies = await inChunks(ids, (chunk) =>
+    db.selectFrom('findings').select(['id', 'body']).where('id', 'in', chunk),
+  );
+  const byId = new Map(
+    bodies.map(({ id, body }) => [id, findingBriefSchema.parse(JSON.parse(body))]),
+  );
+  const groups = page.groups.map(({ shared, count, findings }) => ({
+    shared: shared && { ...shared, name: shownText(shared.name) },
+    count,
+    findings: findings.flatMap(({ id }) => byId.get(id) ?? []),
+  }));
+  return { ...page, groups };
+}
+
+export async function readFinding(db: Database, id: string): Promise<FindingDetail | undefined> {
+  const row = await db
+    .selectFrom('findings')
+    .select(['body', 'volume_key'])
+    .where('id', '=', storedText(id))
+    .executeTakeFirst();
+  if (!row) return undefined;
+  const volume = row.volume_key === null ? undefined : await volumeByKey(db, row.volume_key);
+  return {
+    finding: findingSchema.parse(JSON.parse(row.body)),
+    volumeId: volume ? volumeSummarySchema.parse(JSON.parse(volume.body)).id : null,
+  };
 }

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import type { TimeFlags } from '../../ingest/calendar.js';
 import { type ReadOptions, readInputs } from '../../ingest/files.js';
 import { UserError } from '../../program/user-error.js';
+import { PartitionMonitor } from '../pipeline/partition-monitor.js';
 import type { Service } from '../service.js';
-import { PartitionMonitor } from './partition-monitor.js';
 
 /**
  * Runs files through the monitor, with the store as the log.

@@ -1,10 +1,46 @@
-// The entries of a partition's log: facts, removals of clusters, and what was set aside at them.
+// How the log is written: facts, removals of clusters, what was set aside at them, and configs.
 import { z } from 'zod';
-import { type ClusterRemoval, clusterRemovalSchema, type Fact } from '../../../schemas/fact.js';
-import { parseJson } from '../../ingest/json.js';
-import { type SetAside, setAsideSchema } from '../../monitor/faults.js';
-import type { Store } from '../../store/store.js';
-import { decodeFact } from './encoding.js';
+import { type MonitorConfig, monitorConfigSchema } from '../../schemas/config.js';
+import { SECOND_MS } from '../../schemas/duration.js';
+import {
+  type ClusterRemoval,
+  clusterRemovalSchema,
+  type Fact,
+  factSchema,
+} from '../../schemas/fact.js';
+import { busyValidator } from '../ingest/compiled.js';
+import { type SetAside, setAsideSchema } from '../monitor/faults.js';
+import { isMapping, parseJson } from '../program/json.js';
+import type { Store } from './store.js';
+
+/** Writes the part of a config that decides verdicts, in the form of a config file. */
+export function encodeConfig(config: MonitorConfig): string {
+  const decisive = Object.entries(config).filter(([key]) => key in monitorConfigSchema.shape);
+  // Every number in a monitor config is a duration.
+  return JSON.stringify(Object.fromEntries(decisive), (_key, value: unknown) =>
+    typeof value === 'number' ? `${value / SECOND_MS}s` : value,
+  );
+}
+
+export function decodeConfig(body: string): MonitorConfig {
+  return monitorConfigSchema.parse(JSON.parse(body));
+}
+
+/** One for each kind: V8 optimises a compiled union slowly. */
+const VALIDATORS = new Map<unknown, (value: unknown) => value is Fact>(
+  factSchema.options.map((schema) => [schema.shape.kind.value, busyValidator(schema)]),
+);
+
+/** Reads one entry of the fact log, or says why it is no fact. */
+export function decodeFact(body: string): { fact: Fact } | { unreadable: string } {
+  const json = parseJson(body);
+  if (json === undefined) return { unreadable: 'not JSON' };
+  if (isMapping(json) && VALIDATORS.get(json.kind)?.(json)) return { fact: json };
+  const { data: fact, error } = factSchema.safeParse(json);
+  if (fact) return { fact };
+  const [issue] = error.issues;
+  return { unreadable: `not a fact (${issue?.path.join('.')}: ${issue?.message})` };
+}
 
 export interface LoggedFact {
   offset: number;

@@ -1,22 +1,21 @@
-import type { Config } from '../../schemas/config.js';
-import type { TimeFlags } from '../ingest/calendar.js';
-import { systemClock } from '../program/clock.js';
-import { type Job, runTogether } from '../program/jobs.js';
-import { createLog } from '../program/log.js';
-import { Progress } from '../program/progress.js';
-import { formatReport } from '../program/report.js';
-import { abortOnStopSignal, exitOnStopSignal } from '../program/stop-signals.js';
-import { createUnreadableWarner, printable } from '../program/terminal.js';
-import { UserError } from '../program/user-error.js';
-import { openStore } from '../store/open.js';
-import { keepPruned } from '../store/retention.js';
-import { IN_MEMORY } from '../store/sqlite.js';
-import { deliverAlerts, sinksOf } from './alerts/outputs.js';
-import { createApi, listen, reachableAt } from './http/api.js';
-import { readStatus } from './http/routes.js';
-import { Metrics } from './metrics.js';
-import { loadFiles } from './pipeline/load-files.js';
-import type { Service } from './service.js';
+import type { Config } from '../../../schemas/config.js';
+import type { TimeFlags } from '../../ingest/calendar.js';
+import { systemClock } from '../../program/clock.js';
+import { abortOnStopSignal, exitOnStopSignal, type Job, runTogether } from '../../program/jobs.js';
+import { createLog } from '../../program/log.js';
+import { Progress } from '../../program/progress.js';
+import { formatReport } from '../../program/report.js';
+import { createUnreadableWarner, printable } from '../../program/terminal.js';
+import { UserError } from '../../program/user-error.js';
+import { openStore } from '../../store/open.js';
+import { keepPruned } from '../../store/retention.js';
+import { IN_MEMORY } from '../../store/sqlite.js';
+import { deliverAlerts, sinksOf } from '../alerts/outputs.js';
+import { createApi, listen, reachableAt } from '../http/api.js';
+import { readStatus } from '../http/routes.js';
+import { Metrics } from '../metrics.js';
+import { KAFKA_SINK, type Service } from '../service.js';
+import { loadFiles } from './files.js';
 
 export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';
 
@@ -41,13 +40,13 @@ const aborted = (signal: AbortSignal): Promise<void> =>
 /** Does what must succeed before the address is announced, and returns the work that goes on after. */
 async function openInput(input: ServeInput, service: Service): Promise<Job> {
   if (input === 'kube') {
-    const { serveKube } = await import('../collector/embedded.js');
+    const { serveKube } = await import('./kube.js');
     return (signal) => serveKube(service, signal);
   }
   if (input === 'kafka') {
-    const { KafkaPipeline } = await import('./stages/pipeline.js');
-    const { KafkajsBroker } = await import('../kafka/kafkajs/broker.js');
-    const { IngestThread } = await import('./stages/ingest-thread.js');
+    const { KafkaPipeline } = await import('../stages/pipeline.js');
+    const { KafkajsBroker } = await import('../../kafka/kafkajs/broker.js');
+    const { IngestThread } = await import('../stages/ingest-thread.js');
     const { config, log } = service;
     const broker = new KafkajsBroker(config.kafka, log);
     const pipeline = new KafkaPipeline(service, broker, new IngestThread(config));
@@ -82,7 +81,7 @@ export async function serve(
   let isReady = false;
   const stream =
     stately &&
-    new (await import('../inspector/stately.js')).StatelyStream(
+    new (await import('../../inspector/stately.js')).StatelyStream(
       stately.url,
       stately.volumeName,
       log,
@@ -108,7 +107,12 @@ export async function serve(
       await openInput(input, service),
       (signal) => deliverAlerts(service, signal),
     ];
-    if (isLive) jobs.push((signal) => keepPruned(service, signal));
+    const kept = {
+      retentionMs: config.store.retention,
+      sinks: [KAFKA_SINK, ...service.sinks],
+      log,
+    };
+    if (isLive) jobs.push((signal) => keepPruned(store, kept, signal));
     else if (stream && !stream.hasMatched)
       throw new UserError(`--stately-volume: no volume is called ${stately.volumeName}`);
     const stopping = abortOnStopSignal(

@@ -12,7 +12,7 @@ export interface FiniteInput {
   shortfall(): string | undefined;
 }
 
-export interface JudgedInput {
+export interface ReconciledInput {
   fleet: Fleet;
   /** Worst first. */
   findings: Finding[];
@@ -20,11 +20,11 @@ export interface JudgedInput {
   endAt: Map<string, number>;
 }
 
-export async function judgeInput(
+export async function reconcileInput(
   { batches }: FiniteInput,
   config: MonitorConfig,
   recorder?: Recorder,
-): Promise<JudgedInput> {
+): Promise<ReconciledInput> {
   const fleet = new Fleet(config, undefined, recorder && [recorder.journal]);
   const byId = new Map<string, Finding>();
   const endAt = new Map<string, number>();

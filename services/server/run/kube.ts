@@ -1,14 +1,14 @@
 // `serve --kube`: the collector, ingest and the monitor in one process, with the store as the log.
-import { SECOND_MS } from '../../schemas/duration.js';
-import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../schemas/fact.js';
-import { ingestRecord } from '../ingest/record.js';
-import { UnbrokenRun } from '../kafka/progress.js';
-import { UserError } from '../program/user-error.js';
-import { PartitionMonitor } from '../server/pipeline/partition-monitor.js';
-import type { Service } from '../server/service.js';
-import { FencedError } from '../store/commit.js';
-import { Collector } from './collector.js';
-import { persist, reasonOf } from './waiting.js';
+import { SECOND_MS } from '../../../schemas/duration.js';
+import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../../schemas/fact.js';
+import { Collector } from '../../collector/collector.js';
+import { persist, reasonOf } from '../../collector/waiting.js';
+import { ingestRecord } from '../../ingest/record.js';
+import { UnbrokenRun } from '../../kafka/progress.js';
+import { UserError } from '../../program/user-error.js';
+import { FencedError } from '../../store/commit.js';
+import { PartitionMonitor } from '../pipeline/partition-monitor.js';
+import type { Service } from '../service.js';
 
 const PARTITION = 0;
 const INPUT = 'kube';
