@@ -1,5 +1,4 @@
 import { attachmentGuards, attachmentWaits } from './attachment-guards.js';
-import { isHeldElsewhere, isLost, isWanted } from './attachment-state.js';
 import { type Chart, RESTING, setupChart, verdict } from './chart.js';
 import type { AttachmentFacts } from './knowledge.js';
 
@@ -172,12 +171,4 @@ export const attachmentMachine = setupChart({
 export const attachmentChart: Chart<AttachmentFacts> = {
   machine: attachmentMachine,
   waits: attachmentWaits,
-  resolution: (facts, rule) => {
-    if (rule !== 'attach-stalled' && rule !== 'attached-elsewhere') {
-      return facts.here.node?.deleted ? 'gone' : 'recovered';
-    }
-    if (isLost(facts.volume) || isHeldElsewhere(facts)) return 'merged';
-    const podsWent = facts.here.mounts.length > 0 || facts.here.known.object?.deletingAt;
-    return podsWent && !isWanted(facts) ? 'gone' : 'recovered';
-  },
 };

@@ -9,7 +9,6 @@ import {
   type SetupReturn,
   setup,
 } from 'xstate';
-import type { Resolution } from '../schemas/finding.js';
 import type { VolumeRule } from '../schemas/rules.js';
 import type { Hearing } from './knowledge.js';
 
@@ -61,8 +60,6 @@ export interface Outcome {
 export interface Chart<Facts> {
   machine: AnyStateMachine;
   waits: Readonly<Record<string, Wait<Facts>>>;
-  /** Why the finding for `rule` ends, given that its state was left. */
-  resolution(facts: Facts, rule: VolumeRule): Resolution;
   /** Another way to run the machine than `Decisions`, such as a live actor for each instance. */
   decide?(instance: { value?: string }, facts: Facts, timerEvent?: string): Outcome;
 }

@@ -1,10 +1,6 @@
-import { isLost } from './attachment-state.js';
 import { type Chart, DEFERRED, RESTING, setupChart, verdict } from './chart.js';
 import type { MountFacts } from './knowledge.js';
 import { mountGuards, mountWaits } from './mount-guards.js';
-import { podVolumes } from './mount-state.js';
-import { isFinished, isGone, isTerminating } from './pod-state.js';
-import { volumeStage } from './volume-guards.js';
 
 /** One volume in one pod, from scheduling to teardown. */
 export const mountMachine = setupChart({
@@ -216,14 +212,4 @@ export const mountMachine = setupChart({
 export const mountChart: Chart<MountFacts> = {
   machine: mountMachine,
   waits: mountWaits,
-  resolution: (facts, rule) => {
-    const { mount } = facts;
-    if (rule === 'unmount-stalled') return 'recovered';
-    if (rule === 'teardown-stalled') return isGone(mount) ? 'gone' : 'recovered';
-    if (isGone(mount) || isTerminating(mount.pod) || isFinished(mount.pod)) return 'gone';
-    const claimHasOwnRule = podVolumes(facts).some(
-      ({ volume }) => isLost(volume) || volumeStage(volume) === 'provisioning',
-    );
-    return claimHasOwnRule ? 'merged' : 'recovered';
-  },
 };

@@ -1,8 +1,5 @@
-import { isAttached } from './attachment-state.js';
 import { type Chart, RESTING, setupChart, verdict } from './chart.js';
-import { exists } from './evidence.js';
 import type { VolumeFacts } from './knowledge.js';
-import { isPastMounts, needsVolume } from './pod-state.js';
 import { volumeGuards, volumeWaits } from './volume-guards.js';
 
 /** The volume itself: its claim and PV, from provisioning to deletion. */
@@ -159,15 +156,4 @@ export const volumeMachine = setupChart({
 export const volumeChart: Chart<VolumeFacts> = {
   machine: volumeMachine,
   waits: volumeWaits,
-  resolution: ({ claims, persistentVolumes, claimAbsent, mounts, attachments, trails }, rule) => {
-    if (rule === 'double-attach') return 'recovered';
-    if (rule === 'delete-stalled') return persistentVolumes.some(exists) ? 'recovered' : 'gone';
-    const claimStays = claims.some((claim) => exists(claim) && claim.deletingAt === undefined);
-    if (claimAbsent || (claims.length > 0 && !claimStays)) return 'gone';
-    if (rule !== 'volume-lost') return 'recovered';
-    // A driver's word ends with the pod that it was said to, which proves nothing about the disk.
-    const isInUse =
-      attachments.some(isAttached) || mounts.some((m) => needsVolume(m) && isPastMounts(m.pod));
-    return isInUse || trails.bind?.failure ? 'recovered' : 'gone';
-  },
 };

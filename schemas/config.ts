@@ -1,23 +1,9 @@
 import { z } from 'zod';
 import { deploymentShape } from './deployment.js';
-import { durationSchema, MINUTE_MS } from './duration.js';
-import { ruleSchema, type TimedRule, timedRuleSchema } from './rules.js';
+import { durationSchema } from './duration.js';
+import { ruleSchema, timedRuleSchema } from './rules.js';
 import { pathSchema } from './settings.js';
 import { clusterNameSchema } from './watch-record.js';
-
-export const DEFAULT_TIMEOUTS_MS: Readonly<Record<TimedRule, number>> = {
-  'provision-stalled': 5 * MINUTE_MS,
-  'schedule-blocked': 2 * MINUTE_MS,
-  'attached-elsewhere': 2 * MINUTE_MS,
-  'attach-stalled': 2 * MINUTE_MS,
-  'mount-stalled': 2 * MINUTE_MS,
-  'unmount-stalled': 2 * MINUTE_MS,
-  'detach-stalled': 2 * MINUTE_MS,
-  'teardown-stalled': 2 * MINUTE_MS,
-  'resize-stalled': 5 * MINUTE_MS,
-  'delete-stalled': 5 * MINUTE_MS,
-  'phantom-mount-failure': 2 * MINUTE_MS,
-};
 
 const timeoutsSchema = z.partialRecord(timedRuleSchema, durationSchema);
 const overridesSchema = z.record(z.string(), z.strictObject({ timeouts: timeoutsSchema }));

@@ -65,7 +65,7 @@ export const describeObject = (text: string, kind: Kind, label: string | undefin
 export const getObject = (text: string, kind: Kind, label: string | undefined): NextStep =>
   step(text, ['get', ...target(kind, label), '--output=yaml']);
 
-/** The form in which `check` can judge an incident best. */
+/** The form in which `check` can tell the most. */
 export const fetchObjects = (text: string): NextStep =>
   step(text, [
     'get',

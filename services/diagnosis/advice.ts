@@ -1,16 +1,13 @@
-// Why an incident happened, and what to do, safest first.
-import { hasLostPersistentVolume } from '../../machines/attachment-state.js';
+// Why a verdict came about, and what to do, safest first.
 import { exists } from '../../machines/evidence.js';
 import type { Failure } from '../../machines/knowledge.js';
+import { isOnDeadNode } from '../../machines/pod-state.js';
+import { PLAIN_QUOTING } from '../../machines/rules/common.js';
+import { RULES } from '../../machines/rules/index.js';
+import type { Explanation, Names, Parties, Verdict } from '../../machines/rules/rule.js';
 import { aimedAt } from '../../machines/rules/steps.js';
 import type { NextStep } from '../../schemas/finding.js';
-import type { VolumeRule } from '../../schemas/rules.js';
-import { whatToFetch } from './gaps.js';
-import type { Incident } from './incident.js';
-import type { Parties } from './parties.js';
 import { recognise } from './recognise.js';
-import { type Names, RUNBOOK } from './runbook.js';
-import { type Explanation, explainSequence } from './sequences.js';
 
 export interface Advice {
   cause: string;
@@ -20,9 +17,6 @@ export interface Advice {
 }
 
 const MAX_QUOTED_CHARS = 300;
-
-export const isOrphaned = ({ mount }: Incident): boolean =>
-  /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '');
 
 const WRAPPER_END =
   /(?:["')] :|\) with:|with StorageClass "[^"]{0,253}":|: failed to (?:at|de)tach:) (.+)/s;
@@ -38,35 +32,20 @@ function ownWords({ message }: Failure): string {
   return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line;
 }
 
-/** Whose error it is, for the rules whose cause may first speak of another step or node. */
-const ERROR_OF: Partial<Record<VolumeRule, string>> = {
-  'attached-elsewhere': 'The waiting node is refused with',
-  'detach-stalled': 'The detach fails with',
-  'detach-while-in-use': 'The detach fails with',
-  'double-attach': 'A detach fails with',
-  'teardown-stalled': 'The unmount fails with',
-  'unmount-stalled': 'The unmount fails with',
-};
-
 function explainError(
-  incident: Incident,
+  verdict: Verdict,
   parties: Parties,
   sequence: Explanation | undefined,
 ): Explanation | undefined {
-  const { rule, mount, notes, namespace } = incident;
+  const { rule, mount, namespace } = verdict;
+  const { quoting } = RULES[rule];
   const { failure, node } = sequence?.detach ?? {
     failure: parties.failure,
     node: parties.nodes[0],
   };
-  // Any move is refused for a while, so a refusal only says again that the volume is held.
-  const isOrdinary = rule === 'attached-elsewhere' && !sequence?.detach;
-  const neverMounted =
-    rule === 'teardown-stalled' ? mount?.mount.known.trails.mount?.failure : undefined;
-  const said = [failure, neverMounted].flatMap((each) =>
-    each && each.problem !== 'timeout' ? [each.message] : [],
-  );
-  const hints = rule === 'mount-stalled' ? notes.map(({ text }) => text) : [];
-  const match = [...said, ...hints].map(recognise).find(Boolean);
+  const isOrdinary = quoting.isOrdinary && !sequence?.detach;
+  const said = failure && failure.problem !== 'timeout' ? [failure.message] : [];
+  const match = [...said, ...quoting.hints(verdict)].map(recognise).find(Boolean);
   if (match) {
     const { error, name } = match;
     return {
@@ -82,12 +61,12 @@ function explainError(
     failure?.problem === 'multiAttach' ||
     failure === mount?.mount.pod.trails.teardown?.failure;
   if (!failure || isPlain) return undefined;
-  const whose = sequence && !sequence.detach ? ERROR_OF[rule] : undefined;
-  return { cause: `${whose ?? 'The error is'}: ${ownWords(failure)}`, steps: [], isOrdinary };
+  const { intro } = sequence && !sequence.detach ? quoting : PLAIN_QUOTING;
+  return { cause: `${intro}: ${ownWords(failure)}`, steps: [], isOrdinary };
 }
 
-function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): Names {
-  const { volume, claim, driver, names, here } = incident;
+function namesOf(verdict: Verdict, { pods, nodes, heldBy, mounts }: Parties): Names {
+  const { volume, claim, driver, names, here } = verdict;
   const attachment = here?.known.object;
   return {
     pod: mounts.some(({ pod }) => pod.name !== undefined) ? pods[0] : undefined,
@@ -97,33 +76,27 @@ function namesOf(incident: Incident, { pods, nodes, heldBy, mounts }: Parties): 
     attachment: exists(attachment) ? attachment.name : undefined,
     holder: heldBy?.node ?? heldBy?.instance ?? undefined,
     driver,
-    isOrphan: isOrphaned(incident),
-    isPvGone: hasLostPersistentVolume(volume) || volume.trails.bind?.failure !== undefined,
-    isClaimTerminating: volume.claims.some((each) => exists(each) && each.deletingAt !== undefined),
   };
 }
 
-export function advise(incident: Incident, parties: Parties): Advice {
-  const page = RUNBOOK[incident.rule];
-  const sequence = explainSequence(incident, parties);
-  const error = explainError(incident, parties, sequence);
-  const isPhantom = incident.rule === 'phantom-mount-failure';
-  const causes = [isPhantom ? page.usualCause : sequence?.cause, error?.cause].filter(Boolean);
+export function advise(verdict: Verdict, parties: Parties): Advice {
+  const { explain, fetch, runbook } = RULES[verdict.rule];
+  const sequence = explain?.(verdict, parties);
+  const error = explainError(verdict, parties, sequence);
+  const causes = [sequence?.cause, error?.cause].filter(Boolean);
+  // Nothing can be fetched from a dead node, and its death is explanation enough.
+  const source = parties.holders[0] ?? verdict.mount?.mount;
+  const toFetch = source && isOnDeadNode(source) ? [] : (fetch?.(verdict, parties) ?? []);
   // Where the sequence has its own way out, the rule's general steps would only mislead.
-  const general = sequence?.steps.length ? [] : page.steps(namesOf(incident, parties));
-  const steps = [
-    ...(sequence?.steps ?? []),
-    ...(error?.steps ?? []),
-    ...whatToFetch(incident, parties),
-    ...general,
-  ];
+  const general = sequence?.steps.length ? [] : runbook.steps(namesOf(verdict, parties), verdict);
+  const steps = [...(sequence?.steps ?? []), ...(error?.steps ?? []), ...toFetch, ...general];
   const distinct = steps.filter(
     (step, index) => steps.findIndex(({ text }) => text === step.text) === index,
   );
-  const { access } = incident;
+  const { access } = verdict;
   const aimed = access ? distinct.map((step) => aimedAt(access, step)) : distinct;
   return {
-    cause: causes.join(' ') || page.usualCause,
+    cause: causes.join(' ') || runbook.usualCause,
     nextSteps: aimed.toSorted((a, b) => Number(a.risk !== null) - Number(b.risk !== null)),
     isOrdinary: [sequence, error].every((each) => !each || each.isOrdinary),
   };

@@ -1,4 +1,6 @@
 // Why something is not judged, in words, and what to do about it.
+import { runbookOf } from '../../machines/rules/index.js';
+import { advice } from '../../machines/rules/steps.js';
 import type { ObjectKind } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { BlindSpot } from '../../schemas/inspector.js';
@@ -124,3 +126,59 @@ export const OLDER_STATUS: Words = {
   message: 'An older volstate stored this status, and did not say what it could judge.',
   advice: 'Upgrade every instance of serve that shares this store.',
 };
+
+/** The source that a finding names when it is the monitor itself that fails. */
+export const MONITOR_SOURCE = 'monitor';
+
+interface Silence {
+  id: string;
+  cluster: string;
+  source: string;
+  since: string;
+  raisedAt: string;
+}
+
+export function describeSilence({ id, cluster, source, since, raisedAt }: Silence): Finding {
+  return {
+    id,
+    rule: 'source-silent',
+    severity: 'warning',
+    cluster,
+    summary: `${source} has stopped sending heartbeats, so the timeouts that rely on it are held`,
+    cause: runbookOf('source-silent').usualCause,
+    causedBy: null,
+    status: 'open',
+    resolution: null,
+    certainty: 'confirmed',
+    since,
+    raisedAt,
+    resolvedAt: null,
+    lastedSeconds: null,
+    labels: { cluster, rule: 'source-silent', source, severity: 'warning' },
+    volume: { name: null, aliases: [] },
+    otherVolumes: [],
+    driver: null,
+    claim: null,
+    workload: null,
+    pods: [],
+    nodes: [],
+    heldBy: null,
+    nextSteps: runbookOf('source-silent').steps({}),
+    evidence: [{ source, line: null, at: since, text: 'Last heard' }],
+  };
+}
+
+/** A cluster whose facts the monitor cannot take is no better known than one that sends none. */
+export function describeFailure(id: string, cluster: string, since: string): Finding {
+  const steps = [
+    'Search the log of volstate serve for "the monitor failed", and report the error that it gives.',
+    "Restart the cluster's collector, or volstate serve --kube, so that everything is listed again.",
+  ];
+  return {
+    ...describeSilence({ id, cluster, source: MONITOR_SOURCE, since, raisedAt: since }),
+    summary: "volstate keeps failing on this cluster's facts, so findings may be missing or stale",
+    cause: 'A bug in volstate makes its monitor throw. The facts that it fails on are set aside.',
+    nextSteps: steps.map((text) => advice(text)),
+    evidence: [],
+  };
+}

@@ -1,11 +1,16 @@
-// Puts an incident into words. The verdict is the charts'; nothing here changes it.
+// Puts a verdict into words. The verdict is the charts'; nothing here changes it.
+import { attachPods } from '../../machines/attachment-state.js';
+import { exists } from '../../machines/evidence.js';
+import type { AttachmentView, Sighting } from '../../machines/knowledge.js';
 import { needsVolume } from '../../machines/pod-state.js';
-import type { Finding, Severity } from '../../schemas/finding.js';
-import type { VolumeRule } from '../../schemas/rules.js';
-import { type Advice, advise, isOrphaned } from './advice.js';
-import { evidenceOf } from './evidence.js';
-import type { Incident } from './incident.js';
-import { type Parties, partiesOf } from './parties.js';
+import { distinct, podLabels } from '../../machines/rules/common.js';
+import { RULES } from '../../machines/rules/index.js';
+import type { Parties, Verdict } from '../../machines/rules/rule.js';
+import type { ObjectFact } from '../../schemas/fact.js';
+import type { Evidence, Finding } from '../../schemas/finding.js';
+import { type Advice, advise } from './advice.js';
+import { type Listing, objectText } from './object-text.js';
+import { recognise } from './recognise.js';
 
 export type Description = Omit<
   Finding,
@@ -23,51 +28,36 @@ export type Description = Omit<
 > &
   Pick<Advice, 'isOrdinary'>;
 
-interface Words {
-  volume: string;
-  /** The volume itself, where naming its claim in its place would mislead. */
-  disk: string;
-  claim: string;
-  pod: string;
-  node: string;
-  onNode: string;
-  holder: string;
-  nodes: string;
+const MAX_EVIDENCE = 12;
+const MAX_POD_STATES = 3;
+
+function partiesOf(verdict: Verdict): Parties {
+  const { volume, here, mount } = verdict;
+  const rule = RULES[verdict.rule];
+  const around = mount ? [mount.mount] : here ? attachPods(here) : volume.mounts;
+  const present = around.filter(needsVolume);
+  const mounts = present.length > 0 ? present : around;
+  const failure = rule.failure(verdict);
+  const { holders, heldBy } = rule.holders?.(verdict, failure) ?? { holders: [], heldBy: null };
+  const own = here?.nodeName ?? mount?.mount.pod.node;
+  const nodes = own
+    ? [own]
+    : distinct([...holders.map((each) => each.nodeName), ...present.map(({ pod }) => pod.node)]);
+  const isKnownError = failure !== undefined && recognise(failure.message) !== undefined;
+  return { mounts, pods: podLabels(mounts), nodes, holders, heldBy, failure, isKnownError };
 }
 
-const SUMMARIES: Record<VolumeRule, (words: Words) => string> = {
-  'provision-stalled': (w) => `${w.claim} stays Pending`,
-  'schedule-blocked': (w) => `${w.pod} cannot be scheduled because of ${w.claim}`,
-  'attached-elsewhere': (w) =>
-    `${w.pod}${w.onNode} waits for ${w.volume}, which ${w.holder} still holds`,
-  'attach-stalled': (w) => `${w.volume} does not attach to ${w.node}`,
-  'mount-stalled': (w) => `${w.pod}${w.onNode} cannot mount ${w.volume}`,
-  'unmount-stalled': (w) => `${w.volume} does not unmount from ${w.node}`,
-  'detach-stalled': (w) => `${w.volume} does not detach from ${w.node}`,
-  'teardown-stalled': (w) => `${w.pod}${w.onNode} is not cleaned up, and keeps ${w.volume}`,
-  'resize-stalled': (w) => `${w.claim} does not grow to its requested size`,
-  'delete-stalled': (w) => `${w.volume} should be deleted but is not`,
-  'double-attach': (w) => `${w.volume} is for one node but is attached to ${w.nodes}`,
-  'detach-while-in-use': (w) =>
-    `${w.volume} was detached from ${w.node} while possibly still mounted`,
-  'mount-without-attach': (w) =>
-    `${w.node} cannot find ${w.volume}, though it is recorded as attached`,
-  'volume-lost': (w) => `${w.disk} is gone but is still referred to`,
-  'phantom-mount-failure': (w) =>
-    `${w.pod} is running and nothing is blocked, though it keeps reporting that ${w.volume} fails to mount`,
-};
-
 function summaryOf(
-  { rule, names: [name], claim }: Incident,
+  { rule, names: [name], claim }: Verdict,
   { pods, nodes, heldBy }: Parties,
 ): string {
   const volume = name ? `volume ${name}` : claim ? `claim ${claim}` : 'a volume';
   const others = pods.length > 1 ? ` (and ${pods.length - 1} more)` : '';
   const holderPod = heldBy?.pods[0] && `pod ${heldBy.pods[0]}`;
-  const summary = SUMMARIES[rule]({
+  const summary = RULES[rule].summary({
     volume,
     disk: !name && claim ? `the volume of ${volume}` : volume,
-    claim: claim ? `claim ${claim}` : name || rule !== 'provision-stalled' ? volume : 'a claim',
+    claim: claim ? `claim ${claim}` : name ? volume : undefined,
     pod: pods[0] ? `pod ${pods[0]}${others}` : 'a pod',
     node: nodes[0] ? `node ${nodes[0]}` : 'its node',
     onNode: nodes[0] ? ` on ${nodes[0]}` : '',
@@ -77,53 +67,76 @@ function summaryOf(
   return summary.charAt(0).toUpperCase() + summary.slice(1);
 }
 
-/** Critical: data is at risk. Warning: a workload is blocked. Info: a leak, or nothing at all. */
-function severityOf(incident: Incident): Severity {
-  const { rule, volume, here, mount } = incident;
-  switch (rule) {
-    case 'double-attach':
-    case 'volume-lost':
-      return 'critical';
-    case 'detach-while-in-use':
-      return here?.node?.outOfService || here?.known.forced?.problem === 'outOfService'
-        ? 'info'
-        : 'critical';
-    case 'detach-stalled':
-    case 'unmount-stalled': {
-      const blocks = volume.mounts.some(
-        (each) => needsVolume(each) && each.pod.sandboxedAt === undefined && each !== mount?.mount,
-      );
-      return blocks ? 'warning' : 'info';
-    }
-    case 'teardown-stalled':
-      return isOrphaned(incident) ? 'info' : 'warning';
-    case 'delete-stalled':
-    case 'phantom-mount-failure':
-      return 'info';
-    default:
-      return 'warning';
-  }
+function seen(object: ObjectFact | undefined, listing?: Listing): Sighting[] {
+  if (!object) return [];
+  const { source, line, at, undated } = object;
+  return [{ source, line, at, undated, text: objectText(object, listing) }];
 }
 
-export function describe(incident: Incident): Description {
-  const parties = partiesOf(incident);
-  const { cause, nextSteps, isOrdinary } = advise(incident, parties);
-  const [name = null, ...aliases] = incident.names;
+function attachmentStates({
+  known: { object, inUseSince, listedSince, forced },
+  node,
+}: AttachmentView): Sighting[] {
+  const listing = { isInUse: inUseSince !== undefined, isAttached: listedSince !== undefined };
+  return [...seen(object), ...seen(node, listing), ...(forced ? [forced] : [])];
+}
+
+/** The messages and object states that a finding rests on. */
+function evidenceOf(verdict: Verdict, parties: Parties): Evidence[] {
+  const { rule, here, notes } = verdict;
+  const { failure, mounts, holders } = parties;
+  const { messages = [], objects = [] } = RULES[rule].evidence?.(verdict, parties) ?? {};
+  const attachments = new Set([...holders, ...(here ? [here] : [])]);
+  const holderPods = holders.flatMap((holder) =>
+    holder.mounts.filter(({ pod }) => exists(pod.object)),
+  );
+  const pods = [...new Set([...mounts, ...holderPods])].flatMap(({ pod }) => pod.object ?? []);
+  const said = [
+    ...(failure?.evidence ?? []),
+    ...messages,
+    ...[...attachments].flatMap((each) =>
+      each === here ? [] : (each.known.trails.detach?.failure?.evidence.slice(-1) ?? []),
+    ),
+  ];
+  const states = [
+    ...[...attachments].flatMap(attachmentStates),
+    ...objects.flatMap((object) => seen(object)),
+    ...pods
+      .toSorted((a, b) => Number(a.name > b.name) - 0.5)
+      .slice(0, MAX_POD_STATES)
+      .flatMap((pod) => seen(pod)),
+  ];
+  const ordered = (list: Sighting[]): Sighting[] =>
+    list.toSorted((a, b) => a.at - b.at || Number(a.text > b.text) - Number(a.text < b.text));
+  return [...ordered([...new Set(said)]), ...ordered(states), ...notes]
+    .slice(0, MAX_EVIDENCE)
+    .map(({ source, line, at, undated, text }) => ({
+      source,
+      line: line ?? null,
+      at: undated ? null : new Date(at).toISOString(),
+      text,
+    }));
+}
+
+export function describe(verdict: Verdict): Description {
+  const parties = partiesOf(verdict);
+  const { cause, nextSteps, isOrdinary } = advise(verdict, parties);
+  const [name = null, ...aliases] = verdict.names;
   return {
-    severity: severityOf(incident),
-    summary: summaryOf(incident, parties),
+    severity: RULES[verdict.rule].severity(verdict),
+    summary: summaryOf(verdict, parties),
     cause,
-    causedBy: incident.causedBy ?? null,
+    causedBy: verdict.causedBy ?? null,
     volume: { name, aliases },
-    otherVolumes: incident.otherVolumes,
-    driver: incident.driver ?? null,
-    claim: incident.claim ?? null,
+    otherVolumes: verdict.otherVolumes,
+    driver: verdict.driver ?? null,
+    claim: verdict.claim ?? null,
     workload: parties.mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload ?? null,
     pods: parties.pods,
     nodes: parties.nodes,
     heldBy: parties.heldBy,
     nextSteps,
-    evidence: evidenceOf(incident, parties),
+    evidence: evidenceOf(verdict, parties),
     isOrdinary,
   };
 }

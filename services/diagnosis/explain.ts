@@ -1,10 +1,9 @@
 // The runbook as Markdown, for `volstate explain` and docs/rules.md.
-import { DEFAULT_TIMEOUTS_MS } from '../../schemas/config.js';
+import { DEFAULT_TIMEOUTS_MS, runbookOf } from '../../machines/rules/index.js';
 import { formatDuration } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { type Rule, ruleSchema } from '../../schemas/rules.js';
 import { KNOWN_ERRORS } from './known-errors.js';
-import { RUNBOOK } from './runbook.js';
 
 const PLACEHOLDERS = { pod: 'NAMESPACE/POD', claim: 'NAMESPACE/CLAIM', pv: 'PV' };
 
@@ -17,7 +16,7 @@ function stepLines({ text, command, risk }: NextStep, index: number): string[] {
 }
 
 export function explainRule(rule: Rule): string {
-  const { meaning, severity, healthy, usualCause, steps } = RUNBOOK[rule];
+  const { meaning, severity, healthy, usualCause, steps } = runbookOf(rule);
   const timeoutMs = (DEFAULT_TIMEOUTS_MS as Partial<Record<Rule, number>>)[rule];
   const lines = [
     `## ${rule}`,
@@ -35,7 +34,7 @@ export function explainRule(rule: Rule): string {
 }
 
 export const listRules = (): string =>
-  ruleSchema.options.map((rule) => `${rule.padEnd(23)}${RUNBOOK[rule].meaning}\n`).join('');
+  ruleSchema.options.map((rule) => `${rule.padEnd(23)}${runbookOf(rule).meaning}\n`).join('');
 
 export function rulesPage(): string {
   const errors = KNOWN_ERRORS.map(

@@ -1,8 +1,8 @@
 // Counts and lists the states that the charts are in.
 import type { AnyStateMachine, StateValue } from 'xstate';
+import { podLabel } from '../../machines/rules/common.js';
 import { type ChartState, stateValueOf } from '../../machines/step.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
-import { podLabel } from '../diagnosis/incident.js';
 import { CHARTS } from './judge.js';
 import { claimKey, keyedAs } from './names.js';
 import type { VolumeRecord } from './records.js';

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
-import { describeFailure } from '../diagnosis/failure.js';
+import { describeFailure } from '../diagnosis/blind-spots.js';
 import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
 import type { ClusterState } from './state.js';
 import { Table } from './table.js';

@@ -1,7 +1,7 @@
 // The table of open findings: their ids, their changes and their end.
 import { createHash } from 'node:crypto';
 import type { Finding, Resolution } from '../../schemas/finding.js';
-import { describeSilence } from '../diagnosis/silence.js';
+import { describeSilence } from '../diagnosis/blind-spots.js';
 import type { Instance } from './records.js';
 import type { ClusterState } from './state.js';
 

@@ -2,15 +2,15 @@
 import { attachmentChart } from '../../machines/attachment.js';
 import type { Chart, Operation } from '../../machines/chart.js';
 import { mountChart } from '../../machines/mount.js';
+import { podLabel } from '../../machines/rules/common.js';
 import { type ChartState, delayOf, type Progress, progressOf } from '../../machines/step.js';
 import { volumeChart } from '../../machines/volume.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { podLabel } from '../diagnosis/incident.js';
 import { timeText } from './findings.js';
-import { claimOf, namesOf } from './incidents.js';
 import type { Judged, Observer } from './observer.js';
 import type { VolumeRecord } from './records.js';
 import { isSameJson } from './same-json.js';
+import { claimOf, namesOf } from './subjects.js';
 
 /** An entry of `inProgress` in the JSON of `check --kube`. */
 export interface InProgress {

@@ -7,6 +7,7 @@ import { ALWAYS, NEVER } from '../../machines/evidence.js';
 import type { AttachmentFacts, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { mountChart } from '../../machines/mount.js';
 import { isPastMounts } from '../../machines/pod-state.js';
+import { RULES } from '../../machines/rules/index.js';
 import {
   ceilToSecond,
   type StepTime,
@@ -18,12 +19,12 @@ import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { expireReports, NO_LAPSE } from './expiry.js';
 import { forgetWhatIsGone } from './forget.js';
 import { countsAsProgress } from './in-progress.js';
-import type { Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
 import type { Instance, VolumeRecord } from './records.js';
 import { shareNames } from './share-names.js';
 import type { Sources } from './sources.js';
 import type { ClusterState } from './state.js';
+import type { Subject } from './subjects.js';
 import { timeSteps } from './timings.js';
 import { Verdicts } from './verdicts.js';
 import { Views } from './views.js';
@@ -149,7 +150,7 @@ export class Judgement {
           this.verdicts.release(
             subject,
             effect.rule,
-            expired ? 'expired' : chart.resolution(facts, effect.rule),
+            expired ? 'expired' : RULES[effect.rule].resolution(subject),
           );
       }
       this.verdicts.note(subject);

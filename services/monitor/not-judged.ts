@@ -1,4 +1,8 @@
 // Which rules a cluster's input cannot show, and why.
+import { RULES } from '../../machines/rules/index.js';
+import type { Needs } from '../../machines/rules/rule.js';
+import { stateValueOf } from '../../machines/step.js';
+import { volumeMachine } from '../../machines/volume.js';
 import {
   type ObjectFact,
   objectKindSchema,
@@ -18,79 +22,17 @@ import {
 import { inputOfKind, surveySources } from './source-faults.js';
 import type { ClusterState } from './state.js';
 
-interface Needs {
-  /** Each entry is a set of inputs that is enough. */
-  anyOf: string[][];
-  needs: string;
-}
+type UncheckedRule = NotJudged & { rule: VolumeRule };
 
-type UnjudgedRule = NotJudged & { rule: VolumeRule };
-
-interface Unjudged {
+interface Unchecked {
   notJudged: NotJudged[];
   blindSpots: BlindSpot[];
 }
 
-const MOUNT_MESSAGES = [['event'], ['kubeletLog']];
-const MESSAGES = [['event'], ['controllerLog']];
-const ATTACHMENTS = [['VolumeAttachment'], ['Node']];
-
-const NEEDS: Record<VolumeRule, Needs> = {
-  'provision-stalled': {
-    anyOf: [['PersistentVolumeClaim'], ...MESSAGES],
-    needs: 'PersistentVolumeClaims or Events',
-  },
-  'schedule-blocked': { anyOf: [['Pod'], ...MESSAGES], needs: 'Pods or Events' },
-  'attached-elsewhere': {
-    anyOf: [...ATTACHMENTS, ...MESSAGES],
-    needs: 'Events, VolumeAttachments or Nodes',
-  },
-  'attach-stalled': {
-    anyOf: [...ATTACHMENTS, ...MESSAGES],
-    needs: 'Events, VolumeAttachments or Nodes',
-  },
-  'mount-stalled': { anyOf: MOUNT_MESSAGES, needs: 'Events or the kubelet log' },
-  'unmount-stalled': {
-    anyOf: [['Node', 'Pod'], ['kubeletLog']],
-    needs: 'Nodes and Pods, or the kubelet log',
-  },
-  'detach-stalled': {
-    anyOf: [['VolumeAttachment'], ['Node', 'Pod'], ['controllerLog']],
-    needs: 'VolumeAttachments, Nodes and Pods, or the controller manager log',
-  },
-  'teardown-stalled': { anyOf: [['Pod'], ['kubeletLog']], needs: 'Pods or the kubelet log' },
-  'resize-stalled': {
-    anyOf: [['PersistentVolumeClaim'], ...MESSAGES],
-    needs: 'PersistentVolumeClaims or Events',
-  },
-  'delete-stalled': {
-    anyOf: [['PersistentVolume'], ...MESSAGES],
-    needs: 'PersistentVolumes or Events',
-  },
-  'double-attach': {
-    anyOf: ATTACHMENTS.map((kinds) => [...kinds, 'PersistentVolume']),
-    needs: 'PersistentVolumes, with VolumeAttachments or Nodes',
-  },
-  'detach-while-in-use': {
-    anyOf: [['Node'], ['VolumeAttachment', 'Pod'], ['controllerLog']],
-    needs: 'Nodes, VolumeAttachments and Pods, or the controller manager log',
-  },
-  'mount-without-attach': { anyOf: MOUNT_MESSAGES, needs: 'Events or the kubelet log' },
-  'volume-lost': {
-    anyOf: [['PersistentVolumeClaim'], ...MESSAGES],
-    needs: 'PersistentVolumeClaims or Events',
-  },
-  'phantom-mount-failure': { anyOf: MOUNT_MESSAGES, needs: 'Events or the kubelet log' },
-};
-
-/** Only its class or its Events tell a claim that is stuck from one that waits for a consumer. */
-const LIVE_NEEDS: Record<VolumeRule, Needs> = {
-  ...NEEDS,
-  'provision-stalled': {
-    anyOf: [['PersistentVolumeClaim', 'StorageClass'], ...MESSAGES],
-    needs: 'PersistentVolumeClaims and StorageClasses, or Events',
-  },
-};
+function needsOf(rule: VolumeRule, isLive: boolean): Needs {
+  const { needs } = RULES[rule];
+  return isLive ? (needs.live ?? needs) : needs;
+}
 
 const KUBELET_STEPS: Step[] = [
   'mount',
@@ -110,15 +52,6 @@ export function inputOf(fact: ObjectFact | ReportFact): string {
   return KUBELET_STEPS.includes(fact.step) ? 'kubeletLog' : 'controllerLog';
 }
 
-/** A Pending claim may be waiting for its first consumer, and nothing seen says whether it is. */
-function hasUnexplainedClaim({ tables }: ClusterState): boolean {
-  for (const { claims, value } of tables.volumes.values()) {
-    const isPending = claims.some((claim) => !claim.deleted && claim.phase === 'Pending');
-    if (isPending && (value ?? '"unknown"').includes('"unknown"')) return true;
-  }
-  return false;
-}
-
 const isMet = ({ anyOf }: Needs, has: (input: string) => boolean): boolean =>
   anyOf.some((inputs) => inputs.every(has));
 
@@ -126,13 +59,18 @@ const inputsOf = (faults: SourceFault[]): Set<string> =>
   new Set(faults.flatMap(({ kinds }) => kinds.map(inputOfKind)));
 
 /** The rules that a finite input could not have shown. This reads every volume. */
-function neverShown(state: ClusterState, has: (input: string) => boolean): UnjudgedRule[] {
+function neverShown(state: ClusterState, has: (input: string) => boolean): UncheckedRule[] {
   const raised = new Set([...state.tables.findings.values()].map(({ finding }) => finding.rule));
-  return VOLUME_RULES.flatMap((rule): UnjudgedRule[] => {
-    if (rule === 'provision-stalled' && hasUnexplainedClaim(state)) {
-      return [{ rule, needs: "the Pending claim's Events or StorageClass" }];
-    }
-    return isMet(NEEDS[rule], has) || raised.has(rule) ? [] : [{ rule, needs: NEEDS[rule].needs }];
+  return VOLUME_RULES.flatMap((rule): UncheckedRule[] => {
+    const { needs } = RULES[rule];
+    const { undecided } = needs;
+    const isUndecided =
+      undecided &&
+      [...state.tables.volumes.values()].some((volume) =>
+        undecided.matches(volume.claims, stateValueOf(volumeMachine, volume)),
+      );
+    if (isUndecided) return [{ rule, needs: undecided.text }];
+    return isMet(needs, has) || raised.has(rule) ? [] : [{ rule, needs: needs.text }];
   });
 }
 
@@ -140,23 +78,24 @@ const onceEach = (all: NotJudged[]): NotJudged[] =>
   VOLUME_RULES.flatMap((rule) => all.find((each) => each.rule === rule) ?? []);
 
 const withNoInput = (): NotJudged[] =>
-  VOLUME_RULES.map((rule) => ({ rule, needs: NEEDS[rule].needs }));
+  VOLUME_RULES.map((rule) => ({ rule, needs: RULES[rule].needs.text }));
 
 /** The rules that would be out of reach even if no source had a fault. */
-function missingFrom(state: ClusterState, has: (input: string) => boolean): Unjudged {
+function missingFrom(state: ClusterState, has: (input: string) => boolean): Unchecked {
   const { isLive, tables } = state;
-  const needsOf = isLive ? LIVE_NEEDS : NEEDS;
-  const isUnmet = (rule: VolumeRule): boolean => !isMet(needsOf[rule], has);
+  const isUnmet = (rule: VolumeRule): boolean => !isMet(needsOf(rule, isLive), has);
   // Volumes are read only at the end of a finite input, since this is asked at every commit.
   const hasEnded =
     !isLive && [...tables.sources.values()].every(({ heardUntil }) => heardUntil !== undefined);
   const notJudged = hasEnded
     ? neverShown(state, has)
-    : VOLUME_RULES.filter(isUnmet).map((rule) => ({ rule, needs: needsOf[rule].needs }));
+    : VOLUME_RULES.filter(isUnmet).map((rule) => ({ rule, needs: needsOf(rule, isLive).text }));
   if (notJudged.length === 0) return { notJudged, blindSpots: [] };
 
   const rules = notJudged.map(({ rule }) => rule);
-  const wanted = rules.filter(isUnmet).flatMap((rule) => needsOf[rule].anyOf.flat());
+  const wanted: string[] = rules
+    .filter(isUnmet)
+    .flatMap((rule) => needsOf(rule, isLive).anyOf.flat());
   const kinds = objectKindSchema.options.filter(
     (kind) => wanted.includes(inputOfKind(kind)) && !has(inputOfKind(kind)),
   );
@@ -175,9 +114,8 @@ function needFor(reason: SourceFault['reason'], faults: SourceFault[]): string {
 }
 
 /** The rules that the sources' faults put out of reach, and the inputs that those faults touch. */
-function lostToFaults(state: ClusterState): Unjudged & { lost: Set<string> } {
+function lostToFaults(state: ClusterState): Unchecked & { lost: Set<string> } {
   const { meta, isLive } = state;
-  const needsOf = isLive ? LIVE_NEEDS : NEEDS;
   const { followed, faults } = surveySources(state);
   const lost = inputsOf(faults);
   const has = (input: string): boolean =>
@@ -192,7 +130,9 @@ function lostToFaults(state: ClusterState): Unjudged & { lost: Set<string> } {
     const isToBlame = (needs: Needs): boolean =>
       !isMet(needs, has) && needs.anyOf.flat().some((input) => inputs.has(input) && !has(input));
     // A list holds up the whole cluster, whatever its other sources show.
-    const rules = VOLUME_RULES.filter((rule) => reason === 'listing' || isToBlame(needsOf[rule]));
+    const rules = VOLUME_RULES.filter(
+      (rule) => reason === 'listing' || isToBlame(needsOf(rule, isLive)),
+    );
     const needs = needFor(reason, own);
     notJudged.push(...rules.map((rule) => ({ rule, needs })));
     return [{ reason, rules, ...describeFaults(reason, own, isLive) }];
@@ -201,7 +141,7 @@ function lostToFaults(state: ClusterState): Unjudged & { lost: Set<string> } {
 }
 
 /** What is not being judged in a cluster as it stands, and why. */
-export function blindSpotsOf(state: ClusterState): Unjudged {
+export function blindSpotsOf(state: ClusterState): Unchecked {
   const { meta, isLive } = state;
   // A damaged record can name a cluster, but neither makes it live nor starts its clock.
   if (!isLive && meta.clock === 0 && meta.seen.length === 0) {

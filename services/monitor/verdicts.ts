@@ -2,18 +2,18 @@
 import { latest, RETRY_CAP_MS } from '../../machines/evidence.js';
 import { namedFailure } from '../../machines/mount-state.js';
 import { graceEndsAt } from '../../machines/pod-state.js';
+import { RULES, runbookOf } from '../../machines/rules/index.js';
 import type { Effect } from '../../machines/step.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { Finding, Resolution } from '../../schemas/finding.js';
 import type { Rule, VolumeRule } from '../../schemas/rules.js';
 import { type Description, describe } from '../diagnosis/describe.js';
-import { RUNBOOK } from '../diagnosis/runbook.js';
 import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
-import { incidentOf, mostTelling, type Subject } from './incidents.js';
 import { mountsOf } from './pods.js';
 import type { FindingRecord, Instance, PodRecord, VolumeRecord } from './records.js';
 import { isSameJson } from './same-json.js';
 import type { ClusterState } from './state.js';
+import { mostRelevant, type Subject, verdictOf } from './subjects.js';
 
 /** A finding that charts hold, or have just let go of, in this second. */
 interface Entry {
@@ -25,15 +25,13 @@ interface Entry {
   resolution?: Resolution;
 }
 
-const ONE_PER_POD: VolumeRule[] = ['schedule-blocked', 'teardown-stalled', 'phantom-mount-failure'];
-
 /** The fault that a finding names has given way to a state that any healthy volume goes through. */
 function seemsToRecover(known: Finding, next: Description): boolean {
   const holder = next.heldBy?.node;
   return (
     next.isOrdinary &&
     next.cause !== known.cause &&
-    known.cause !== RUNBOOK[known.rule].usualCause &&
+    known.cause !== runbookOf(known.rule).usualCause &&
     (next.severity === known.severity || next.severity === 'info') &&
     (!holder || holder === known.heldBy?.node)
   );
@@ -59,19 +57,19 @@ export class Verdicts {
     return entry;
   }
 
-  /** The other chart instances whose verdict under `rule` would be the same incident. */
+  /** The other chart instances whose verdict under `rule` would be the same finding. */
   private peers({ here, mount }: Subject, rule: VolumeRule): Instance[] {
-    if (rule === 'unmount-stalled') {
+    const { scope } = RULES[rule];
+    if (scope === 'attachment') {
       const attachment = here ?? mount?.mount.attachment;
       return attachment
         ? ([attachment.known, ...attachment.mounts.map(({ known }) => known)] as Instance[])
         : [];
     }
-    if (!mount) return [];
+    if (scope === 'instance' || !mount) return [];
     const mounts = [...mountsOf(this.state, mount.mount.pod as PodRecord)].map(([, each]) => each);
-    if (ONE_PER_POD.includes(rule)) return mounts;
-    // Two volumes that fail by name are two incidents. A hang is the whole pod's.
-    return namedFailure(mount) ? mounts.filter(({ trails }) => !trails.mount?.failure) : mounts;
+    if (scope === 'pod' || !namedFailure(mount)) return mounts;
+    return mounts.filter(({ trails }) => !trails.mount?.failure);
   }
 
   raise(subject: Subject, { rule, since, deadline }: Extract<Effect, { type: 'raise' }>): void {
@@ -124,7 +122,7 @@ export class Verdicts {
       entry,
     ]);
     for (const [id, entry] of named) {
-      const subject = mostTelling(entry.subjects);
+      const subject = mostRelevant(entry.subjects);
       if (subject) this.write(id, entry, subject);
       if (entry.holders === 0)
         resolveFinding(this.state, id, entry.resolution ?? 'recovered', this.now);
@@ -132,9 +130,9 @@ export class Verdicts {
   }
 
   private name(key: string, { rule, raise, subjects }: Entry): string {
-    const subject = mostTelling(subjects);
+    const subject = mostRelevant(subjects);
     if (!raise || !subject) return key;
-    const { labels } = incidentOf(this.state, rule, subject, subjects);
+    const { labels } = verdictOf(this.state, rule, subject, subjects);
     let id = findingId([...Object.values(labels), raise.since, raise.recurrence]);
     // Two nameless subjects can look alike.
     while (this.state.tables.findings.get(id) || this.taken.has(id)) id = findingId([id]);
@@ -163,11 +161,11 @@ export class Verdicts {
 
   private write(id: string, { rule, subjects, raise, holders }: Entry, subject: Subject): void {
     const { state } = this;
-    const incident = incidentOf(state, rule, subject, subjects);
+    const verdict = verdictOf(state, rule, subject, subjects);
     const volumeId = subject.record.id;
     const open = state.tables.findings.get(id);
     const known = open?.finding;
-    const description = describe(incident);
+    const description = describe(verdict);
     if (open && this.keepsWords(open, description, subject)) {
       state.tables.findings.put({ ...open, holders });
       return;
@@ -177,12 +175,11 @@ export class Verdicts {
       at !== undefined && state.meta.isDated ? timeText(at) : null;
     const since = raise?.since ?? this.now;
     // The node to look at, by which one dead node's findings can be grouped.
-    const culprit = details.heldBy?.node ?? incident.labels.node;
+    const culprit = details.heldBy?.node ?? verdict.labels.node;
     const finding: Finding = {
       id,
       rule,
-      // A detach is judged for its own moment: a taint that comes or goes later changes nothing.
-      severity: known?.rule === 'detach-while-in-use' ? known.severity : severity,
+      severity: known && RULES[rule].isSeverityFixed ? known.severity : severity,
       cluster: state.cluster,
       summary,
       cause,
@@ -199,7 +196,7 @@ export class Verdicts {
           ? null
           : (this.now - since) / SECOND_MS,
       labels: known?.labels ?? {
-        ...incident.labels,
+        ...verdict.labels,
         severity,
         ...(culprit && { culprit_node: culprit }),
       },

@@ -9,7 +9,8 @@ import type {
   VolumeFacts,
 } from '../../machines/knowledge.js';
 import { isGone, isPastMounts } from '../../machines/pod-state.js';
-import { DEFAULT_TIMEOUTS_MS, type MonitorConfig } from '../../schemas/config.js';
+import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
+import type { MonitorConfig } from '../../schemas/config.js';
 import type { ClaimFact, ObjectKind } from '../../schemas/fact.js';
 import { readUniqueName } from './names.js';
 import { isUnknownNode, nodeKeyOf } from './pods.js';

@@ -2,7 +2,8 @@
 import { PROFILES, type ProfileName } from '../../machines/model/cluster.js';
 import { FAULT_NAMES, FAULTS, type FaultName } from '../../machines/model/faults.js';
 import type { Delivery, Scenario } from '../../machines/model/world.js';
-import { DEFAULT_TIMEOUTS_MS, type MonitorConfig } from '../../schemas/config.js';
+import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
+import type { MonitorConfig } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 
 export type Tier = 'default' | 'full';

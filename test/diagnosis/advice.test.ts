@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
+import { runbookOf } from '../../machines/rules/index.js';
 import { aimedAt, describeObject, quote, taintOutOfService } from '../../machines/rules/steps.js';
 import { ruleSchema } from '../../schemas/rules.js';
 import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
 import { KNOWN_ERRORS } from '../../services/diagnosis/known-errors.js';
 import { recognise } from '../../services/diagnosis/recognise.js';
-import { RUNBOOK } from '../../services/diagnosis/runbook.js';
 import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { volstate } from '../pipeline/program.js';
 import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';
@@ -193,7 +193,7 @@ test('a claim that does not go is the object to look at, not its PV', () => {
 
 test('no step tells the reader to stop, delete or scale something without a risk line', () => {
   const steps = [
-    ...Object.values(RUNBOOK).flatMap((page) => page.steps({})),
+    ...ruleSchema.options.flatMap((rule) => runbookOf(rule).steps({})),
     ...KNOWN_ERRORS.flatMap((error) => error.steps({})),
   ];
   const harmful = steps.filter(({ text }) =>
@@ -242,12 +242,14 @@ describe('the cluster that a command is for', () => {
 });
 
 test('commands are made in steps.ts alone, whose exports the system test runs', () => {
-  const folder = new URL('../../services/diagnosis/', import.meta.url);
-  const makers = readdirSync(folder, { recursive: true }).filter(
-    (file) =>
-      file.endsWith('.ts') &&
-      /\bcommand: (?!null)|['"`]kubectl /.test(readFileSync(new URL(file, folder), 'utf8')),
-  );
+  const makers = ['machines/rules', 'services/diagnosis'].flatMap((path) => {
+    const folder = new URL(`../../${path}/`, import.meta.url);
+    return readdirSync(folder, { recursive: true }).filter(
+      (file) =>
+        file.endsWith('.ts') &&
+        /\bcommand: (?!null)|['"`]kubectl /.test(readFileSync(new URL(file, folder), 'utf8')),
+    );
+  });
   expect(makers).toEqual(['steps.ts']);
 });
 

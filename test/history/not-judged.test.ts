@@ -3,7 +3,7 @@ import { describe, expect, jest, test } from '@jest/globals';
 import { objectKindSchema } from '../../schemas/fact.js';
 import { clusterStatusSchema } from '../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
-import { describeFailure } from '../../services/diagnosis/failure.js';
+import { describeFailure } from '../../services/diagnosis/blind-spots.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { statusOf } from '../../services/inspector/history/status.js';
 import { statusAt } from '../../services/inspector/history/status-now.js';

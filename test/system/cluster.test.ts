@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
-import { DEFAULT_TIMEOUTS_MS } from '../../schemas/config.js';
+import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
 import { collect } from '../collector/collect.js';
 import { ROOT, type Served, scratch, serve, until, volstate } from '../pipeline/program.js';
 import { type Alertmanager, startAlertmanager } from './alertmanager.js';

@@ -1,7 +1,7 @@
 // Lists a volume's chart instances, each with the facts that its chart reads.
 import type { Chart } from '../../../machines/chart.js';
+import { podLabel } from '../../../machines/rules/common.js';
 import type { ChartName } from '../../../schemas/inspector.js';
-import { podLabel } from '../../diagnosis/incident.js';
 import { CHARTS } from '../../monitor/judge.js';
 import type { Judged } from '../../monitor/observer.js';
 import type { AttachmentRecord, Instance, MountRecord } from '../../monitor/records.js';

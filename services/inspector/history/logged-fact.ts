@@ -1,7 +1,8 @@
 // A fact as one volume's history shows it.
+
+import { podLabel } from '../../../machines/rules/common.js';
 import type { Fact, NodeFact } from '../../../schemas/fact.js';
 import type { LoggedFact, VolumeSummary } from '../../../schemas/inspector.js';
-import { podLabel } from '../../diagnosis/incident.js';
 import { objectText } from '../../diagnosis/object-text.js';
 import { nameOf, uniqueKey } from '../../monitor/names.js';
 

@@ -11,11 +11,11 @@ import {
   describeFailing,
   describeLateClock,
   describeUnreadable,
+  MONITOR_SOURCE,
   NO_CLOCK,
   NO_CLUSTER,
   OLDER_STATUS,
 } from '../../diagnosis/blind-spots.js';
-import { MONITOR_SOURCE } from '../../diagnosis/silence.js';
 
 const rules = [...VOLUME_RULES];
 

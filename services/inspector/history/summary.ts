@@ -1,8 +1,9 @@
 // A volume in one row: its names, and its charts in one word.
+import { RULES } from '../../../machines/rules/index.js';
 import type { Stage, VolumeSummary } from '../../../schemas/inspector.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
-import { claimOf, namesOf } from '../../monitor/incidents.js';
 import type { Judged } from '../../monitor/observer.js';
+import { claimOf, namesOf } from '../../monitor/subjects.js';
 import { driverOf } from '../../monitor/views.js';
 import type { Placed } from './instances.js';
 import { movedStatesOf } from './picture.js';
@@ -51,7 +52,7 @@ export function summaryOf({ state, volume: record }: Judged, placed: Placed[]): 
     for (const rule in instance.findings) rules.add(rule as VolumeRule);
   }
   const [name = null, ...aliases] = namesOf({ record });
-  const isStuck = rules.size > Number(rules.has('phantom-mount-failure'));
+  const isStuck = [...rules].some((rule) => RULES[rule].isStuck);
   return {
     cluster: state.cluster,
     id: record.id,

@@ -12,7 +12,7 @@ import {
   situationOf,
   type World,
 } from '../../../machines/model/world.js';
-import { DEFAULT_TIMEOUTS_MS } from '../../../schemas/config.js';
+import { DEFAULT_TIMEOUTS_MS } from '../../../machines/rules/index.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
 import type { Random } from './random.js';
 

@@ -1,11 +1,13 @@
 // Gathers what is known about a verdict, by name, for diagnosis to explain.
-import { isSinglePod, otherHolders } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
 import type { AttachmentView, MountFacts, VolumeFacts } from '../../machines/knowledge.js';
 import { suspicion } from '../../machines/mount-state.js';
+import { podLabel } from '../../machines/rules/common.js';
+import { RULES } from '../../machines/rules/index.js';
+import type { Verdict } from '../../machines/rules/rule.js';
 import { accessTo } from '../../schemas/config.js';
+import type { ClaimFact } from '../../schemas/fact.js';
 import type { VolumeRule } from '../../schemas/rules.js';
-import { type Incident, podLabel } from '../diagnosis/incident.js';
 import { keyedAs } from './names.js';
 import type { Instance, MountRecord, VolumeRecord } from './records.js';
 import type { ClusterState } from './state.js';
@@ -39,7 +41,7 @@ export function namesOf({ record, mount }: Pick<Subject, 'record' | 'mount'>): s
 }
 
 /** Of the instances that share a finding, the one whose volume the facts point at most. */
-export function mostTelling(subjects: Subject[]): Subject | undefined {
+export function mostRelevant(subjects: Subject[]): Subject | undefined {
   if (subjects.length < 2) return subjects[0];
   const weight = ({ here, mount, volume }: Subject): number => {
     if (here || !mount) return 100;
@@ -62,14 +64,12 @@ export function mostTelling(subjects: Subject[]): Subject | undefined {
 
 export function claimOf(
   { record, mount }: Pick<Subject, 'record' | 'mount'>,
-  rule?: VolumeRule,
+  preferredPhase: ClaimFact['phase'] | null = null,
 ): string | undefined {
   const wanted = (mount?.mount.known as MountRecord | undefined)?.claim;
   const claim =
     record.claims.find(({ name }) => name === wanted) ??
-    record.claims.find(
-      ({ phase, deleted }) => !deleted && rule === 'provision-stalled' && phase === 'Pending',
-    ) ??
+    record.claims.find(({ phase, deleted }) => !deleted && phase === preferredPhase) ??
     record.claims.find(exists) ??
     record.claims[0] ??
     record.persistentVolumes.find((pv) => pv.claim?.name)?.claim;
@@ -77,41 +77,15 @@ export function claimOf(
   return keyedAs('claim', record.names)[0]?.replace(/^\//, '');
 }
 
-/** The open finding that this one follows from. */
-function causeOf(rule: VolumeRule, { volume, here, mount }: Subject): string | undefined {
-  const holding = (attachments: AttachmentView[], rules: VolumeRule[]): string | undefined => {
-    const instances = attachments.flatMap(({ known, mounts }) => [
-      known,
-      ...mounts.map((m) => m.known),
-    ]);
-    return rules
-      .flatMap((each) => (instances as Instance[]).map(({ findings }) => findings?.[each]))
-      .find(Boolean);
-  };
-  if (rule === 'attached-elsewhere' && here) {
-    const holders = otherHolders({ volume, here });
-    const others =
-      holders.length > 0 ? holders : volume.attachments.filter((each) => each !== here);
-    return holding(others, ['unmount-stalled', 'detach-stalled', 'teardown-stalled']);
-  }
-  if (rule === 'schedule-blocked') {
-    const users = isSinglePod(volume) ? volume.mounts.map(({ known }) => known as Instance) : [];
-    return users.map(({ findings }) => findings?.['teardown-stalled']).find(Boolean);
-  }
-  if (rule === 'double-attach') return holding(volume.attachments, ['detach-stalled']);
-  if (rule !== 'teardown-stalled') return undefined;
-  return (mount?.mount.known as Instance | undefined)?.findings?.['unmount-stalled'];
-}
-
-export function incidentOf(
+export function verdictOf(
   state: ClusterState,
   rule: VolumeRule,
   subject: Subject,
   all: Subject[],
-): Incident {
+): Verdict {
   const { record, volume, here, mount } = subject;
   const names = namesOf(subject);
-  const claim = claimOf(subject, rule);
+  const claim = claimOf(subject, RULES[rule].claimPhase);
   const driver = driverOf(record) ?? volume.storageClass?.provisioner;
   const labels = {
     cluster: state.cluster,
@@ -135,7 +109,7 @@ export function incidentOf(
       .filter((other) => other.record !== record)
       .flatMap((other) => namesOf(other).slice(0, 1))
       .sort(),
-    causedBy: causeOf(rule, subject),
+    causedBy: RULES[rule].causedBy?.(subject),
     labels: Object.fromEntries(
       Object.entries(labels).filter((label): label is [string, string] => !!label[1]),
     ),

@@ -1,0 +1,32 @@
+// Fires when an attach that a pod needs fails or hangs for the timeout, and no other node holds the
+// volume. Attachment chart: `controller.attaching.stalled`.
+import { MINUTE_MS } from '../../schemas/duration.js';
+import { ATTACH_NEEDS, attachError, attachResolution, PLAIN_QUOTING } from './common.js';
+import type { VolumeRuleDefinition } from './rule.js';
+import { driverLog } from './steps.js';
+
+export const attachStalled: VolumeRuleDefinition<'attach-stalled'> = {
+  timeoutMs: 2 * MINUTE_MS,
+  needs: ATTACH_NEEDS,
+  scope: 'instance',
+  claimPhase: null,
+  isStuck: true,
+  severity: () => 'warning',
+  isSeverityFixed: false,
+  causedBy: null,
+  resolution: attachResolution,
+  failure: attachError,
+  quoting: PLAIN_QUOTING,
+  holders: null,
+  evidence: null,
+  summary: ({ volume, node }) => `${volume} does not attach to ${node}`,
+  explain: null,
+  fetch: null,
+  runbook: {
+    meaning: 'An attach fails or hangs, and no other node holds the volume.',
+    severity: 'warning',
+    healthy: 'A few failed tries, then success.',
+    usualCause: 'The attach has had no answer: the attacher or the storage system is down or slow.',
+    steps: ({ driver }) => [driverLog(driver, 'controller and attacher')],
+  },
+};

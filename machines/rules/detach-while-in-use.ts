@@ -1,0 +1,59 @@
+// Fires when a detach is seen while the node has the volume mounted, and no word of an earlier
+// unmount comes within the settling time. Attachment chart: `order.broken`.
+import type { AttachmentView } from '../knowledge.js';
+import { isOnDeadNode, needsVolume } from '../pod-state.js';
+import { nodeResolution, PLAIN_QUOTING } from './common.js';
+import type { VolumeRuleDefinition } from './rule.js';
+import { advice, disruptive, REPAIR_FILE_SYSTEM } from './steps.js';
+
+const isOutOfService = (here: AttachmentView): boolean =>
+  here.node?.outOfService || here.known.forced?.problem === 'outOfService';
+
+function whyDetached(here: AttachmentView): string {
+  const problem = here.known.forced?.problem;
+  if (isOutOfService(here))
+    return 'The node was tainted out-of-service, which detaches its volumes without waiting. That is the intended recovery.';
+  if (isOnDeadNode(here) || problem === 'forced')
+    return 'The controller waited six minutes for an unmount that the node never reported, and then forced the detach.';
+  if (here.mounts.some(needsVolume) || problem === 'outOfBand')
+    return 'Something other than the attach/detach controller removed the attachment while a pod was using it.';
+  return 'The detach began while the node still listed the volume as in use.';
+}
+
+export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
+  timeoutMs: null,
+  needs: {
+    anyOf: [['Node'], ['VolumeAttachment', 'Pod'], ['controllerLog']],
+    text: 'Nodes, VolumeAttachments and Pods, or the controller manager log',
+  },
+  scope: 'instance',
+  claimPhase: null,
+  isStuck: true,
+  severity: ({ here }) => (here && isOutOfService(here) ? 'info' : 'critical'),
+  // A detach is rated for its own moment: a taint that comes or goes later changes nothing.
+  isSeverityFixed: true,
+  causedBy: null,
+  resolution: nodeResolution,
+  failure: ({ here }) => here?.known.trails.detach?.failure,
+  quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },
+  holders: null,
+  evidence: null,
+  summary: ({ volume, node }) => `${volume} was detached from ${node} while possibly still mounted`,
+  explain: ({ here }) => here && { cause: whyDetached(here), steps: [] },
+  fetch: null,
+  runbook: {
+    meaning: 'A volume was detached, by force or out of band, while its node still had it mounted.',
+    severity: 'critical; info after an out-of-service taint',
+    healthy: 'A detach after the unmount, even if the log says "force detaching" at a retry.',
+    usualCause: 'The detach began while the node still listed the volume as in use.',
+    steps: ({ node }) => [
+      advice(`Make sure that nothing on ${node ?? 'the old node'} still writes to it.`),
+      advice("Check the application's data for lost writes."),
+      disruptive(
+        'If it is still mounted there, restart the pods that use it, or reboot the node before it rejoins.',
+        'a reboot takes down every pod on the node',
+      ),
+      REPAIR_FILE_SYSTEM,
+    ],
+  },
+};

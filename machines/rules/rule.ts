@@ -1,0 +1,159 @@
+// What a rule must say about itself. Every field is required: null says that it does not apply.
+
+import type { StateValue } from 'xstate';
+import type { ClusterAccess } from '../../schemas/config.js';
+import type { ClaimFact, NodeFact, ObjectFact, ObjectKind } from '../../schemas/fact.js';
+import type { Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
+import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
+import type {
+  AttachmentView,
+  Failure,
+  MountFacts,
+  MountView,
+  Sighting,
+  VolumeFacts,
+} from '../knowledge.js';
+
+/** The facts around the chart instance that is in a rule's state. */
+export interface Subject {
+  volume: VolumeFacts;
+  /** The attachment that the verdict is about, or through which its mount gets the volume. */
+  here?: AttachmentView;
+  mount?: MountFacts;
+}
+
+/** A subject, with the names and messages that go into its finding. */
+export interface Verdict extends Subject {
+  rule: VolumeRule;
+  /** The volume's names, the most familiar first. */
+  names: string[];
+  /** `namespace/name`. */
+  claim?: string;
+  namespace?: string;
+  driver?: string;
+  notes: Sighting[];
+  /** The pod's other volumes that share the verdict. */
+  otherVolumes: string[];
+  causedBy?: string;
+  labels: Record<string, string>;
+  access?: ClusterAccess;
+  /** The node with this name or cloud instance id. */
+  nodeOf(nameOrInstance: string): NodeFact | undefined;
+}
+
+export interface Holders {
+  /** The attachments that keep the volume. */
+  holders: AttachmentView[];
+  heldBy: Finding['heldBy'];
+}
+
+/** Who is involved in a verdict, and the failure that was reported. */
+export interface Parties extends Holders {
+  /** The pods that are affected; where none is left, those that were last there. */
+  mounts: MountView[];
+  pods: string[];
+  nodes: string[];
+  failure?: Failure;
+  /** The table of known errors explains the failure. */
+  isKnownError: boolean;
+}
+
+/** A cause that no message names: only the order of events shows it. */
+export interface Explanation {
+  cause: string;
+  steps: NextStep[];
+  /** A healthy volume passes through this state too, as does one that is recovering. */
+  isOrdinary?: boolean;
+  /** The node whose failed detach the cause speaks of. Its error is the one to quote. */
+  detach?: { node?: string; failure?: Failure };
+}
+
+/** How the reported error is worked into the cause. */
+export interface Quoting {
+  /** Says whose error it is, after an explanation that may speak of another step or node. */
+  intro: string;
+  /** A healthy volume gets this error too. */
+  isOrdinary: boolean;
+  /** Other messages in which to look for a known error. */
+  hints(verdict: Verdict): string[];
+}
+
+type Input = Exclude<ObjectKind, 'Event'> | 'event' | 'kubeletLog' | 'controllerLog';
+
+/** What the input must hold for a rule to be checked. */
+export interface Needs {
+  /** Each entry is a set of inputs that is enough. */
+  anyOf: Input[][];
+  text: string;
+  /** What a live cluster needs, where that is more. */
+  live?: Needs;
+  /** A volume that a finite input leaves undecided, though it has those inputs. */
+  undecided?: { text: string; matches(claims: ClaimFact[], volumeChart: StateValue): boolean };
+}
+
+/** The phrases of a summary, such as "pod web/api-0" or "a pod". */
+export interface Phrases {
+  volume: string;
+  /** The volume itself, where naming its claim in its place would mislead. */
+  disk: string;
+  /** The claim, or else the volume. Missing if neither has a name. */
+  claim?: string;
+  pod: string;
+  node: string;
+  onNode: string;
+  holder: string;
+  nodes: string;
+}
+
+/** The names that a runbook's steps are filled in with. */
+export type Names = Partial<
+  Record<'pod' | 'claim' | 'pv' | 'node' | 'attachment' | 'holder' | 'driver', string>
+>;
+
+/** Findings, `volstate explain` and docs/rules.md all draw on this. */
+export interface Runbook {
+  meaning: string;
+  severity: string;
+  /** What looks like it and is not raised. */
+  healthy: string;
+  /** The cause that is given when nothing more is known. */
+  usualCause: string;
+  /** The manual gives no verdict, and gets the steps for the general case. */
+  steps(names: Names, verdict?: Verdict): NextStep[];
+}
+
+export interface VolumeRuleDefinition<Name extends VolumeRule> {
+  /** The default. A rule with none waits for the settling time. */
+  timeoutMs: Name extends TimedRule ? number : null;
+  needs: Needs;
+  /**
+   * Which chart instances share one finding: none, an attachment and its mounts, or a pod's mounts.
+   * With `podUnlessNamed`, a hang is the whole pod's, but volumes that fail by name get one each.
+   */
+  scope: 'instance' | 'attachment' | 'pod' | 'podUnlessNamed';
+  /** Where a volume has several claims, the finding names one in this phase. */
+  claimPhase: ClaimFact['phase'] | null;
+  /** The inspector shows the volume as stuck. */
+  isStuck: boolean;
+  /** Critical: data is at risk. Warning: a workload is blocked. Info: a leak, or nothing at all. */
+  severity(subject: Subject): Severity;
+  /** The finding keeps the severity that it was raised with. */
+  isSeverityFixed: boolean;
+  /** The id of the open finding that this one follows from. */
+  causedBy: ((subject: Subject) => string | undefined) | null;
+  /** Why the finding ends, given that its chart state was left. */
+  resolution(subject: Subject): Resolution;
+  /** The error that was reported for the step. */
+  failure(subject: Subject): Failure | undefined;
+  quoting: Quoting;
+  holders: ((verdict: Verdict, failure: Failure | undefined) => Holders) | null;
+  /** Evidence besides the failure and the states of the pods and attachments. */
+  evidence:
+    | ((subject: Subject, parties: Parties) => { messages?: Sighting[]; objects?: ObjectFact[] })
+    | null;
+  summary(phrases: Phrases): string;
+  explain: ((verdict: Verdict, parties: Parties) => Explanation | undefined) | null;
+  /** What to fetch next, when the input cannot settle the question. */
+  fetch: ((subject: Subject, parties: Parties) => NextStep[]) | null;
+  runbook: Runbook;
+}

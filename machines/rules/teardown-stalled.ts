@@ -1,0 +1,64 @@
+// Fires when a pod's volumes are not cleaned up within the timeout after its containers stopped, or
+// it keeps one on a dead node. Mount chart: `lifecycle.tearingDown.stalled` and
+// `lifecycle.stopping.onDeadNode.stalled`.
+import { MINUTE_MS } from '../../schemas/duration.js';
+import type { Failure } from '../knowledge.js';
+import { isGone, isOnDeadNode, needsVolume } from '../pod-state.js';
+import { fetchUnmount, openFinding } from './common.js';
+import { deadHolder } from './holders.js';
+import type { Explanation, Subject, Verdict, VolumeRuleDefinition } from './rule.js';
+import { advice, REMOVE_POD_DIRECTORY } from './steps.js';
+
+const isOrphaned = ({ mount }: Subject): boolean =>
+  /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '');
+
+const mountFailure = ({ mount }: Subject): Failure | undefined =>
+  mount?.mount.known.trails.mount?.failure;
+
+function explain(verdict: Verdict): Explanation | undefined {
+  const { here } = verdict;
+  if (here && isOnDeadNode(here) && here.mounts.some(needsVolume)) return deadHolder(here);
+  const cause =
+    'A volume that never mounted has left a directory behind, and kubelet waits for it to be cleaned up.';
+  return mountFailure(verdict) && { cause, steps: [] };
+}
+
+export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
+  timeoutMs: 2 * MINUTE_MS,
+  needs: { anyOf: [['Pod'], ['kubeletLog']], text: 'Pods or the kubelet log' },
+  scope: 'pod',
+  claimPhase: null,
+  isStuck: true,
+  severity: (subject) => (isOrphaned(subject) ? 'info' : 'warning'),
+  isSeverityFixed: false,
+  causedBy: ({ mount }) => mount && openFinding([mount.mount], 'unmount-stalled'),
+  resolution: ({ mount }) => (mount && isGone(mount.mount) ? 'gone' : 'recovered'),
+  failure: ({ mount }) =>
+    mount?.mount.known.trails.unmount?.failure ?? mount?.mount.pod.trails.teardown?.failure,
+  quoting: {
+    intro: 'The unmount fails with',
+    isOrdinary: false,
+    hints: (verdict) => {
+      const failure = mountFailure(verdict);
+      return failure && failure.problem !== 'timeout' ? [failure.message] : [];
+    },
+  },
+  holders: null,
+  evidence: (subject) => ({ messages: mountFailure(subject)?.evidence.slice(-1) }),
+  summary: ({ pod, onNode, volume }) => `${pod}${onNode} is not cleaned up, and keeps ${volume}`,
+  explain,
+  fetch: fetchUnmount,
+  runbook: {
+    meaning:
+      'A pod stays Terminating, or its directory orphaned, because its volumes are not cleaned up; or it stays Terminating on a dead node and keeps its volume.',
+    severity: 'warning; info for an orphaned directory',
+    healthy: 'A pod within its grace period, or one held by a finalizer or its network.',
+    usualCause: "Kubelet cannot clean up the pod's volumes.",
+    steps: (_, verdict) => [
+      advice(
+        "On the node, see with findmnt what is still mounted under the pod's directory. A force delete would hide the pod and leave that in place.",
+      ),
+      ...(verdict && !isOrphaned(verdict) ? [] : [REMOVE_POD_DIRECTORY]),
+    ],
+  },
+};

@@ -1,0 +1,48 @@
+// Fires when kubelet keeps a volume for the timeout after its last pod left, or keeps failing to
+// tear it down. Attachment chart: `kubelet.unmounting.stalled`. Mount chart:
+// `tearDown.failing.stalled`.
+import { MINUTE_MS } from '../../schemas/duration.js';
+import {
+  fetchUnmount,
+  LEAK_SEVERITY,
+  leakSeverity,
+  nodeResolution,
+  PLAIN_QUOTING,
+} from './common.js';
+import { heldHere, howLastPodLeft, whyHeld } from './holders.js';
+import type { VolumeRuleDefinition } from './rule.js';
+import { advice } from './steps.js';
+
+export const unmountStalled: VolumeRuleDefinition<'unmount-stalled'> = {
+  timeoutMs: 2 * MINUTE_MS,
+  needs: { anyOf: [['Node', 'Pod'], ['kubeletLog']], text: 'Nodes and Pods, or the kubelet log' },
+  scope: 'attachment',
+  claimPhase: null,
+  isStuck: true,
+  severity: leakSeverity,
+  isSeverityFixed: false,
+  causedBy: null,
+  resolution: (subject) => (subject.mount ? 'recovered' : nodeResolution(subject)),
+  failure: ({ here, mount }) =>
+    mount?.mount.known.trails.unmount?.failure ??
+    here?.known.trails.unstage?.failure ??
+    here?.mounts.map(({ known }) => known.trails.unmount?.failure).find(Boolean),
+  quoting: { ...PLAIN_QUOTING, intro: 'The unmount fails with' },
+  holders: heldHere,
+  evidence: null,
+  summary: ({ volume, node }) => `${volume} does not unmount from ${node}`,
+  explain: ({ here }) => here && (whyHeld(here) ?? howLastPodLeft(here)),
+  fetch: fetchUnmount,
+  runbook: {
+    meaning:
+      'TearDown or UnmountDevice fails, or the volume stays in volumesInUse with no pod there.',
+    severity: LEAK_SEVERITY,
+    healthy: 'The seconds that kubelet takes after a pod has gone.',
+    usualCause: 'Kubelet has not finished unmounting. No Event ever says why.',
+    steps: ({ node }) => [
+      advice(
+        `On ${node ?? 'the node'}, see with findmnt whether the volume is still mounted. If it is not, restart kubelet: running pods are not affected.`,
+      ),
+    ],
+  },
+};
