@@ -1,7 +1,7 @@
 // One seed: an input, some faults, and what the pipeline made of them beside an undisturbed run.
 import { isDeepStrictEqual } from 'node:util';
-import { encodeFindings } from '../../services/program/report.js';
 import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
+import { encodeFindings } from '../../services/program/report.js';
 import { replay } from '../../services/server/pipeline/replay.js';
 import { Random } from '../../services/verify/simulator/random.js';
 import { RECORDINGS } from '../monitor/support.js';
