@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { EVERY_CLUSTER, objectKindSchema } from './fact.js';
-import { kubernetesObjectSchema, timestampSchema } from './kubernetes.js';
+import { kubernetesObjectSchema } from './kinds/index.js';
+import { timestampSchema } from './kubernetes.js';
 
 export const clusterNameSchema = z
   .string()

@@ -9,7 +9,7 @@ import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
 import { connect } from './connection.js';
 import { Follower, type Pace, type Payload } from './follower.js';
-import { KINDS } from './resources.js';
+import { KINDS_IN_LIST_ORDER } from './resources.js';
 import { BACK_OFF, backOffMs, reasonOf } from './waiting.js';
 
 export interface Limits extends Pace {
@@ -118,7 +118,7 @@ export class Collector {
       }
       // The monitor can miss only a collector that it has heard of.
       if (this.lastObservedAt === 0) {
-        for (const kind of KINDS) this.add({ type: 'LIST_START', kind });
+        for (const kind of KINDS_IN_LIST_ORDER) this.add({ type: 'LIST_START', kind });
       }
       await pause(backOffMs(failures, this.limits), signal);
     }
@@ -133,7 +133,7 @@ export class Collector {
     const stop = (): void => attempt.abort();
     outer.addEventListener('abort', stop);
     if (outer.aborted) stop();
-    setMaxListeners(4 * KINDS.length, signal);
+    setMaxListeners(4 * KINDS_IN_LIST_ORDER.length, signal);
     const emit = (payload: Payload): void => {
       // Nothing may follow a hole but the start of new lists.
       if (signal.aborted || this.add(payload)) return;
@@ -143,9 +143,9 @@ export class Collector {
     const isVouchedFor = (): boolean =>
       this.lastHeartbeatAt > listedAt && this.isRecent(this.lastHeartbeatAt);
     try {
-      for (const kind of KINDS) emit({ type: 'LIST_START', kind });
+      for (const kind of KINDS_IN_LIST_ORDER) emit({ type: 'LIST_START', kind });
       const around = { api, backlog, log, pace: limits, signal, emit, isVouchedFor };
-      const followers = KINDS.map((kind) => new Follower(kind, around));
+      const followers = KINDS_IN_LIST_ORDER.map((kind) => new Follower(kind, around));
       await Promise.all([
         ...followers.map((each) => each.run()),
         this.beat(followers, emit, signal),

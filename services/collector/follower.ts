@@ -3,8 +3,7 @@ import type { ObjectKind } from '../../schemas/fact.js';
 import { pause } from '../program/clock.js';
 import { type ApiServer, isExpired, isForbidden, type WatchLimits } from './api-server.js';
 import type { Backlog } from './backlog.js';
-import { RESOURCES } from './resources.js';
-import { trim } from './trim.js';
+import { pluralOf, trim } from './resources.js';
 import { type BackOffLimits, backOffMs, reasonOf } from './waiting.js';
 
 export interface Pace extends WatchLimits, BackOffLimits {
@@ -43,7 +42,7 @@ export class Follower {
     readonly kind: ObjectKind,
     private readonly around: Surroundings,
   ) {
-    this.log = around.log.child({ resource: RESOURCES[kind].plural });
+    this.log = around.log.child({ resource: pluralOf(kind) });
   }
 
   get isInStep(): boolean {
@@ -65,7 +64,7 @@ export class Follower {
       }
       signal.throwIfAborted();
       // The end of a list tells the monitor to trust the source again, whatever the other kinds do.
-      if (!isVouchedFor()) throw new Error(`${RESOURCES[this.kind].plural} need a new list`);
+      if (!isVouchedFor()) throw new Error(`${pluralOf(this.kind)} need a new list`);
       emit({ type: 'LIST_START', kind: this.kind });
     }
   }
@@ -114,7 +113,7 @@ export class Follower {
 
   private async waitForPermission(refusal: unknown): Promise<void> {
     const { pace, signal } = this.around;
-    const { plural } = RESOURCES[this.kind];
+    const plural = pluralOf(this.kind);
     this.log.warn(
       { error: reasonOf(refusal) },
       `forbidden to list and watch ${plural}; carrying on without the rules that need them`,

@@ -1,13 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import type { Config } from '../../schemas/config.js';
 import { type Envelope, FACT_VERSION, type Fact, type ObjectKind } from '../../schemas/fact.js';
-import type { KubernetesObject } from '../../schemas/kubernetes.js';
+import type { KubernetesObject } from '../../schemas/kinds/index.js';
 import { objectFacts } from '../ingest/objects.js';
 import { UserError } from '../program/user-error.js';
 import { ApiServer, isForbidden, isUnauthorized } from './api-server.js';
 import { type Connection, connect } from './connection.js';
-import { KINDS, RESOURCES } from './resources.js';
-import { parseObject } from './trim.js';
+import { KINDS_IN_LIST_ORDER, parseObject, pluralOf } from './resources.js';
 import { reasonOf } from './waiting.js';
 
 type Warn = (text: string) => void;
@@ -44,12 +43,14 @@ async function listKind(
 async function listAll(api: ApiServer, warn: Warn): Promise<Listing[]> {
   const { server, context, proxy } = api.connection;
   const attempt = new AbortController();
-  setMaxListeners(4 * KINDS.length, attempt.signal);
+  setMaxListeners(4 * KINDS_IN_LIST_ORDER.length, attempt.signal);
   try {
     // One small request first: a dead server shows sooner.
     await api.reach('CSIDriver');
     // Side by side, so that the lists are as near to one moment as they can be.
-    return await Promise.all(KINDS.map((kind) => listKind(api, kind, warn, attempt.signal)));
+    return await Promise.all(
+      KINDS_IN_LIST_ORDER.map((kind) => listKind(api, kind, warn, attempt.signal)),
+    );
   } catch (error) {
     attempt.abort();
     throw new UserError(
@@ -90,7 +91,7 @@ export async function listOnce(
     );
   }
   for (const { kind, refusal } of listings) {
-    if (refusal) warn(`forbidden to list ${RESOURCES[kind].plural} in the whole cluster`);
+    if (refusal) warn(`forbidden to list ${pluralOf(kind)} in the whole cluster`);
   }
   const facts = factsOfList(listed, config.cluster, api.now());
   const records = listed.reduce((sum, { objects }) => sum + objects.length, 0);

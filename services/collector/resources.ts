@@ -1,29 +1,48 @@
-import type { ObjectKind } from '../../schemas/fact.js';
+// What the collector asks an API server for, and what it keeps of the answers.
+import {
+  KINDS,
+  type KubernetesObject,
+  kubernetesObjectSchema,
+  type ObjectKind,
+  objectKindSchema,
+} from '../../schemas/kinds/index.js';
+import { malformed, type Unreadable } from '../ingest/reading.js';
 
-interface Resource {
-  apiVersion: string;
-  /** As RBAC names it. */
-  plural: string;
+export const KINDS_IN_LIST_ORDER: readonly ObjectKind[] = objectKindSchema.options.toSorted(
+  (a, b) => KINDS[a].resource.listOrder - KINDS[b].resource.listOrder,
+);
+
+export const pluralOf = (kind: ObjectKind): string => KINDS[kind].resource.plural;
+
+function apiVersionOf(kind: ObjectKind): string {
+  const { group, version } = KINDS[kind].resource;
+  return group ? `${group}/${version}` : version;
 }
-
-const STORAGE = 'storage.k8s.io/v1';
-
-/** All that volstate ever asks an API server for, with the smallest collections first. */
-export const RESOURCES: Readonly<Record<ObjectKind, Resource>> = {
-  CSIDriver: { apiVersion: STORAGE, plural: 'csidrivers' },
-  StorageClass: { apiVersion: STORAGE, plural: 'storageclasses' },
-  Node: { apiVersion: 'v1', plural: 'nodes' },
-  PersistentVolume: { apiVersion: 'v1', plural: 'persistentvolumes' },
-  PersistentVolumeClaim: { apiVersion: 'v1', plural: 'persistentvolumeclaims' },
-  VolumeAttachment: { apiVersion: STORAGE, plural: 'volumeattachments' },
-  Pod: { apiVersion: 'v1', plural: 'pods' },
-  Event: { apiVersion: 'v1', plural: 'events' },
-};
-
-export const KINDS = Object.keys(RESOURCES) as readonly ObjectKind[];
 
 /** The collection of a kind, across all namespaces. */
 export function pathOf(kind: ObjectKind): string {
-  const { apiVersion, plural } = RESOURCES[kind];
-  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${plural}`;
+  return `/${KINDS[kind].resource.group ? 'apis' : 'api'}/${apiVersionOf(kind)}/${pluralOf(kind)}`;
+}
+
+/** The items of a list do not state their kind. */
+export function parseObject(kind: ObjectKind, item: object): KubernetesObject | Unreadable {
+  const { data, error } = kubernetesObjectSchema.safeParse({ ...item, kind });
+  return data ?? malformed(error);
+}
+
+/** The parts of `original` that `parsed` has too, as they were written: times stay text. */
+function project(original: unknown, parsed: unknown): unknown {
+  if (typeof parsed !== 'object' || parsed === null) return original;
+  const parts = original as Record<string, unknown>;
+  if (Array.isArray(parsed)) return parsed.map((part, index) => project(parts[index], part));
+  return Object.fromEntries(
+    Object.entries(parsed).map(([key, part]) => [key, project(parts[key], part)]),
+  );
+}
+
+/** Cuts an object down to what ingest's own schema reads, so that the two cannot drift apart. */
+export function trim(kind: ObjectKind, item: object): { object: object } | Unreadable {
+  const parsed = parseObject(kind, item);
+  if ('unreadable' in parsed) return parsed;
+  return { object: { apiVersion: apiVersionOf(kind), ...(project(item, parsed) as object), kind } };
 }

@@ -8,8 +8,8 @@ import { RULES } from '../../machines/rules/index.js';
 import type { Parties, Verdict } from '../../machines/rules/rule.js';
 import type { ObjectFact } from '../../schemas/fact.js';
 import type { Evidence, Finding } from '../../schemas/finding.js';
+import { type Listing, objectText } from '../../schemas/kinds/index.js';
 import { type Advice, advise } from './advice.js';
-import { type Listing, objectText } from './object-text.js';
 import { recognise } from './recognise.js';
 
 export type Description = Omit<

@@ -1,6 +1,6 @@
 import { FACT_VERSION, type Fact } from '../../schemas/fact.js';
+import { newest } from '../../schemas/known.js';
 import type { Placed } from './dating.js';
-import { newest } from './known.js';
 import { stamp } from './record.js';
 
 /** Where no input gives any time. Ages need room to count back from it. */

@@ -1,5 +1,5 @@
+import { newest } from '../../schemas/known.js';
 import type { FileCalendar } from './calendar.js';
-import { newest } from './known.js';
 import type { Reading } from './reading.js';
 import type { Origin } from './record.js';
 

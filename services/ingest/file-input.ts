@@ -1,10 +1,10 @@
 import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
+import { newest } from '../../schemas/known.js';
 import { UserError } from '../program/user-error.js';
 import type { Calendar, TimeClues } from './calendar.js';
 import { type Capture, endMark, factsAt } from './capture.js';
 import { clusterOf, Dating, type Placed } from './dating.js';
-import { newest } from './known.js';
 import { Opening } from './opening.js';
 import { ReadingStream } from './reading-stream.js';
 import type { Text } from './unpack.js';

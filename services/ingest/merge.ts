@@ -1,9 +1,9 @@
 import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
+import { newest } from '../../schemas/known.js';
 import type { Calendar } from './calendar.js';
 import { Capture, endMark } from './capture.js';
 import type { FileInput } from './file-input.js';
-import { newest } from './known.js';
 
 const BATCH_FACTS = 1000;
 

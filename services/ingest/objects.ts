@@ -1,76 +1,75 @@
-import { SECOND_MS } from '../../schemas/duration.js';
-import type { Fact, StorageClassFact } from '../../schemas/fact.js';
-import type { KubernetesObject } from '../../schemas/kubernetes.js';
-import { eventFacts, lastOccurrenceAt } from './event.js';
-import { newest, withKnown } from './known.js';
-import { nodeFact } from './node.js';
-import { objectBase, type Sighting } from './object-base.js';
-import { containerStatuses, podFacts } from './pod.js';
-import { attachmentFacts, claimFacts, persistentVolumeFacts } from './storage.js';
+// Turns API objects into facts, by the descriptors of their kinds.
+import type { Envelope, Fact, ReportFact } from '../../schemas/fact.js';
+import type { Observation } from '../../schemas/fact-base.js';
+import type { StatusError } from '../../schemas/kinds/descriptor.js';
+import { type Event, firstOccurrenceAt, lastOccurrenceAt } from '../../schemas/kinds/event.js';
+import {
+  descriptorOf,
+  KINDS,
+  type KubernetesObject,
+  type StatefulObject,
+} from '../../schemas/kinds/index.js';
+import { newest } from '../../schemas/known.js';
+import { classifyDriverError } from './catalogue/driver-errors.js';
+import { messageReports, report } from './reports.js';
 
-/** The object's own fact, then a Report for each error in its status. */
-export function objectFacts(object: KubernetesObject, sighting: Sighting): Fact[] {
-  switch (object.kind) {
-    case 'Event':
-      // A DELETED Event has only expired.
-      return sighting.deleted ? [] : eventFacts(object, sighting.envelope);
-    case 'Pod':
-      return podFacts(object, sighting);
-    case 'PersistentVolumeClaim':
-      return claimFacts(object, sighting);
-    case 'PersistentVolume':
-      return persistentVolumeFacts(object, sighting);
-    case 'VolumeAttachment':
-      return attachmentFacts(object, sighting);
-    case 'Node':
-      return [nodeFact(object, sighting)];
-    case 'StorageClass': {
-      const waitsForConsumer = object.volumeBindingMode === 'WaitForFirstConsumer';
-      const fact = { ...objectBase(object.kind, object.metadata, sighting), waitsForConsumer };
-      return [withKnown<StorageClassFact>(fact, { provisioner: object.provisioner })];
-    }
-    case 'CSIDriver': {
-      const attachRequired = object.spec?.attachRequired ?? true;
-      return [{ ...objectBase(object.kind, object.metadata, sighting), attachRequired }];
-    }
-  }
+/** The object's own fact, then a Report for each error in its status. An Event gives only Reports. */
+export function objectFacts(object: KubernetesObject, observation: Observation): Fact[] {
+  const { envelope, deleted } = observation;
+  // A DELETED Event has only expired.
+  if (object.kind === 'Event') return deleted ? [] : eventReports(object, envelope);
+  const descriptor = descriptorOf(object);
+  const fact = descriptor.toFact(object, observation);
+  const errors = deleted ? [] : descriptor.statusErrors(object, fact);
+  return [fact, ...errors.flatMap((error) => statusReports(object, error, envelope))];
 }
 
 /** The newest timestamp in the object that had passed when it was written. */
 export function newestPastAt(object: KubernetesObject): number | undefined {
-  if (object.kind === 'Event') return lastOccurrenceAt(object);
-  const { creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;
-  const times = [creationTimestamp];
-  if (object.kind !== 'Pod') times.push(deletionTimestamp);
-  if ('status' in object && object.status && 'conditions' in object.status) {
-    for (const condition of object.status.conditions ?? []) {
-      times.push(
-        condition.lastTransitionTime,
-        condition.lastHeartbeatTime,
-        condition.lastProbeTime,
-      );
-    }
+  return newest(
+    object.kind === 'Event'
+      ? KINDS.Event.pastTimes(object)
+      : descriptorOf(object).pastTimes(object),
+  );
+}
+
+function statusReports(
+  { kind, metadata }: StatefulObject,
+  error: StatusError,
+  envelope: Envelope,
+): ReportFact[] {
+  const { text, firstAt } = error;
+  if ('reason' in error) {
+    const message = { about: kind, reason: error.reason, text };
+    return messageReports(message, metadata, { envelope, via: 'status', firstAt });
   }
-  if (object.kind === 'Pod') {
-    // A pod's deletionTimestamp is the end of its grace period, which may lie ahead.
-    const graceSeconds = deletionGracePeriodSeconds ?? object.spec?.terminationGracePeriodSeconds;
-    if (deletionTimestamp && typeof graceSeconds === 'number' && graceSeconds >= 0) {
-      times.push(Math.max(0, deletionTimestamp - graceSeconds * SECOND_MS));
-    }
-    times.push(object.status?.startTime);
-    for (const { state, lastState } of containerStatuses(object)) {
-      times.push(
-        state?.running?.startedAt,
-        state?.terminated?.finishedAt,
-        lastState?.terminated?.finishedAt,
-      );
-    }
-  } else if (object.kind === 'PersistentVolume') {
-    times.push(object.status?.lastPhaseTransitionTime);
-  } else if (object.kind === 'VolumeAttachment') {
-    times.push(object.status?.attachError?.time, object.status?.detachError?.time);
-  } else if (object.kind === 'Node') {
-    for (const taint of object.spec?.taints ?? []) times.push(taint.timeAdded);
-  }
-  return newest(times);
+  const { step, lastAt, volume, node, driverCall } = error;
+  const cause = driverCall && classifyDriverError(step, text, driverCall.nodeNames);
+  return [
+    report(
+      { envelope, via: 'status', firstAt, lastAt },
+      { step, outcome: 'failed', text },
+      { node, volume, ...cause },
+    ),
+  ];
+}
+
+function eventReports(event: Event, envelope: Envelope): ReportFact[] {
+  const { kind, name, namespace, uid } = event.involvedObject ?? event.regarding ?? {};
+  if (!kind || !(name || uid)) return [];
+  const source = event.source ?? event.deprecatedSource;
+  const emitter = source?.component || event.reportingComponent || event.reportingController;
+  return messageReports(
+    { about: kind, reason: event.reason, text: event.message ?? event.note ?? '' },
+    { name, uid, namespace: namespace || event.metadata?.namespace },
+    {
+      envelope,
+      via: 'event',
+      firstAt: firstOccurrenceAt(event),
+      lastAt: lastOccurrenceAt(event),
+      count: event.series?.count || event.count || event.deprecatedCount || undefined,
+      // Any other emitter's host is where that controller runs, not where the volume is.
+      node: emitter === 'kubelet' ? source?.host || event.reportingInstance : undefined,
+    },
+  );
 }

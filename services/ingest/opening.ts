@@ -1,7 +1,7 @@
 import type { Fact } from '../../schemas/fact.js';
+import { newest } from '../../schemas/known.js';
 import { inYear, SOME_YEAR, TimeClues } from './calendar.js';
 import { clusterOf, type Placed } from './dating.js';
-import { newest } from './known.js';
 import type { Reading } from './reading.js';
 import { stamp } from './record.js';
 

@@ -1,8 +1,8 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../schemas/fact.js';
+import { newest } from '../../schemas/known.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
 import { isObject, parseJson } from '../program/json.js';
 import { HEAD_CHARACTERS, liveDamageMarks } from './damage.js';
-import { newest } from './known.js';
 import { readLogLine } from './log/line.js';
 import type { Reading, Unreadable } from './reading.js';
 import { bareObjectShape } from './shippers/api-object.js';

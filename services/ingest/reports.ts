@@ -1,11 +1,11 @@
 import type { Envelope, Holder, PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
+import { factBase } from '../../schemas/fact-base.js';
+import { known, type Maybe, objectRef } from '../../schemas/known.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import type { Message } from './catalogue/entry.js';
 import { classifyMessage, type Match } from './catalogue/index.js';
 import { listed, refOf, volumeInError } from './catalogue/names.js';
 import { repaired, withoutObjectDump } from './catalogue/wording.js';
-import { known, type Maybe, objectRef } from './known.js';
-import { factBase } from './object-base.js';
 
 const MAX_TEXT_CHARS = 2000;
 

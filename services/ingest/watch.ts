@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
+import { withKnown } from '../../schemas/known.js';
 import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { busyParser } from './compiled.js';
-import { withKnown } from './known.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';
 import { isForeign, parseObject } from './shippers/api-object.js';

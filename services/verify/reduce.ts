@@ -4,7 +4,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Index, Pod as ModelPod, Profile } from '../../machines/model/cluster.js';
 import type { MessageName } from '../../machines/model/messages.js';
 import { type ApiObject, keyOf } from '../../machines/model/objects.js';
-import type { Attachment, Claim, KubernetesObject, Node, Pod } from '../../schemas/kubernetes.js';
+import type { KubernetesObject } from '../../schemas/kinds/index.js';
+import type { Node } from '../../schemas/kinds/node.js';
+import type { Claim } from '../../schemas/kinds/persistent-volume-claim.js';
+import type { Pod } from '../../schemas/kinds/pod.js';
+import type { Attachment } from '../../schemas/kinds/volume-attachment.js';
 import { watchRecordSchema } from '../../schemas/watch-record.js';
 
 /** What an object has become. It is missing once the object is gone. */

@@ -2,8 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { factsOfList } from '../../services/collector/list-once.js';
-import { KINDS, RESOURCES } from '../../services/collector/resources.js';
-import { parseObject } from '../../services/collector/trim.js';
+import { KINDS_IN_LIST_ORDER, parseObject, pluralOf } from '../../services/collector/resources.js';
 import { Fleet } from '../../services/monitor/fleet.js';
 import { operationsInProgress } from '../../services/monitor/in-progress.js';
 import { startFakeApiServer } from '../collector/fake-api-server.js';
@@ -31,7 +30,7 @@ function itemsAt(records, at: number, kind: string) {
 }
 
 function judge(records, at: number, currentList) {
-  const listed = KINDS.map((kind) => ({
+  const listed = KINDS_IN_LIST_ORDER.map((kind) => ({
     kind,
     objects: itemsAt(records, at, kind).map((item) => parseObject(kind, item)),
   }));
@@ -187,7 +186,7 @@ describe('the command', () => {
     const show = (second: number) => {
       const at = Date.parse(timestamp(second));
       api.headers.date = new Date(at).toUTCString();
-      for (const kind of KINDS) api.items[RESOURCES[kind].plural] = itemsAt(story, at, kind);
+      for (const kind of KINDS_IN_LIST_ORDER) api.items[pluralOf(kind)] = itemsAt(story, at, kind);
     };
     const left = [...seconds];
     show(seconds[0]);

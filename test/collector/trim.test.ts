@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { trim } from '../../services/collector/trim.js';
+import { trim } from '../../services/collector/resources.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { readRecording, recordingNames } from '../pipeline/program.js';
 

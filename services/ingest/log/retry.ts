@@ -1,6 +1,7 @@
 // The wrapper in which kubelet and the controllers log a failed operation.
+
+import { withKnown } from '../../../schemas/known.js';
 import type { Captures } from '../catalogue/entry.js';
-import { withKnown } from '../known.js';
 import type { LocalTime } from '../reading.js';
 
 const WRAPPER =

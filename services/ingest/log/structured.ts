@@ -1,7 +1,8 @@
 // Reads `"message" key="value" ...`. Escapes are already flattened, since pastes keep any depth of
 // them or none, so a value ends where the next known key begins.
+
+import { withKnown } from '../../../schemas/known.js';
 import type { Captures } from '../catalogue/entry.js';
-import { withKnown } from '../known.js';
 
 const KEYS =
   'err|message|volume|event|pods?|podUID|podName|scheduledPods|node|nodeName|attachedTo|volumeName|volumeHandle|' +

@@ -1,8 +1,11 @@
 // API objects that arrive outside a watch: pulled, listed, or returned by a request.
 
 import type { z } from 'zod';
-import { objectKindSchema } from '../../../schemas/fact.js';
-import { type KubernetesObject, kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
+import {
+  KINDS,
+  type KubernetesObject,
+  kubernetesObjectSchema,
+} from '../../../schemas/kinds/index.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
 import { isObject } from '../../program/json.js';
 import { busyParser, busyValidator } from '../compiled.js';
@@ -10,8 +13,10 @@ import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
 
-const KINDS = new Set<string>(objectKindSchema.options);
-const API_VERSION = /^(?:(?:storage|events)\.k8s\.io\/)?v\w+$/;
+const API_VERSION = /^(?:([^/]+)\/)?v\w+$/;
+const GROUPS = new Set<string>(
+  Object.values(KINDS).flatMap(({ resource }) => [resource.group, ...(resource.otherGroups ?? [])]),
+);
 
 const hasTypeMeta = busyValidator(typeMetaSchema);
 /** One for each kind: V8 optimises a compiled union slowly, and anew at each surprise. */
@@ -31,7 +36,9 @@ export function parseObject(value: unknown): z.ZodSafeParseResult<KubernetesObje
 export function isForeign(value: unknown): boolean {
   if (!hasTypeMeta(value)) return false;
   const { kind, apiVersion } = value;
-  return !!kind && !!apiVersion && !(KINDS.has(kind) && API_VERSION.test(apiVersion));
+  if (!kind || !apiVersion) return false;
+  const parts = API_VERSION.exec(apiVersion);
+  return !(PARSERS.has(kind) && parts && GROUPS.has(parts[1] ?? ''));
 }
 
 /** An object, or each item of a list, as true for its own moment only. */

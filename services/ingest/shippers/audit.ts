@@ -1,6 +1,6 @@
 // The API server's audit log. It has no opening list, and its policy may leave out any later
 // change, so each object in it is a snapshot.
-import type { KubernetesObject } from '../../../schemas/kubernetes.js';
+import type { KubernetesObject } from '../../../schemas/kinds/index.js';
 import {
   type AuditEvent,
   auditEventSchema,

@@ -1,5 +1,5 @@
 import type { Envelope, Fact, VolumeRef } from '../../../schemas/fact.js';
-import { kubernetesObjectSchema } from '../../../schemas/kubernetes.js';
+import { KINDS, kubernetesObjectSchema } from '../../../schemas/kinds/index.js';
 import type { Reading } from '../reading.js';
 import { report } from '../reports.js';
 import { type Block, type Line, snapshot, type TextSink, type Topic } from './block.js';
@@ -97,7 +97,7 @@ export class DescribeBlock implements Block {
     const draft = describedObject(kind, name, sections);
     const object = draft && kubernetesObjectSchema.safeParse({ ...draft, kind }).data;
     if (!object) return undefined;
-    if (object.kind === 'Pod' || object.kind === 'PersistentVolumeClaim') {
+    if (object.kind !== 'Event' && KINDS[object.kind].resource.namespaced) {
       object.metadata.namespace ??= this.topic.namespace;
     }
     const reading = objectReading(object);

@@ -105,6 +105,8 @@ export function describedObject(kind: string, name: string, sections: Sections):
     case 'VolumeAttachment':
       return attachment(sections, metadata);
     case 'StorageClass':
+      // In a paste that stops short of it, the binding mode would read as Immediate.
+      if (!sections.has('VolumeBindingMode')) return undefined;
       return {
         metadata,
         provisioner: topValue(sections, 'Provisioner'),

@@ -1,7 +1,7 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
-import type { KubernetesObject } from '../../../schemas/kubernetes.js';
+import { KINDS, type KubernetesObject } from '../../../schemas/kinds/index.js';
+import { withKnown } from '../../../schemas/known.js';
 import { isMapping, type Mapping } from '../../program/json.js';
-import { withKnown } from '../known.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';
 import { isForeign, readJsonParts } from '../record.js';
@@ -12,6 +12,7 @@ import { deliver, snapshot, type TextSink } from './block.js';
 const MAX_OBJECT_CHARS = 16 * 1024 * 1024;
 export const OBJECT_TOO_LONG = 'longer than the limit of 16 MiB an object';
 const MAX_HELD_EVENTS = 50_000;
+/** The kinds for which the monitor reads an object's absence from a listing. */
 const COVERED_KINDS: ObjectKind[] = ['Pod', 'PersistentVolumeClaim', 'PersistentVolume'];
 
 const fields = (value: unknown): Mapping => (isMapping(value) ? value : {});
@@ -20,16 +21,13 @@ export const isReadKind = (kind: unknown): boolean => objectKindSchema.safeParse
 
 /** The items of a typed List have no `kind`, and YAML gives the List's own only after them. */
 function kindByShape(value: Mapping): ObjectKind | undefined {
-  const spec = fields(value.spec);
   if (value.involvedObject ?? value.regarding) return 'Event';
   if (!fields(value.metadata).name) return undefined;
-  if (spec.containers) return 'Pod';
-  if (spec.attacher) return 'VolumeAttachment';
-  if (spec.accessModes && spec.capacity) return 'PersistentVolume';
-  if (spec.accessModes && spec.resources) return 'PersistentVolumeClaim';
-  if (fields(value.status).nodeInfo) return 'Node';
-  if ('attachRequired' in spec) return 'CSIDriver';
-  return value.provisioner ? 'StorageClass' : undefined;
+  const has = (path: string): boolean =>
+    (path.split('.').reduce<unknown>((parent, key) => fields(parent)[key], value) ?? '') !== '';
+  return objectKindSchema.options.find(
+    (kind) => kind !== 'Event' && KINDS[kind].distinctiveFields.every(has),
+  );
 }
 
 /** Whether it is an API object or a List of them, as against a record that carries one. */
@@ -104,7 +102,7 @@ export class Listing {
     this.sink.onReading(objectReading(object), line);
     const { kind: of, metadata } = object;
     const { namespace } = metadata;
-    if (COVERED_KINDS.includes(of) && (of === 'PersistentVolume') === !namespace) {
+    if (COVERED_KINDS.includes(of) && KINDS[of].resource.namespaced === Boolean(namespace)) {
       this.covered.set(`${of}/${namespace}`, { of, namespace });
     }
   }

@@ -1,3 +1,4 @@
+import { KINDS } from '../../../schemas/kinds/index.js';
 import type { Topic } from './block.js';
 
 const MAX_PROMPT_CHARS = 1000;
@@ -7,23 +8,30 @@ const COMMAND = new RegExp(
 );
 const TAKES_VALUE = /^(?:-[nolc]|--(?:namespace|context|kubeconfig|output|selector|sort-by|for))$/;
 
-const KINDS: [RegExp, string][] = [
-  [/^(?:po|pods?)$/i, 'Pod'],
-  [/^(?:pvcs?|persistentvolumeclaims?)$/i, 'PersistentVolumeClaim'],
-  [/^(?:pvs?|persistentvolumes?)$/i, 'PersistentVolume'],
-  [/^volumeattachments?$/i, 'VolumeAttachment'],
-  [/^(?:rs|replicasets?)$/i, 'ReplicaSet'],
-  [/^(?:rc|replicationcontrollers?)$/i, 'ReplicationController'],
-  [/^(?:sts|statefulsets?)$/i, 'StatefulSet'],
-  [/^(?:ds|daemonsets?)$/i, 'DaemonSet'],
-  [/^jobs?$/i, 'Job'],
-  [/^(?:no|nodes?)$/i, 'Node'],
-];
+/** Controllers, whose Events tell of their pods' volumes, with their short names. */
+const WORKLOADS: Record<string, string[]> = {
+  ReplicaSet: ['rs'],
+  ReplicationController: ['rc'],
+  StatefulSet: ['sts'],
+  DaemonSet: ['ds'],
+  Job: [],
+};
+
+/** Each kind under every name that it is typed or printed with, in lower case. */
+const KIND_BY_NAME = new Map(
+  [
+    ...Object.entries(KINDS).map(([kind, { resource }]) => ({
+      kind,
+      names: [resource.plural, ...resource.shortNames.flatMap((name) => [name, `${name}s`])],
+    })),
+    ...Object.entries(WORKLOADS).map(([kind, names]) => ({ kind, names: [`${kind}s`, ...names] })),
+  ].flatMap(({ kind, names }) => [kind, ...names].map((name) => [name.toLowerCase(), kind])),
+);
 
 /** The Kind for a resource as kubectl takes or prints it. An unknown one stays as it is. */
 export function kindOf(resource: string): string {
   const [name = ''] = resource.split('.');
-  return KINDS.find(([pattern]) => pattern.test(name))?.[1] ?? name;
+  return KIND_BY_NAME.get(name.toLowerCase()) ?? name;
 }
 
 /** What a typed command says about its output; nothing when the line is no command. */

@@ -3,7 +3,7 @@
 import { podLabel } from '../../../machines/rules/common.js';
 import type { Fact, NodeFact } from '../../../schemas/fact.js';
 import type { LoggedFact, VolumeSummary } from '../../../schemas/inspector.js';
-import { objectText } from '../../diagnosis/object-text.js';
+import { objectText } from '../../../schemas/kinds/index.js';
 import { nameOf, uniqueKey } from '../../monitor/names.js';
 
 /** The node with its lists cut down to this volume. */

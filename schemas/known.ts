@@ -1,4 +1,4 @@
-import type { ClaimRef } from '../../schemas/fact.js';
+import type { ClaimRef } from './fact-base.js';
 
 /** Optional fields as Kubernetes gives them: each may be null, false or empty. */
 export type Maybe<T> = { [Key in keyof T]?: T[Key] | null | false };

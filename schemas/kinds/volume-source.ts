@@ -1,6 +1,39 @@
-import type { Disks, VolumeSpec } from '../../schemas/kubernetes.js';
+// Where a volume's data lies, as PVs, pods and VolumeAttachments all state it.
+import { z } from 'zod';
+import { count, objectReference, part, present, word, words } from '../kubernetes.js';
 
-export interface VolumeSource {
+/** The in-tree disks, which a pod can name inline as well as through a PV. */
+export const disks = z.object({
+  awsElasticBlockStore: part({ volumeID: word }),
+  gcePersistentDisk: part({ pdName: word }),
+  azureDisk: part({ diskURI: word }),
+  cinder: part({ volumeID: word }),
+  vsphereVolume: part({ volumePath: word }),
+  rbd: part({ pool: word, image: word }),
+  iscsi: part({ targetPortal: word, iqn: word, lun: count }),
+  fc: present,
+});
+type Disks = z.infer<typeof disks>;
+
+export const volumeSpec = part({
+  claimRef: objectReference,
+  storageClassName: word,
+  accessModes: words,
+  persistentVolumeReclaimPolicy: word,
+  csi: part({ driver: word, volumeHandle: word }),
+  flexVolume: part({ driver: word }),
+  ...disks.shape,
+  nfs: present,
+  cephfs: present,
+  glusterfs: present,
+  azureFile: present,
+  local: present,
+  hostPath: present,
+  portworxVolume: present,
+});
+type VolumeSpec = NonNullable<z.infer<typeof volumeSpec>>;
+
+interface VolumeSource {
   driver?: string;
   uniqueName?: string;
   attachable?: boolean;

@@ -1,0 +1,84 @@
+// The fields that facts share, and how they are filled.
+import { z } from 'zod';
+import type { Metadata } from './kubernetes.js';
+
+export const FACT_VERSION = 1;
+
+/** Milliseconds since 1970. Every field that ends in `At` is one. */
+export const instant = z.number().min(0).max(253_402_300_799_000);
+export const text = z.string();
+export const flag = z.literal(true).optional();
+
+export const envelope = z.object({
+  v: z.literal(FACT_VERSION),
+  cluster: text,
+  /** When it was observed, in event time. */
+  at: instant,
+  /** A file, a Kafka `topic/partition`, or a collector. */
+  source: text,
+  /** The line in that file, or the offset in that partition. */
+  line: z.number().optional(),
+  /** The wall time at which ingest read it. Only facts from a live input have one. */
+  receivedAt: instant.optional(),
+  /** `at` is a stand-in: the input gave no time, or only ages. */
+  undated: flag,
+});
+export type Envelope = z.infer<typeof envelope>;
+
+export const objectFactBase = envelope.extend({
+  /** A watch would show every later change; a snapshot speaks for its own moment only. */
+  via: z.enum(['watch', 'snapshot']),
+  name: text,
+  uid: text.optional(),
+  /** `metadata.resourceVersion`: comparable within one object, never across kinds. */
+  version: z.number().optional(),
+  createdAt: instant.optional(),
+  /** `metadata.deletionTimestamp`. For a pod, that is the end of its grace period. */
+  deletingAt: instant.optional(),
+  deleted: flag,
+});
+type ObjectFactBase = z.infer<typeof objectFactBase>;
+
+export const claimRefSchema = z.object({
+  namespace: text.optional(),
+  name: text.optional(),
+  uid: text.optional(),
+});
+export type ClaimRef = z.infer<typeof claimRefSchema>;
+
+/** How and when an object was observed. */
+export interface Observation {
+  envelope: Envelope;
+  via: ObjectFactBase['via'];
+  deleted: boolean;
+}
+
+/** The start of any fact. It names each field, because a spread costs several times as much. */
+export function factBase<Kind extends string>(
+  kind: Kind,
+  { v, cluster, at, source, line, receivedAt, undated }: Envelope,
+): Envelope & { kind: Kind } {
+  const base: Envelope & { kind: Kind } = { kind, v, cluster, at, source };
+  if (line !== undefined) base.line = line;
+  if (receivedAt !== undefined) base.receivedAt = receivedAt;
+  if (undated) base.undated = true;
+  return base;
+}
+
+/** The fields that every object fact has. */
+export function objectBase<Kind extends string>(
+  kind: Kind,
+  metadata: Metadata,
+  { envelope, via, deleted }: Observation,
+): ObjectFactBase & { kind: Kind } {
+  const base = factBase(kind, envelope) as ObjectFactBase & { kind: Kind };
+  base.via = via;
+  base.name = metadata.name;
+  if (metadata.uid) base.uid = metadata.uid;
+  const version = Number(metadata.resourceVersion);
+  if (Number.isSafeInteger(version) && version > 0) base.version = version;
+  if (metadata.creationTimestamp) base.createdAt = metadata.creationTimestamp;
+  if (metadata.deletionTimestamp) base.deletingAt = metadata.deletionTimestamp;
+  if (deleted) base.deleted = true;
+  return base;
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { flag, instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
+import { withKnown } from '../known.js';
+import {
+  conditions,
+  conditionTimes,
+  list,
+  message,
+  metadata,
+  name,
+  part,
+  time,
+  word,
+  words,
+} from '../kubernetes.js';
+import type { StatefulKind } from './descriptor.js';
+
+const schema = z.object({
+  kind: z.literal('Node'),
+  metadata: metadata.extend({ annotations: part({ 'csi.volume.kubernetes.io/nodeid': message }) }),
+  spec: part({ providerID: word, taints: list({ key: word, timeAdded: time }) }),
+  status: part({
+    conditions,
+    nodeInfo: part({ kubeletVersion: word }),
+    volumesInUse: words,
+    volumesAttached: list({ name }),
+  }),
+});
+export type Node = z.infer<typeof schema>;
+
+/** The JSON in a Node's `nodeid` annotation: each CSI driver's name for the node. */
+const nodeIdsSchema = z.record(z.string(), name);
+
+const factSchema = objectFactBase.extend({
+  kind: z.literal('Node'),
+  /** Whether the Ready condition is True; missing when there is none. */
+  ready: z.boolean().optional(),
+  readyChangedAt: instant.optional(),
+  outOfService: flag,
+  /** What the cloud and the drivers call it: `providerID` and the CSI node ids. */
+  instanceIds: z.array(text).optional(),
+  kubeletVersion: text.optional(),
+  volumesInUse: z.array(text),
+  volumesAttached: z.array(text),
+});
+export type NodeFact = z.infer<typeof factSchema>;
+
+export const node = {
+  resource: {
+    group: '',
+    version: 'v1',
+    plural: 'nodes',
+    shortNames: ['no'],
+    namespaced: false,
+    listOrder: 3,
+  },
+  schema,
+  distinctiveFields: ['status.nodeInfo'],
+  factSchema,
+  toFact,
+  statusErrors: () => [],
+  pastTimes: ({ metadata, spec, status }) => [
+    metadata.creationTimestamp,
+    metadata.deletionTimestamp,
+    ...conditionTimes(status?.conditions),
+    ...(spec?.taints?.map(({ timeAdded }) => timeAdded) ?? []),
+  ],
+  text: ({ ready, outOfService }, listing) => [
+    ready === false && 'not Ready',
+    outOfService && 'tainted out-of-service',
+    `the volume is ${listing?.isInUse ? '' : 'not '}in volumesInUse`,
+    `${listing?.isAttached ? '' : 'not '}in volumesAttached`,
+  ],
+} satisfies StatefulKind<Node, NodeFact>;
+
+function toFact(node: Node, observation: Observation): NodeFact {
+  const { metadata, spec, status } = node;
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  const fact: NodeFact = Object.assign(objectBase('Node', metadata, observation), {
+    volumesInUse: status?.volumesInUse ?? [],
+    volumesAttached: status?.volumesAttached?.map(({ name }) => name) ?? [],
+  });
+  withKnown(fact, {
+    readyChangedAt: ready?.lastTransitionTime,
+    outOfService: spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/out-of-service'),
+    instanceIds: [
+      ...new Set([...(spec?.providerID ? [spec.providerID] : []), ...csiNodeIds(node)]),
+    ],
+    kubeletVersion: status?.nodeInfo?.kubeletVersion,
+  });
+  if (ready) fact.ready = ready.status === 'True';
+  return fact;
+}
+
+function csiNodeIds({ metadata }: Node): string[] {
+  const annotation = metadata.annotations?.['csi.volume.kubernetes.io/nodeid'];
+  if (!annotation) return [];
+  try {
+    return Object.values(nodeIdsSchema.parse(JSON.parse(annotation)));
+  } catch {
+    // Anyone can overwrite an annotation; the Node's volume lists are still good.
+    return [];
+  }
+}

@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import { instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
+import type { Maybe } from '../known.js';
+import { known, objectRef, withKnown } from '../known.js';
+import { conditions, conditionTimes, metadata, part, word, words } from '../kubernetes.js';
+import { quantityBytes } from '../quantity.js';
+import type { VolumeRef } from '../report.js';
+import type { StatefulKind, StatusError } from './descriptor.js';
+
+const storage = part({ storage: z.union([z.string().max(64), z.number()]).nullish() });
+
+const schema = z.object({
+  kind: z.literal('PersistentVolumeClaim'),
+  metadata: metadata.extend({
+    annotations: part({
+      'volume.kubernetes.io/storage-provisioner': word,
+      'volume.beta.kubernetes.io/storage-provisioner': word,
+      'volume.kubernetes.io/selected-node': word,
+      'volume.beta.kubernetes.io/storage-class': word,
+    }),
+  }),
+  spec: part({
+    volumeName: word,
+    storageClassName: word,
+    accessModes: words,
+    resources: part({ requests: storage }),
+  }),
+  status: part({
+    phase: word,
+    capacity: storage,
+    conditions,
+    allocatedResourceStatuses: part({ storage: word }),
+    resizeStatus: word,
+  }),
+});
+export type Claim = z.infer<typeof schema>;
+
+const factSchema = objectFactBase.extend({
+  kind: z.literal('PersistentVolumeClaim'),
+  namespace: text.optional(),
+  phase: text.optional(),
+  volumeName: text.optional(),
+  /** Empty when the claim has no class; missing when that is not known. */
+  storageClass: text.optional(),
+  accessModes: z.array(text).optional(),
+  /** From the `storage-provisioner` annotation: the claim was handed to this driver. */
+  provisioner: text.optional(),
+  selectedNode: text.optional(),
+  requestedBytes: z.number().optional(),
+  capacityBytes: z.number().optional(),
+  /** Which side has work to do in an expansion, from the conditions and resource statuses. */
+  resizing: z.enum(['controller', 'node']).optional(),
+  resizingAt: instant.optional(),
+  finalizers: z.array(text).optional(),
+  /** Every pod that names the claim, where the input states it (`Used By:`). */
+  usedBy: z.array(text).optional(),
+});
+export type ClaimFact = z.infer<typeof factSchema>;
+
+export const persistentVolumeClaim = {
+  resource: {
+    group: '',
+    version: 'v1',
+    plural: 'persistentvolumeclaims',
+    shortNames: ['pvc'],
+    namespaced: true,
+    listOrder: 5,
+  },
+  schema,
+  distinctiveFields: ['spec.accessModes', 'spec.resources'],
+  factSchema,
+  toFact,
+  statusErrors,
+  pastTimes: ({ metadata, status }) => [
+    metadata.creationTimestamp,
+    metadata.deletionTimestamp,
+    ...conditionTimes(status?.conditions),
+  ],
+  text: ({ phase, deletingAt, requestedBytes = 0, capacityBytes = requestedBytes }) => [
+    phase,
+    deletingAt !== undefined && 'Terminating',
+    requestedBytes > capacityBytes && `${capacityBytes} of ${requestedBytes} bytes requested`,
+  ],
+} satisfies StatefulKind<Claim, ClaimFact>;
+
+function toFact(claim: Claim, observation: Observation): ClaimFact {
+  const { metadata, spec, status } = claim;
+  const { annotations } = metadata;
+  const fact = withKnown<ClaimFact>(objectBase('PersistentVolumeClaim', metadata, observation), {
+    namespace: metadata.namespace,
+    phase: status?.phase,
+    volumeName: spec?.volumeName,
+    accessModes: spec?.accessModes,
+    provisioner:
+      annotations?.['volume.kubernetes.io/storage-provisioner'] ??
+      annotations?.['volume.beta.kubernetes.io/storage-provisioner'],
+    selectedNode: annotations?.['volume.kubernetes.io/selected-node'],
+    requestedBytes: quantityBytes(spec?.resources?.requests?.storage),
+    capacityBytes: quantityBytes(status?.capacity?.storage),
+    finalizers: metadata.finalizers,
+  });
+  if (spec)
+    fact.storageClass =
+      annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName ?? '';
+  return withKnown(fact, expansion(claim));
+}
+
+function resizeStatusOf({ status }: Claim): string {
+  return status?.allocatedResourceStatuses?.storage ?? status?.resizeStatus ?? '';
+}
+
+function expansion(claim: Claim): Maybe<ClaimFact> {
+  const holding = claim.status?.conditions?.filter(({ status }) => status === 'True');
+  const onNode = holding?.find(({ type }) => type === 'FileSystemResizePending');
+  const onController = holding?.find(({ type }) => type === 'Resizing');
+  const resizeStatus = resizeStatusOf(claim);
+  const isControllers = resizeStatus.startsWith('Controller');
+  if (!isControllers && (onNode || resizeStatus.startsWith('Node'))) {
+    return { resizing: 'node', resizingAt: (onNode ?? onController)?.lastTransitionTime };
+  }
+  if (!isControllers && !onController) return {};
+  return { resizing: 'controller', resizingAt: onController?.lastTransitionTime };
+}
+
+function statusErrors(claim: Claim, { volumeName }: ClaimFact): StatusError[] {
+  const resizeStatus = resizeStatusOf(claim);
+  const error = claim.status?.conditions?.find(
+    ({ type, status }) => status === 'True' && /^(?:Controller|Node)ResizeError$/.test(type ?? ''),
+  );
+  if (!error && !/(?:Infeasible|Failed)$/.test(resizeStatus)) return [];
+  return [
+    {
+      step: 'resize',
+      text: error?.message || error?.type || resizeStatus,
+      firstAt: error?.lastTransitionTime,
+      volume: known<VolumeRef>({ claim: objectRef(claim.metadata), persistentVolume: volumeName }),
+    },
+  ];
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import {
+  claimRefSchema,
+  instant,
+  type Observation,
+  objectBase,
+  objectFactBase,
+  text,
+} from '../fact-base.js';
+import { objectRef, withKnown } from '../known.js';
+import { message, metadata, part, time, word } from '../kubernetes.js';
+import type { StatefulKind, StatusError } from './descriptor.js';
+import { volumeSource, volumeSpec } from './volume-source.js';
+
+const schema = z.object({
+  kind: z.literal('PersistentVolume'),
+  metadata: metadata.extend({
+    annotations: part({ 'volume.beta.kubernetes.io/storage-class': word }),
+  }),
+  spec: volumeSpec,
+  status: part({ phase: word, message, lastPhaseTransitionTime: time }),
+});
+export type PersistentVolume = z.infer<typeof schema>;
+
+const factSchema = objectFactBase.extend({
+  kind: z.literal('PersistentVolume'),
+  phase: text.optional(),
+  phaseAt: instant.optional(),
+  claim: claimRefSchema.optional(),
+  storageClass: text.optional(),
+  accessModes: z.array(text).optional(),
+  reclaimPolicy: text.optional(),
+  /** The CSI driver, or the in-tree plugin (`kubernetes.io/aws-ebs`). */
+  driver: text.optional(),
+  /** Its name as `volumesInUse` would list it, without CSI migration. */
+  uniqueName: text.optional(),
+  /** For an in-tree plugin, whether it attaches. CSI leaves that to the CSIDriver. */
+  attachable: z.boolean().optional(),
+  finalizers: z.array(text).optional(),
+});
+export type PersistentVolumeFact = z.infer<typeof factSchema>;
+
+export const persistentVolume = {
+  resource: {
+    group: '',
+    version: 'v1',
+    plural: 'persistentvolumes',
+    shortNames: ['pv'],
+    namespaced: false,
+    listOrder: 4,
+  },
+  schema,
+  distinctiveFields: ['spec.accessModes', 'spec.capacity'],
+  factSchema,
+  toFact,
+  statusErrors,
+  pastTimes: ({ metadata, status }) => [
+    metadata.creationTimestamp,
+    metadata.deletionTimestamp,
+    status?.lastPhaseTransitionTime,
+  ],
+  text: ({ phase, deletingAt, reclaimPolicy, finalizers }) => [
+    phase,
+    deletingAt !== undefined && 'Terminating',
+    reclaimPolicy && `reclaim policy ${reclaimPolicy}`,
+    deletingAt !== undefined && finalizers && `finalizers ${finalizers.join(' ')}`,
+  ],
+} satisfies StatefulKind<PersistentVolume, PersistentVolumeFact>;
+
+function toFact(
+  { metadata, spec, status }: PersistentVolume,
+  observation: Observation,
+): PersistentVolumeFact {
+  const { driver, uniqueName, attachable } = volumeSource(spec);
+  const fact = withKnown<PersistentVolumeFact>(
+    objectBase('PersistentVolume', metadata, observation),
+    {
+      phase: status?.phase,
+      phaseAt: status?.lastPhaseTransitionTime,
+      claim: spec?.claimRef && objectRef(spec.claimRef),
+      storageClass:
+        metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName,
+      accessModes: spec?.accessModes,
+      reclaimPolicy: spec?.persistentVolumeReclaimPolicy,
+      driver,
+      uniqueName,
+      finalizers: metadata.finalizers,
+    },
+  );
+  if (attachable !== undefined) fact.attachable = attachable;
+  return fact;
+}
+
+function statusErrors({ metadata, status }: PersistentVolume): StatusError[] {
+  if (status?.phase !== 'Failed') return [];
+  return [
+    {
+      step: 'delete',
+      text: status.message || 'The PersistentVolume is in phase Failed',
+      firstAt: status.lastPhaseTransitionTime,
+      volume: { persistentVolume: metadata.name },
+      driverCall: { nodeNames: [] },
+    },
+  ];
+}

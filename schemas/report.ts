@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { claimRefSchema, envelope, instant, text } from './fact-base.js';
+
+const stepSchema = z.enum([
+  /** `idle`: the claim waits for its first consumer. */
+  'provision',
+  /** `failed`: the claim has lost its PV. */
+  'bind',
+  /** `failed`: because of a volume. `idle`: unschedulable, but for no volume's sake. */
+  'schedule',
+  'attach',
+  /** Device wait, stage and SetUp. Only SetUp counts as `succeeded`. */
+  'mount',
+  /** `succeeded`: kubelet went on to the sandbox or an image, however that ended. */
+  'sandbox',
+  /** `succeeded`: a container started. */
+  'run',
+  /** Containers: `started` is Killing; `failed` is a runtime or network that will not stop. */
+  'stop',
+  /** The pod object: `started` is Terminating; `succeeded` is gone. */
+  'remove',
+  /** TearDown, for one pod. */
+  'unmount',
+  /** The pod's directory: `failed` is orphaned, or kept by volumes that are not cleaned up. */
+  'teardown',
+  /** UnmountDevice, for the node. */
+  'unstage',
+  'detach',
+  /** `idle`: only the file system is left, which takes a pod. */
+  'resize',
+  'delete',
+]);
+export type Step = z.infer<typeof stepSchema>;
+
+/** The kinds of trouble that change which rule applies. */
+const problemSchema = z.enum([
+  /** The controller holds back an attach because another node has the volume. */
+  'multiAttach',
+  /** The storage system refuses an attach or mount because another host has the volume. */
+  'inUseElsewhere',
+  /** The PV or the disk does not exist. */
+  'volumeMissing',
+  /** The node finds no device, or no attachment, for a volume recorded as attached. */
+  'deviceMissing',
+  /** Kubelet's wait for a pod's volumes ran out, with no error named. */
+  'timeout',
+  /** The scheduler waits for a claim to be bound. */
+  'unboundClaim',
+  /** Common in healthy runs; it counts only if it recurs. */
+  'transient',
+  /** A detach that began because the wait for an unmount expired. */
+  'forced',
+  /** A detach that began because the node is tainted out-of-service. */
+  'outOfService',
+  /** A detach that Kubernetes did not ask for. */
+  'outOfBand',
+]);
+export type Problem = z.infer<typeof problemSchema>;
+
+const podRefSchema = claimRefSchema.extend({
+  /** Ties together the reports of one pod that the input never names. */
+  anonymous: text.optional(),
+});
+export type PodRef = z.infer<typeof podRefSchema>;
+
+/** Every name that one message gives to one volume. */
+const volumeRefSchema = z.object({
+  persistentVolume: text.optional(),
+  /** `for volume "X"`: the PV name for a claim, else the pod volume name. */
+  specName: text.optional(),
+  /** `pod.spec.volumes[].name`. */
+  podVolume: text.optional(),
+  claim: claimRefSchema.optional(),
+  uniqueName: text.optional(),
+  /** The storage system's id, or a CSI handle whose driver is not named. */
+  diskId: text.optional(),
+  /** The name of a VolumeAttachment. */
+  attachment: text.optional(),
+});
+export type VolumeRef = z.infer<typeof volumeRefSchema>;
+
+const holderSchema = z.object({
+  node: text.optional(),
+  instance: text.optional(),
+  /** `namespace/name`, or a bare name in the namespace of the waiting pod. */
+  pods: z.array(text).optional(),
+});
+export type Holder = z.infer<typeof holderSchema>;
+
+/** What an Event, a log line or an error in an object's status says about one step. */
+export const reportFactSchema = envelope.extend({
+  kind: z.literal('Report'),
+  via: z.enum(['event', 'log', 'status']),
+  step: stepSchema,
+  /** `noted` proves nothing about the step: it links names and adds evidence. */
+  outcome: z.enum(['started', 'failed', 'succeeded', 'idle', 'noted']),
+  problem: problemSchema.optional(),
+  /** The first and newest occurrence. Neither is after `at`. */
+  firstAt: instant,
+  lastAt: instant,
+  count: z.number().optional(),
+  volume: volumeRefSchema.optional(),
+  pod: podRefSchema.optional(),
+  /** The node on which, or to which, the step happens. */
+  node: text.optional(),
+  holder: holderSchema.optional(),
+  /** The pod volumes that a `timeout` lists as unmounted. */
+  unmounted: z.array(text).optional(),
+  text,
+});
+export type ReportFact = z.infer<typeof reportFactSchema>;
