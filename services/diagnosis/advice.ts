@@ -7,7 +7,7 @@ import { RULES } from '../../machines/rules/index.js';
 import type { Explanation, Names, Parties, Verdict } from '../../machines/rules/rule.js';
 import { aimedAt } from '../../machines/rules/steps.js';
 import type { NextStep } from '../../schemas/finding.js';
-import { recognise } from './recognise.js';
+import { recognise } from './causes/index.js';
 
 export interface Advice {
   cause: string;

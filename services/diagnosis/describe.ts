@@ -10,7 +10,7 @@ import type { ObjectFact } from '../../schemas/fact.js';
 import type { Evidence, Finding } from '../../schemas/finding.js';
 import { type Listing, objectText } from '../../schemas/kinds/index.js';
 import { type Advice, advise } from './advice.js';
-import { recognise } from './recognise.js';
+import { recognise } from './causes/index.js';
 
 export type Description = Omit<
   Finding,

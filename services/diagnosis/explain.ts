@@ -3,7 +3,7 @@ import { DEFAULT_TIMEOUTS_MS, runbookOf } from '../../machines/rules/index.js';
 import { formatDuration } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { type Rule, ruleSchema } from '../../schemas/rules.js';
-import { KNOWN_ERRORS } from './known-errors.js';
+import { EXPLAINED_ERRORS } from './causes/index.js';
 
 const PLACEHOLDERS = { pod: 'NAMESPACE/POD', claim: 'NAMESPACE/CLAIM', pv: 'PV' };
 
@@ -37,7 +37,7 @@ export const listRules = (): string =>
   ruleSchema.options.map((rule) => `${rule.padEnd(23)}${runbookOf(rule).meaning}\n`).join('');
 
 export function rulesPage(): string {
-  const errors = KNOWN_ERRORS.map(
+  const errors = EXPLAINED_ERRORS.map(
     ({ system, example, cause }) => `| ${system} | \`${example}\` | ${cause.replace('$1', 'X')} |`,
   );
   return [

@@ -4,9 +4,8 @@ import { describe, expect, test } from '@jest/globals';
 import { runbookOf } from '../../machines/rules/index.js';
 import { aimedAt, describeObject, quote, taintOutOfService } from '../../machines/rules/steps.js';
 import { ruleSchema } from '../../schemas/rules.js';
+import { EXPLAINED_ERRORS } from '../../services/diagnosis/causes/index.js';
 import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
-import { KNOWN_ERRORS } from '../../services/diagnosis/known-errors.js';
-import { recognise } from '../../services/diagnosis/recognise.js';
 import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { volstate } from '../pipeline/program.js';
 import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';
@@ -18,10 +17,6 @@ function told(cluster, rule) {
   cluster.tenMinutesOn();
   return [...cluster.findings.values()].find((finding) => finding.rule === rule);
 }
-
-test.each(KNOWN_ERRORS)('$system: $example', (error) => {
-  expect(recognise(error.example)?.error).toBe(error);
-});
 
 test.each(RECORDINGS)('%s is explained the same hours later, if nothing has changed', (name) => {
   const records = recording(name);
@@ -194,7 +189,7 @@ test('a claim that does not go is the object to look at, not its PV', () => {
 test('no step tells the reader to stop, delete or scale something without a risk line', () => {
   const steps = [
     ...ruleSchema.options.flatMap((rule) => runbookOf(rule).steps({})),
-    ...KNOWN_ERRORS.flatMap((error) => error.steps({})),
+    ...EXPLAINED_ERRORS.flatMap((error) => error.steps({})),
   ];
   const harmful = steps.filter(({ text }) =>
     /(?:^|[,.:] |\b(?:or|and|then) )(?:stop|delete|scale|reboot|detach the|restart (?!kubelet)|remove|move pods)/i.test(

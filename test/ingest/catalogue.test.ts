@@ -1,8 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import {
-  classifyDriverError,
-  DRIVER_ERRORS,
-} from '../../services/ingest/catalogue/driver-errors.js';
+import { classifyDriverError } from '../../services/ingest/catalogue/driver-errors.js';
 import { CATALOGUE, classifyMessage, LOG } from '../../services/ingest/catalogue/index.js';
 import { logFacts } from '../../services/ingest/log/facts.js';
 import { mayMatter } from '../../services/ingest/log/prefilter.js';
@@ -82,11 +79,6 @@ describe('an Event whose object is not known', () => {
     });
     expect(read(`could not clone pvc-${id}`, 'ProvisioningFailed').volume).toBeUndefined();
   });
-});
-
-test.each(DRIVER_ERRORS)('the driver example is $problem: $example', (entry) => {
-  expect(entry.example).toMatch(entry.pattern);
-  expect(classifyDriverError(entry.steps[0], entry.example)?.problem).toBe(entry.problem);
 });
 
 describe('what a message names', () => {

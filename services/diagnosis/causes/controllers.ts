@@ -1,0 +1,49 @@
+// What the attach/detach controller and the PV controller say.
+import { advice, kubeletLog } from '../../../machines/rules/steps.js';
+import { errorsOf, type KnownError } from './entry.js';
+
+export const CONTROLLERS: KnownError[] = errorsOf('Controller manager', [
+  {
+    pattern:
+      /Cannot detach volume because it is still mounted|is still in use by node, according to/,
+    cause:
+      'The node still reports the volume as in use, so the controller has not asked for a detach.',
+    steps: ({ node }) => [kubeletLog(node, 'a failed unmount shows nowhere else')],
+    example: 'Cannot detach volume because it is still mounted',
+  },
+  {
+    pattern: /storageclass\S* "([^"]{1,253})" not found/i,
+    cause: 'StorageClass $1 does not exist.',
+    steps: () => [advice('Create the class, or create the claim again with one that exists.')],
+    source: 'https://github.com/ZP-AlwaysWin/K8S-FastDFS/issues/6',
+    example: 'storageclass.storage.k8s.io "fast" not found',
+  },
+  {
+    pattern: /no persistent volumes available for this claim/i,
+    cause: 'The claim has no class, and no PV matches it.',
+    steps: () => [advice('Set a default StorageClass, or create a matching PV.')],
+    source: 'https://github.com/hashicorp/consul-helm/issues/48',
+    example: 'no persistent volumes available for this claim and no storage class is set',
+  },
+  {
+    pattern: /already bound to a different claim|Cannot bind to requested volume/i,
+    cause: 'The PV that the claim names cannot be bound to it.',
+    steps: () => [
+      advice("Compare the PV's claimRef, class, size and access modes with the claim's."),
+    ],
+    source: 'https://github.com/awslabs/mountpoint-s3-csi-driver/issues/182',
+    example: 'volume "pv" already bound to a different claim.',
+  },
+  {
+    pattern: /persistentvolumes? "[^"]{1,300}" not found/i,
+    problem: 'volumeMissing',
+    during: ['attach', 'mount', 'detach'],
+    example: 'persistentvolume "pv-1" not found',
+  },
+  {
+    pattern: /is still attached to node/i,
+    problem: 'transient',
+    during: ['delete'],
+    example: 'persistentvolume pv-1 is still attached to node node-a',
+  },
+]);

@@ -1,0 +1,62 @@
+// The errors of Kubernetes' own CSI code and of the sidecars, whichever the driver.
+import { advice, disruptive, podsOnNode } from '../../../machines/rules/steps.js';
+import { errorsOf, type KnownError } from './entry.js';
+
+export const CSI: KnownError[] = errorsOf('CSI', [
+  {
+    pattern:
+      /driver name (\S{1,253}) not found in the list of registered|does not contain driver (?:\S+)/i,
+    cause: "The driver's node plugin is not registered on the node.",
+    steps: ({ node }) => [podsOnNode(node)],
+    example: 'driver name ebs.csi.aws.com not found in the list of registered CSI drivers',
+  },
+  {
+    pattern: /is forbidden: User "([^"]{1,253})"/,
+    cause: 'RBAC denies $1 a request that it needs.',
+    steps: () => [advice("Compare the driver's ClusterRole with the one that its version ships.")],
+    source: 'https://github.com/linode/linode-blockstorage-csi-driver/issues/88',
+    example:
+      'volumeattachments "csi-1" is forbidden: User "system:serviceaccount:kube-system:csi" cannot patch',
+  },
+  {
+    pattern:
+      /timed out waiting for external-attacher|attach(?:ment|detachment)? timeout for volume/i,
+    cause: 'The external attacher has written no result: it is down, slow or not allowed to.',
+    steps: () => [
+      advice(
+        "Check that the driver's controller pod runs and holds its lease, and read its csi-attacher log.",
+      ),
+    ],
+    source: 'https://github.com/linode/linode-blockstorage-csi-driver/issues/88',
+    example:
+      'timed out waiting for external-attacher of ebs.csi.aws.com CSI driver to attach volume vol-1',
+  },
+  {
+    pattern: /volume attachment is being deleted/i,
+    cause: 'An earlier detach from this node has not finished.',
+    steps: () => [advice('Read the detach error on the VolumeAttachment.')],
+    example: 'volume attachment is being deleted',
+  },
+  {
+    pattern:
+      /operation with the given Volume ID .{0,300}already exists|operation .{0,100}already (?:in progress|exists)/i,
+    cause: 'An earlier call for this volume is still running, or hung, in the driver.',
+    steps: () => [
+      advice("Find the first error in the plugin's log: it is the call to fix before any restart."),
+      disruptive(
+        'Restart the plugin once its cause is fixed.',
+        'mounts that the plugin itself serves, such as FUSE, break on that node',
+      ),
+    ],
+    source: 'https://github.com/rook/rook/issues/9238',
+    example: 'an operation with the given Volume ID 0001-0009 already exists',
+  },
+  {
+    pattern:
+      /is not attached for volume attachment|GET error for volume attachment \S{1,200} volumeattachments?[\w.]{0,30} "[^"]{1,200}" not found/i,
+    problem: 'deviceMissing',
+    during: ['mount'],
+    example:
+      'volume vol-0a1 has GET error for volume attachment csi-5639: volumeattachments.storage.k8s.io "csi-5639" not found',
+  },
+]);

@@ -1,0 +1,14 @@
+import { advice } from '../../../machines/rules/steps.js';
+import { errorsOf, type KnownError } from './entry.js';
+
+export const ISCSI: KnownError[] = errorsOf('iSCSI', [
+  {
+    pattern: /failed to get any path for iscsi|iscsiadm|Could not attach disk: Timeout/i,
+    cause: 'The node cannot log in to the iSCSI target.',
+    steps: () => [
+      advice("Check iscsid, the portal, CHAP and the target's initiator list from that node."),
+    ],
+    source: 'https://github.com/longhorn/longhorn/issues/2398',
+    example: 'failed to get any path for iscsi disk, last err seen:',
+  },
+]);
