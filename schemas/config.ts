@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { deploymentShape } from './deployment.js';
+import { deploymentShape, pathSchema } from './deployment.js';
 import { durationSchema } from './duration.js';
 import { ruleSchema, timedRuleSchema } from './rules.js';
-import { pathSchema } from './settings.js';
 import { clusterNameSchema } from './watch-record.js';
 
 const timeoutsSchema = z.partialRecord(timedRuleSchema, durationSchema);

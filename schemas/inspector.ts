@@ -11,7 +11,7 @@ const count = z.int().min(0);
 const MAX_PAGE_SIZE = 100;
 export const MAX_PASTE_BYTES = 8 * 1024 * 1024;
 
-/** A live cluster whose clock is older than this is not being judged. */
+/** A live cluster whose clock is older than this is not being checked. */
 export const FAR_BEHIND_MS = 2 * MINUTE_MS;
 
 export const chartNameSchema = z.enum(['volume', 'attachment', 'mount']);
@@ -63,7 +63,9 @@ export const blindSpotSchema = z
       'missing-input',
       'unknown',
     ]),
-    rules: z.array(ruleSchema).describe('Those that it keeps from being judged. It may be none.'),
+    rules: z
+      .array(ruleSchema)
+      .describe('Those that it keeps from being evaluated. It may be none.'),
     message: z.string(),
     advice: z.string(),
   })
@@ -76,13 +78,13 @@ export const clusterStatusSchema = z.object({
   isDated: z
     .boolean()
     .describe('If not, the input had no dates, and only the differences between times are real.'),
-  clock: time.nullable().describe('The event time up to which the cluster has been judged.'),
+  clock: time.nullable().describe('The event time up to which the cluster has been reconciled.'),
   revision: count.describe('Grows whenever one of its findings or volumes changes.'),
   sources: z.array(sourceStatusSchema),
   // The API always gives these two, but a stored status may be older than they are.
   notJudged: checkResultSchema.shape.notJudged
     .optional()
-    .describe('The rules that cannot be judged now. `blindSpots` says why.'),
+    .describe('The rules that cannot be evaluated now. `blindSpots` says why.'),
   blindSpots: z.array(blindSpotSchema).optional(),
 });
 export type ClusterStatus = z.infer<typeof clusterStatusSchema>;
@@ -90,7 +92,7 @@ export type ClusterStatus = z.infer<typeof clusterStatusSchema>;
 export const statusSchema = z.object({
   now: time.describe("The server's wall time, against which a live source is behind."),
   clusters: z.array(clusterStatusSchema),
-  blindSpots: z.array(blindSpotSchema).describe('Those of no cluster: why none has been heard.'),
+  blindSpots: z.array(blindSpotSchema).describe('Those of no cluster: why none is reporting.'),
 });
 export type Status = z.infer<typeof statusSchema>;
 
@@ -226,7 +228,9 @@ export const frameSchema = z
     instances: z.array(instanceSchema),
     omittedInstances: count,
   })
-  .describe('One second of event time: its facts, and the charts once they had judged them.');
+  .describe(
+    'One second of event time: its facts, and the charts once they had been reconciled with them.',
+  );
 export type Frame = z.infer<typeof frameSchema>;
 
 export const volumeDetailSchema = z.object({

@@ -2,8 +2,15 @@ import { z } from 'zod';
 import { instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
 import type { Maybe } from '../known.js';
 import { known, objectRef, withKnown } from '../known.js';
-import { conditions, conditionTimes, metadata, part, word, words } from '../kubernetes.js';
-import { quantityBytes } from '../quantity.js';
+import {
+  conditions,
+  conditionTimes,
+  metadata,
+  part,
+  quantityBytes,
+  word,
+  words,
+} from '../kubernetes.js';
 import type { VolumeRef } from '../report.js';
 import type { StatefulKind, StatusError } from './descriptor.js';
 

@@ -31,7 +31,7 @@ const MAX_SHOWN_OPERATIONS = 10;
 
 export interface ListedCluster {
   input: FiniteInput;
-  /** The config to judge it by. */
+  /** The config to check it with. */
   config: MonitorConfig;
   /** The context is null for a pod's service account. */
   kube: { context: string | null; server: string };

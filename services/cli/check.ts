@@ -18,8 +18,7 @@ import {
   listCluster,
   parseObjectName,
 } from './check-kube.js';
-import { type ConfigOptions, loadConfig } from './config.js';
-import { type TimeOptions, timeFlags } from './time-flags.js';
+import { type ConfigOptions, loadConfig, type TimeOptions, timeFlags } from './config.js';
 
 export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;
@@ -59,8 +58,8 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
       onUnreadable,
       onProgress: progress.showBytes,
     }));
-  const judging = reconcileInput(input, listed?.config ?? config, html?.recorder);
-  const { fleet, findings: all, endAt } = await judging.finally(progress.clear);
+  const reconciling = reconcileInput(input, listed?.config ?? config, html?.recorder);
+  const { fleet, findings: all, endAt } = await reconciling.finally(progress.clear);
   finish();
 
   const { findings, volumes } = object

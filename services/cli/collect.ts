@@ -46,9 +46,10 @@ async function runCollect(options: CollectOptions): Promise<void> {
       ? undefined
       : await (await import('../collector/health.js')).serveHealth(config.http, collector, log);
   try {
+    const { openFileOutput, openKafkaOutput } = await import('../collector/output.js');
     const output = await (out === undefined
-      ? (await import('../collector/kafka-output.js')).openKafkaOutput(config, topic, log, signal)
-      : (await import('../collector/output.js')).openFileOutput(out));
+      ? openKafkaOutput(config, topic, log, signal)
+      : openFileOutput(out));
     await collector.run(output.sink, signal).finally(output.close);
   } finally {
     health?.close();

@@ -6,7 +6,7 @@ import { UserError } from '../program/user-error.js';
 import { VERSION } from '../program/version.js';
 import type { CheckOptions } from './check.js';
 import { registerCollect } from './collect.js';
-import { addConfigOptions, addKubeOptions } from './config.js';
+import { addConfigOptions, addKubeOptions, addTimeOptions } from './config.js';
 import { addExamples } from './examples.js';
 import { registerExplain } from './explain.js';
 import { registerMachines } from './machines.js';
@@ -14,7 +14,6 @@ import { registerRemoveCluster } from './remove-cluster.js';
 import { registerReplay } from './replay.js';
 import { registerServe } from './serve.js';
 import { registerSimulate } from './simulate.js';
-import { addTimeOptions } from './time-flags.js';
 import { registerVerify } from './verify.js';
 
 /** The command could not do its job. 1 is kept for "a finding is open". */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { kafkaSchema } from '../../schemas/kafka.js';
+import { kafkaSchema } from '../../schemas/deployment.js';
 import { clusterNameSchema } from '../../schemas/watch-record.js';
 import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
-import { kafkaSchema } from '../../schemas/kafka.js';
+import { kafkaSchema } from '../../schemas/deployment.js';
 import { UserError } from '../program/user-error.js';
 import { isLoopback } from '../server/http/access.js';
 import type { ServeInput, StatelyTarget } from '../server/run/serve.js';
@@ -9,12 +9,14 @@ import {
   addConfigOptions,
   addKafkaOptions,
   addKubeOptions,
+  addTimeOptions,
   addToList,
   type ConfigOptions,
   flagName,
   loadConfig,
+  type TimeOptions,
+  timeFlags,
 } from './config.js';
-import { addTimeOptions, type TimeOptions, timeFlags } from './time-flags.js';
 
 interface ServeOptions extends ConfigOptions, TimeOptions {
   kube?: boolean;

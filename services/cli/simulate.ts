@@ -55,7 +55,7 @@ async function runSimulate({ truth, ...options }: SimulateOptions): Promise<void
   // Whatever reads a pipe may be using the terminal itself.
   const output = fstatSync(process.stdout.fd).isFile() ? counting(records) : records;
   await pipeline(linesOf(output), process.stdout).catch((error: NodeJS.ErrnoException) => {
-    // The program's own listener on stdout judges a failed write.
+    // The program's own listener on stdout handles a failed write.
     if (!error.syscall) throw error;
   });
 }

@@ -10,7 +10,7 @@ import { Backlog, type Sink } from './backlog.js';
 import { connect } from './connection.js';
 import { Follower, type Pace, type Payload } from './follower.js';
 import { KINDS_IN_LIST_ORDER } from './resources.js';
-import { BACK_OFF, backOffMs, reasonOf } from './waiting.js';
+import { BACK_OFF, backOffMs, reasonOf } from './retry.js';
 
 export interface Limits extends Pace {
   /** The longest wait after lists that led to no heartbeat. They are costly, unlike a probe. */
@@ -116,7 +116,7 @@ export class Collector {
         if (signal.aborted) break;
         this.log.warn({ error: reasonOf(error) }, 'cannot use the API server; will retry');
       }
-      // The monitor can miss only a collector that it has heard of.
+      // The monitor can miss only a collector that has reported before.
       if (this.lastObservedAt === 0) {
         for (const kind of KINDS_IN_LIST_ORDER) this.add({ type: 'LIST_START', kind });
       }

@@ -4,7 +4,7 @@ import { pause } from '../program/clock.js';
 import { type ApiServer, isExpired, isForbidden, type WatchLimits } from './api-server.js';
 import type { Backlog } from './backlog.js';
 import { pluralOf, trim } from './resources.js';
-import { type BackOffLimits, backOffMs, reasonOf } from './waiting.js';
+import { type BackOffLimits, backOffMs, reasonOf } from './retry.js';
 
 export interface Pace extends WatchLimits, BackOffLimits {
   heartbeatMs: number;

@@ -6,7 +6,7 @@ import type { Config } from '../../schemas/config.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { UserError } from '../program/user-error.js';
 import type { Collector } from './collector.js';
-import { reasonOf } from './waiting.js';
+import { reasonOf } from './retry.js';
 
 const MAX_CONNECTIONS = 64;
 const IDLE_TIMEOUT_MS = 10 * SECOND_MS;

@@ -7,7 +7,7 @@ import { UserError } from '../program/user-error.js';
 import { ApiServer, isForbidden, isUnauthorized } from './api-server.js';
 import { type Connection, connect } from './connection.js';
 import { KINDS_IN_LIST_ORDER, parseObject, pluralOf } from './resources.js';
-import { reasonOf } from './waiting.js';
+import { reasonOf } from './retry.js';
 
 type Warn = (text: string) => void;
 

@@ -1,11 +1,16 @@
+// The outputs of `collect`: a file, or Kafka.
 import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { cannotWrite } from '../program/user-error.js';
+import type { Logger } from 'pino';
+import type { Config } from '../../schemas/config.js';
+import { sendAll } from '../kafka/send.js';
+import { cannotWrite, UserError } from '../program/user-error.js';
 import type { Sink } from './backlog.js';
+import { persist, reasonOf } from './retry.js';
 
 /** Where `collect` sends its records. */
-export interface Output {
+interface Output {
   sink: Sink;
   close(): Promise<void>;
 }
@@ -29,5 +34,32 @@ export async function openFileOutput(path: string): Promise<Output> {
       return !error;
     },
     close: () => new Promise((resolve) => (file ? file.close(() => resolve()) : resolve())),
+  };
+}
+
+/** Keyed by cluster and sent one request at a time, so that a cluster's records stay in order. */
+export async function openKafkaOutput(
+  { kafka: settings, cluster }: Config,
+  topic: string,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Output> {
+  const { KafkajsBroker } = await import('../kafka/kafkajs/broker.js');
+  const broker = new KafkajsBroker(settings, log);
+  await broker.connect([topic]);
+  return {
+    sink(lines) {
+      const messages = lines.map((value) => ({ key: cluster, value }));
+      return persist(`publish to ${topic}`, { log, signal }, async () => {
+        try {
+          await sendAll(broker, topic, messages);
+          return undefined;
+        } catch (error) {
+          if (error instanceof UserError) throw error;
+          return reasonOf(error);
+        }
+      });
+    },
+    close: () => broker.close(),
   };
 }

@@ -2,7 +2,7 @@ import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
 import { newest } from '../../schemas/known.js';
 import type { Calendar } from './calendar.js';
-import { Capture, endMark } from './capture.js';
+import { Capture, endMark } from './dating.js';
 import type { FileInput } from './file-input.js';
 
 const BATCH_FACTS = 1000;

@@ -1,10 +1,12 @@
 // Opens a file as the texts in it, through gzip and tar, without writing to disk.
+
+import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { cannotRead, UserError } from '../program/user-error.js';
 import { readLineChunks } from './lines.js';
-import { cannotMatter, MAX_FILES, sourceOf, tooManyFiles } from './paths.js';
-import { storedChunks } from './stored.js';
+import { cannotMatter, MAX_FILES, STDIN, sourceOf, tooManyFiles } from './paths.js';
 
 /** Logs shrink to about a twentieth; a file of zeros to a thousandth. */
 const MAX_EXPANSION = 300;
@@ -171,4 +173,30 @@ async function peek(
     }
   }
   return { hex: head.toString('hex', 0, TAR_HEADER_BYTES), bytes: again(), close };
+}
+
+/** Larger chunks make strings that are dearer to collect. */
+const CHUNK_BYTES = 64 * 1024;
+const CHUNKS_PER_TURN = 16;
+
+/** The bytes of a file, a pipe or standard input. */
+function storedChunks(path: string): AsyncIterable<Buffer> {
+  if (path === STDIN) return process.stdin;
+  return statSync(path).isFile() ? fileChunks(path) : createReadStream(path);
+}
+
+/** A trip to the thread pool costs more than the read, so this blocks, a little at a time. */
+async function* fileChunks(path: string): AsyncGenerator<Buffer> {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let chunks = 0; ; chunks++) {
+      if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
+      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, buffer);
+      if (length === 0) return;
+      yield length < CHUNK_BYTES ? Buffer.from(buffer.subarray(0, length)) : buffer;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -79,11 +79,11 @@ function isWrong(record: Dated, past: Past, next: Dated[]): boolean {
   if (!isAhead && record.at >= earliestAt - FAR_MS && !isBeforeItsObject) return false;
   const offByMs = isAhead ? record.at - latestAt : last.at - record.at;
   const isVeryFar = offByMs > VERY_FAR_MS;
-  const heard = isVeryFar ? next : next.slice(0, MAX_WRONG_RUN);
+  const following = isVeryFar ? next : next.slice(0, MAX_WRONG_RUN);
   const reachMs = isAhead ? offByMs - (isVeryFar ? offByMs / 2 : FAR_MS) : VERY_FAR_MS;
   const goesOn = ({ at }: Dated): boolean => at >= last.at - DISORDER_MS && at < latestAt + reachMs;
-  const against = heard.filter(goesOn);
-  const run = 1 + heard.filter(({ at }) => Math.abs(at - record.at) < offByMs / 2).length;
+  const against = following.filter(goesOn);
+  const run = 1 + following.filter(({ at }) => Math.abs(at - record.at) < offByMs / 2).length;
   if (run > MAX_WRONG_RUN) return false;
   if (!isVeryFar) {
     const isOutvoted = against.length >= run || (!isAhead && isWatchRecord(record) && run === 1);

@@ -29,7 +29,7 @@ function itemsAt(records, at: number, kind: string) {
   return [...last.values()].filter(({ type }) => type !== 'DELETED').map(({ object }) => object);
 }
 
-function judge(records, at: number, currentList) {
+function checkList(records, at: number, currentList) {
   const listed = KINDS_IN_LIST_ORDER.map((kind) => ({
     kind,
     objects: itemsAt(records, at, kind).map((item) => parseObject(kind, item)),
@@ -41,10 +41,10 @@ function judge(records, at: number, currentList) {
 
 /** As the command does it: once, and again 15 s later if a wait has no date. */
 function check(records, at: number) {
-  const first = judge(records, at, { lingering: new Set() });
+  const first = checkList(records, at, { lingering: new Set() });
   const undated = first.underway.filter(({ isUndated }) => isUndated).map(({ key }) => key);
   const { rules, underway } =
-    undated.length > 0 ? judge(records, at + 15_000, { lingering: new Set(undated) }) : first;
+    undated.length > 0 ? checkList(records, at + 15_000, { lingering: new Set(undated) }) : first;
   return { rules, operations: underway.map(({ shown }) => shown.operation).sort() };
 }
 const checkAt = (second: number) => check(story, Date.parse(timestamp(second)));
@@ -143,7 +143,7 @@ describe.each(Object.keys(WAITS))('a wait to %s', (operation) => {
 
   test('stays suspected in a saved snapshot, whose end is not the present', () => {
     WAITS[operation]();
-    expect(judge(story, Date.parse(timestamp(1002)), undefined).rules).toEqual(found.rules);
+    expect(checkList(story, Date.parse(timestamp(1002)), undefined).rules).toEqual(found.rules);
   });
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { quantityBytes } from '../../schemas/quantity.js';
+import { quantityBytes } from '../../schemas/kubernetes.js';
 import { at, event, factsOf, iso } from './support.js';
 
 const envelope = { v: 1, cluster: 'default', at: at(100), source: 'test' };

@@ -202,9 +202,11 @@ describe('what a paste could not have shown', () => {
   });
 
   test("a kubelet's log says nothing of detaches", async () => {
-    const unjudged = await notJudged(klog('10:00:00', `UnmountDevice succeeded ${on('node-a')}`));
-    expect(unjudged).toContain('detach-stalled');
-    expect(unjudged).not.toContain('unmount-stalled');
+    const notEvaluated = await notJudged(
+      klog('10:00:00', `UnmountDevice succeeded ${on('node-a')}`),
+    );
+    expect(notEvaluated).toContain('detach-stalled');
+    expect(notEvaluated).not.toContain('unmount-stalled');
   });
 });
 

@@ -35,7 +35,7 @@ describe('time', () => {
     ["then the object's", podRecord(created), { recordedAt: -1 }, 1],
     ['a deletion is when it was asked for', podRecord(stopping), {}, 20],
     [
-      'even in the future, which the monitor judges',
+      'even in the future, which is for the monitor to check',
       podRecord({}, { observedAt: iso(99) }),
       { receivedAt: at(8) },
       99,

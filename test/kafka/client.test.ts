@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import kafkajs from 'kafkajs';
-import { kafkaSchema } from '../../schemas/kafka.js';
+import { kafkaSchema } from '../../schemas/deployment.js';
 import { explain } from '../../services/kafka/kafkajs/broker.js';
 import { createKafka } from '../../services/kafka/kafkajs/client.js';
 import { decompress } from '../../services/kafka/kafkajs/codecs.js';

@@ -1,7 +1,7 @@
 // The kafkajs side of a consumer. The system tests run it against Apache Kafka.
 import { EventEmitter } from 'node:events';
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { kafkaSchema } from '../../schemas/kafka.js';
+import { kafkaSchema } from '../../schemas/deployment.js';
 import { TooLargeError } from '../../services/kafka/broker.js';
 import { explain } from '../../services/kafka/kafkajs/broker.js';
 import { batchesOf, Member, RECORDS_PER_BATCH } from '../../services/kafka/kafkajs/consumer.js';

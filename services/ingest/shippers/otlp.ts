@@ -15,9 +15,7 @@ import { bareObjectShape } from './api-object.js';
 import { auditShape } from './audit.js';
 import { type Context, emptyReading, type Part, shipperShape } from './context.js';
 import { eventrouterShape, flatEventShape, readEvent } from './events.js';
-import { journalShape } from './journal.js';
-import { logRecordShape } from './log-record.js';
-import { klogJsonText, readLogText } from './log-text.js';
+import { journalShape, klogJsonText, logRecordShape, readLogText } from './logs.js';
 
 /** The deepest field that volstate reads is 7 down. What lies below this is dropped. */
 const MAX_DEPTH = 16;

@@ -1,6 +1,6 @@
 import type { Admin, Kafka, Producer } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { pause, systemClock } from '../../program/clock.js';
 import { backOffMs, retry } from '../../program/jobs.js';
 import { UserError } from '../../program/user-error.js';

@@ -9,7 +9,7 @@ import {
   type Producer,
 } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
 import { repairKafkajs } from './repairs.js';

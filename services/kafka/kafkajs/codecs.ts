@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
 import kafkajs, { type CompressionTypes } from 'kafkajs';
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { decompressLz4, decompressZstd, requireWithin } from './frames.js';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */

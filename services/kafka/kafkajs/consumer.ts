@@ -1,7 +1,7 @@
 // One kafkajs consumer, from its first join until it fails or is stopped.
 import type { Consumer, EachBatchPayload, Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 import {
   type AssignedPartition,
   type Batch,

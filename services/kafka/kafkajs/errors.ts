@@ -1,5 +1,5 @@
 // What kafkajs's errors mean, in words that are safe to log.
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 
 type KafkaError = Error & { code?: unknown; type?: string; apiName?: string };
 

@@ -3,7 +3,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import type { Mechanism, SASLOptions } from 'kafkajs';
-import type { KafkaConfig } from '../../../schemas/kafka.js';
+import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { cannotRead, UserError } from '../../program/user-error.js';
 import { AccessTokens } from './access-tokens.js';
 import { oauthBearer } from './oauth-bearer.js';

@@ -2,7 +2,7 @@
 import { SECOND_MS } from '../../../schemas/duration.js';
 import { type CaughtUp, EVERY_CLUSTER, FACT_VERSION, type Fact } from '../../../schemas/fact.js';
 import { Collector } from '../../collector/collector.js';
-import { persist, reasonOf } from '../../collector/waiting.js';
+import { persist, reasonOf } from '../../collector/retry.js';
 import { ingestRecord } from '../../ingest/record.js';
 import { UnbrokenRun } from '../../kafka/progress.js';
 import { UserError } from '../../program/user-error.js';

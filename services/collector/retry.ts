@@ -1,3 +1,4 @@
+// Trying again after a failure, with exponential back-off.
 import type { Logger } from 'pino';
 import { pause } from '../program/clock.js';
 
