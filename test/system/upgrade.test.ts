@@ -107,7 +107,7 @@ async function historiesOf(server: Server) {
 const waitForPruning = (server: Server) =>
   waitFor(server, 'the history to be pruned', async () =>
     Object.values(await historiesOf(server)).every(
-      (frames) => frames.length === 1 && frames[0].facts.length === 0,
+      ([{ facts, omittedFacts }, ...later]) => facts.length + omittedFacts + later.length === 0,
     ),
   );
 
