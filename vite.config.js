@@ -50,6 +50,7 @@ const forNode = (outDir, input) => ({
 
 /** Loading these file by file would take longer than a small `check` does. */
 const LOADED_BY_CHECK = [
+  'birpc',
   'commander',
   'encoding-sniffer',
   'iconv-lite',

@@ -1,34 +1,39 @@
-// Reads the inputs of one run, and posts what it finds.
-import { parentPort, workerData } from 'node:worker_threads';
-import { UserError } from '../program/user-error.js';
-import { readExpanded } from './files.js';
-import { MAX_MESSAGES_AHEAD, type ReaderJob, type ReaderMessage } from './thread-messages.js';
+// Reads the inputs of one run, a batch for each call.
+import { workerData } from 'node:worker_threads';
+import { serveParent } from '../program/threads.js';
+import { type Inputs, type ReadOptions, readExpanded } from './files.js';
+import type { Expanded } from './paths.js';
+
+export type ReadListener = Required<Pick<ReadOptions, 'onUnreadable' | 'onProgress'>>;
+
+export interface ReaderJob {
+  expanded: Expanded[];
+  options: Omit<ReadOptions, keyof ReadListener>;
+}
+
+export interface Reader {
+  /** One JSON text is cheaper to receive than a structured clone. There is none at the end. */
+  nextBatch(): Promise<{ json?: string; counts: Inputs['counts']; shortfall?: string }>;
+}
 
 const PROGRESS_STEP_BYTES = 1024 * 1024;
 
-const { expanded, options, ahead }: ReaderJob = workerData;
-
-function post(message: ReaderMessage): void {
-  while (Atomics.wait(ahead, 0, MAX_MESSAGES_AHEAD) === 'ok');
-  Atomics.add(ahead, 0, 1);
-  parentPort?.postMessage(message);
-}
-
-let postedBytes = 0;
+const { expanded, options }: ReaderJob = workerData;
+let reportedBytes = 0;
 const { batches, counts, shortfall } = readExpanded(expanded, {
   ...options,
-  onUnreadable: (place, reason) => post({ type: 'unreadable', place, reason }),
+  onUnreadable: (place, reason) => parent.onUnreadable.asEvent(place, reason),
   onProgress: (readBytes, totalBytes): void => {
-    if (readBytes - postedBytes < PROGRESS_STEP_BYTES && readBytes !== totalBytes) return;
-    postedBytes = readBytes;
-    post({ type: 'progress', readBytes, totalBytes });
+    if (readBytes - reportedBytes < PROGRESS_STEP_BYTES && readBytes !== totalBytes) return;
+    reportedBytes = readBytes;
+    parent.onProgress.asEvent(readBytes, totalBytes);
   },
 });
+const iterator = batches[Symbol.asyncIterator]();
 
-try {
-  for await (const facts of batches) post({ type: 'facts', json: JSON.stringify(facts), counts });
-  post({ type: 'end', counts, shortfall: shortfall() });
-} catch (error) {
-  if (!(error instanceof UserError)) throw error;
-  post({ type: 'refused', message: error.message });
-}
+const parent = serveParent<ReadListener>({
+  async nextBatch() {
+    const { done, value } = await iterator.next();
+    return done ? { counts, shortfall: shortfall() } : { json: JSON.stringify(value), counts };
+  },
+} satisfies Reader);

@@ -1,15 +1,14 @@
-// Reads large inputs on a thread of their own, so that reading and judging overlap.
-import { on } from 'node:events';
+// Reads large inputs on a thread of their own, so that reading and reconciling overlap.
 import { availableParallelism } from 'node:os';
 import type { Fact } from '../../schemas/fact.js';
-import { limitInlining } from '../program/engine.js';
-import { UserError } from '../program/user-error.js';
 import type { Inputs, ReadOptions } from './files.js';
 import { type Expanded, expandPaths, totalBytes } from './paths.js';
-import type { ReaderJob, ReaderMessage } from './thread-messages.js';
+import type { Reader, ReaderJob, ReadListener } from './thread-worker.js';
 
 /** Less than this is read sooner than a thread starts and warms up. */
 export const MIN_THREAD_BYTES = 16 * 1024 * 1024;
+/** The thread reads at most so many batches ahead of the one in use. */
+export const MAX_BATCHES_AHEAD = 32;
 /** Room for a sort window's facts to die young. */
 const resourceLimits = { maxYoungGenerationSizeMb: 96 };
 
@@ -23,43 +22,34 @@ export async function openInputs(paths: string[], options: ReadOptions): Promise
 
 export function readOnThread(
   expanded: Expanded[],
-  { onUnreadable, onProgress, ...options }: ReadOptions,
+  { onUnreadable, onProgress = () => undefined, ...options }: ReadOptions,
 ): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
   let shortfall: string | undefined;
 
   async function* batches(): AsyncGenerator<Fact[]> {
-    const { Worker } = await import('node:worker_threads');
-    limitInlining();
-    const ahead = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-    const workerData: ReaderJob = { expanded, options, ahead };
-    const url = new URL('./thread-worker.js', import.meta.url);
-    const worker = new Worker(url, { workerData, resourceLimits });
-    const messages = on(worker, 'message', { close: ['exit'] }) as AsyncIterable<[ReaderMessage]>;
+    const { startThread } = await import('../program/threads.js');
+    const { worker, remote } = startThread<Reader>(
+      new URL('./thread-worker.js', import.meta.url),
+      { workerData: { expanded, options } satisfies ReaderJob, resourceLimits },
+      { onUnreadable, onProgress } satisfies ReadListener,
+    );
+    const request = (): ReturnType<Reader['nextBatch']> => {
+      const batch = remote.nextBatch();
+      // A failure is thrown when its turn comes, which it may never do.
+      batch.catch(() => undefined);
+      return batch;
+    };
+    const requested = Array.from({ length: MAX_BATCHES_AHEAD }, request);
     try {
-      for await (const [message] of messages) {
-        Atomics.sub(ahead, 0, 1);
-        Atomics.notify(ahead, 0);
-        switch (message.type) {
-          case 'facts':
-            Object.assign(counts, message.counts);
-            yield JSON.parse(message.json);
-            break;
-          case 'unreadable':
-            onUnreadable(message.place, message.reason);
-            break;
-          case 'progress':
-            onProgress?.(message.readBytes, message.totalBytes);
-            break;
-          case 'refused':
-            throw new UserError(message.message);
-          case 'end':
-            Object.assign(counts, message.counts);
-            shortfall = message.shortfall;
-            return;
-        }
+      for (let next = requested.shift(); next; next = requested.shift()) {
+        const batch = await next;
+        Object.assign(counts, batch.counts);
+        shortfall = batch.shortfall;
+        if (batch.json === undefined) return;
+        requested.push(request());
+        yield JSON.parse(batch.json);
       }
-      throw new Error('the reading thread stopped before the end of the input');
     } finally {
       await worker.terminate();
     }

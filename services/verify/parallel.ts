@@ -1,14 +1,13 @@
 // Spreads the checker's jobs over the cores.
-import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
+import { startThread, type Thread } from '../program/threads.js';
 import type { Scenario } from '../../machines/model/world.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { CHARTS } from '../monitor/judge.js';
-import { allMutants, type MutantResult, trialOf } from './mutants.js';
+import { allMutants, trialOf } from './mutants.js';
 import { type Bounds, scenariosOf } from './scenarios.js';
-import { groupsOf, type ScenarioResult, sumUp, type Verification } from './verify.js';
-import type { Job } from './worker.js';
+import { groupsOf, sumUp, type Verification } from './verify.js';
+import type { Checker } from './worker.js';
 
 const MAX_WORKERS = 4;
 const resourceLimits = { maxOldGenerationSizeMb: 4096, maxYoungGenerationSizeMb: 48 };
@@ -20,19 +19,22 @@ export interface VerifyOptions {
   onProgress(done: number, total: number): void;
 }
 
+type Job<Result> = (checker: Thread<Checker>['remote']) => Promise<Result>;
+
 async function runJobs<Result>(
-  jobs: Job[],
+  jobs: Job<Result>[],
   onProgress: VerifyOptions['onProgress'],
 ): Promise<Result[]> {
   const waiting = [...jobs.entries()];
   const results: Result[] = [];
   let done = 0;
   const work = async (): Promise<void> => {
-    const worker = new Worker(new URL('./worker.js', import.meta.url), { resourceLimits });
+    const url = new URL('./worker.js', import.meta.url);
+    const { worker, remote } = startThread<Checker>(url, { resourceLimits });
     try {
       for (let next = waiting.shift(); next; next = waiting.shift()) {
-        worker.postMessage(next[1]);
-        [results[next[0]]] = await once(worker, 'message');
+        const [index, job] = next;
+        results[index] = await job(remote);
         onProgress(++done, jobs.length);
       }
     } finally {
@@ -49,7 +51,7 @@ export async function verify({
   mutants,
   onProgress,
 }: VerifyOptions): Promise<Verification> {
-  const common = { config, maxStates: bounds.maxStates };
+  const { maxStates } = bounds;
   // The longest go first, so that no core is left with one at the end.
   const weight = (group: Scenario[]): number =>
     group.reduce(
@@ -59,14 +61,14 @@ export async function verify({
     );
   const groups = groupsOf(scenariosOf(bounds, config)).sort((a, b) => weight(b) - weight(a));
   const results = (
-    await runJobs<ScenarioResult[]>(
-      groups.map((group) => ({ ...common, group })),
+    await runJobs(
+      groups.map((group) => (checker) => checker.checkGroup(group, config, maxStates)),
       onProgress,
     )
   ).flat();
   const verification = sumUp(results, CHARTS, bounds);
   if (!mutants || !verification.passed) return verification;
-  const trials = allMutants().map((mutant) => ({ ...common, trial: trialOf(mutant, results) }));
-  const tried = await runJobs<MutantResult>(trials, onProgress);
+  const trials = allMutants().map((mutant) => trialOf(mutant, results));
+  const tried = await runJobs(trials.map((trial) => (checker) => checker.tryMutant(trial, config, maxStates)), onProgress);
   return { ...verification, passed: tried.every(({ caughtBy }) => caughtBy), mutants: tried };
 }

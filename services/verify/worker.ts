@@ -1,21 +1,16 @@
 // Does the checker's jobs on a thread of its own.
-import { parentPort } from 'node:worker_threads';
+import { serveParent } from '../program/threads.js';
 import type { Scenario } from '../../machines/model/world.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { CHARTS } from '../monitor/judge.js';
-import { type Trial, tryMutant } from './mutants.js';
-import { checkGroup } from './verify.js';
+import { tryMutant } from './mutants.js';
+import { checkGroup, type ScenarioResult } from './verify.js';
 
-export type Job = { config: MonitorConfig; maxStates: number } & (
-  | { group: Scenario[] }
-  | { trial: Trial }
-);
-
-parentPort?.on('message', (job: Job) => {
-  const { config, maxStates } = job;
-  parentPort?.postMessage(
-    'trial' in job
-      ? tryMutant(job.trial, config, maxStates)
-      : [...checkGroup(job.group, config, CHARTS, maxStates)],
-  );
-});
+const functions = {
+  checkGroup: (group: Scenario[], config: MonitorConfig, maxStates: number): ScenarioResult[] => [
+    ...checkGroup(group, config, CHARTS, maxStates),
+  ],
+  tryMutant,
+};
+export type Checker = typeof functions;
+serveParent(functions);

@@ -1,13 +1,16 @@
 import { hostname } from 'node:os';
-import { type FastifyError, type FastifyInstance, fastify } from 'fastify';
-import { MAX_PASTE_BYTES } from '../../../schemas/inspector.js';
+import swagger from '@fastify/swagger';
+import { type FastifyError, type FastifyInstance, type FastifySchemaValidationError, fastify } from 'fastify';
+import { validatorCompiler } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import { MAX_PASTE_BYTES, reportSchema } from '../../../schemas/inspector.js';
 import { type Page, renderPage } from '../../inspector/page.js';
 import { UserError } from '../../program/user-error.js';
 import type { Service } from '../service.js';
 import { refusalOf } from './access.js';
 import { Diagnoser } from './diagnosis.js';
-import { describeApi } from './openapi.js';
-import { ROUTES, readStatus } from './routes.js';
+import { ACCESS_FAILURES, failure, json, SWAGGER_OPTIONS, text } from './openapi.js';
+import { addStoreRoutes, readStatus } from './routes.js';
 import { MAX_STREAMS, StatusStream } from './status-stream.js';
 import { UPLOAD_LIMITS, type UploadLimits, Uploads } from './uploads.js';
 
@@ -19,14 +22,27 @@ const OWN_ERRORS: Record<string, string> = {
   FST_ERR_CTP_INVALID_MEDIA_TYPE: 'send the body with "Content-Type: application/octet-stream"',
 };
 
+const probeSchema = z.object({ status: z.string() });
+
+function describeProblems(problems: FastifySchemaValidationError[]): Error {
+  const described = problems.map(({ instancePath, message }) =>
+    [...instancePath.split('/').filter(Boolean), message].join(': '),
+  );
+  return new Error(described.join('; '));
+}
+
 /** The inspector and the HTTP API. No route changes anything. */
 export function createApi(
   service: Service,
   isReady: () => boolean,
   limits: UploadLimits = UPLOAD_LIMITS,
 ): FastifyInstance {
-  const { config, log, metrics } = service;
+  const { config, log } = service;
   const api = fastify({ forceCloseConnections: true, requestTimeout: limits.totalMs });
+  api.setValidatorCompiler(validatorCompiler);
+  api.setSchemaErrorFormatter(describeProblems);
+  // Answers are parsed as they leave the store, so the routes' schemas only describe them.
+  api.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
 
   api.addHook('onRequest', async (request, reply) => {
     reply.headers({
@@ -54,42 +70,54 @@ export function createApi(
       .send({ error: 'not found: the inspector is at /, and /api/openapi.json lists the routes' }),
   );
 
-  api.get('/healthz', async () => ({ status: 'alive' }));
-  api.get('/readyz', async (_request, reply) =>
-    reply.code(isReady() ? 200 : 503).send({ status: isReady() ? 'ready' : 'not ready' }),
-  );
-  api.get('/metrics', async (_request, reply) => {
-    const status = await readStatus(service).catch(() => undefined);
-    return reply.type(metrics.registry.contentType).send(await metrics.render(status));
+  // The description holds the routes that are added once its plugin has loaded.
+  api.register(swagger, SWAGGER_OPTIONS).after(() => {
+    api.get('/api/openapi.json', { schema: { hide: true } }, async () => api.swagger());
+    addStoreRoutes(api, service);
+    addInspectorRoutes(api, service);
+    addDiagnosisRoute(api, service, new Uploads(limits));
+    addOperationsRoutes(api, service, isReady);
   });
-  api.get('/api/openapi.json', async () => describeApi());
-  addJsonRoutes(api, service);
-  addInspectorRoutes(api, service);
-  addDiagnosisRoute(api, service, new Uploads(limits));
   return api;
 }
 
-function addJsonRoutes(api: FastifyInstance, service: Service): void {
-  for (const route of ROUTES) {
-    api.get<Record<'Querystring' | 'Params', Record<string, unknown>>>(
-      route.path,
-      async (request, reply) => {
-        const { data, error } = route.input.safeParse({ ...request.query, ...request.params });
-        if (error) {
-          const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
-          return reply.code(400).send({ error: problems.join('; ') });
-        }
-        const answer = await route.answer(service, data);
-        if (answer === undefined) return reply.code(404).send({ error: route.missing });
-        return reply.type('application/json').send(answer);
-      },
-    );
-  }
+function addOperationsRoutes(api: FastifyInstance, service: Service, isReady: () => boolean): void {
+  const { metrics } = service;
+  api.get('/metrics', {
+    schema: {
+      operationId: 'getMetrics',
+      summary: 'Prometheus metrics',
+      response: { ...ACCESS_FAILURES, 200: text('The metrics', 'text/plain') },
+    },
+    handler: async (_request, reply) => {
+      const status = await readStatus(service).catch(() => undefined);
+      return reply.type(metrics.registry.contentType).send(await metrics.render(status));
+    },
+  });
+  api.get('/healthz', {
+    schema: {
+      operationId: 'getHealth',
+      summary: 'Whether the process runs',
+      security: [],
+      response: { 200: json('Alive', probeSchema) },
+    },
+    handler: async () => ({ status: 'alive' }),
+  });
+  api.get('/readyz', {
+    schema: {
+      operationId: 'getReadiness',
+      summary: 'Whether it reads its input and reaches its store',
+      security: [],
+      response: { 200: json('Ready', probeSchema), 503: json('Not ready', probeSchema) },
+    },
+    handler: async (_request, reply) =>
+      reply.code(isReady() ? 200 : 503).send({ status: isReady() ? 'ready' : 'not ready' }),
+  });
 }
 
 function addInspectorRoutes(api: FastifyInstance, service: Service): void {
   let page: Page | undefined;
-  api.get('/', async (_request, reply) => {
+  api.get('/', { schema: { hide: true } }, async (_request, reply) => {
     page ??= renderPage();
     return reply
       .header('content-security-policy', `${page.contentSecurityPolicy}; frame-ancestors 'none'`)
@@ -98,7 +126,16 @@ function addInspectorRoutes(api: FastifyInstance, service: Service): void {
   });
 
   const statusStream = new StatusStream(() => readStatus(service));
-  api.get('/api/status/stream', { exposeHeadRoute: false }, async (_request, reply) => {
+  const schema = {
+    operationId: 'streamStatus',
+    summary: 'The status, once a second, as server-sent events',
+    response: {
+      ...ACCESS_FAILURES,
+      200: text('Events named `status`, whose data is a Status', 'text/event-stream'),
+      429: failure('Too many streams are open'),
+    },
+  };
+  api.get('/api/status/stream', { schema, exposeHeadRoute: false }, async (_request, reply) => {
     const stream = statusStream.open();
     if (!stream) return reply.code(429).send({ error: `${MAX_STREAMS} streams are open already` });
     // nginx would hold the events back otherwise.
@@ -119,7 +156,22 @@ function addDiagnosisRoute(api: FastifyInstance, { config }: Service, uploads: U
   );
   const diagnoser = new Diagnoser(config);
   api.addHook('onClose', () => diagnoser.close());
-  api.post<{ Body: Buffer | undefined }>('/api/diagnosis', async (request, reply) => {
+  const schema = {
+    operationId: 'diagnose',
+    summary: 'Diagnoses the body as `check` would, and stores nothing',
+    consumes: ['application/octet-stream'],
+    body: z.unknown().describe(`Text, gzip or tar, of at most ${MAX_PASTE_BYTES} bytes`),
+    response: {
+      ...ACCESS_FAILURES,
+      200: json('The diagnosis', reportSchema),
+      408: failure('The upload stalled'),
+      413: failure('The body is too large, or takes too much time or memory'),
+      415: failure('The body is not sent as application/octet-stream'),
+      422: failure('Nothing in the body was recognised, or too much of it is damaged'),
+      429: failure('Other bodies are being sent or diagnosed'),
+    },
+  };
+  api.post<{ Body: Buffer | undefined }>('/api/diagnosis', { schema }, async (request, reply) => {
     if (!request.body?.length) return reply.code(422).send({ error: 'the paste is empty' });
     const { status, body } = await diagnoser.diagnose(request.body);
     return reply.code(status).type('application/json').send(body);

@@ -1,5 +1,4 @@
-// Reads one paste from standard input, and posts its report.
-import { parentPort, workerData } from 'node:worker_threads';
+// Reads one paste from standard input, and diagnoses it.
 import type { Report } from '../../../schemas/inspector.js';
 import { readInputs } from '../../ingest/files.js';
 import { STDIN } from '../../ingest/paths.js';
@@ -8,13 +7,14 @@ import { createUnreadableWarner } from '../../program/terminal.js';
 import { UserError } from '../../program/user-error.js';
 import { decodeConfig } from '../../store/fact-log.js';
 import { reconcileInput } from '../pipeline/finite-input.js';
-import { type PasteJob, refusal } from './diagnosis.js';
+import { serveParent } from '../../program/threads.js';
 
 /** A paste is read as standard input, which means nothing to whoever pasted it. */
 const withoutStdin = (warning: string): string =>
   warning.replace(/^stdin(?::(\d+))?: /, (_place, line) => (line ? `line ${line}: ` : ''));
 
-async function diagnose({ config, cluster }: PasteJob): Promise<Report> {
+/** Returns the report as JSON. `config` is as `encodeConfig` writes it. */
+async function diagnose(config: string, cluster: string): Promise<string> {
   const { onUnreadable, finish, warnings } = createUnreadableWarner(() => undefined);
   const input = readInputs([STDIN], { cluster, onUnreadable });
   const recorder = new Recorder();
@@ -23,18 +23,15 @@ async function diagnose({ config, cluster }: PasteJob): Promise<Report> {
   const shortfall = input.shortfall();
   if (shortfall && !findings.some(({ status }) => status === 'open'))
     throw new UserError([shortfall, ...warnings.slice(0, 1).map(withoutStdin)].join('; '));
-  return {
+  return JSON.stringify({
     ...(await recorder.report(fleet.states(), findings)),
     notJudged: fleet.notJudged(),
     read: input.counts,
     inputs: ['paste'],
     warnings: warnings.map(withoutStdin),
-  };
+  } satisfies Report);
 }
 
-try {
-  parentPort?.postMessage({ status: 200, body: JSON.stringify(await diagnose(workerData)) });
-} catch (error) {
-  if (!(error instanceof UserError)) throw error;
-  parentPort?.postMessage(refusal(422, error.message.replace('standard input', 'the paste')));
-}
+const functions = { diagnose };
+export type DiagnosisWorker = typeof functions;
+serveParent(functions);

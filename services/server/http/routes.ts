@@ -1,4 +1,6 @@
-// The JSON routes. Both the server and the OpenAPI description are made from this table.
+// The routes that answer from the store.
+import type { FastifyInstance } from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { findingSchema } from '../../../schemas/finding.js';
 import {
@@ -14,29 +16,20 @@ import {
 } from '../../../schemas/inspector.js';
 import { statusAt } from '../../inspector/history/status-now.js';
 import { encodeFindings } from '../../program/report.js';
-import {
-  readClusters,
-  readFinding,
-  readFindingPage,
-  readVolume,
-  readVolumePage,
-} from '../../store/queries.js';
+import { readClusters, readFinding, readFindingPage, readVolume, readVolumePage } from '../../store/queries.js';
 import type { Service } from '../service.js';
+import { ACCESS_FAILURES, failure, findingListSchema, json } from './openapi.js';
 
-export interface Route<Input = unknown> {
-  path: string;
-  operationId: string;
-  summary: string;
-  /** The parameters of its path and its query. */
-  input: z.ZodType<Input>;
-  output: z.ZodType;
-  /** What a 404 says, for a route whose answer can be missing. */
-  missing?: string;
-  /** A string is JSON already. */
-  answer(service: Service, input: Input): Promise<object | string | undefined>;
-}
+const NO_FINDING = 'no such finding: a resolved one is kept for store.retention';
+const NO_VOLUME = 'no such volume: one that is gone is kept for store.retention';
 
-const route = <Input>(definition: Route<Input>): Route => definition;
+const FAILURES = {
+  ...ACCESS_FAILURES,
+  400: failure('A parameter is unknown or wrong'),
+  503: failure('The store cannot be read'),
+};
+
+const noQuerySchema = z.strictObject({});
 
 export async function readStatus({ store, metrics }: Service): Promise<Status> {
   const clusters = await store.read(readClusters);
@@ -44,55 +37,74 @@ export async function readStatus({ store, metrics }: Service): Promise<Status> {
   return statusAt(Date.now(), clusters, { unreadableRecords: metrics.unreadableRecords, silences });
 }
 
-export const ROUTES: Route[] = [
-  route({
-    path: '/api/findings',
-    operationId: 'listFindings',
-    summary: 'Every finding, worst first and not paged',
-    input: findingSchema.pick({ cluster: true, rule: true, status: true }).partial().strict(),
-    output: z.object({ findings: z.array(findingSchema) }),
-    answer: async ({ store }, filter) => encodeFindings(await store.findings(filter)),
-  }),
-  route({
-    path: '/api/findings/:id',
-    operationId: 'getFinding',
-    summary: 'One finding, and the id of its volume',
-    input: z.strictObject({ id: z.string() }),
-    output: findingDetailSchema,
-    missing: 'no such finding: a resolved one is kept for store.retention',
-    answer: ({ store }, { id }) => store.read((db) => readFinding(db, id)),
-  }),
-  route({
-    path: '/api/finding-groups',
-    operationId: 'listFindingGroups',
-    summary: 'A page of findings, worst first, grouped where they share a node or a driver',
-    input: findingQuerySchema,
-    output: findingPageSchema,
-    answer: ({ store }, query) => store.read((db) => readFindingPage(db, query)),
-  }),
-  route({
-    path: '/api/volumes',
-    operationId: 'listVolumes',
-    summary: 'A page of volumes, and how many are in each stage',
-    input: volumeQuerySchema,
-    output: volumePageSchema,
-    answer: ({ store }, query) => store.read((db) => readVolumePage(db, query)),
-  }),
-  route({
-    path: '/api/volume',
-    operationId: 'getVolume',
-    summary: 'One volume, with its findings and the history of its charts',
-    input: volumeAddressSchema,
-    output: volumeDetailSchema,
-    missing: 'no such volume: one that is gone is kept for store.retention',
-    answer: ({ store }, address) => store.read((db) => readVolume(db, address)),
-  }),
-  route({
-    path: '/api/status',
-    operationId: 'getStatus',
-    summary: "Each cluster's clock and sources, and what is not judged there",
-    input: z.strictObject({}),
-    output: statusSchema,
-    answer: readStatus,
-  }),
-];
+export function addStoreRoutes(instance: FastifyInstance, service: Service): void {
+  const api = instance.withTypeProvider<ZodTypeProvider>();
+  const { store } = service;
+
+  api.get('/api/findings', {
+    schema: {
+      operationId: 'listFindings',
+      summary: 'Every finding, worst first and not paged',
+      querystring: findingSchema.pick({ cluster: true, rule: true, status: true }).partial().strict(),
+      response: { ...FAILURES, 200: json('The findings', findingListSchema) },
+    },
+    handler: async ({ query }, reply) => {
+      const findings = await store.findings(query);
+      reply.type('application/json; charset=utf-8').serializer(() => encodeFindings(findings));
+      return { findings };
+    },
+  });
+
+  api.get('/api/findings/:id', {
+    schema: {
+      operationId: 'getFinding',
+      summary: 'One finding, and the id of its volume',
+      params: z.object({ id: z.string() }),
+      querystring: noQuerySchema,
+      response: { ...FAILURES, 200: json('The finding', findingDetailSchema), 404: failure(NO_FINDING) },
+    },
+    handler: async ({ params }, reply) =>
+      (await store.read((db) => readFinding(db, params.id))) ?? reply.code(404).send({ error: NO_FINDING }),
+  });
+
+  api.get('/api/finding-groups', {
+    schema: {
+      operationId: 'listFindingGroups',
+      summary: 'A page of findings, worst first, grouped where they share a node or a driver',
+      querystring: findingQuerySchema,
+      response: { ...FAILURES, 200: json('The page', findingPageSchema) },
+    },
+    handler: ({ query }) => store.read((db) => readFindingPage(db, query)),
+  });
+
+  api.get('/api/volumes', {
+    schema: {
+      operationId: 'listVolumes',
+      summary: 'A page of volumes, and how many are in each stage',
+      querystring: volumeQuerySchema,
+      response: { ...FAILURES, 200: json('The page', volumePageSchema) },
+    },
+    handler: ({ query }) => store.read((db) => readVolumePage(db, query)),
+  });
+
+  api.get('/api/volume', {
+    schema: {
+      operationId: 'getVolume',
+      summary: 'One volume, with its findings and the history of its charts',
+      querystring: volumeAddressSchema,
+      response: { ...FAILURES, 200: json('The volume', volumeDetailSchema), 404: failure(NO_VOLUME) },
+    },
+    handler: async ({ query }, reply) =>
+      (await store.read((db) => readVolume(db, query))) ?? reply.code(404).send({ error: NO_VOLUME }),
+  });
+
+  api.get('/api/status', {
+    schema: {
+      operationId: 'getStatus',
+      summary: "Each cluster's clock and sources, and the rules that cannot be evaluated there",
+      querystring: noQuerySchema,
+      response: { ...FAILURES, 200: json('The status', statusSchema) },
+    },
+    handler: () => readStatus(service),
+  });
+}

@@ -1,42 +1,30 @@
-// Runs ingest on a thread of its own, so that reading and judging overlap.
-import { on } from 'node:events';
-import { Worker } from 'node:worker_threads';
+// Runs ingest on a thread of its own, so that reading and reconciling overlap.
 import type { Config } from '../../../schemas/config.js';
-import { limitInlining } from '../../program/engine.js';
-import { UserError } from '../../program/user-error.js';
+import { startThread, type Thread } from '../../program/threads.js';
 import type { Ingest, IngestReport } from './ingest-stage.js';
-
-export type ToIngest = { type: 'stop' } | { type: 'backlog'; facts: number };
-
-/** `refused` is a `UserError`. Any other failure is thrown, and ends the thread. */
-export type FromIngest = IngestReport | { type: 'refused'; message: string };
+import type { IngestWorker } from './ingest-worker.js';
 
 export class IngestThread implements Ingest {
-  private worker: Worker | undefined;
+  private remote: Thread<IngestWorker>['remote'] | undefined;
 
   constructor(private readonly config: Config) {}
 
   noteBacklog(facts: number): void {
-    this.post({ type: 'backlog', facts });
+    this.remote?.noteBacklog.asEvent(facts);
   }
 
   async run(report: (report: IngestReport) => void, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return;
-    limitInlining();
-    const worker = new Worker(new URL('./ingest-worker.js', import.meta.url), {
-      workerData: this.config,
-    });
-    this.worker = worker;
-    signal.addEventListener('abort', () => this.post({ type: 'stop' }));
-    const messages = on(worker, 'message', { close: ['exit'] }) as AsyncIterable<[FromIngest]>;
-    for await (const [message] of messages) {
-      if (message.type === 'refused') throw new UserError(message.message);
-      report(message);
+    const url = new URL('./ingest-worker.js', import.meta.url);
+    const thread = startThread<IngestWorker>(url, { workerData: this.config }, { report });
+    this.remote = thread.remote;
+    signal.addEventListener('abort', () => this.remote?.stop.asEvent());
+    try {
+      await thread.remote.run();
+    } finally {
+      this.remote = undefined;
+      // This also ends the retries that kafkajs cannot cancel.
+      await thread.worker.terminate();
     }
-    if (!signal.aborted) throw new Error('the ingest thread ended by itself');
-  }
-
-  private post(message: ToIngest): void {
-    this.worker?.postMessage(message);
   }
 }
