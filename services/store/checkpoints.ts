@@ -2,6 +2,7 @@
 import { sql } from 'kysely';
 import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/fleet.js';
+import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';
 import { fromStateColumns } from './columns.js';
 import type { Backend, Database } from './tables.js';
 
@@ -10,6 +11,59 @@ export interface Checkpoint {
   offset: number;
   state: StateRow[];
   findings: Finding[];
+}
+
+async function copyState(db: Database, partition: number, offset: number): Promise<void> {
+  const state = db.selectFrom('state_rows').where('log_partition', '=', partition);
+  const chunks = chunksByKey('row_key', (after) =>
+    state.select('row_key').where('row_key', '>', after).orderBy('row_key').limit(ROWS_PER_CHUNK),
+  );
+  for await (const chunk of chunks) {
+    await db
+      .insertInto('checkpoint_rows')
+      .columns(['log_partition', 'log_offset', 'row_key', 'long_name', 'body'])
+      .expression(
+        state
+          .select([
+            'log_partition',
+            sql.lit(offset).as('log_offset'),
+            'row_key',
+            'long_name',
+            'body',
+          ])
+          .where(
+            'row_key',
+            'in',
+            chunk.map(({ row_key }) => row_key),
+          ),
+      )
+      .execute();
+  }
+}
+
+async function copyOpenFindings(db: Database, partition: number, offset: number): Promise<void> {
+  const open = await db
+    .selectFrom('findings')
+    .select('id')
+    .where('status', '=', 'open')
+    .where('log_partition', '=', partition)
+    .execute();
+  await forEachChunk(open, (chunk) =>
+    db
+      .insertInto('checkpoint_findings')
+      .columns(['log_partition', 'log_offset', 'id', 'body'])
+      .expression(
+        db
+          .selectFrom('findings')
+          .select(['log_partition', sql.lit(offset).as('log_offset'), 'id', 'body'])
+          .where(
+            'id',
+            'in',
+            chunk.map(({ id }) => id),
+          ),
+      )
+      .execute(),
+  );
 }
 
 /** Copies the state, unless the newest checkpoint is younger than `everyMs` or still up to date. */
@@ -36,32 +90,12 @@ export function takeCheckpoint(
     const isRecent = newest && Math.abs(nowMs - newest.taken_at_ms) < everyMs;
     if (isRecent || newest?.log_offset === place.log_offset) return;
 
-    const offset = sql.lit(place.log_offset).as('log_offset');
     await db
       .insertInto('checkpoints')
       .values({ ...place, taken_at_ms: nowMs, is_base: 0 })
       .execute();
-    await db
-      .insertInto('checkpoint_rows')
-      .columns(['log_partition', 'log_offset', 'row_key', 'long_name', 'body'])
-      .expression(
-        db
-          .selectFrom('state_rows')
-          .select(['log_partition', offset, 'row_key', 'long_name', 'body'])
-          .where('log_partition', '=', partition),
-      )
-      .execute();
-    await db
-      .insertInto('checkpoint_findings')
-      .columns(['log_partition', 'log_offset', 'id', 'body'])
-      .expression(
-        db
-          .selectFrom('findings')
-          .select(['log_partition', offset, 'id', 'body'])
-          .where('status', '=', 'open')
-          .where('log_partition', '=', partition),
-      )
-      .execute();
+    await copyState(db, partition, place.log_offset);
+    await copyOpenFindings(db, partition, place.log_offset);
   };
   return database.transaction().setIsolationLevel('repeatable read').execute(copy);
 }
@@ -106,11 +140,18 @@ export async function readBase({ db, damage }: Backend, partition: number): Prom
     .where('is_base', '=', 1)
     .executeTakeFirst();
   if (!place) return { offset: 0, state: [], findings: [] };
-  const state = await db
-    .selectFrom('checkpoint_rows')
-    .selectAll()
-    .where((where) => where.and(place))
-    .execute();
+  const chunks = chunksByKey('row_key', (after) =>
+    db
+      .selectFrom('checkpoint_rows')
+      .select(['row_key', 'long_name', 'body'])
+      .where((where) => where.and(place))
+      .where('row_key', '>', after)
+      .orderBy('row_key')
+      .limit(ROWS_PER_CHUNK),
+  );
+  const state: StateRow[] = [];
+  for await (const rows of chunks)
+    state.push(...damage.guard('a checkpoint', () => fromStateColumns(rows)));
   const open = await db
     .selectFrom('checkpoint_findings')
     .select('body')
@@ -126,7 +167,7 @@ export async function readBase({ db, damage }: Backend, partition: number): Prom
     .execute();
   return {
     offset: place.log_offset,
-    state: damage.guard('a checkpoint', () => fromStateColumns(state)),
-    findings: [...open, ...ended].map((row) => damage.findingIn(row)),
+    state,
+    findings: await damage.findingsIn([...open, ...ended]),
   };
 }

@@ -1,26 +1,23 @@
+// Large reads and writes go in chunks. SQLite never waits for I/O, so without a turn of the event
+// loop between them, probes and the consumer group's heartbeats would go unanswered.
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 
-/** Keeps a statement well under every database's limit on parameters. */
-const ROWS_PER_STATEMENT = 500;
+/** Also keeps a statement well under every database's limit on parameters. */
+export const ROWS_PER_CHUNK = 250;
 
-export const ITEMS_PER_PIECE = 5000;
-
-/**
- * The end of a list changes every volume at once. Their rows, built together, would take as much
- * memory as the state. And SQLite never waits for I/O, so without a pause heartbeats would stop.
- */
-export async function inPieces<Item>(
+/** Draws the items only as it needs them: all of a commit's rows would take as much as the state. */
+export async function forEachChunk<Item>(
   items: Iterable<Item>,
-  write: (piece: Item[]) => Promise<void>,
+  use: (chunk: Item[]) => unknown,
 ): Promise<void> {
-  let piece: Item[] = [];
+  let chunk: Item[] = [];
   for (const item of items) {
-    if (piece.push(item) < ITEMS_PER_PIECE) continue;
-    await write(piece);
-    piece = [];
+    if (chunk.push(item) < ROWS_PER_CHUNK) continue;
+    await use(chunk);
+    chunk = [];
     await yieldToOthers();
   }
-  await write(piece);
+  if (chunk.length > 0) await use(chunk);
 }
 
 /** Runs a statement for each chunk of the rows, and gathers what they answer. */
@@ -29,8 +26,20 @@ export async function inChunks<Row, Result>(
   statement: (chunk: Row[]) => { execute(): Promise<Result[]> },
 ): Promise<Result[]> {
   const results: Result[] = [];
-  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
-    results.push(...(await statement(rows.slice(start, start + ROWS_PER_STATEMENT)).execute()));
-  }
+  await forEachChunk(rows, async (chunk) => results.push(...(await statement(chunk).execute())));
   return results;
+}
+
+/** Walks a table by its key. `readAfter` gives up to `ROWS_PER_CHUNK` rows, in the key's order. */
+export async function* chunksByKey<Key extends string, Row extends Record<Key, string>>(
+  key: Key,
+  readAfter: (after: string) => { execute(): Promise<Row[]> },
+): AsyncGenerator<Row[]> {
+  for (let after = ''; ; await yieldToOthers()) {
+    const rows = await readAfter(after).execute();
+    const last = rows[ROWS_PER_CHUNK - 1];
+    if (rows.length > 0) yield rows;
+    if (!last) return;
+    after = last[key];
+  }
 }

@@ -1,6 +1,6 @@
 import type { Finding } from '../../schemas/finding.js';
 import type { FindingChange, StateRow } from '../monitor/fleet.js';
-import { inChunks, inPieces } from './chunks.js';
+import { forEachChunk, inChunks } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
 import type { Database, Writer } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
@@ -112,9 +112,9 @@ const REPLACED_COLUMNS = [
 async function writeFindings(
   { db, insertAll }: Writer,
   commit: Commit,
-  piece: Finding[],
+  chunk: Finding[],
 ): Promise<void> {
-  const findings = piece.map((finding) => ({
+  const findings = chunk.map((finding) => ({
     id: finding.id,
     log_partition: commit.partition,
     log_offset: commit.fromOffset,
@@ -155,12 +155,14 @@ async function writeOutbox(
 
 async function writeFacts({ db, insertAll }: Writer, append: Append): Promise<void> {
   await moveOffset(db, append);
-  const facts = append.facts.map(({ offset, body }) => ({
-    log_partition: append.partition,
-    log_offset: offset,
-    body,
-  }));
-  await insertAll(facts, (rows) => db.insertInto('facts').values(rows));
+  await forEachChunk(append.facts, (chunk) => {
+    const facts = chunk.map(({ offset, body }) => ({
+      log_partition: append.partition,
+      log_offset: offset,
+      body,
+    }));
+    return insertAll(facts, (rows) => db.insertInto('facts').values(rows));
+  });
 }
 
 /** Writes facts ahead of the state, through a writer whose `db` is a transaction. */
@@ -195,8 +197,8 @@ export async function writeCommit(writer: Writer, commit: Commit): Promise<void>
     .set({ state_offset: nextOffset })
     .where('log_partition', '=', partition)
     .execute();
-  await inPieces(commit.state, (piece) => writeState(writer, partition, piece));
-  await inPieces(commit.findings, (piece) => writeFindings(writer, commit, piece));
-  await inPieces(commit.deliveries, (piece) => writeOutbox(writer, partition, piece));
+  await forEachChunk(commit.state, (chunk) => writeState(writer, partition, chunk));
+  await forEachChunk(commit.findings, (chunk) => writeFindings(writer, commit, chunk));
+  await forEachChunk(commit.deliveries, (chunk) => writeOutbox(writer, partition, chunk));
   if (history) await writeHistory(writer, partition, fromOffset, history, commit.findings);
 }

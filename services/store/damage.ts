@@ -1,6 +1,7 @@
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import { parseJson } from '../program/json.js';
 import { UserError } from '../program/user-error.js';
+import { forEachChunk } from './chunks.js';
 
 /** Whether a store has been found damaged. No retry mends that, whoever came upon it. */
 export class Damage {
@@ -33,5 +34,11 @@ export class Damage {
 
   findingIn({ body }: { body: string }): Finding {
     return this.guard('a finding', () => findingSchema.parse(parseJson(body)));
+  }
+
+  async findingsIn(rows: { body: string }[]): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    await forEachChunk(rows, (chunk) => findings.push(...chunk.map((row) => this.findingIn(row))));
+    return findings;
   }
 }

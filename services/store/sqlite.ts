@@ -2,10 +2,20 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { Kysely, type SqliteDatabase, SqliteDialect, sql } from 'kysely';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  Kysely,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+  sql,
+} from 'kysely';
+import { startThread } from '../program/threads.js';
 import { UserError } from '../program/user-error.js';
 import { Damage } from './damage.js';
 import { migrate, readFormat, requireCurrentFormat, requireWritable } from './migrations.js';
+import type { SqliteWorker } from './sqlite-worker.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';
 
@@ -19,6 +29,9 @@ const PAGE_BYTES = 16 * 1024;
 
 /** Each checkpoint syncs the disk twice, and at SQLite's 1,000 pages a busy commit would cause one. */
 const PAGES_PER_WAL_CHECKPOINT = 2000;
+
+/** The log of a transaction that changes more would take too long to copy on the event loop. */
+export const MAX_ROWS_COPIED_INLINE = 20_000;
 
 const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
 
@@ -56,6 +69,47 @@ function insertEach<Row extends object>(
   if (rows.length === 0) return;
   const statement = connection.prepare(insert(rows.slice(0, 1)).compile().sql);
   for (const row of rows) statement.run(Object.values(row));
+}
+
+async function changedRows(connection: DatabaseConnection): Promise<number> {
+  const query = CompiledQuery.raw('select total_changes() as count');
+  return (await connection.executeQuery<{ count: number }>(query)).rows[0]?.count ?? 0;
+}
+
+async function checkpointOnThread(path: string): Promise<void> {
+  const url = new URL('./sqlite-worker.js', import.meta.url);
+  const { worker, remote } = startThread<SqliteWorker>(url, {});
+  await remote.checkpoint(path).finally(() => worker.terminate());
+}
+
+/** SQLite copies its write-ahead log within `commit`. After a large transaction a thread does. */
+class FileDriver extends SqliteDriver {
+  private changedBefore = 0;
+
+  constructor(
+    database: () => Promise<SqliteDatabase>,
+    private readonly path: string,
+  ) {
+    super({ database });
+  }
+
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    this.changedBefore = await changedRows(connection);
+    await super.beginTransaction(connection);
+  }
+
+  override async commitTransaction(connection: DatabaseConnection): Promise<void> {
+    if ((await changedRows(connection)) - this.changedBefore <= MAX_ROWS_COPIED_INLINE)
+      return super.commitTransaction(connection);
+    const checkpointEvery = (pages: number): Promise<unknown> =>
+      connection.executeQuery(CompiledQuery.raw(`pragma wal_autocheckpoint = ${pages}`));
+    await checkpointEvery(0);
+    await super
+      .commitTransaction(connection)
+      .finally(() => checkpointEvery(PAGES_PER_WAL_CHECKPOINT));
+    // The transaction stands either way, and the next commit copies what is left.
+    await checkpointOnThread(this.path).catch(() => undefined);
+  }
 }
 
 /** The addon was never built, because install scripts were off, or was built for another Node. */
@@ -98,7 +152,9 @@ async function open(
     connection ??= notingDamage(new Sqlite(path, options), damage);
     return connection;
   };
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const dialect = new SqliteDialect({ database });
+  if (path !== IN_MEMORY) dialect.createDriver = () => new FileDriver(database, path);
+  const db = new Kysely<Tables>({ dialect });
   const backend: Backend = {
     db,
     name: path,

@@ -2,14 +2,13 @@ import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/fleet.js';
 import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
+import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
 import type { Damage } from './damage.js';
 import { type PruneOptions, prune } from './retention.js';
-import type { Backend, Database, StoredState, Tables } from './tables.js';
+import type { Backend, Database, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
-
-const STATE_ROWS_PER_PAGE = 500;
 
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
@@ -112,20 +111,19 @@ export class Store {
     return (await place.select('state_offset').executeTakeFirst())?.state_offset ?? 0;
   }
 
-  /** A page at a time. Only a transaction shows them all as of one moment. */
+  /** A chunk at a time. Only a transaction shows them all as of one moment. */
   async *stateRows(partition: number): AsyncGenerator<StateRow[]> {
-    for (let after: string | undefined = ''; after !== undefined; ) {
-      const rows: StoredState[] = await this.db
+    const chunks = chunksByKey('row_key', (after) =>
+      this.db
         .selectFrom('state_rows')
         .select(['row_key', 'long_name', 'body'])
         .where('log_partition', '=', partition)
         .where('row_key', '>', after)
         .orderBy('row_key')
-        .limit(STATE_ROWS_PER_PAGE)
-        .execute();
-      after = rows[STATE_ROWS_PER_PAGE - 1]?.row_key;
+        .limit(ROWS_PER_CHUNK),
+    );
+    for await (const rows of chunks)
       yield this.damage.guard('the state', () => fromStateColumns(rows));
-    }
   }
 
   /** Where the history that is left begins: at offset 0, with nothing, until some is pruned. */
@@ -163,7 +161,7 @@ export class Store {
       .select('body')
       .where((where) => where.and(filter))
       .execute();
-    return rows.map((row) => this.damage.findingIn(row));
+    return this.damage.findingsIn(rows);
   }
 
   /** Asks one of the inspector's questions, of the store as of one moment. */
@@ -184,10 +182,12 @@ export class Store {
   /** Fills in the inspector's columns of a partition's findings. */
   async indexFindings(partition: number, volumeIds: ReadonlyMap<string, number>): Promise<void> {
     const stored = this.db.selectFrom('findings').where('log_partition', '=', partition);
-    for (const { id, body } of await stored.select(['id', 'body']).execute()) {
-      const index = findingIndexOf(this.damage.findingIn({ body }), volumeIds.get(id));
-      await this.db.updateTable('findings').set(index).where('id', '=', id).execute();
-    }
+    await forEachChunk(await stored.select(['id', 'body']).execute(), async (chunk) => {
+      for (const { id, body } of chunk) {
+        const index = findingIndexOf(this.damage.findingIn({ body }), volumeIds.get(id));
+        await this.db.updateTable('findings').set(index).where('id', '=', id).execute();
+      }
+    });
   }
 
   /** What a sink has yet to accept. The changes of one finding come in order. */

@@ -5,7 +5,7 @@ import { culpritOf } from '../inspector/finding-groups.js';
 import type { VolumeNews } from '../inspector/history/journal.js';
 import type { ClusterNews } from '../inspector/history/status.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
-import { inChunks, inPieces } from './chunks.js';
+import { forEachChunk, inChunks } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
 import type { FindingIndex, Tables, Writer } from './tables.js';
 
@@ -114,14 +114,17 @@ export async function writeHistory(
   findings: Finding[] = [],
 ): Promise<void> {
   const { db, insertAll } = writer;
-  await inPieces(volumes, (piece) => writeVolumes(writer, partition, offset, piece));
+  const changed = new Set(findings.map(({ cluster }) => cluster));
+  await forEachChunk(volumes, (chunk) => {
+    for (const { cluster } of chunk) changed.add(cluster);
+    return writeVolumes(writer, partition, offset, chunk);
+  });
   await inChunks(removedClusters.map(clusterKey), (keys) =>
     db
       .deleteFrom('clusters')
       .where('log_partition', '=', partition)
       .where('cluster_key', 'in', keys),
   );
-  const changed = new Set([...volumes, ...findings].map(({ cluster }) => cluster));
   const rows = clusters.map((status) => ({
     cluster_key: clusterKey(status.cluster),
     log_partition: partition,

@@ -1,9 +1,9 @@
 // Spreads the checker's jobs over the cores.
 import { availableParallelism } from 'node:os';
-import { startThread, type Thread } from '../program/threads.js';
 import type { Scenario } from '../../machines/model/world.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { CHARTS } from '../monitor/judge.js';
+import { startThread, type Thread } from '../program/threads.js';
 import { allMutants, trialOf } from './mutants.js';
 import { type Bounds, scenariosOf } from './scenarios.js';
 import { groupsOf, sumUp, type Verification } from './verify.js';
@@ -69,6 +69,9 @@ export async function verify({
   const verification = sumUp(results, CHARTS, bounds);
   if (!mutants || !verification.passed) return verification;
   const trials = allMutants().map((mutant) => trialOf(mutant, results));
-  const tried = await runJobs(trials.map((trial) => (checker) => checker.tryMutant(trial, config, maxStates)), onProgress);
+  const tried = await runJobs(
+    trials.map((trial) => (checker) => checker.tryMutant(trial, config, maxStates)),
+    onProgress,
+  );
   return { ...verification, passed: tried.every(({ caughtBy }) => caughtBy), mutants: tried };
 }

@@ -1,8 +1,9 @@
 // Does the checker's jobs on a thread of its own.
-import { serveParent } from '../program/threads.js';
+
 import type { Scenario } from '../../machines/model/world.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { CHARTS } from '../monitor/judge.js';
+import { serveParent } from '../program/threads.js';
 import { tryMutant } from './mutants.js';
 import { checkGroup, type ScenarioResult } from './verify.js';
 

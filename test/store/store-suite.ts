@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { ITEMS_PER_PIECE } from '../../services/store/chunks.js';
+import { ROWS_PER_CHUNK } from '../../services/store/chunks.js';
 import { FencedError } from '../../services/store/commit.js';
 import { openStore, openStoreReadOnly } from '../../services/store/open.js';
 import { Random } from '../../services/verify/simulator/random.js';
@@ -76,7 +76,7 @@ export function storeSuite(newLocation: NewLocation) {
       for (let index = 0; index < count; index++) yield row(String(index), '1');
     }
 
-    test.each([ITEMS_PER_PIECE, 2 * ITEMS_PER_PIECE + 1])('may change %i rows', async (count) => {
+    test.each([ROWS_PER_CHUNK, 2 * ROWS_PER_CHUNK + 1])('may change %i rows', async (count) => {
       const store = await open(await newLocation());
       await store.commit(commitAt(0, 'a', { state: manyRows(count) }));
       const keys = (await stateOf(store)).map(({ key }) => Number(key));
@@ -88,13 +88,13 @@ export function storeSuite(newLocation: NewLocation) {
       const empty = await contents(store);
       let built = 0;
       function* withBadRow() {
-        for (const each of manyRows(3 * ITEMS_PER_PIECE))
-          yield ++built === 2 * ITEMS_PER_PIECE ? row('bad', undefined) : each;
+        for (const each of manyRows(3 * ROWS_PER_CHUNK))
+          yield ++built === 2 * ROWS_PER_CHUNK ? row('bad', undefined) : each;
       }
       await expect(store.commit(commitAt(0, 'a', { state: withBadRow() }))).rejects.toMatchObject({
         message: expect.stringMatching(/not.null constraint/i),
       });
-      expect(built).toBe(2 * ITEMS_PER_PIECE);
+      expect(built).toBe(2 * ROWS_PER_CHUNK);
       expect(await contents(store)).toEqual(empty);
     });
   });

@@ -1,6 +1,11 @@
 import { hostname } from 'node:os';
 import swagger from '@fastify/swagger';
-import { type FastifyError, type FastifyInstance, type FastifySchemaValidationError, fastify } from 'fastify';
+import {
+  type FastifyError,
+  type FastifyInstance,
+  type FastifySchemaValidationError,
+  fastify,
+} from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { MAX_PASTE_BYTES, reportSchema } from '../../../schemas/inspector.js';

@@ -4,10 +4,10 @@ import { readInputs } from '../../ingest/files.js';
 import { STDIN } from '../../ingest/paths.js';
 import { Recorder } from '../../inspector/history/recorder.js';
 import { createUnreadableWarner } from '../../program/terminal.js';
+import { serveParent } from '../../program/threads.js';
 import { UserError } from '../../program/user-error.js';
 import { decodeConfig } from '../../store/fact-log.js';
 import { reconcileInput } from '../pipeline/finite-input.js';
-import { serveParent } from '../../program/threads.js';
 
 /** A paste is read as standard input, which means nothing to whoever pasted it. */
 const withoutStdin = (warning: string): string =>

@@ -1,6 +1,9 @@
 // What the routes' zod schemas need to become an OpenAPI 3.1 description.
 import type { SwaggerOptions } from '@fastify/swagger';
-import { createJsonSchemaTransform, createJsonSchemaTransformObject } from 'fastify-type-provider-zod';
+import {
+  createJsonSchemaTransform,
+  createJsonSchemaTransformObject,
+} from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { factSchema } from '../../../schemas/fact.js';
 import { findingSchema } from '../../../schemas/finding.js';

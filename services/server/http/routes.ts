@@ -16,7 +16,13 @@ import {
 } from '../../../schemas/inspector.js';
 import { statusAt } from '../../inspector/history/status-now.js';
 import { encodeFindings } from '../../program/report.js';
-import { readClusters, readFinding, readFindingPage, readVolume, readVolumePage } from '../../store/queries.js';
+import {
+  readClusters,
+  readFinding,
+  readFindingPage,
+  readVolume,
+  readVolumePage,
+} from '../../store/queries.js';
 import type { Service } from '../service.js';
 import { ACCESS_FAILURES, failure, findingListSchema, json } from './openapi.js';
 
@@ -45,7 +51,10 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
     schema: {
       operationId: 'listFindings',
       summary: 'Every finding, worst first and not paged',
-      querystring: findingSchema.pick({ cluster: true, rule: true, status: true }).partial().strict(),
+      querystring: findingSchema
+        .pick({ cluster: true, rule: true, status: true })
+        .partial()
+        .strict(),
       response: { ...FAILURES, 200: json('The findings', findingListSchema) },
     },
     handler: async ({ query }, reply) => {
@@ -61,10 +70,15 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
       summary: 'One finding, and the id of its volume',
       params: z.object({ id: z.string() }),
       querystring: noQuerySchema,
-      response: { ...FAILURES, 200: json('The finding', findingDetailSchema), 404: failure(NO_FINDING) },
+      response: {
+        ...FAILURES,
+        200: json('The finding', findingDetailSchema),
+        404: failure(NO_FINDING),
+      },
     },
     handler: async ({ params }, reply) =>
-      (await store.read((db) => readFinding(db, params.id))) ?? reply.code(404).send({ error: NO_FINDING }),
+      (await store.read((db) => readFinding(db, params.id))) ??
+      reply.code(404).send({ error: NO_FINDING }),
   });
 
   api.get('/api/finding-groups', {
@@ -92,10 +106,15 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
       operationId: 'getVolume',
       summary: 'One volume, with its findings and the history of its charts',
       querystring: volumeAddressSchema,
-      response: { ...FAILURES, 200: json('The volume', volumeDetailSchema), 404: failure(NO_VOLUME) },
+      response: {
+        ...FAILURES,
+        200: json('The volume', volumeDetailSchema),
+        404: failure(NO_VOLUME),
+      },
     },
     handler: async ({ query }, reply) =>
-      (await store.read((db) => readVolume(db, query))) ?? reply.code(404).send({ error: NO_VOLUME }),
+      (await store.read((db) => readVolume(db, query))) ??
+      reply.code(404).send({ error: NO_VOLUME }),
   });
 
   api.get('/api/status', {
