@@ -185,7 +185,7 @@ export async function writeCommit(writer: Writer, commit: Commit): Promise<void>
       .execute();
   }
   if (config !== undefined) {
-    // The facts that were ahead of the state have been judged under it too.
+    // The facts that were ahead of the state have been applied under it too.
     const place = db.selectFrom('offsets').where('log_partition', '=', partition);
     await db
       .insertInto('configs')

@@ -75,7 +75,7 @@ async function deleteBatch(
 export async function prune(db: Database, options: PruneOptions): Promise<void> {
   const { nowMs, retentionMs, sinks, signal } = options;
   const origin = await db.selectFrom('log_origin').select('kind').executeTakeFirst();
-  // Files are judged as a whole, and may be gone.
+  // Files are reconciled as a whole, and may be gone.
   if (origin === undefined || origin.kind === 'files') return;
   for (const { log_partition: partition } of await db.selectFrom('offsets').selectAll().execute()) {
     await takeCheckpoint(db, partition, nowMs, retentionMs / CHECKPOINTS_PER_RETENTION);

@@ -99,7 +99,7 @@ export class Store {
     for (const table of DATA_TABLES) await this.db.deleteFrom(table).execute();
   }
 
-  /** The next offset to judge, by partition. */
+  /** The next offset to apply, by partition. */
   async offsets(): Promise<Map<number, number>> {
     const rows = await this.db.selectFrom('offsets').selectAll().orderBy('log_partition').execute();
     return new Map(rows.map((row) => [row.log_partition, row.log_offset]));

@@ -1,7 +1,7 @@
 import type { Compilable, Kysely } from 'kysely';
 import type { Damage } from './damage.js';
 
-/** A place in the fact log. A partition is judged apart from every other. */
+/** A place in the fact log. A partition is reconciled apart from every other. */
 interface Place {
   log_partition: number;
   log_offset: number;
@@ -34,7 +34,7 @@ export interface Tables {
   /** At most one row: what the log is a copy of. */
   log_origin: { only_row: 1; kind: 'kafka' | 'kube' | 'files'; name: string };
   /**
-   * The next offset to judge in each partition, which also fences commits. The facts from
+   * The next offset to apply in each partition, which also fences commits. The facts from
    * `state_offset` on have changed no finding, and are in no other table yet.
    */
   offsets: Place & { state_offset: number };

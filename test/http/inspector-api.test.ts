@@ -5,8 +5,8 @@ import { text as textOf } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { Validator } from '@seriousme/openapi-schema-validator';
+import { z } from 'zod';
 import { MAX_PASTE_BYTES, reportSchema, statusSchema } from '../../schemas/inspector.js';
-import { ROUTES } from '../../services/server/http/routes.js';
 import { recordingPath, serve, volstate } from '../pipeline/program.js';
 
 async function served(...args) {
@@ -23,12 +23,30 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   const description = await json('/api/openapi.json');
   expect(await new Validator().validate(description)).toEqual({ valid: true });
   const [{ id, cluster, claim }] = await findings();
-  for (const { path, output } of ROUTES) {
-    expect(description.paths[path.replace(':id', '{id}')].get.responses[200]).toBeDefined();
-    const query = path === '/api/volume' ? `?${new URLSearchParams({ cluster, name: claim })}` : '';
-    const answer = await json(path.replace(':id', id) + query);
-    expect(output.parse(answer)).toEqual(answer);
+  const queries = {
+    '/api/findings': '',
+    '/api/findings/{id}': '',
+    '/api/finding-groups': '',
+    '/api/volumes': '',
+    '/api/volume': `?${new URLSearchParams({ cluster, name: claim })}`,
+    '/api/status': '',
+    '/healthz': '',
+    '/readyz': '',
+  };
+  const others = ['/api/status/stream', '/api/diagnosis', '/metrics'];
+  expect(Object.keys(description.paths).sort()).toEqual(
+    [...Object.keys(queries), ...others].sort(),
+  );
+  for (const [path, query] of Object.entries(queries)) {
+    const { schema } = description.paths[path].get.responses[200].content['application/json'];
+    const whole = JSON.stringify({ ...schema, $defs: description.components.schemas });
+    const described = z.fromJSONSchema(JSON.parse(whole.replaceAll('components/schemas', '$defs')));
+    const answer = await json(path.replace('{id}', id) + query);
+    expect([path, described.safeParse(answer).error]).toEqual([path, undefined]);
+    expect(described.safeParse({}).success).toBe(false);
   }
+  // A later release may add fields.
+  expect(JSON.stringify(description)).not.toContain('"additionalProperties":false');
   const refs = JSON.stringify(description).matchAll(/"\$ref":"#\/components\/schemas\/([^"]*)"/g);
   for (const [, name] of refs) expect(description.components.schemas).toHaveProperty(name);
   expect(description.paths['/api/volumes'].get.parameters).toContainEqual(
@@ -73,7 +91,7 @@ test('the stream sends the status again and again, and does not hold up a stop',
   expect((await stop()).code).toBe(0);
 });
 
-test("a paste is judged under the server's timeouts, packed or not, and is not stored", async () => {
+test("a paste is diagnosed under the server's timeouts, packed or not, and is not stored", async () => {
   const { paste, body } = await served('--timeout', 'mount-stalled=45s');
   const before = await body();
   const text = readFileSync(recordingPath('stage-fails'));

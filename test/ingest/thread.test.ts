@@ -6,8 +6,11 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { readInputs } from '../../dist/services/ingest/files.js';
 import { expandPaths } from '../../dist/services/ingest/paths.js';
-import { MIN_THREAD_BYTES, readOnThread } from '../../dist/services/ingest/thread.js';
-import { MAX_MESSAGES_AHEAD } from '../../dist/services/ingest/thread-messages.js';
+import {
+  MAX_BATCHES_AHEAD,
+  MIN_THREAD_BYTES,
+  readOnThread,
+} from '../../dist/services/ingest/thread.js';
 import { file, seen } from './files-support.js';
 
 const STUCK = 'test/fixtures/recordings/stage-fails.jsonl';
@@ -36,7 +39,7 @@ const packed = (layers) => (layers ? gzipSync(packed(layers - 1)) : seen('a', 1)
 test.each([
   ['every fixture', () => ['test/fixtures'], { counts: { recognised: expect.any(Number) } }],
   [
-    'more warnings than may be ahead',
+    'many damaged records',
     () => [file('damaged.jsonl', [...nodes(6000), ...Array(900).fill('{"type":"ADDED",')])],
     { shortfall: expect.stringContaining('900 of 6900 records') },
   ],
@@ -59,21 +62,19 @@ test.each([
   expect(await outcome(onThread, paths, flags)).toEqual(here);
 });
 
-test('the reader waits for a slow judge, and ends when the judge gives up', async () => {
-  const path = file('long.jsonl', nodes((MAX_MESSAGES_AHEAD + 30) * 1000));
-  const { batches } = onThread([path], { cluster: 'east', onUnreadable: () => undefined });
-  const waits = [];
-  const { sub } = Atomics;
-  Atomics.sub = (...operands) => waits[waits.push(sub(...operands)) - 1];
-  try {
-    for await (const _batch of batches) {
-      if (waits.includes(MAX_MESSAGES_AHEAD)) break;
-      await setTimeout(100 * waits.length);
-    }
-  } finally {
-    Atomics.sub = sub;
-  }
-  expect(Math.max(...waits)).toBe(MAX_MESSAGES_AHEAD);
+test('the reader waits for a slow consumer, and ends when the consumer gives up', async () => {
+  const damaged = '{"type":"ADDED",';
+  const lines = [damaged, ...nodes(MAX_BATCHES_AHEAD * 4000), damaged];
+  const warnings = [];
+  const { batches } = onThread([file('long.jsonl', lines)], {
+    cluster: 'east',
+    onUnreadable: (place) => warnings.push(place),
+  });
+  await batches.next();
+  // Left to itself, it would read to the last line in this time.
+  await setTimeout(5000);
+  await batches.return();
+  expect(warnings).toEqual([expect.stringMatching(/:1$/)]);
 });
 
 test('check gives the same result for a file that is large enough for a thread', () => {

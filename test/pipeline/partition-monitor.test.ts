@@ -37,7 +37,7 @@ test.each(recordingNames())('a restart after every fact changes nothing: %s', as
   expect(encodeFindings(await replay(store))).toBe(expected.findings);
 });
 
-test('after a failed commit the same facts are judged again from the stored state', async () => {
+test('after a failed commit the same facts are applied again from the stored state', async () => {
   const log = await logOf('stage-fails');
   const store = await openStore(IN_MEMORY);
   const monitor = monitorOn(store);

@@ -42,7 +42,7 @@ const claim = (name: string, at: number) => ({
   ...{ kind: 'PersistentVolumeClaim', via: 'watch', name, namespace: 'n', phase: 'Bound' },
 });
 const isPoisoned = (volume) => volume.claims.some(({ name }) => name.startsWith('poison'));
-const onJudging = { judged: ({ volume }) => isPoisoned(volume) && bug() };
+const onReconcile = { judged: ({ volume }) => isPoisoned(volume) && bug() };
 const both = inOrder(stalledCluster('bad'), stalledCluster('good'), marks(START, END, 5000));
 
 describe.each([
@@ -53,21 +53,21 @@ describe.each([
     blamed: 'waiting',
   },
   {
-    when: 'as the next heartbeat judges its volume',
+    when: 'as the next heartbeat reconciles its volume',
     poison: claim('poison', START + 23_000),
-    observer: onJudging,
+    observer: onReconcile,
     blamed: 'waiting',
   },
   {
     when: 'only after it has been stored in the state',
     poison: claim('poison', START + 20_000),
-    observer: onJudging,
+    observer: onReconcile,
     blamed: 'volumes',
   },
 ])('a fact that makes the monitor throw $when', ({ poison, observer, blamed }) => {
   const facts = inOrder([poison, claim('innocent', poison.at)], both);
 
-  test('is set aside, counted and logged, and all else is judged', async () => {
+  test('is set aside, counted and logged, and all else is reconciled', async () => {
     const { store, counted, logged } = await run(facts, observer);
     expect(await openRules(store, 'bad')).toEqual(['mount-stalled']);
     expect((await outcomeOf(store)).findings).toBe(
@@ -126,13 +126,13 @@ const listOf = (kind: string, at: number, items) => [
   { ...envelope('bad', at), kind: 'List', of: kind, phase: 'end' },
 ];
 
-test('a volume that throws whenever a list has all of them judged does not halt its cluster', async () => {
+test('a volume that throws whenever a list has all of them reconciled does not halt its cluster', async () => {
   const lists = [0, 40_000].flatMap((afterMs) => {
     const at = START - 100_000 + afterMs;
     return listOf('PersistentVolumeClaim', at, [claim('poison', at), claim('innocent', at)]);
   });
   const facts = inOrder(lists, heartbeats('bad', START - 110_000, START), both);
-  const { store, logged } = await run(facts, onJudging);
+  const { store, logged } = await run(facts, onReconcile);
   expect(logged.filter(({ isHalted }) => isHalted)).toEqual([]);
   expect(await openRules(store, 'bad')).toContain('mount-stalled');
   expect(encodeFindings(await replay(store))).toBe((await outcomeOf(store)).findings);
@@ -173,7 +173,7 @@ test('a stored fact that a new version throws on is set aside after the restart'
 test('a few failures open a finding, which ends once they have stopped', async () => {
   const poisons = [1, 2, 3].map((index) => claim(`poison-${index}`, START + 23_000));
   const facts = inOrder(poisons, both);
-  const { store, counted } = await run(facts, onJudging);
+  const { store, counted } = await run(facts, onReconcile);
   expect(counted).toBe(3);
   expect(await openRules(store, 'bad')).toEqual(['mount-stalled', 'source-silent']);
   await monitorOn(store).append(entriesOf([...facts, ...heartbeats('bad', END, END + 1_800_000)]));

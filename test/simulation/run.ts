@@ -10,7 +10,7 @@ import { Collector, changesOf, Shipper } from './senders.js';
 import { INPUT, Site, START_AT } from './site.js';
 
 const SECOND = 1000;
-/** Both clusters have been heard by then. */
+/** Both clusters have reported by then. */
 const FIRST_FAULT_MS = 10 * SECOND;
 const LAST_CHANGE_MS = 200 * SECOND;
 /** The longest fault, a restart, the longest doubt about a clock, and a timeout. */

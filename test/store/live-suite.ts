@@ -80,7 +80,7 @@ export function liveSuite(newLocation: NewLocation) {
       expect(await outcomeOf(store)).toEqual(await inOneCommit());
     });
 
-    test('outlast their retention, and are judged and replayed under a new config', async () => {
+    test('outlast their retention, and are reconciled and replayed under a new config', async () => {
       const store = await pausedStore();
       for (const nowMs of [0, 1000]) await store.prune({ nowMs, retentionMs: 8, sinks: [] });
       expect((await contents(store)).facts).toEqual(log.slice(1, pauseAt));

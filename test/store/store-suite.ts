@@ -83,6 +83,34 @@ export function storeSuite(newLocation: NewLocation) {
       expect(keys.sort((a, b) => a - b)).toEqual([...Array(count).keys()]);
     });
 
+    test('gives the event loop a turn between chunks, of its facts as of its state', async () => {
+      const store = await open(await newLocation());
+      let turns = 0;
+      let turn = setImmediate(function count() {
+        turns++;
+        turn = setImmediate(count);
+      });
+      const turnsSeen = { facts: new Set(), state: new Set() };
+      const count = 4 * ROWS_PER_CHUNK;
+      const facts = Array.from({ length: count }, (_, offset) => ({
+        offset,
+        get body() {
+          turnsSeen.facts.add(turns);
+          return '{}';
+        },
+      }));
+      function* state() {
+        for (const each of manyRows(count)) {
+          turnsSeen.state.add(turns);
+          yield each;
+        }
+      }
+      await store
+        .commit(commitAt(0, 'a', { nextOffset: count, facts, state: state() }))
+        .finally(() => clearImmediate(turn));
+      expect([turnsSeen.facts.size, turnsSeen.state.size]).toEqual([4, 4]);
+    });
+
     test('writes its first rows before it builds the last, and takes them back on a failure', async () => {
       const store = await open(await newLocation());
       const empty = await contents(store);

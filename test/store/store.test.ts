@@ -87,11 +87,11 @@ describe('an SQLite file', () => {
   ])('%s is called damaged', async (_how, change) => {
     const path = await changed(change);
     await expectDamage(openForTest(path, openStoreReadOnly).then(replay), path);
-    const judge = (store) =>
+    const load = (store) =>
       monitorOn(store)
         .nextOffset()
         .then(() => replay(store));
-    await expectDamage(openForTest(path).then(judge), path);
+    await expectDamage(openForTest(path).then(load), path);
   });
 
   test('that cannot be written is refused when it is opened', async () => {

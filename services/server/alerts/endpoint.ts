@@ -14,7 +14,7 @@ const DEAD_ENDS = new Set([410, 415]);
 /** Shorter parts of a URL are words, not keys. */
 const MIN_KEY_LENGTH = 8;
 
-/** The receiver did not judge the body. The message holds no secret. */
+/** The receiver neither accepted nor refused the body. The message holds no secret. */
 export class DeliveryError extends Error {
   override name = 'DeliveryError';
 
@@ -29,7 +29,7 @@ export class DeliveryError extends Error {
 
 type Answer = 'accepted' | { status: number; reason: string };
 
-/** Resolves once the receiver has judged the body. Any other outcome rejects, and may be retried. */
+/** Resolves once the receiver has accepted or refused the body. Any other outcome rejects, and may be retried. */
 export type Post = (body: unknown) => Promise<Answer>;
 
 export interface Endpoint {

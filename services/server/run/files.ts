@@ -8,8 +8,8 @@ import type { Service } from '../service.js';
 /**
  * Runs files through the monitor, with the store as the log.
  *
- * A finite input is judged as a whole, so a store holds exactly one, and it is loaded in one
- * transaction. The same input is judged afresh, under the config given now. Any other is refused,
+ * A finite input is reconciled as a whole, so a store holds exactly one, and it is loaded in one
+ * transaction. The same input is reconciled afresh, under the config given now. Any other is refused,
  * because taking it would destroy a log whose files may be gone.
  */
 export function loadFiles(

@@ -35,7 +35,7 @@ export type IngestReport =
 export interface Ingest {
   /** Returns once `signal` has aborted and ingest has left its group. */
   run(report: (report: IngestReport) => void, signal: AbortSignal): Promise<void>;
-  /** How many facts this instance's monitor has yet to judge. */
+  /** How many facts this instance's monitor has yet to apply. */
   noteBacklog(facts: number): void;
 }
 

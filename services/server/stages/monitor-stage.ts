@@ -20,7 +20,7 @@ import { KAFKA_SINK } from '../service.js';
 export interface MonitorListener {
   /** `monitor` is up while it is in its group. A full disk or a standby still answers reads. */
   onHealth(part: 'monitor' | 'storeReads' | 'storeWrites', isUp: boolean): void;
-  /** After each batch: how many facts of its partition are still to be judged. */
+  /** After each batch: how many facts of its partition are still to be applied. */
   onBacklog(facts: number): void;
   onUnreadable(source: string, offset: number, reason: string): void;
 }
@@ -65,7 +65,7 @@ export class MonitorStage {
         await loaded;
         return this.persist(revoked, () => this.assign(partitions));
       },
-      handle: (batch, revoked) => this.persist(revoked, () => this.judge(batch)),
+      handle: (batch, revoked) => this.persist(revoked, () => this.append(batch)),
       dropOut: () => listener.onHealth('monitor', false),
     };
     const jobs = [
@@ -145,7 +145,7 @@ export class MonitorStage {
   }
 
   /** Stores the batch if it continues the log. Returns where the log ends. */
-  private async judge({ partition, fromOffset, high, records }: Batch): Promise<number> {
+  private async append({ partition, fromOffset, high, records }: Batch): Promise<number> {
     const monitor = this.monitorOf(partition);
     // After a reload the store may be further back than the consumer.
     if ((await monitor.nextOffset()) >= fromOffset) {

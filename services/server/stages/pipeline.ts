@@ -55,7 +55,7 @@ export class KafkaPipeline {
         stopped.addEventListener('abort', () => this.note('running', false));
         return this.monitor.run(stopped);
       },
-      (stopped: AbortSignal) => this.ingest.run((report) => this.hear(report), stopped),
+      (stopped: AbortSignal) => this.ingest.run((report) => this.onReport(report), stopped),
       keepPublishing(service, broker),
     ];
     try {
@@ -72,7 +72,7 @@ export class KafkaPipeline {
     service.log.info({ signal: signal.reason, unreadable: this.unreadable }, 'stopped');
   }
 
-  private hear(report: IngestReport): void {
+  private onReport(report: IngestReport): void {
     const { metrics } = this.service;
     if (report.type === 'health') this.note(report.part, report.isUp);
     else if (report.type === 'recognised') metrics.countRecord('recognised', report.records);
