@@ -3,7 +3,7 @@ import { newest } from '../../schemas/known.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
 import { isObject, parseJson } from '../program/json.js';
 import { HEAD_CHARACTERS, liveDamageMarks } from './damage.js';
-import { readLogLine } from './log/line.js';
+import { readLogLine } from './log/facts.js';
 import type { Reading, Unreadable } from './reading.js';
 import { bareObjectShape } from './shippers/api-object.js';
 import { auditListShape, auditShape } from './shippers/audit.js';

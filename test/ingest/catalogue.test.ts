@@ -2,7 +2,6 @@ import { describe, expect, test } from '@jest/globals';
 import { classifyDriverError } from '../../services/ingest/catalogue/driver-errors.js';
 import { CATALOGUE, classifyMessage, LOG } from '../../services/ingest/catalogue/index.js';
 import { logFacts } from '../../services/ingest/log/facts.js';
-import { mayMatter } from '../../services/ingest/log/prefilter.js';
 import { namesOf, sentenceOf, splitStructured } from '../../services/ingest/log/structured.js';
 import { messageReports } from '../../services/ingest/reports.js';
 import { event, factsOf } from './support.js';
@@ -36,7 +35,6 @@ test.each(entries.filter(({ about }) => about === LOG))(
 test.each(entries.filter(({ entry }) => !entry.reasons && entry.proves.length > 0))(
   'the example is understood with nothing around it: $entry.example',
   ({ entry }) => {
-    expect(mayMatter(entry.example)).toBe(true);
     // What is only a note on its own object may be all that there is to show a failure.
     const proofs = entry.proves.map((proof) =>
       proof.outcome === 'noted' ? { step: proof.step } : proof,

@@ -8,10 +8,9 @@ import {
   NAMES,
   UID,
   UNIQUE,
-} from '../../services/ingest/catalogue/examples.js';
+} from '../../services/ingest/catalogue/entry.js';
 import { CATALOGUE } from '../../services/ingest/catalogue/index.js';
-import { logFacts } from '../../services/ingest/log/facts.js';
-import { readLogLine } from '../../services/ingest/log/line.js';
+import { logFacts, readLogLine } from '../../services/ingest/log/facts.js';
 import { mayMatter } from '../../services/ingest/log/prefilter.js';
 
 const AT = Date.parse('2024-03-05T10:20:30.123Z');

@@ -1,38 +1,10 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
-import { cluesIn } from '../../services/ingest/log/clues.js';
-import { ROUTINE_SYNC, TELLING } from '../../services/ingest/log/prefilter.js';
 import { QuietLines } from '../../services/ingest/log/quiet.js';
-import { WordFinder } from '../../services/ingest/log/words.js';
 import { file, readWith } from './files-support.js';
 
 const seed = 7;
 afterEach(() => jest.restoreAllMocks());
-
-test('a word is found at any alignment, and only a whole one', () => {
-  const finder = new WordFinder(['sandbox', 'SyncLoop']);
-  for (let lead = 0; lead < 9; lead++) {
-    const [place, ...more] = finder.placesIn(`${'é'.repeat(lead)}sandbox`);
-    expect([place >= lead, place < lead + 7, more]).toEqual([true, true, []]);
-    expect(finder.placesIn(`${'x'.repeat(lead)}sandbo SyncLoo \u0173andbox`)).toEqual([]);
-  }
-  expect(() => new WordFinder(['volume'])).toThrow('too short');
-});
-
-test('the look at a chunk misses nothing that the look at a line accepts', () => {
-  // fast-check has no lookahead, and no word is generated after it.
-  const source = TELLING.source.replace(`(?!${ROUTINE_SYNC})`, '');
-  const telling = fc.stringMatching(new RegExp(`^(?:${source})$`), { size: 'xsmall' });
-  fc.assert(
-    fc.property(telling, fc.nat(8), (words, lead) => {
-      const before = `${'.'.repeat(lead)}\n`;
-      const places = cluesIn(`${before}${words}\n`);
-      expect(places.length).toBeGreaterThan(0);
-      expect(Math.min(...places)).toBeGreaterThanOrEqual(before.length);
-    }),
-    { seed, numRuns: 5000 },
-  );
-});
 
 const FAILED = String.raw`MountVolume.SetUp failed for volume \"pv-1\" (UniqueName: \"kubernetes.io/csi/d^v\") pod \"web\" (UID: \"u1\") : broken`;
 const CHATTER = ['"Probe failed" pod="shop/web"', '"RemoveContainer" took="12µs"', 'x'.repeat(900)];

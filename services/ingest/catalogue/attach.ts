@@ -1,5 +1,4 @@
-import { type Entry, forVolume, links, proves } from './entry.js';
-import { NAMES, UNIQUE } from './examples.js';
+import { type Entry, forVolume, links, NAMES, proves, UNIQUE } from './entry.js';
 
 const MULTI_ATTACH = proves('attach', 'failed', 'multiAttach');
 
@@ -16,6 +15,7 @@ export const ATTACH_ENTRIES: Entry[] = [
   },
   {
     pattern: /^Failed to attach volume (?=["']?[\w.-]{1,253}["']? on node )/,
+    keywords: ['volume'],
     operationOn: 'persistentVolume',
     proves: proves('attach', 'failed'),
     example: 'Failed to attach volume "pv-1" on node "node-a" with: timed out',
@@ -45,6 +45,7 @@ export const ATTACH_ENTRIES: Entry[] = [
   },
   {
     pattern: /^(?:Pod was rejected: )?Node has reached its volume attachment limit/,
+    keywords: ['volume'],
     proves: proves('attach', 'failed'),
     example:
       'Node has reached its volume attachment limit, rejecting pod. unmounted volumes=[data]',
@@ -67,6 +68,7 @@ export const ATTACH_LOG_ENTRIES: Entry[] = [
   },
   {
     pattern: /^attacherDetacher\.AttachVolume started/,
+    keywords: ['Volume'],
     needs: ['uniqueName'],
     proves: proves('attach', 'started'),
     example: `"attacherDetacher.AttachVolume started" volumeName="${UNIQUE}" nodeName="node-a" scheduledPods=["shop/web-0"]`,
@@ -87,6 +89,7 @@ export const ATTACH_LOG_ENTRIES: Entry[] = [
   },
   {
     pattern: /^(?:Multi-Attach error|Waiting for detach): volume is already /,
+    keywords: ['volume'],
     needs: ['uniqueName'],
     proves: MULTI_ATTACH,
     example: `"Multi-Attach error: volume is already used by pods" pods=["shop/web-0"] attachedTo=["node-a"] volume={"VolumeName":"${UNIQUE}","NodeName":"node-b"}`,
@@ -95,6 +98,7 @@ export const ATTACH_LOG_ENTRIES: Entry[] = [
     // It names no node. The operation's own failure follows, and does.
     pattern:
       /^kubernetes\.io\/csi: (?:attachment for|detachment for VolumeAttachment for volume) \[?(?<diskId>[^\s\]]{16,500})\]? failed/,
+    keywords: ['attachment', 'volume'],
     proves: proves('attach', 'noted'),
     example:
       'kubernetes.io/csi: attachment for vol-0a1b2c3d4e5f60718 failed: rpc error: code = Internal',

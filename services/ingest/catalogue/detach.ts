@@ -1,6 +1,5 @@
 // The attach/detach controller's way back. None of it is ever an Event.
-import { type Entry, forVolume, proves } from './entry.js';
-import { ON_NODE, UNIQUE } from './examples.js';
+import { type Entry, forVolume, ON_NODE, proves, UNIQUE } from './entry.js';
 
 const STARTED = /(?:attacherDetacher|operationExecutor)\.DetachVolume started|Started DetachVolume/;
 const KEYS = `node="node-a" volumeName="${UNIQUE}"`;
@@ -21,24 +20,28 @@ export const DETACH_ENTRIES: Entry[] = [
   },
   {
     pattern: /^Verified volume is safe to detach\. Volume /,
+    keywords: ['volume'],
     operationOn: 'persistentVolume',
     proves: proves('detach', 'started'),
     example: `Verified volume is safe to detach. Volume "${UNIQUE}" (spec.Name: "pv-1") from node "node-a"`,
   },
   {
     pattern: /^attacherDetacher\.DetachVolume started: node has out-of-service taint/,
+    keywords: ['Volume'],
     needs: ['uniqueName'],
     proves: proves('detach', 'started', 'outOfService'),
     example: `"attacherDetacher.DetachVolume started: node has out-of-service taint, force detaching" ${KEYS}`,
   },
   {
     pattern: /^attacherDetacher\.DetachVolume started: this volume is not safe to detach/,
+    keywords: ['volume'],
     needs: ['uniqueName'],
     proves: proves('detach', 'started', 'forced'),
     example: `"attacherDetacher.DetachVolume started: this volume is not safe to detach, but maxWaitForUnmountDuration expired, force detaching" duration="6m0s" ${KEYS}`,
   },
   {
     pattern: /^attacherDetacher\.DetachVolume started/,
+    keywords: ['Volume'],
     needs: ['uniqueName'],
     proves: proves('detach', 'started'),
     example: `"attacherDetacher.DetachVolume started" ${KEYS}`,
@@ -58,6 +61,7 @@ export const DETACH_ENTRIES: Entry[] = [
   },
   {
     pattern: /^Cannot detach volume because it is still mounted/,
+    keywords: ['volume'],
     needs: ['uniqueName'],
     proves: proves('detach', 'failed'),
     example: `"Cannot detach volume because it is still mounted" ${KEYS}`,
@@ -72,6 +76,7 @@ export const DETACH_ENTRIES: Entry[] = [
   },
   {
     pattern: /^VerifyVolumesAreAttached(?:\.\w{1,40})? determined volume /,
+    keywords: ['volume'],
     operationOn: 'persistentVolume',
     proves: proves('detach', 'succeeded', 'outOfBand'),
     example: `VerifyVolumesAreAttached determined volume "${UNIQUE}" (spec.Name: "pv-1") is no longer attached to node "node-a", therefore it was marked as detached.`,

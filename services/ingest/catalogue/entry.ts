@@ -43,15 +43,39 @@ export type Captures = Partial<
 /** What the name after `for volume` is, when it is not a unique name. */
 export type VolumeRole = 'persistentVolume' | 'specName' | 'podVolume';
 
-/** One wording. An entry with neither `pattern` nor `reasons` would match everything. */
-export interface Entry {
+/** A text that is known wherever it stands, in an Event, a log or a paste. */
+export interface Sentence {
   /** Anchored, or led by a literal, and with every repeat bounded or unambiguous. */
+  pattern: RegExp;
+  /**
+   * Every text that the pattern matches holds one of these, and a log line that holds no entry's
+   * keyword is not read. Each is one word, in its exact case; a rare word of five letters or more is best.
+   */
+  keywords: readonly [string, ...string[]];
+  reasons?: never;
+}
+
+/** An Event whose text is arbitrary or too plain to stand alone. A log holds it only in a wrapper. */
+interface EventReason {
+  reasons: readonly string[];
   pattern?: RegExp;
-  /** Only for Events whose text is arbitrary or too plain to stand alone. */
-  reasons?: readonly string[];
+  keywords?: never;
+}
+
+/** A text that proves nothing, and would otherwise be mistaken for a later entry. */
+interface Exclusion {
+  pattern: RegExp;
+  proves: readonly [];
+  reasons?: never;
+  keywords?: never;
+}
+
+/** One wording. */
+export type Entry = (Sentence | EventReason | Exclusion) & Meaning;
+
+interface Meaning {
   /** The names of a volume operation follow the match. */
   operationOn?: VolumeRole;
-  /** Empty for a text that would otherwise be mistaken for a later entry. */
   proves: readonly Proof[];
   /** Routine: it ties names together, and is no evidence of anything. */
   linksOnly?: true;
@@ -80,8 +104,17 @@ export function forVolume(
   operation: RegExp,
   operationOn: VolumeRole,
   tail?: RegExp,
-): Pick<Entry, 'pattern' | 'operationOn'> {
+): Sentence & Pick<Entry, 'operationOn'> {
   const ahead = tail ? `(?=.{0,2000}?(?:${tail.source}))` : '';
   const pattern = new RegExp(`^(?:${operation.source}) for volume\\b:? ?${ahead}`);
-  return { pattern, operationOn };
+  return { pattern, keywords: ['volume'], operationOn };
 }
+
+// The names that the entries' examples share.
+export const UID = '1f0c2d3e-4a5b-4c6d-8e7f-901a2b3c4d5e';
+export const UNIQUE = 'kubernetes.io/csi/ebs.csi.aws.com^vol-0a1b2c3d4e5f60718';
+export const ATTACHMENT = `csi-${'5639abcd'.repeat(8)}`;
+export const NAMES = `"pv-1" (UniqueName: "${UNIQUE}")`;
+export const ON_NODE = `${NAMES} on node "node-a"`;
+export const FOR_POD = `${NAMES} pod "web-0" (UID: "${UID}")`;
+export const FROM_POD = `"data" (UniqueName: "${UNIQUE}") pod "${UID}" (UID: "${UID}")`;

@@ -1,5 +1,4 @@
 import { withKnown } from '../../../schemas/known.js';
-import { Memo } from '../../program/memo.js';
 import { ATTACH_ENTRIES, ATTACH_LOG_ENTRIES } from './attach.js';
 import { CLAIM_ENTRIES, CLAIM_LOG_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
 import { DETACH_ENTRIES } from './detach.js';
@@ -65,19 +64,9 @@ export interface Match {
 /** A text that is known to list reasons, one of which a pattern may then find anywhere. */
 const SCHEDULER_VERDICT = /^(?:0\/\d{1,6} nodes|No nodes) are available|^\[?SchedulerPredicates /;
 
-/** Most Events say what another has just said, word for word. */
-const eventMatches = new Memo<Match | undefined>();
-
 export function classifyMessage(message: Message): Match | undefined {
-  const { about, reason, text, names } = message;
-  if (about !== '' && !CATALOGUE.has(about)) return undefined;
-  if (about === '' || names) return firstMatch(message);
-  const key = `${about} ${reason?.length ?? 0} ${reason ?? ''}${text}`;
-  return eventMatches.answer(key, () => firstMatch(message));
-}
-
-function firstMatch(message: Message): Match | undefined {
   const { about, reason } = message;
+  if (about !== '' && !CATALOGUE.has(about)) return undefined;
   const text = ownWords(message.text);
   // With no object and no reason it may be anyone's sentence, which only quotes a wording.
   const mustLead = about === '' && !reason && !SCHEDULER_VERDICT.test(text);

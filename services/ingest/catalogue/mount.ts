@@ -1,5 +1,4 @@
-import { byKubelet, type Entry, forVolume, links, proves } from './entry.js';
-import { FOR_POD, UID, UNIQUE } from './examples.js';
+import { byKubelet, type Entry, FOR_POD, forVolume, links, proves, UID, UNIQUE } from './entry.js';
 
 /** What kubelet puts before the error that ends its wait for a pod's volumes. */
 const WAIT =
@@ -41,6 +40,7 @@ export const MOUNT_ENTRIES: Entry[] = byKubelet([
     pattern: afterWait(
       /unmounted volumes=\[(?<unmounted>[^\]]*)\][^:]*(?:: ?(?:timed out|context deadline)|$)/,
     ),
+    keywords: ['volume'],
     proves: proves('mount', 'failed', 'timeout'),
     example:
       'Unable to attach or mount volumes: unmounted volumes=[data logs], unattached volumes=[token data logs]: timed out waiting for the condition',
@@ -49,6 +49,7 @@ export const MOUNT_ENTRIES: Entry[] = byKubelet([
     pattern: afterWait(
       /timeout expired waiting for volumes to attach(?:\/| or )mount for pod(?:[^=]{1,700}list of (?:unattached\/)?unmounted volumes=\[(?<unmounted>[^\]]*)\])?/,
     ),
+    keywords: ['volume'],
     proves: proves('mount', 'failed', 'timeout'),
     example:
       'Unable to mount volumes for pod "web-0_shop(1f0c)": timeout expired waiting for volumes to attach/mount for pod "shop"/"web-0". list of unattached/unmounted volumes=[data]',
@@ -57,6 +58,7 @@ export const MOUNT_ENTRIES: Entry[] = byKubelet([
     pattern: afterWait(
       /(?:unmounted volumes=\[[^:]*: )?\[?error processing PVC "?[\w.-]+"?\/"?(?<claim>[\w.-]+)/,
     ),
+    keywords: ['PVC'],
     proves: proves('mount', 'failed'),
     example:
       'Unable to attach or mount volumes: unmounted volumes=[data], unattached volumes=[data]: error processing PVC shop/data-0: PVC is being deleted',
@@ -64,12 +66,14 @@ export const MOUNT_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^(?:Unable to (?:attach or )?mount volumes(?: for pod[^:]{0,400})? ?:|Error syncing pod[^:]{0,400}:(?= unmounted volumes=)) ?(?:unmounted volumes=\[(?<podVolume>[\w.-]+)\])?/,
+    keywords: ['volume'],
     proves: proves('mount', 'failed'),
     example: 'Unable to mount volumes for pod "web-0_shop(1f0c)": exit status 32',
   },
   {
     pattern:
       /^Setting volume ownership for (?:\S{1,500}?\/volumes\/[^/\s]+\/(?<specName>[^/\s,]+))?/,
+    keywords: ['volume'],
     proves: proves('mount', 'noted'),
     example:
       'Setting volume ownership for /var/lib/kubelet/pods/1f0c/volumes/kubernetes.io~csi/pv-1/mount, processed 81000 files.',
@@ -111,6 +115,7 @@ export const MOUNT_LOG_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^(?:Controller successfully attached volume |Volume (?=.{1,2000}(?:not yet attached according to node status|been added to the list of VolumesInUse)))/,
+    keywords: ['volume', 'Volume'],
     operationOn: 'specName',
     ...links('mount'),
     example: `Volume "${UNIQUE}" (spec.Name: "pv-1") pod "${UID}" (UID: "${UID}") is not yet attached according to node status.`,
@@ -118,11 +123,13 @@ export const MOUNT_LOG_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^(?:Cinder SetUp|Node(?:Unp|P)ublishVolume: (?:un)?mounting volume) (?<diskId>[\w.-]{16,300}) (?:to|on|at) \//,
+    keywords: ['Cinder', 'volume'],
     ...links('mount'),
     example: `Cinder SetUp 5f0e7a52-1c3d-4b6e-8f90-a1b2c3d4e5f6 to /var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~cinder/pv-1`,
   },
   {
     pattern: /^All volumes are attached and mounted for pod/,
+    keywords: ['volume'],
     proves: proves('sandbox', 'succeeded'),
     example: `All volumes are attached and mounted for pod "web-0_shop(${UID})"`,
   },

@@ -29,43 +29,51 @@ export const NODE_RESIZE_ENTRIES: Entry[] = byKubelet([
 export const RESIZE_ENTRIES: Entry[] = [
   {
     pattern: /waiting for an external controller to (?:expand|process) this PVC/,
+    keywords: ['PVC'],
     proves: proves('resize', 'started'),
     example: 'waiting for an external controller to expand this PVC',
   },
   {
     pattern: /^External resizer is resizing volume (?<persistentVolume>[\w.-]+)/,
+    keywords: ['volume'],
     proves: proves('resize', 'started'),
     example: 'External resizer is resizing volume pv-1',
   },
   {
     pattern: /^Require file system resize of volume on node/,
+    keywords: ['volume'],
     proves: proves('resize', 'idle'),
     example: 'Require file system resize of volume on node',
   },
   {
     pattern: /^(?:Resize volume|ExpandVolume) succeeded/,
+    keywords: ['volume', 'Volume'],
     proves: proves('resize', 'succeeded'),
     example: 'Resize volume succeeded',
   },
   {
     pattern: /^resize volume "?(?<persistentVolume>[\w.-]+)"? (?:by resizer \S+ )?failed/,
+    keywords: ['volume'],
     proves: proves('resize', 'failed'),
     example: 'resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',
   },
   {
     pattern: /^Unable to expand (?<claim>\S+) because /,
+    keywords: ['expand'],
     proves: proves('resize', 'failed'),
     example:
       'Unable to expand shop/data because CSI driver disk.csi.azure.com only supports offline expansion and volume is currently in-use',
   },
   {
     pattern: /^[Ee]rror expanding volume "(?<claim>[\w.-]+\/[\w.-]+)" of plugin /,
+    keywords: ['volume'],
     proves: proves('resize', 'failed'),
     example: 'error expanding volume "shop/data" of plugin "kubernetes.io/aws-ebs": denied',
   },
   {
     // The text of the claim's ControllerResizeError and NodeResizeError conditions.
     pattern: /^failed to expand pvc with /,
+    keywords: ['expand'],
     proves: proves('resize', 'failed'),
     example: 'failed to expand pvc with rpc error: code = OutOfRange desc = too large',
   },
@@ -91,6 +99,7 @@ export const RESIZE_LOG_ENTRIES: Entry[] = [
   {
     pattern:
       /^Error syncing PVC: (?:resize volume "?(?<persistentVolume>[\w.-]+)"? (?:by resizer \S+ )?failed|Unable to expand (?<claim>\S+) because )/,
+    keywords: ['PVC'],
     proves: proves('resize', 'failed'),
     example:
       'Error syncing PVC: resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',

@@ -4,6 +4,7 @@ import { type Entry, proves } from './entry.js';
 export const SCHEDULE_ENTRIES: Entry[] = [
   {
     pattern: /^Successfully assigned (?<pod>\S+) to (?<node>[\w.-]*\w)/,
+    keywords: ['assigned'],
     proves: proves('schedule', 'succeeded'),
     example: 'Successfully assigned shop/web-0 to node-a',
   },
@@ -21,35 +22,41 @@ export const SCHEDULE_ENTRIES: Entry[] = [
   {
     pattern:
       /persistentvolumeclaim "(?<claim>[\w.-]+)" bound to non-existent persistentvolume "(?<persistentVolume>[\w.-]+)"/,
+    keywords: ['volume'],
     proves: proves('schedule', 'failed', 'volumeMissing'),
     example:
       '0/3 nodes are available: persistentvolumeclaim "data" bound to non-existent persistentvolume "pv-1".',
   },
   {
     pattern: /pvc\(s\) bound to non-existent pv\(s\)/,
+    keywords: ['bound'],
     proves: proves('schedule', 'failed', 'volumeMissing'),
     example: '0/3 nodes are available: 3 pvc(s) bound to non-existent pv(s).',
   },
   {
     pattern:
       /(?:PersistentVolumeClaim is not bound:|waiting for ephemeral volume controller to create the persistentvolumeclaim) "(?<claim>[\w.-]+)"/,
+    keywords: ['volume', 'Volume'],
     proves: proves('schedule', 'failed', 'unboundClaim'),
     example: 'PersistentVolumeClaim is not bound: "data" (repeated 3 times)',
   },
   {
     pattern: /pod has unbound (?:immediate )?PersistentVolumeClaims/,
+    keywords: ['Volume'],
     proves: proves('schedule', 'failed', 'unboundClaim'),
     example: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.',
   },
   {
     pattern:
       /^(?:running PreBind plugin "?VolumeBinding"?: binding volumes|Failed to bind volumes): /,
+    keywords: ['volume'],
     proves: proves('schedule', 'failed', 'unboundClaim'),
     example: 'running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded',
   },
   {
     pattern:
       /^0\/\d+ nodes are available: (?:\d+ )?persistentvolumeclaims? "?(?<claim>[\w.-]+)"? (?:is being deleted|not found)/,
+    keywords: ['volume'],
     proves: proves('schedule', 'failed'),
     example: '0/3 nodes are available: persistentvolumeclaim "data" not found.',
   },
@@ -69,6 +76,7 @@ export const SCHEDULE_ENTRIES: Entry[] = [
   {
     pattern:
       /NoVolumeZoneConflict|node\(s\) (?:had volume node affinity conflict|didn't match PersistentVolume's node affinity|had no available volume zone|didn't find available persistent volumes to bind|did not have enough free storage)/,
+    keywords: ['Volume', 'node(s)'],
     proves: proves('schedule', 'failed'),
     example:
       '0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had volume node affinity conflict.',
@@ -76,11 +84,13 @@ export const SCHEDULE_ENTRIES: Entry[] = [
   {
     pattern:
       /MaxVolumeCount|NoDiskConflict|node\(s\) (?:exceed max volume count|had no available disk)/,
+    keywords: ['Volume', 'NoDiskConflict', 'node(s)'],
     proves: proves('schedule', 'failed'),
     example: '0/3 nodes are available: 3 node(s) exceed max volume count.',
   },
   {
     pattern: /PersistentVolumeClaim with (?:the same name and )?ReadWriteOncePod access mode/,
+    keywords: ['Volume'],
     proves: proves('schedule', 'failed'),
     example:
       '0/1 nodes are available: 1 node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode.',

@@ -1,11 +1,10 @@
 // The logs of external-provisioner and external-attacher.
-import { type Entry, links, proves } from './entry.js';
-import { ATTACHMENT, UID } from './examples.js';
+import { ATTACHMENT, type Entry, links, proves, type Sentence, UID } from './entry.js';
 
 /** The attacher's sentence about one VolumeAttachment, which newer releases give as a key. */
-function onAttachment(verb: string, rest: RegExp): Pick<Entry, 'pattern' | 'needs'> {
+function onAttachment(verb: string, rest: RegExp): Sentence & Pick<Entry, 'needs'> {
   const pattern = new RegExp(`^${verb}(?: "?(?<attachment>csi-[0-9a-f]{8,64})"?)?${rest.source}`);
-  return { pattern, needs: ['attachment'] };
+  return { pattern, keywords: ['Attach', 'Detach', 'processing'], needs: ['attachment'] };
 }
 
 /** The attacher's own refusals name the PV, which its log otherwise never does. */
@@ -17,33 +16,39 @@ const failedTo = (verb: string): RegExp =>
 export const SIDECAR_ENTRIES: Entry[] = [
   {
     pattern: /^provision "(?<claim>[\w./-]+)" class "[^"]*": started/,
+    keywords: ['provision'],
     proves: proves('provision', 'started'),
     example: 'provision "shop/data" class "fast": started',
   },
   {
     pattern:
       /^provision "(?<claim>[\w./-]+)" class "[^"]*": (?:succeeded|volume "(?<persistentVolume>[\w.-]+)" provisioned)/,
+    keywords: ['provision'],
     proves: proves('provision', 'succeeded'),
     example: 'provision "shop/data" class "fast": volume "pv-1" provisioned',
   },
   {
     pattern:
       /^successfully created PV (?<persistentVolume>[\w.-]+) for PVC \S+ and csi volume name (?<diskId>\S{16,500})/,
+    keywords: ['volume'],
     ...links('provision'),
     example: 'successfully created PV pv-1 for PVC data and csi volume name vol-0a1b2c3d4e5f60718',
   },
   {
     pattern: /^error syncing claim "?(?<claim>[\w./-]+)"?: /,
+    keywords: ['claim'],
     proves: proves('provision', 'failed'),
     example: `error syncing claim "${UID}": failed to provision volume with StorageClass "fast": the pool is full`,
   },
   {
     pattern: /^delete "(?<persistentVolume>[\w.-]+)": (?:succeeded|(?:persistent)?volume deleted)/,
+    keywords: ['delete'],
     proves: proves('delete', 'succeeded'),
     example: 'delete "pv-1": volume deleted',
   },
   {
     pattern: /^(?:Volume|PersistentVolume) deleted(?: succeeded)?$/,
+    keywords: ['Volume'],
     needs: ['persistentVolume'],
     proves: proves('delete', 'succeeded'),
     example: '"PersistentVolume deleted succeeded" PV="pv-1"',
@@ -51,6 +56,7 @@ export const SIDECAR_ENTRIES: Entry[] = [
   {
     pattern:
       /^(?:(?:error syncing volume|delete(?= \S+ volume deletion failed)) "?(?<persistentVolume>[\w.-]+)"?|Volume deletion failed): /,
+    keywords: ['volume', 'Volume'],
     needs: ['persistentVolume'],
     proves: proves('delete', 'failed'),
     example: 'delete "pv-1": volume deletion failed: rpc error: code = Internal desc = busy',
@@ -103,6 +109,7 @@ export const SIDECAR_ENTRIES: Entry[] = [
   {
     pattern:
       /^(?:VolumeAttachment attached status and actual state do not match|VA (?<attachment>csi-[0-9a-f]{64}) for volume (?<diskId>\S{1,500}) has attached status )/,
+    keywords: ['volume', 'Volume'],
     needs: ['attachment'],
     proves: proves('attach', 'noted'),
     example: `"VolumeAttachment attached status and actual state do not match. Adding back to VolumeAttachment queue for forced reprocessing" VolumeAttachment="${ATTACHMENT}" volumeHandle="vol-0a1b2c3d4e5f60718" attachedStatus=true found=false`,

@@ -1,6 +1,15 @@
 // Kubelet's way back, from TearDown to the pod's directory. None of it is ever an Event.
-import { byKubelet, type Entry, forVolume, links, proves } from './entry.js';
-import { FROM_POD, ON_NODE, UID, UNIQUE } from './examples.js';
+import {
+  byKubelet,
+  type Entry,
+  FROM_POD,
+  forVolume,
+  links,
+  ON_NODE,
+  proves,
+  UID,
+  UNIQUE,
+} from './entry.js';
 
 export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
   {
@@ -45,6 +54,7 @@ export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^kubernetes\.io\/csi: attacher\.UnmountDevice failed to get driver and volume name from device mount path: persistentvolumes? "(?<persistentVolume>[\w.-]{1,253})"(?:.{0,100}?system:node:(?<node>[\w.-]{0,252}\w))?/,
+    keywords: ['volume'],
     proves: proves('unstage', 'failed'),
     example:
       'kubernetes.io/csi: attacher.UnmountDevice failed to get driver and volume name from device mount path: persistentvolumes "pv-1" is forbidden: User "system:node:node-a" cannot get persistentvolumes',
@@ -57,12 +67,14 @@ export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
   },
   {
     pattern: /^Pod (?:\S{1,400} )?is terminated, but some volumes have not been cleaned up/,
+    keywords: ['volume'],
     needs: ['pod', 'podUid'],
     proves: proves('teardown', 'failed'),
     example: `Pod "web-0_shop(${UID})" is terminated, but some volumes have not been cleaned up`,
   },
   {
     pattern: /^[Pp]od (?:"?(?<podUid>[\w-]{1,40})"? )?found, but volumes are still mounted on disk/,
+    keywords: ['volume'],
     needs: ['podUid'],
     proves: proves('teardown', 'failed'),
     example: `pod "${UID}" found, but volumes are still mounted on disk [/var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~secret/certs]`,
@@ -70,6 +82,7 @@ export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
   {
     pattern:
       /^Error syncing pod[^:]{0,400}: mounted volumes=\[(?:(?<podVolume>[\w.-]{1,253})|[^\]]{1,8000})\](?!: context canceled)/,
+    keywords: ['volume'],
     proves: proves('teardown', 'failed'),
     example: `"Error syncing pod, skipping" err="mounted volumes=[data]: context deadline exceeded" pod="shop/web-0" podUID="${UID}"`,
   },
@@ -77,11 +90,13 @@ export const UNMOUNT_ENTRIES: Entry[] = byKubelet([
     // "Volumes are not cleaned up" is said in every deletion, while the unmounts still run.
     pattern:
       /^(?:There were many similar errors[^:]{0,100}: )?[Oo]rphaned pod "?(?<podUid>[\w-]{1,40})"? found, but (?!volumes are not cleaned up)/,
+    keywords: ['Orphaned', 'orphaned'],
     proves: proves('teardown', 'failed'),
     example: `Orphaned pod "${UID}" found, but volume paths are still present on disk : There were a total of 2 errors similar to this. Turn up verbosity to see them.`,
   },
   {
     pattern: /^Cleaned up orphaned pod volumes dir/,
+    keywords: ['volume'],
     needs: ['podUid'],
     proves: proves('teardown', 'succeeded'),
     example: `"Cleaned up orphaned pod volumes dir" podUID="${UID}" path="/var/lib/kubelet/pods/${UID}/volumes"`,

@@ -1,24 +1,40 @@
-/** After `SyncLoop`: among kubelet's commonest lines, and in no wording. */
-export const ROUTINE_SYNC = ' \\(probe\\)| UPDATE| RECONCILE';
+// Spares most lines of a log the catalogue, by the keywords of its entries.
+import { CATALOGUE } from '../catalogue/index.js';
+import { RETRY_KEYWORD } from './retry.js';
+import { WordFinder } from './words.js';
+import { WRAPPER_KEYWORDS } from './wrappers.js';
 
-/**
- * A piece of every wording in the catalogue, and of every wrapper that can stand for one.
- * `cluesIn` must find each of them too.
- */
-export const TELLING = new RegExp(
-  [
-    'olume',
-    'PVC|pvc|laim|csi[-:]|consumer|nmount|rovision|storageclass|Cinder|Recycle',
-    `SyncLoop(?!${ROUTINE_SYNC})|Event[( ]|Operation +for|rphaned`,
-    'chedul|node\\(s\\)|nodes +are|NoDiskConflict|assigned|bound',
-    '(?:syncing|killing|Deleted|terminating) +[Pp]od|od +sandbox',
-    '(?:Created|Started|Stopping|Killing) +(?:container|with)|Container +(?:created|started|image)',
-    '(?:ull|ulling|ulled|inspect|default) +image|Back-off|will +be +(?:restarted|killed)',
-    'ErrImage|ImagePull|ImageName|ImageInspect|delete +\\\\*"',
-  ].join('|'),
-);
+/** A word that holds another finds no more lines than that one does. */
+function withoutRedundant(words: string[]): string[] {
+  const distinct = [...new Set(words)];
+  return distinct.filter((word) => !distinct.some((part) => part !== word && word.includes(part)));
+}
 
-/** A quick look that spares most lines of a log the catalogue. False only when it has no fact. */
+const KEYWORDS = withoutRedundant([
+  ...[...CATALOGUE.values()].flat().flatMap(({ keywords }) => keywords ?? []),
+  ...WRAPPER_KEYWORDS,
+  RETRY_KEYWORD,
+]);
+
+const escaped = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+const ANY_KEYWORD = new RegExp(KEYWORDS.map(escaped).join('|'));
+
+/** False only for a line that has no fact. */
 export function mayMatter(line: string): boolean {
-  return TELLING.test(line);
+  return ANY_KEYWORD.test(line);
+}
+
+/** Kubelet's start-up lines have no fact, but `KubeletNode` takes the node's name from them. */
+const NODE_NAME_KEYWORDS = ['register', 'nodeConfig='];
+/** `cleanLine` may uncover a keyword that a colour code or an invisible character splits. */
+const ESCAPE = '\u001b';
+const BEYOND_LATIN_1 = /[\u0100-\uffff][^\n]*/g;
+
+const finder = new WordFinder([...KEYWORDS, ...NODE_NAME_KEYWORDS, ESCAPE]);
+
+/** For a chunk of many lines: in order, an offset within each that may give more than its time. */
+export function keywordOffsetsIn(chunk: string): number[] {
+  const offsets = finder.offsetsIn(chunk);
+  for (const { index } of chunk.matchAll(BEYOND_LATIN_1)) offsets.push(index);
+  return offsets.sort((a, b) => a - b);
 }

@@ -2,7 +2,7 @@
 import { clockSecondsAt, digitsAt, rfc3339Ms } from '../../../schemas/time.js';
 import { MAX_RECORD_LENGTH } from '../record.js';
 import { FAR_MS } from '../wrong-dates.js';
-import { cluesIn } from './clues.js';
+import { keywordOffsetsIn } from './prefilter.js';
 
 /** Only the plainest forms, of which `splitLogLine` is sure to read the same time. */
 const KLOG = String.raw`[IWEF](?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]) (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6} {1,12}\d{1,10} [\w.-]{1,100}:\d{1,6}\] `;
@@ -37,13 +37,13 @@ function isSoonAfter(before: Stamp | undefined, stamp: Stamp | undefined): stamp
 /** Finds, in a chunk of whole lines, those that need only be counted. */
 export class QuietLines {
   /** Looked for once the chunk proves to hold a log. */
-  private clues: number[] | undefined;
-  private cluesPassed = 0;
+  private keywordOffsets: number[] | undefined;
+  private keywordsPassed = 0;
 
   constructor(private readonly text: string) {}
 
   /**
-   * The quiet lines from `start` on, given where the two lines before begin. A quiet line holds no clue,
+   * The quiet lines from `start` on, given where the two lines before begin. A quiet line holds no keyword,
    * and its time lies between those of its neighbours. The last of a run is left to be read: it
    * gives the run's time, and the next line may continue it. A run follows two lines that are in
    * order, and is short enough in time for a wrong date to stand out from it.
@@ -56,7 +56,7 @@ export class QuietLines {
     const { text } = this;
     const first = stampAt(text, previousStart);
     if (!first) return undefined;
-    const limit = this.nextClue(start);
+    const limit = this.nextKeywordOffset(start);
     let { ms } = first;
     let lines = -1;
     let end = start;
@@ -73,9 +73,9 @@ export class QuietLines {
     return isRun ? { lines, end } : undefined;
   }
 
-  private nextClue(start: number): number {
-    this.clues ??= cluesIn(this.text);
-    while ((this.clues[this.cluesPassed] ?? start) < start) this.cluesPassed++;
-    return this.clues[this.cluesPassed] ?? this.text.length;
+  private nextKeywordOffset(start: number): number {
+    this.keywordOffsets ??= keywordOffsetsIn(this.text);
+    while ((this.keywordOffsets[this.keywordsPassed] ?? start) < start) this.keywordsPassed++;
+    return this.keywordOffsets[this.keywordsPassed] ?? this.text.length;
   }
 }

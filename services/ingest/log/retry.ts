@@ -4,6 +4,8 @@ import { withKnown } from '../../../schemas/known.js';
 import type { Captures } from '../catalogue/entry.js';
 import type { LocalTime } from '../reading.js';
 
+export const RETRY_KEYWORD = 'retries';
+
 const WRAPPER =
   /^Operation for (?<key>.{1,1500}?) failed\. {0,4}No retries permitted until .{0,100}?\(durationBeforeRetry (?<delay>[\w.]{1,20})\)\.?\s{0,4}[Ee]rror: {0,4}/;
 const NAMED_KEY =

@@ -1,51 +1,55 @@
+// Finds any of many words in a long text. A regular expression of them makes `check` on a kubelet
+// log much slower; docs/performance.md has the figure.
+
+/** The text is sampled as groups of four characters, one group at every second offset. */
 const GRAM_CHARS = 4;
-/** Wherever a word of this length stands, it covers one aligned group of four characters. */
-const MIN_WORD_CHARS = 2 * GRAM_CHARS - 1;
+const STRIDE_CHARS = 2;
+/** Wherever a word of this length stands, it covers a sampled group. */
+const MIN_WORD_CHARS = GRAM_CHARS + STRIDE_CHARS - 1;
 const HASH_BITS = 14;
 
-const hashOf = (gram: number): number => Math.imul(gram, 0x9e3779b1) >>> (32 - HASH_BITS);
+const hashAt = (bytes: DataView, offset: number): number =>
+  Math.imul(bytes.getInt32(offset, true), 0x9e3779b1) >>> (32 - HASH_BITS);
 
-let scratch = Buffer.alloc(0);
-
-/** The text four characters at a time, by the low byte of each. The next call overwrites them. */
-function gramsOf(text: string): Int32Array {
-  if (scratch.length < text.length) scratch = Buffer.alloc(text.length * 2);
-  const length = scratch.write(text, 'latin1');
-  return new Int32Array(scratch.buffer, 0, Math.floor(length / GRAM_CHARS));
+/** The low byte of each character. */
+function bytesOf(text: string): DataView {
+  const { buffer, byteOffset, length } = Buffer.from(text, 'latin1');
+  return new DataView(buffer, byteOffset, length);
 }
 
-/** Finds any of many long words, several times as fast as a regular expression of them does. */
 export class WordFinder {
   private readonly isKnown = new Uint8Array(2 ** HASH_BITS);
-  private readonly byHash = new Map<number, { word: string; offset: number }[]>();
+  private readonly byHash = new Map<number, { word: string; lead: number }[]>();
+  /** Each costs a search of its own. */
+  private readonly shortWords: string[];
 
   constructor(words: string[]) {
-    for (const word of words) {
-      if (word.length < MIN_WORD_CHARS) throw new Error(`"${word}" is too short to be found`);
-      for (let offset = 0; offset < GRAM_CHARS; offset++) {
-        const hash = hashOf(gramsOf(word.slice(offset))[0] ?? 0);
+    this.shortWords = words.filter(({ length }) => length < MIN_WORD_CHARS);
+    for (const word of words.filter(({ length }) => length >= MIN_WORD_CHARS)) {
+      for (let lead = 0; lead < STRIDE_CHARS; lead++) {
+        const hash = hashAt(bytesOf(word), lead);
         this.isKnown[hash] = 1;
-        this.byHash.set(hash, [...(this.byHash.get(hash) ?? []), { word, offset }]);
+        this.byHash.set(hash, [...(this.byHash.get(hash) ?? []), { word, lead }]);
       }
     }
   }
 
-  /** Where each occurrence begins. */
-  placesIn(text: string): number[] {
+  /** Where each occurrence begins, in no order. */
+  offsetsIn(text: string): number[] {
     const { isKnown } = this;
-    const grams = gramsOf(text);
-    const places: number[] = [];
-    for (let index = 0; index < grams.length; index++) {
-      const hash = hashOf(grams[index] ?? 0);
-      if (isKnown[hash]) this.addWordsAt(text, index * GRAM_CHARS, hash, places);
+    const bytes = bytesOf(text);
+    const offsets: number[] = [];
+    const last = text.length - GRAM_CHARS;
+    for (let at = 0; at <= last; at += STRIDE_CHARS) {
+      const hash = hashAt(bytes, at);
+      if (!isKnown[hash]) continue;
+      for (const { word, lead } of this.byHash.get(hash) ?? []) {
+        if (at >= lead && text.startsWith(word, at - lead)) offsets.push(at - lead);
+      }
     }
-    return places;
-  }
-
-  private addWordsAt(text: string, place: number, hash: number, places: number[]): void {
-    for (const { word, offset } of this.byHash.get(hash) ?? []) {
-      const start = place - offset;
-      if (start >= 0 && text.startsWith(word, start)) places.push(start);
+    for (const word of this.shortWords) {
+      for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) offsets.push(at);
     }
+    return offsets;
   }
 }

@@ -2,8 +2,7 @@
 
 import { journalEntrySchema, type LogRecord, logRecordSchema } from '../../../schemas/shippers.js';
 import { isObject, parseJson } from '../../program/json.js';
-import { logFacts } from '../log/facts.js';
-import { readLogLine } from '../log/line.js';
+import { logFacts, readLogLine } from '../log/facts.js';
 import { mayMatter } from '../log/prefilter.js';
 import { auditShape } from './audit.js';
 import { type Context, contextOf, emptyReading, type Part, shipperShape } from './context.js';

@@ -1,5 +1,4 @@
-import { logFacts } from '../log/facts.js';
-import { readLogLine } from '../log/line.js';
+import { logFacts, readLogLine } from '../log/facts.js';
 import { mayMatter } from '../log/prefilter.js';
 import type { Reading } from '../reading.js';
 import { type Line, snapshot, type TextSink, TRIAL } from './block.js';

@@ -1,5 +1,5 @@
 import { parseJson } from '../../program/json.js';
-import { readLogLine } from '../log/line.js';
+import { readLogLine } from '../log/facts.js';
 import { isForeign, MAX_RECORD_LENGTH, readJsonParts, TOO_LONG } from '../record.js';
 import { type Block, deliver, type Line, type TextSink, type Topic } from './block.js';
 import { cleanLine, isElision, isFence } from './clean.js';
