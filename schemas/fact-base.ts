@@ -53,27 +53,13 @@ export interface Observation {
   deleted: boolean;
 }
 
-/** The start of any fact. It names each field, because a spread costs several times as much. */
-export function factBase<Kind extends string>(
-  kind: Kind,
-  { v, cluster, at, source, line, receivedAt, undated }: Envelope,
-): Envelope & { kind: Kind } {
-  const base: Envelope & { kind: Kind } = { kind, v, cluster, at, source };
-  if (line !== undefined) base.line = line;
-  if (receivedAt !== undefined) base.receivedAt = receivedAt;
-  if (undated) base.undated = true;
-  return base;
-}
-
 /** The fields that every object fact has. */
 export function objectBase<Kind extends string>(
   kind: Kind,
   metadata: Metadata,
   { envelope, via, deleted }: Observation,
 ): ObjectFactBase & { kind: Kind } {
-  const base = factBase(kind, envelope) as ObjectFactBase & { kind: Kind };
-  base.via = via;
-  base.name = metadata.name;
+  const base: ObjectFactBase & { kind: Kind } = { kind, ...envelope, via, name: metadata.name };
   if (metadata.uid) base.uid = metadata.uid;
   const version = Number(metadata.resourceVersion);
   if (Number.isSafeInteger(version) && version > 0) base.version = version;

@@ -20,31 +20,10 @@ export function clockSecondsAt(text: string, start: number): number {
   return minutes * 60 + digitsAt(text, start + 6, 2);
 }
 
-/** Most times in a stream fall on the day of the one before. */
-const lastDay = { digits: 0, startMs: 0 };
-
-/** Most times in an object are the same as the one before. */
-const last = { text: '', ms: Number.NaN };
-
-/** An RFC 3339 time in milliseconds, or NaN. A record has many, and `Date.parse` is slow. */
+/** An RFC 3339 time in milliseconds, or NaN. `Date.parse` is too slow for each line of a log. */
 export function rfc3339Ms(text: string): number {
-  if (text !== last.text) {
-    last.text = text;
-    last.ms = parsedMs(text);
-  }
-  return last.ms;
-}
-
-function parsedMs(text: string): number {
   if (!PLAIN.test(text)) return RFC_3339.test(text) ? Date.parse(text) : Number.NaN;
-  const year = digitsAt(text, 0, 4);
-  const month = digitsAt(text, 5, 2);
-  const day = digitsAt(text, 8, 2);
-  const digits = (year * 100 + month) * 100 + day;
-  if (digits !== lastDay.digits) {
-    lastDay.digits = digits;
-    lastDay.startMs = Date.UTC(year, month - 1, day);
-  }
+  const dayMs = Date.UTC(digitsAt(text, 0, 4), digitsAt(text, 5, 2) - 1, digitsAt(text, 8, 2));
   const ms = text.length > SECONDS_END + 1 ? digitsAt(text, SECONDS_END + 1, 3) : 0;
-  return lastDay.startMs + clockSecondsAt(text, 11) * 1000 + ms;
+  return dayMs + clockSecondsAt(text, 11) * 1000 + ms;
 }

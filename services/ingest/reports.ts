@@ -1,5 +1,4 @@
 import type { Envelope, Holder, PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
-import { factBase } from '../../schemas/fact-base.js';
 import { known, type Maybe, objectRef } from '../../schemas/known.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import type { Message } from './catalogue/entry.js';
@@ -36,7 +35,7 @@ export function report(
   // The emitter's clock may run ahead of the observer's.
   const lastAt = Math.min(occurrence.lastAt ?? envelope.at, envelope.at);
   const firstAt = Math.min(occurrence.firstAt ?? lastAt, lastAt);
-  const fact = factBase('Report', envelope) as ReportFact;
+  const fact = { kind: 'Report', ...envelope } as ReportFact;
   fact.via = via;
   fact.step = step;
   fact.outcome = outcome;
