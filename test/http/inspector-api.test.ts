@@ -49,6 +49,7 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   expect(JSON.stringify(description)).not.toContain('"additionalProperties":false');
   const refs = JSON.stringify(description).matchAll(/"\$ref":"#\/components\/schemas\/([^"]*)"/g);
   for (const [, name] of refs) expect(description.components.schemas).toHaveProperty(name);
+  expect(Object.keys(description.components.schemas).join()).not.toContain('Input');
   expect(description.paths['/api/volumes'].get.parameters).toContainEqual(
     expect.objectContaining({ name: 'limit', in: 'query', required: false }),
   );

@@ -60,7 +60,13 @@ export const SWAGGER_OPTIONS: SwaggerOptions = {
     components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
   },
   transform: createJsonSchemaTransform(conversion),
-  transformObject: createJsonSchemaTransformObject(conversion),
+  transformObject: (document) => {
+    const description = createJsonSchemaTransformObject(conversion)(document);
+    // Each component also comes in a form for requests, which no route takes.
+    const schemas = ('components' in description && description.components?.schemas) || {};
+    for (const id of Object.keys(COMPONENTS)) delete schemas[`${id}Input`];
+    return description;
+  },
 };
 
 interface Answer<Type extends string, Schema> {
