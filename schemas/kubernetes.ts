@@ -1,15 +1,16 @@
 // Kubernetes' common types, from which the schemas in kinds/ are built.
 import { z } from 'zod';
-import { rfc3339Ms } from './time.js';
 
 const MAX_NAME_CHARS = 4096;
 export const LAST_TIME_MS = Date.UTC(9999, 11, 31);
+/** `Date.parse` alone would take a time with no zone as local. */
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)$/i;
 
 /** A time in milliseconds. Kubernetes writes "never" as null, as year 1 or as 1970. */
 export const timestampSchema = z
   .string()
   .transform((value, context): number | undefined => {
-    const timeMs = rfc3339Ms(value);
+    const timeMs = RFC_3339.test(value) ? Date.parse(value) : Number.NaN;
     if (timeMs <= LAST_TIME_MS) return timeMs > 0 ? timeMs : undefined;
     context.addIssue({
       code: 'custom',

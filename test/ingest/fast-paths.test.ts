@@ -2,30 +2,12 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { z } from 'zod';
-import { rfc3339Ms } from '../../schemas/time.js';
 import { watchRecordSchema } from '../../schemas/watch-record.js';
 import { PARSES_BEFORE_COMPILING } from '../../services/ingest/compiled.js';
 import { readLines } from '../../services/ingest/lines.js';
 import { parseRecord } from '../../services/ingest/watch.js';
 
 const seed = 7;
-
-test('a time is what Date.parse makes of it, in range or out', () => {
-  const digits = (max, length = 2) => fc.nat(max).map((n) => String(n).padStart(length, '0'));
-  const time = fc
-    .tuple(
-      fc.constantFrom('0001', '1970', '2024', '2025', '2100', '9999'),
-      ...[13, 32, 24, 60, 60].map((max) => digits(max)),
-      fc.stringMatching(/^(?:\.\d{1,9})?$/),
-      fc.constantFrom('Z', 'Z', 'Z', 'z', '+02:00', '-0530'),
-    )
-    .map(([y, mo, d, h, mi, s, part, zone]) => `${y}-${mo}-${d}T${h}:${mi}:${s}${part}${zone}`);
-  fc.assert(
-    fc.property(time, (text) => Object.is(rfc3339Ms(text), Date.parse(text))),
-    { seed, numRuns: 20_000 },
-  );
-  expect(rfc3339Ms('2026-03-01T12:00:00')).toBeNaN();
-});
 
 function* fieldsOf(value) {
   if (typeof value !== 'object' || value === null) return;

@@ -1,5 +1,4 @@
 // Most lines of a log give nothing but their time, and most of those not even that.
-import { clockSecondsAt, digitsAt, rfc3339Ms } from '../../../schemas/time.js';
 import { MAX_RECORD_LENGTH } from '../record.js';
 import { FAR_MS } from '../wrong-dates.js';
 import { keywordOffsetsIn } from './prefilter.js';
@@ -10,6 +9,23 @@ const JOURNAL = String.raw`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d{6})? [\w.
 const CRI = String.raw`2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)`;
 const UP_TO_KLOG = new RegExp(`(?:${JOURNAL})?(?=${KLOG})`, 'y');
 const CRI_TIME = new RegExp(`${CRI}(?= (?:std(?:out|err) [FP] )?${KLOG})`, 'y');
+
+const ZERO = '0'.charCodeAt(0);
+
+/** The number that `length` digits spell from `start`. */
+function digitsAt(text: string, start: number, length: number): number {
+  let value = 0;
+  for (let index = start; index < start + length; index++) {
+    value = value * 10 + text.charCodeAt(index) - ZERO;
+  }
+  return value;
+}
+
+/** The seconds of the day in the `hh:mm:ss` at `start`. */
+function clockSecondsAt(text: string, start: number): number {
+  const minutes = digitsAt(text, start, 2) * 60 + digitsAt(text, start + 3, 2);
+  return minutes * 60 + digitsAt(text, start + 6, 2);
+}
 
 interface Stamp {
   /** Times are compared only within one klog day, because the year is not known. 0 for CRI. */
@@ -26,7 +42,7 @@ function stampAt(text: string, start: number): Stamp | undefined {
   }
   CRI_TIME.lastIndex = start;
   if (!CRI_TIME.test(text)) return undefined;
-  return { day: 0, ms: rfc3339Ms(text.slice(start, CRI_TIME.lastIndex)) };
+  return { day: 0, ms: Date.parse(text.slice(start, CRI_TIME.lastIndex)) };
 }
 
 function isSoonAfter(before: Stamp | undefined, stamp: Stamp | undefined): stamp is Stamp {
