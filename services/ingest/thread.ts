@@ -28,7 +28,8 @@ export function readOnThread(
   let shortfall: string | undefined;
 
   async function* batches(): AsyncGenerator<Fact[]> {
-    const { startThread } = await import('../program/threads.js');
+    const { limitInlining, startThread } = await import('../program/threads.js');
+    limitInlining();
     const { worker, remote } = startThread<Reader>(
       new URL('./thread-worker.js', import.meta.url),
       { workerData: { expanded, options } satisfies ReaderJob, resourceLimits },
