@@ -16,14 +16,14 @@ const envelope = z.object({
   collector: z.string().min(1).max(253).nullish(),
 });
 
-/** A change to an object, less the object. */
-export const changeSchema = envelope.extend({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']) });
-
 /** One line of a watch, or a mark that a collector puts between them. */
 export const watchRecordSchema = z.discriminatedUnion(
   'type',
   [
-    changeSchema.extend({ object: kubernetesObjectSchema }),
+    envelope.extend({
+      type: z.enum(['ADDED', 'MODIFIED', 'DELETED']),
+      object: kubernetesObjectSchema,
+    }),
     /** Routine in any watch: a progress mark, or the end of the watch, as with 410 Gone. */
     envelope.extend({ type: z.enum(['BOOKMARK', 'ERROR']), object: z.object({}) }),
     envelope.extend({

@@ -1,28 +1,10 @@
-import type { z } from 'zod';
 import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
 import { withKnown } from '../../schemas/known.js';
-import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
-import { busyParser } from './compiled.js';
+import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';
-import { isForeign, parseObject } from './shippers/api-object.js';
+import { isForeign } from './shippers/api-object.js';
 import type { ShipperShape } from './shippers/context.js';
-
-const CHANGES: unknown[] = changeSchema.shape.type.options;
-const parseChange = busyParser(changeSchema);
-
-/** As `watchRecordSchema`, which is left the marks and the wording of what is wrong. */
-export function parseRecord(value: object): z.ZodSafeParseResult<WatchRecord> {
-  if ('type' in value && 'object' in value && CHANGES.includes(value.type)) {
-    const change = parseChange(value).data;
-    const object = parseObject(value.object).data;
-    if (change && object) {
-      const { observedAt, cluster, collector, type } = change;
-      return { success: true, data: { observedAt, cluster, collector, type, object } };
-    }
-  }
-  return watchRecordSchema.safeParse(value);
-}
 
 export const watchShape: ShipperShape = {
   // A bare Event has a `type` too.
@@ -30,7 +12,9 @@ export const watchShape: ShipperShape = {
   read(value, outer) {
     // A change to an object of no interest tells as little as a bookmark.
     const isIgnored = 'object' in value && isForeign(value.object);
-    const { data: record, error } = parseRecord(isIgnored ? { ...value, type: 'BOOKMARK' } : value);
+    const { data: record, error } = watchRecordSchema.safeParse(
+      isIgnored ? { ...value, type: 'BOOKMARK' } : value,
+    );
     if (error) return [malformed(error)];
     return [
       {

@@ -83,6 +83,7 @@ test.each([
   ['{"type":"ADDED","object":{"kind":"Pod","metadata":"hunter2"}}', /^object.metadata: /],
   ['{"type":"ADDED","object":{"kind":"Event"}}', /^object.involvedObject: /],
   ['{"type":"HEARTBEAT","observedAt":"hunter2"}', /^observedAt: expected an RFC 3339/],
+  ['{"type":"HEARTBEAT","observedAt":"2026-03-01T12:00:00"}', /^observedAt: expected an RFC 3339/],
   ['{"type":"HEARTBEAT","observedAt":"2026-03-01T12:00:00"}', /with its zone/],
   ['{"type":"HEARTBEAT","cluster":"*"}', /^cluster: /],
 ])('%s is unreadable, and is not quoted', (line, reason) => {

@@ -1,14 +1,11 @@
 // API objects that arrive outside a watch: pulled, listed, or returned by a request.
 
-import type { z } from 'zod';
 import {
   KINDS,
   type KubernetesObject,
   kubernetesObjectSchema,
 } from '../../../schemas/kinds/index.js';
 import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
-import { isObject } from '../../program/json.js';
-import { busyParser, busyValidator } from '../compiled.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
@@ -18,27 +15,13 @@ const GROUPS = new Set<string>(
   Object.values(KINDS).flatMap(({ resource }) => [resource.group, ...(resource.otherGroups ?? [])]),
 );
 
-const hasTypeMeta = busyValidator(typeMetaSchema);
-/** One for each kind: V8 optimises a compiled union slowly, and anew at each surprise. */
-const PARSERS = new Map(
-  kubernetesObjectSchema.options.map((schema) => [
-    schema.shape.kind.value as unknown,
-    busyParser(schema),
-  ]),
-);
-
-export function parseObject(value: unknown): z.ZodSafeParseResult<KubernetesObject> {
-  const parse = isObject(value) && 'kind' in value ? PARSERS.get(value.kind) : undefined;
-  return parse ? parse(value) : kubernetesObjectSchema.safeParse(value);
-}
-
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
-  if (!hasTypeMeta(value)) return false;
+  if (!typeMetaSchema.validate(value)) return false;
   const { kind, apiVersion } = value;
   if (!kind || !apiVersion) return false;
   const parts = API_VERSION.exec(apiVersion);
-  return !(PARSERS.has(kind) && parts && GROUPS.has(parts[1] ?? ''));
+  return !(Object.hasOwn(KINDS, kind) && parts && GROUPS.has(parts[1] ?? ''));
 }
 
 /** An object, or each item of a list, as true for its own moment only. */
@@ -49,7 +32,7 @@ export function readSnapshots(
 ): Part[] {
   const parts = itemsOf(value).map((item): Part => {
     if (isForeign(item)) return emptyReading(context);
-    const { data: object, error } = parseObject(item);
+    const { data: object, error } = kubernetesObjectSchema.safeParse(item);
     if (error) return malformed(error);
     return {
       cluster: context.cluster,

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import type { Shipped } from '../../../schemas/shippers.js';
-import { busyParser } from '../compiled.js';
 import { malformed, type Reading, type Unreadable } from '../reading.js';
 
 /** One of the records in a message. Each is understood, or not, by itself. */
@@ -29,11 +28,10 @@ export function shipperShape<Schema extends z.ZodType>(
   schema: Schema,
   read: (record: z.output<Schema>, outer: Context, value: object) => Part[],
 ): ShipperShape {
-  const parse = busyParser(schema);
   return {
     fits,
     read(value, outer) {
-      const parsed = parse(value);
+      const parsed = schema.safeParse(value);
       return parsed.success ? read(parsed.data, outer, value) : [malformed(parsed.error)];
     },
   };

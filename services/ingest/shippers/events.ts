@@ -1,15 +1,15 @@
 // Shippers that carry Events alone.
 
+import { kubernetesObjectSchema } from '../../../schemas/kinds/index.js';
 import { eventrouterSchema, shippedSchema, viaqEventSchema } from '../../../schemas/shippers.js';
 import { isObject } from '../../program/json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
-import { parseObject } from './api-object.js';
 import { type Context, contextOf, type Part, shipperShape } from './context.js';
 
 /** An Event at its own time, however late it was shipped. Shippers often leave out its `kind`. */
 export function readEvent(fields: object, context: Context): Part {
-  const { data: event, error } = parseObject({ ...fields, kind: 'Event' });
+  const { data: event, error } = kubernetesObjectSchema.safeParse({ ...fields, kind: 'Event' });
   if (error) return malformed(error);
   const observedAt = newestPastAt(event) ?? context.observedAt;
   return {

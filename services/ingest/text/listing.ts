@@ -1,11 +1,14 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
-import { KINDS, type KubernetesObject } from '../../../schemas/kinds/index.js';
+import {
+  KINDS,
+  type KubernetesObject,
+  kubernetesObjectSchema,
+} from '../../../schemas/kinds/index.js';
 import { withKnown } from '../../../schemas/known.js';
 import { isMapping, type Mapping } from '../../program/json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';
 import { isForeign, readJsonParts } from '../record.js';
-import { parseObject } from '../shippers/api-object.js';
 import { deliver, snapshot, type TextSink } from './block.js';
 
 /** Indentation makes a printed object several times the 1.5 MiB that etcd allows. */
@@ -71,7 +74,7 @@ export class Listing {
       if (isForeign(parts)) this.sink.onOther(line);
       else deliver(this.sink, parts, line);
     } else if (isReadKind(kind) && isFromCluster(value, kind)) {
-      const { data, error } = parseObject({ ...value, kind });
+      const { data, error } = kubernetesObjectSchema.safeParse({ ...value, kind });
       if (data) this.add(data, line);
       else this.refuse(line, `${kind}: ${malformed(error).unreadable}`);
     } else this.sink.onOther(line);
