@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { newest } from '../known.js';
+import { newest } from '../fact-base.js';
 import {
   count,
   message,

@@ -1,6 +1,13 @@
 import { z } from 'zod';
-import { flag, instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
-import { withKnown } from '../known.js';
+import {
+  flag,
+  instant,
+  type Observation,
+  objectBase,
+  objectFactBase,
+  text,
+  withKnown,
+} from '../fact-base.js';
 import {
   conditions,
   conditionTimes,

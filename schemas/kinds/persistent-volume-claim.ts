@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
-import type { Maybe } from '../known.js';
-import { known, objectRef, withKnown } from '../known.js';
+import type { Maybe } from '../fact-base.js';
+import {
+  instant,
+  known,
+  type Observation,
+  objectBase,
+  objectFactBase,
+  objectRef,
+  text,
+  withKnown,
+} from '../fact-base.js';
 import {
   conditions,
   conditionTimes,

@@ -5,9 +5,10 @@ import {
   type Observation,
   objectBase,
   objectFactBase,
+  objectRef,
   text,
+  withKnown,
 } from '../fact-base.js';
-import { objectRef, withKnown } from '../known.js';
 import { message, metadata, part, time, word } from '../kubernetes.js';
 import type { StatefulKind, StatusError } from './descriptor.js';
 import { volumeSource, volumeSpec } from './volume-source.js';

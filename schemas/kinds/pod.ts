@@ -1,8 +1,16 @@
 import { z } from 'zod';
 import { SECOND_MS } from '../duration.js';
-import { flag, instant, type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
-import type { Maybe } from '../known.js';
-import { newest, withKnown } from '../known.js';
+import type { Maybe } from '../fact-base.js';
+import {
+  flag,
+  instant,
+  newest,
+  type Observation,
+  objectBase,
+  objectFactBase,
+  text,
+  withKnown,
+} from '../fact-base.js';
 import {
   conditions,
   conditionTimes,

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
-import { withKnown } from '../known.js';
+import { type Observation, objectBase, objectFactBase, text, withKnown } from '../fact-base.js';
 import { metadata, word } from '../kubernetes.js';
 import type { StatefulKind } from './descriptor.js';
 

@@ -1,6 +1,12 @@
 import { z } from 'zod';
-import { type Observation, objectBase, objectFactBase, text } from '../fact-base.js';
-import { known, withKnown } from '../known.js';
+import {
+  known,
+  type Observation,
+  objectBase,
+  objectFactBase,
+  text,
+  withKnown,
+} from '../fact-base.js';
 import { message, metadata, name, part, time, word } from '../kubernetes.js';
 import type { VolumeRef } from '../report.js';
 import type { StatefulKind, StatusError } from './descriptor.js';

@@ -1,6 +1,6 @@
 // Gives klog's times, which have no year and no zone, a place on the calendar.
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import type { LocalTime, Reading } from './reading.js';
 
 const HALF_YEAR_MS = 183 * DAY_MS;

@@ -7,7 +7,7 @@ import {
   objectKindSchema,
   type UnreadableMark,
 } from '../../schemas/fact.js';
-import { withKnown } from '../../schemas/known.js';
+import { withKnown } from '../../schemas/fact-base.js';
 import type { Reading } from './reading.js';
 
 /** A record's envelope and its object's name and version come first. */

@@ -1,7 +1,7 @@
 // Gives the records of finite inputs their times: in sequence, or together as one capture.
 
 import { FACT_VERSION, type Fact } from '../../schemas/fact.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import type { FileCalendar } from './calendar.js';
 import type { Reading } from './reading.js';
 import type { Origin } from './record.js';

@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import { UserError } from '../program/user-error.js';
 import type { Calendar, TimeClues } from './calendar.js';
 import { type Capture, clusterOf, Dating, endMark, factsAt, type Placed } from './dating.js';

@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
 import type { Fact } from '../../schemas/fact.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import type { Calendar } from './calendar.js';
 import { Capture, endMark } from './dating.js';
 import type { FileInput } from './file-input.js';

@@ -1,6 +1,7 @@
 // Turns API objects into facts, by the descriptors of their kinds.
 import type { Envelope, Fact, ReportFact } from '../../schemas/fact.js';
 import type { Observation } from '../../schemas/fact-base.js';
+import { newest } from '../../schemas/fact-base.js';
 import type { StatusError } from '../../schemas/kinds/descriptor.js';
 import { type Event, firstOccurrenceAt, lastOccurrenceAt } from '../../schemas/kinds/event.js';
 import {
@@ -9,7 +10,6 @@ import {
   type KubernetesObject,
   type StatefulObject,
 } from '../../schemas/kinds/index.js';
-import { newest } from '../../schemas/known.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import { messageReports, report } from './reports.js';
 

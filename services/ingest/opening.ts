@@ -1,5 +1,5 @@
 import type { Fact } from '../../schemas/fact.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import { inYear, SOME_YEAR, TimeClues } from './calendar.js';
 import { clusterOf, type Placed } from './dating.js';
 import type { Reading } from './reading.js';

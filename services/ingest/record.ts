@@ -1,5 +1,5 @@
 import { type Envelope, FACT_VERSION, type Fact } from '../../schemas/fact.js';
-import { newest } from '../../schemas/known.js';
+import { newest } from '../../schemas/fact-base.js';
 import { LAST_TIME_MS } from '../../schemas/kubernetes.js';
 import { isObject, parseJson } from '../program/json.js';
 import { HEAD_CHARACTERS, liveDamageMarks } from './damage.js';

@@ -1,5 +1,5 @@
 import type { Envelope, Holder, PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
-import { known, type Maybe, objectRef } from '../../schemas/known.js';
+import { known, type Maybe, objectRef } from '../../schemas/fact-base.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import type { Message } from './catalogue/entry.js';
 import { classifyMessage, type Match } from './catalogue/index.js';

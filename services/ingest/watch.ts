@@ -1,5 +1,5 @@
 import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
-import { withKnown } from '../../schemas/known.js';
+import { withKnown } from '../../schemas/fact-base.js';
 import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';

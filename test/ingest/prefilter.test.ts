@@ -2,8 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { CATALOGUE } from '../../services/ingest/catalogue/index.js';
 import { logFacts } from '../../services/ingest/log/facts.js';
-import { keywordOffsetsIn, mayMatter } from '../../services/ingest/log/prefilter.js';
-import { WordFinder } from '../../services/ingest/log/words.js';
+import { keywordOffsetsIn, mayMatter, WordFinder } from '../../services/ingest/log/prefilter.js';
 
 const seed = 7;
 const envelope = { v: 1, cluster: 'c', source: 'log', at: 1_700_000_000_000 };

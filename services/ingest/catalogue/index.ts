@@ -1,4 +1,4 @@
-import { withKnown } from '../../../schemas/known.js';
+import { withKnown } from '../../../schemas/fact-base.js';
 import { ATTACH_ENTRIES, ATTACH_LOG_ENTRIES } from './attach.js';
 import { CLAIM_ENTRIES, CLAIM_LOG_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
 import { DETACH_ENTRIES } from './detach.js';

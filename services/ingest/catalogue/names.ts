@@ -1,6 +1,6 @@
 // Finds the names that messages give in the same way, whatever else they say.
 import type { ClaimRef, VolumeRef } from '../../../schemas/fact.js';
-import { known, objectRef, withKnown } from '../../../schemas/known.js';
+import { known, objectRef, withKnown } from '../../../schemas/fact-base.js';
 import type { Captures, VolumeRole } from './entry.js';
 
 const MAX_PODS = 32;

@@ -1,6 +1,6 @@
 // The wrapper in which kubelet and the controllers log a failed operation.
 
-import { withKnown } from '../../../schemas/known.js';
+import { withKnown } from '../../../schemas/fact-base.js';
 import type { Captures } from '../catalogue/entry.js';
 import type { LocalTime } from '../reading.js';
 

@@ -1,7 +1,7 @@
 // Reads `"message" key="value" ...`. Escapes are already flattened, since pastes keep any depth of
 // them or none, so a value ends where the next known key begins.
 
-import { withKnown } from '../../../schemas/known.js';
+import { withKnown } from '../../../schemas/fact-base.js';
 import type { Captures } from '../catalogue/entry.js';
 
 const KEYS =

@@ -1,5 +1,5 @@
 import type { ClaimRef, Envelope, ReportFact, VolumeRef } from '../../../schemas/fact.js';
-import { known, newest } from '../../../schemas/known.js';
+import { known, newest } from '../../../schemas/fact-base.js';
 import { messageReports } from '../reports.js';
 import { type Line, snapshot, type TextSink, type Topic, TRIAL } from './block.js';
 import { type EventRow, withMessage } from './event-row.js';

@@ -1,10 +1,10 @@
 import { type ListMark, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
+import { withKnown } from '../../../schemas/fact-base.js';
 import {
   KINDS,
   type KubernetesObject,
   kubernetesObjectSchema,
 } from '../../../schemas/kinds/index.js';
-import { withKnown } from '../../../schemas/known.js';
 import { isMapping, type Mapping } from '../../program/json.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed, type Reading } from '../reading.js';

@@ -1,6 +1,6 @@
 // Rows of `kubectl get`. Each is known by its own shape, since grep drops the header.
 import type { Envelope, Fact, PodFact } from '../../../schemas/fact.js';
-import { withKnown } from '../../../schemas/known.js';
+import { withKnown } from '../../../schemas/fact-base.js';
 import { quantityBytes } from '../../../schemas/kubernetes.js';
 import type { Reading } from '../reading.js';
 import { snapshot, type Topic } from './block.js';
