@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Maybe } from '../fact-base.js';
 import {
   instant,
   known,
+  type Maybe,
   type Observation,
   objectBase,
   objectFactBase,

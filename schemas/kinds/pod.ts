@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { SECOND_MS } from '../duration.js';
-import type { Maybe } from '../fact-base.js';
 import {
   flag,
   instant,
+  type Maybe,
   newest,
   type Observation,
   objectBase,

@@ -1,7 +1,6 @@
 // Turns API objects into facts, by the descriptors of their kinds.
 import type { Envelope, Fact, ReportFact } from '../../schemas/fact.js';
-import type { Observation } from '../../schemas/fact-base.js';
-import { newest } from '../../schemas/fact-base.js';
+import { newest, type Observation } from '../../schemas/fact-base.js';
 import type { StatusError } from '../../schemas/kinds/descriptor.js';
 import { type Event, firstOccurrenceAt, lastOccurrenceAt } from '../../schemas/kinds/event.js';
 import {
