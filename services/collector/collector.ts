@@ -168,8 +168,8 @@ export class Collector {
       followers.filter((each) => each.isForbidden).map(({ kind }) => kind);
     let announced: string | undefined;
     for (; !signal.aborted; await pause(HEARTBEAT_POLL_MS, signal)) {
-      const isNews = announced !== forbiddenKinds().join();
-      const isDue = isNews || performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
+      const hasChanged = announced !== forbiddenKinds().join();
+      const isDue = hasChanged || performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
       // With every kind forbidden there is nothing to vouch for.
       const permitted = followers.find((each) => !each.isForbidden);
       if (!isDue || !permitted || !isInStep()) continue;
@@ -184,7 +184,7 @@ export class Collector {
       if (!isInStep()) continue;
       const forbidden = forbiddenKinds();
       emit({ type: 'HEARTBEAT', ...(forbidden.length > 0 && { forbidden }) });
-      if (isNews) log.info({ forbidden }, 'in step with the cluster');
+      if (hasChanged) log.info({ forbidden }, 'in step with the cluster');
       announced = forbidden.join();
       this.lastHeartbeatAt = performance.now();
     }

@@ -71,7 +71,7 @@ export class FileCalendar {
   constructor(
     private nearAt: number,
     private utcOffsetMinutes: number,
-    /** Whether lines may change the zone. A first word of it late in a stream would bend time. */
+    /** Whether lines may change the zone. One first stated late in a stream would shift its times. */
     private readonly followsZone: boolean,
     private readonly followsYear: boolean,
   ) {}

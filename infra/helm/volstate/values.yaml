@@ -40,7 +40,7 @@ collector:
   tolerations: []
   affinity: {}
 
-# Reads Kafka, judges and alerts. One for each fleet.
+# Reads Kafka, reconciles and alerts. One for each fleet.
 monitor:
   enabled: true
   # More than one needs secrets.storeUrl.

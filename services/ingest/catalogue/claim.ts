@@ -131,7 +131,7 @@ export const CLAIM_LOG_ENTRIES: Entry[] = [
     example: '"Volume bound to claim" PVC="shop/data" volumeName="pv-1"',
   },
   {
-    // The controller's log has no other word of an external provisioner's success.
+    // The controller's log has no other evidence of an external provisioner's success.
     pattern: /^[Cc]laim (?:"(?<claim>[\w./-]+)" )?entered phase:? "?Bound/,
     keywords: ['claim', 'Claim'],
     needs: ['claim'],

@@ -31,7 +31,7 @@ interface Ending {
 }
 
 export class AlertmanagerSink implements Sink {
-  /** The store's last word, on which leases are renewed while it cannot be read. */
+  /** As last read from the store. Leases are renewed from this while the store cannot be read. */
   private open = new Map<string, Finding>();
   private readonly endings = new Map<string, Ending>();
   /** Raised since the outbox was last empty, so the resolution may be waiting right behind. */
