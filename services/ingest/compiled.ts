@@ -1,8 +1,8 @@
 import { z } from 'zod';
 
 /**
- * Checks with zod's compiled form, which is made at first use. That saves a third of the time to
- * decode a fact, and about 5% of `replay`. It makes no copy, so unknown fields stay.
+ * Checks with zod's compiled form, which is made at first use. That saves 5% to 9% of the CPU
+ * time of `replay`. It makes no copy, so unknown fields stay.
  */
 export function busyValidator<Schema extends z.ZodType>(
   schema: Schema,
