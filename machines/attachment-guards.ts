@@ -1,5 +1,7 @@
-// The guards and timeouts that attachment.ts names.
+// The guards, timeouts and actions that attachment.ts names.
+import type { AnyEventObject } from 'xstate';
 import { MINUTE_MS, SECOND_MS } from '../schemas/duration.js';
+import type { Attachment, Detach, Failure, Mount } from './actual-state.js';
 import {
   attachFailure,
   awaitsAttach,
@@ -13,10 +15,10 @@ import {
   otherHolders,
   podsAreKnown,
   refusal,
-  retryEndsAt,
   unseenDetachEndsAt,
 } from './attachment-state.js';
-import type { Guard, Wait } from './chart.js';
+import type { Condition, Context, Reducer } from './chart.js';
+import type { DetachEvent } from './events.js';
 import {
   ALWAYS,
   earliest,
@@ -25,11 +27,11 @@ import {
   latest,
   matters,
   NEVER,
+  RETRY_CAP_MS,
   repeatedUntil,
   unansweredUntil,
   unchangedUntil,
 } from './evidence.js';
-import type { AttachmentView, AttachmentFacts as Facts, Failure, MountView } from './knowledge.js';
 import {
   graceEndsAt,
   isOnDeadNode,
@@ -40,7 +42,7 @@ import {
   scheduledAt,
   startedAt,
 } from './pod-state.js';
-import { remembered } from './remembered.js';
+import type { Timeout } from './timeout.js';
 
 /** A NodeStage call in flight holds the volume for its full 2m; then come unstage and a status tick. */
 const CALL_IN_FLIGHT_ALLOWANCE_MS = 20 * SECOND_MS;
@@ -49,119 +51,203 @@ const CALL_IN_FLIGHT_ALLOWANCE_MS = 20 * SECOND_MS;
 const LONGEST_USUAL_GRACE_MS = 10 * MINUTE_MS;
 
 /** No pod is left on the node, and none has a failing TearDown that explains a delay. */
-const podsHaveLeft = ({ volume, here }: Facts): boolean =>
-  podsAreKnown(volume) &&
-  !here.mounts.some((mount) => occupiesNode(mount) || mount.known.trails.unmount?.failure);
+const podsHaveLeft = ({ volume, activeMounts }: Attachment): boolean =>
+  !activeMounts.some((mount) => occupiesNode(mount) || mount.operations.unmount?.failure) &&
+  podsAreKnown(volume);
 
-function unstageFailure({ here }: Facts): Failure | undefined {
-  const wantedAgain = here.mounts.some((mount) => mount.pod.object && needsVolume(mount));
-  return wantedAgain ? undefined : here.known.trails.unstage?.failure;
+function unstageFailure({ operations, activeMounts }: Attachment): Failure | undefined {
+  const failure = operations.unstage?.failure;
+  const isWantedAgain = failure && activeMounts.some((m) => m.pod.object && needsVolume(m));
+  return isWantedAgain ? undefined : failure;
 }
 
 /** A dead node's `volumesInUse` is frozen, so it means nothing once the volume is detached. */
-function kubeletHolds(facts: Facts): boolean {
-  const { here } = facts;
-  if (isOnDeadNode(here) && !isRecordedAttached(here)) return false;
-  return here.known.inUseSince !== undefined || unstageFailure(facts) !== undefined;
+function kubeletHolds(attachment: Attachment): boolean {
+  if (attachment.inUseSince === undefined && !unstageFailure(attachment)) return false;
+  return isRecordedAttached(attachment) || !isOnDeadNode(attachment);
 }
 
-const unmountIsDue = (facts: Facts): boolean =>
-  kubeletHolds(facts) && (podsHaveLeft(facts) || unstageFailure(facts) !== undefined);
-
-function isDetaching(facts: Facts): boolean {
-  const { volume, here } = facts;
-  if (isBeingDeleted(here)) return true;
-  const { started, failure } = here.known.trails.detach ?? {};
-  if (!here.known.object && (started || failure)) {
-    const keptForPod = isRecordedAttached(here) && here.mounts.some(needsVolume);
-    if (!keptForPod) return true;
-  }
-  const stillAttached = isRecordedAttached(here) || isRetryingDetach(volume, here);
-  return stillAttached && podsHaveLeft(facts) && !kubeletHolds(facts);
+function detachHasBegun(attachment: Attachment): boolean {
+  if (attachment.object) return isBeingDeleted(attachment);
+  const { started, failure } = attachment.operations.detach ?? {};
+  if (!started && !failure) return false;
+  return !(isRecordedAttached(attachment) && attachment.activeMounts.some(needsVolume));
 }
 
-type Stage = 'detached' | 'attaching' | 'waitingForDetach' | 'attached' | 'detaching';
-
-export const controllerStage = remembered((facts: Facts): Stage => {
-  if (isDetaching(facts)) return 'detaching';
-  if (isHeldElsewhere(facts)) return 'waitingForDetach';
-  if (isAttached(facts.here)) return 'attached';
-  return awaitsAttach(facts) && !isLost(facts.volume) ? 'attaching' : 'detached';
-});
-
-const stageIs =
-  (...stages: Stage[]): Guard<Facts> =>
-  (facts) =>
-    stages.includes(controllerStage(facts));
-const stageIsNot =
-  (...stages: Stage[]): Guard<Facts> =>
-  (facts) =>
-    !stages.includes(controllerStage(facts));
+const nothingNeedsIt = (attachment: Attachment): boolean =>
+  (isRecordedAttached(attachment) || isRetryingDetach(attachment)) &&
+  !kubeletHolds(attachment) &&
+  podsHaveLeft(attachment);
 
 /** Pods on other nodes that keep the volume there. Without its object, only a stopping one counts. */
-const holderPods = ({ volume, here }: Facts): MountView[] =>
-  volume.mounts.filter(
+const holderPods = (attachment: Attachment): Mount[] =>
+  attachment.volume.mounts.filter(
     (mount) =>
-      mount.attachment !== here &&
+      mount.attachment !== attachment &&
       needsVolume(mount) &&
       (mount.pod.object ? mount.pod.object.running : graceEndsAt(mount) !== undefined),
   );
 
 /** When the last holder's grace period ends, if every holder is stopping. */
-function holdersGraceEndsAt(facts: Facts): number | undefined {
-  const ends = holderPods(facts).map(graceEndsAt);
+function holdersGraceEndsAt(attachment: Attachment): number | undefined {
+  const ends = holderPods(attachment).map(graceEndsAt);
   return ends.includes(undefined) ? undefined : latest(...ends);
 }
 
-const wantedSince = ({ here }: Facts): number | undefined =>
-  earliest(...here.mounts.filter(needsVolume).map(({ pod }) => pod.object && scheduledAt(pod)));
+/** Only a name that was in use well before the detach is a mount; a later one is a new pod's. */
+function wasInUseAtDetach(attachment: Attachment): boolean {
+  const { beganAt, forced } = attachment.detach ?? {};
+  if (forced && (attachment.node?.via !== 'watch' || forced.problem === 'outOfBand')) {
+    const { unstage, attach } = attachment.operations;
+    return (unstage?.succeededAt ?? NEVER) <= (attach?.succeededAt ?? NEVER);
+  }
+  if (beganAt === undefined) return false;
+  const { object, inUseSince, listedSince, unlistedAt, attachedAt, volume } = attachment;
+  const { settleMs } = volume.clock;
+  // Without a timestamp of its own, the detach may have begun a skew before it was seen.
+  const skewMs = object?.deletingAt === undefined ? settleMs : 0;
+  const ranBefore = (mount: Mount): boolean =>
+    !mount.unused &&
+    mount.pod.object?.running === true &&
+    needsVolume(mount) &&
+    (startedAt(mount.pod) ?? ALWAYS) < beganAt - skewMs;
+  if (attachment.activeMounts.some(ranBefore)) return true;
+  if (inUseSince === 0) return podsHaveLeft(attachment);
+  // The controller decides when it takes the name off the list, which may be well before it acts.
+  const wasUnlisted = listedSince === undefined && (unlistedAt ?? NEVER) >= (attachedAt ?? NEVER);
+  const decidedAt = Math.min(beganAt, wasUnlisted ? (unlistedAt ?? ALWAYS) : ALWAYS);
+  return inUseSince !== undefined && inUseSince <= decidedAt - settleMs;
+}
 
-function waitedForHolderSince(facts: Facts): number | undefined {
-  const failure = refusal(facts);
-  const since = wantedSince(facts) ?? failure?.firstAt ?? facts.here.known.object?.createdAt;
+/** A pod that has gone since was running at the detach, by the API server's own timestamps. */
+function ranThroughDetach({ object, mounts }: Attachment): boolean {
+  const beganAt = object?.deletingAt ?? ALWAYS;
+  return mounts.some(
+    ({ pod, unused }) =>
+      !unused && (startedAt(pod) ?? ALWAYS) < beganAt && beganAt < (pod.ranUntil ?? NEVER),
+  );
+}
+
+const isAttachedToStay = (attachment: Attachment): boolean =>
+  isAttached(attachment) && !isBeingDeleted(attachment) && !attachment.detach?.forced;
+
+const detachBeganAt = ({ detach }: Attachment): number | undefined =>
+  detach?.forced?.at ?? detach?.beganAt;
+
+const isDetachedUnderMount = (attachment: Attachment): boolean =>
+  wasInUseAtDetach(attachment) && !isAttachedToStay(attachment);
+
+export const attachmentGuards = {
+  detachHasBegun,
+  nothingNeedsIt,
+  anotherNodeHoldsIt: (attachment) =>
+    isHeldElsewhere(attachment) && !detachHasBegun(attachment) && !nothingNeedsIt(attachment),
+  attachIsDone: isAttached,
+  attachIsWanted: (attachment) => awaitsAttach(attachment) && !isLost(attachment.volume),
+  notAttached: () => true,
+  holderIsStopping: (attachment, now) => now < (holdersGraceEndsAt(attachment) ?? NEVER),
+  holderHasStopped: (attachment) => holdersGraceEndsAt(attachment) === undefined,
+
+  kubeletReleasedIt: (attachment) => !kubeletHolds(attachment),
+  unmountIsDue: (attachment) => podsHaveLeft(attachment) || !!unstageFailure(attachment),
+  kubeletHoldsIt: kubeletHolds,
+
+  detachedUnderMount: isDetachedUnderMount,
+  wasUnmountedFirst: (attachment) => !wasInUseAtDetach(attachment) && !ranThroughDetach(attachment),
+  attachedElsewhereSince: (attachment) =>
+    attachment.volume.attachments.some(
+      (other) =>
+        other !== attachment &&
+        isAttachedToStay(other) &&
+        (other.attachedAt ?? NEVER) >= (detachBeganAt(attachment) ?? ALWAYS),
+    ),
+  unmountedOrReattached: (attachment) => !isDetachedUnderMount(attachment),
+} satisfies Record<string, Condition<Attachment>>;
+
+export const detachGuards = {
+  // An in-tree detach that fails puts the name back on the list, until the next try.
+  cameStraightBack: ({ event }) =>
+    event.type === 'volumesAttached.added' &&
+    event.at - (event.removedAt ?? NEVER) <= RETRY_CAP_MS &&
+    !event.isInUse,
+  // The controller says "force detaching" at every retry of a detach that began safely.
+  detachBeganByForce: ({ context, event }) =>
+    event.type === 'detach.forced' && !event.wasTriedBefore && !context.detach?.forced,
+  followsForcedDetach: ({ context, event }) =>
+    event.type === 'attach.succeeded' && (context.detach?.forced?.at ?? ALWAYS) < event.at,
+} satisfies Record<string, (args: { context: Context<Attachment>; event: DetachEvent }) => boolean>;
+
+/** The rest of this second is not in yet, so the subject is put aside until its cluster event. */
+const setDetach =
+  (change: (event: AnyEventObject, detach: Detach) => Detach): Reducer<Attachment> =>
+  (context, event) => {
+    const detach = { ...context.detach, ...change(event, context.detach ?? {}) };
+    const isEmpty = Object.values(detach).every((value) => value === undefined);
+    return { ...context, change: undefined, detach: isEmpty ? undefined : detach };
+  };
+
+export const detachActions = {
+  noteDetachBegan: setDetach(({ at }) => ({ beganAt: at })),
+  clearDetachBegan: setDetach(() => ({ beganAt: undefined })),
+  noteRetry: setDetach(({ removedAt }, own) => ({ retryingSince: own.retryingSince ?? removedAt })),
+  clearRetry: setDetach(() => ({ retryingSince: undefined })),
+  noteForced: setDetach(({ report }) => ({ forced: report })),
+  clearForced: setDetach(() => ({ forced: undefined })),
+  mergeDetach: setDetach(({ detach: other }, own) => ({
+    beganAt: own.beganAt ?? other.beganAt,
+    retryingSince: own.retryingSince ?? other.retryingSince,
+    forced: own.forced ?? other.forced,
+  })),
+};
+
+const wantedSince = ({ activeMounts }: Attachment): number | undefined =>
+  earliest(...activeMounts.filter(needsVolume).map(({ pod }) => pod.object && scheduledAt(pod)));
+
+function waitedForHolderSince(attachment: Attachment): number | undefined {
+  const { volume, object, node } = attachment;
+  const failure = refusal(attachment);
+  const since = wantedSince(attachment) ?? failure?.firstAt ?? object?.createdAt;
   if (since === undefined) return undefined;
-  const holders = otherHolders(facts);
-  const isLeft = holderPods(facts).length === 0;
+  const holders = otherHolders(attachment);
+  const isLeft = holderPods(attachment).length === 0;
   const stopped = holders
     .flatMap(({ mounts }) => mounts)
     .filter(({ pod }) => isLeft && isTerminating(pod));
   const releasedAt = latest(
-    holdersGraceEndsAt(facts),
+    holdersGraceEndsAt(attachment),
     ...stopped.map(({ pod }) => pod.object?.finishedAt),
-    ...holders.map(({ known }) => known.object?.deletingAt),
+    ...holders.map((holder) => holder.object?.deletingAt),
   );
   if (releasedAt !== undefined) return Math.max(since, releasedAt);
-  const hasDetached =
-    holders.length === 0 && isLeft && exists(facts.here.node) && podsAreKnown(facts.volume);
+  const hasDetached = holders.length === 0 && isLeft && exists(node) && podsAreKnown(volume);
   const holderLeftUnseen =
     failure?.holder?.pods !== undefined &&
-    (hasDetached ||
-      holders.some((here) => !isOnDeadNode(here) && podsHaveLeft({ volume: facts.volume, here })));
-  const isRecent = facts.volume.hearing.now - since < LONGEST_USUAL_GRACE_MS;
+    (hasDetached || holders.some((holder) => !isOnDeadNode(holder) && podsHaveLeft(holder)));
+  const isRecent = volume.clock.now - since < LONGEST_USUAL_GRACE_MS;
   return holderLeftUnseen && isRecent ? undefined : since;
 }
 
-const cannotLetGo = (here: AttachmentView): boolean =>
-  matters(here.known.trails.detach?.failure) || (isOnDeadNode(here) && !isBeingDeleted(here));
+const cannotLetGo = (holder: Attachment): boolean =>
+  matters(holder.operations.detach?.failure) || (isOnDeadNode(holder) && !isBeingDeleted(holder));
 
 /** Any move is refused with Multi-Attach at first. That is a fault if the holder is not leaving. */
-function handoverHasFault(facts: Facts): boolean {
-  if (otherHolders(facts).some(cannotLetGo)) return true;
-  const problem = refusal(facts)?.problem;
+function handoverHasFault(attachment: Attachment): boolean {
+  if (otherHolders(attachment).some(cannotLetGo)) return true;
+  const problem = refusal(attachment)?.problem;
   if (problem !== 'multiAttach') return problem !== undefined;
-  return holderPods(facts).some((mount) => graceEndsAt(mount) === undefined);
+  return holderPods(attachment).some((mount) => graceEndsAt(mount) === undefined);
 }
 
 /** The last sign of a pod on the node. A pod that is gone leaves only its Events. */
-function lastNeededAt({ volume, here }: Facts): number | undefined {
-  const refusals = volume.attachments.map(({ known }) => known.trails.attach?.failure);
+function lastNeededAt({ volume, object, mounts }: Attachment): number | undefined {
+  const refusals = volume.attachments.map(({ operations }) => operations.attach?.failure);
   return latest(
-    here.known.object?.createdAt,
+    object?.createdAt,
     ...refusals.map((failure) => (failure?.holder?.pods ? failure.firstAt : undefined)),
-    ...here.mounts.map(({ pod }) =>
+    ...mounts.map(({ pod }) =>
       latest(
         pod.object?.finishedAt,
-        pod.trails.stop?.started?.firstAt,
+        pod.operations.stop?.started?.firstAt,
         startedAt(pod),
         scheduledAt(pod),
       ),
@@ -170,216 +256,135 @@ function lastNeededAt({ volume, here }: Facts): number | undefined {
 }
 
 /** When a detach that shows only in `volumesAttached` was first tried, with no pod there since. */
-function firstTriedAt({ here: { known, mounts } }: Facts): number | undefined {
-  if (!known.relisted) return undefined;
+function firstTriedAt({ detach, mounts }: Attachment): number | undefined {
+  if (detach?.retryingSince === undefined) return undefined;
   const leftAt = mounts.map(({ pod }) => pod.object?.finishedAt ?? removedAt(pod));
-  return latest(known.firstUnlistedAt, ...leftAt);
+  return latest(detach.retryingSince, ...leftAt);
 }
 
 /** An attach that has said nothing yet may be waiting for a detach to end. */
-function heldBackUntil(facts: Facts): number | undefined {
-  const failure = attachFailure(facts);
-  const hasBegun = facts.here.known.object || (failure && failure.problem !== 'multiAttach');
-  return hasBegun ? undefined : unseenDetachEndsAt(facts.volume);
+function heldBackUntil(attachment: Attachment): number | undefined {
+  if (attachment.object) return undefined;
+  const failure = attachFailure(attachment);
+  const hasBegun = failure && failure.problem !== 'multiAttach';
+  return hasBegun ? undefined : unseenDetachEndsAt(attachment.volume);
 }
 
 /** Up to when the object that records this attachment is known not to have changed. */
-const recordUntil = ({ volume, here }: Facts): number =>
-  unchangedUntil(volume.hearing, here.known.object ?? here.node);
+const recordUntil = ({ volume, object, node }: Attachment): number =>
+  unchangedUntil(volume.clock, object ?? node);
 
 /** Up to when the node is known to have gone on wanting the volume. */
-function wantedUntil({ volume, here }: Facts): number {
-  const objects = here.mounts.filter(needsVolume).map(({ pod }) => pod.object);
-  const requests = exists(here.known.object) ? [...objects, here.known.object] : objects;
-  return Math.max(NEVER, ...requests.map((object) => unchangedUntil(volume.hearing, object)));
+function wantedUntil({ volume, object, activeMounts }: Attachment): number {
+  const pods = activeMounts.filter(needsVolume).map(({ pod }) => pod.object);
+  const requests = exists(object) ? [...pods, object] : pods;
+  return Math.max(NEVER, ...requests.map((request) => unchangedUntil(volume.clock, request)));
 }
 
-const isRecordedInSnapshot = ({ here }: Facts): boolean =>
-  isSnapshot(here.known.object ?? here.node);
+const isRecordedInSnapshot = ({ object, node }: Attachment): boolean => isSnapshot(object ?? node);
 
-/** Only a name that was in use well before the detach is a mount; a later one is a new pod's wish. */
-function wasInUseAtDetach(facts: Facts): boolean {
-  const { known, node, mounts } = facts.here;
-  if (known.forced && (node?.via !== 'watch' || known.forced.problem === 'outOfBand')) {
-    const { unstage, attach } = known.trails;
-    return (unstage?.succeededAt ?? NEVER) <= (attach?.succeededAt ?? NEVER);
-  }
-  const { detachBeganAt, inUseSince } = known;
-  if (detachBeganAt === undefined) return false;
-  // Without a timestamp of its own, the detach may have begun a skew before it was seen.
-  const skewMs = known.object?.deletingAt === undefined ? facts.volume.hearing.settleMs : 0;
-  const ranBefore = (mount: MountView): boolean =>
-    !mount.known.unused &&
-    mount.pod.object?.running === true &&
-    needsVolume(mount) &&
-    (startedAt(mount.pod) ?? ALWAYS) < detachBeganAt - skewMs;
-  if (mounts.some(ranBefore)) return true;
-  if (inUseSince === 0) return podsHaveLeft(facts);
-  // The controller decides when it takes the name off the list, which may be well before it acts.
-  const wasUnlisted =
-    known.listedSince === undefined && (known.unlistedAt ?? NEVER) >= (known.attachedAt ?? NEVER);
-  const decidedAt =
-    earliest(detachBeganAt, wasUnlisted ? known.unlistedAt : undefined) ?? detachBeganAt;
-  return inUseSince !== undefined && inUseSince <= decidedAt - facts.volume.hearing.settleMs;
-}
-
-/** A pod that has gone since was running at the detach, by the API server's own timestamps. */
-function ranThroughDetach({ here: { known, mounts } }: Facts): boolean {
-  const beganAt = known.object?.deletingAt ?? ALWAYS;
-  return mounts.some(
-    ({ pod, known: { unused } }) =>
-      !unused && (startedAt(pod) ?? ALWAYS) < beganAt && beganAt < (pod.ranUntil ?? NEVER),
-  );
-}
-
-const isAttachedToStay = ({ here }: Pick<Facts, 'here'>): boolean =>
-  isAttached(here) && !isBeingDeleted(here) && here.known.forced === undefined;
-
-const detachBeganAt = ({ here: { known } }: Facts): number | undefined =>
-  known.forced?.at ?? known.detachBeganAt;
-
-const isDetachedUnderMount = (facts: Facts): boolean =>
-  wasInUseAtDetach(facts) && !isAttachedToStay(facts);
-
-export const attachmentGuards = {
-  attachIsWanted: stageIs('attaching', 'waitingForDetach'),
-  attachIsDone: stageIs('attached', 'detaching'),
-  attachIsNotWanted: stageIs('detached'),
-  anotherNodeHoldsIt: stageIs('waitingForDetach'),
-  noOtherNodeHoldsIt: stageIsNot('waitingForDetach'),
-  holderIsStopping: (facts) => facts.volume.hearing.now < (holdersGraceEndsAt(facts) ?? NEVER),
-  holderHasStopped: (facts) => holdersGraceEndsAt(facts) === undefined,
-  detachIsDue: stageIs('detaching'),
-  attachmentIsGone: stageIsNot('attached', 'detaching'),
-  neededAgain: stageIs('attached'),
-
-  kubeletHoldsIt: kubeletHolds,
-  kubeletReleasedIt: (facts) => !kubeletHolds(facts),
-  unmountIsDue,
-  podIsBack: (facts) => kubeletHolds(facts) && !unmountIsDue(facts),
-
-  detachedUnderMount: isDetachedUnderMount,
-  wasUnmountedFirst: (facts) => !wasInUseAtDetach(facts) && !ranThroughDetach(facts),
-  attachedElsewhereSince: (facts) =>
-    facts.volume.attachments.some(
-      (here) =>
-        here !== facts.here &&
-        isAttachedToStay({ here }) &&
-        (here.known.attachedAt ?? NEVER) >= (detachBeganAt(facts) ?? ALWAYS),
-    ),
-  unmountedOrReattached: (facts) => !isDetachedUnderMount(facts),
-} satisfies Record<string, Guard<Facts>>;
-
-export const attachmentWaits = {
+export const attachmentTimeouts = {
   attachTimeout: {
-    began: (facts) => {
-      const { object, trails } = facts.here.known;
-      if (exists(object)) return latest(object.createdAt, facts.volume.lastDetachAt);
-      if (trails.attach?.failure?.problem === 'multiAttach') return facts.volume.lastDetachAt;
-      return attachFailure(facts)?.firstAt ?? wantedSince(facts);
+    beganAt: (attachment) => {
+      const { object, operations, volume } = attachment;
+      if (exists(object)) return latest(object.createdAt, volume.lastDetachAt);
+      if (operations.attach?.failure?.problem === 'multiAttach') return volume.lastDetachAt;
+      return attachFailure(attachment)?.firstAt ?? wantedSince(attachment);
     },
-    endsAt: (facts, since) =>
-      Math.max(since, heldBackUntil(facts) ?? since) + facts.volume.timeoutsMs['attach-stalled'],
-    provenUntil: (facts) =>
+    endsAt: (attachment, since) =>
+      Math.max(since, heldBackUntil(attachment) ?? since) +
+      attachment.volume.timeoutsMs['attach-stalled'],
+    provenUntil: (attachment) =>
       Math.max(
-        Math.min(wantedUntil(facts), recordUntil(facts)),
-        unansweredUntil(facts.volume.hearing, attachFailure(facts)),
+        Math.min(wantedUntil(attachment), recordUntil(attachment)),
+        unansweredUntil(attachment.volume.clock, attachFailure(attachment)),
       ),
-    isSuspect: (facts) => matters(attachFailure(facts)) || isRecordedInSnapshot(facts),
+    isSuspect: (attachment) =>
+      matters(attachFailure(attachment)) || isRecordedInSnapshot(attachment),
     operation: {
       name: 'attach',
-      hasFault: (facts) =>
-        attachFailure(facts)?.problem !== 'multiAttach' && matters(attachFailure(facts)),
+      hasFault: (attachment) => {
+        const failure = attachFailure(attachment);
+        return failure?.problem !== 'multiAttach' && matters(failure);
+      },
       notBefore: wantedSince,
     },
   },
   holderGracePeriod: {
-    endsAt: (facts, since) => holdersGraceEndsAt(facts) ?? since,
+    endsAt: (attachment, since) => holdersGraceEndsAt(attachment) ?? since,
     provenUntil: () => ALWAYS,
     operation: { name: 'attach', hasFault: () => false, notBefore: wantedSince },
   },
   handoverTimeout: {
-    began: waitedForHolderSince,
+    beganAt: waitedForHolderSince,
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['attached-elsewhere'],
-    provenUntil: (facts) => {
-      const { volume } = facts;
-      const held = otherHolders(facts).map((here) => recordUntil({ volume, here }));
+    provenUntil: (attachment) => {
+      const heldUntil = Math.max(NEVER, ...otherHolders(attachment).map(recordUntil));
       return Math.max(
-        Math.min(wantedUntil(facts), Math.max(NEVER, ...held)),
-        unansweredUntil(volume.hearing, refusal(facts)),
+        Math.min(wantedUntil(attachment), heldUntil),
+        unansweredUntil(attachment.volume.clock, refusal(attachment)),
       );
     },
-    isSuspect: (facts) =>
-      refusal(facts) !== undefined ||
-      otherHolders(facts).some((here) => isRecordedInSnapshot({ volume: facts.volume, here })),
+    isSuspect: (attachment) =>
+      refusal(attachment) !== undefined || otherHolders(attachment).some(isRecordedInSnapshot),
     operation: { name: 'attach', hasFault: handoverHasFault, notBefore: wantedSince },
   },
   detachTimeout: {
-    began: (facts) => {
-      const { object, trails } = facts.here.known;
-      const { failure, started } = trails.detach ?? {};
-      return (
-        object?.deletingAt ?? earliest(failure?.firstAt, started?.firstAt, firstTriedAt(facts))
-      );
+    beganAt: (attachment) => {
+      const { failure, started } = attachment.operations.detach ?? {};
+      const reportedAt = earliest(failure?.firstAt, started?.firstAt, firstTriedAt(attachment));
+      return attachment.object?.deletingAt ?? reportedAt;
     },
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['detach-stalled'],
-    provenUntil: (facts) => {
-      const { volume, here } = facts;
-      if (isBeingDeleted(here)) return recordUntil(facts);
-      const unused = isRecordedAttached(here) && podsHaveLeft(facts);
-      const recorded = unused ? Math.min(recordUntil(facts), volume.podsKnownUntil) : NEVER;
-      return Math.max(recorded, repeatedUntil(here.known.trails.detach?.failure));
+    provenUntil: (attachment) => {
+      if (isBeingDeleted(attachment)) return recordUntil(attachment);
+      const { volume, operations } = attachment;
+      const isUnused = isRecordedAttached(attachment) && podsHaveLeft(attachment);
+      const recorded = isUnused ? Math.min(recordUntil(attachment), volume.podsKnownUntil) : NEVER;
+      return Math.max(recorded, repeatedUntil(operations.detach?.failure));
     },
-    isSuspect: (facts) =>
-      matters(facts.here.known.trails.detach?.failure) ||
-      (isRecordedInSnapshot(facts) &&
-        (isRecordedAttached(facts.here) || isBeingDeleted(facts.here))),
-    operation: {
-      name: 'detach',
-      hasFault: ({ here }) => cannotLetGo(here),
-      notBefore: lastNeededAt,
-    },
+    isSuspect: (attachment) =>
+      matters(attachment.operations.detach?.failure) ||
+      (isRecordedInSnapshot(attachment) &&
+        (isRecordedAttached(attachment) || isBeingDeleted(attachment))),
+    operation: { name: 'detach', hasFault: cannotLetGo, notBefore: lastNeededAt },
   },
   unmountTimeout: {
-    began: (facts) =>
-      unstageFailure(facts)?.firstAt ??
-      latest(...facts.here.mounts.map(({ pod }) => pod.object?.finishedAt)),
-    endsAt: ({ volume, here }, since) => {
-      const mayBeStaging = here.mounts.some(({ pod }) => pod.object && !isPastMounts(pod));
+    beganAt: (attachment) =>
+      unstageFailure(attachment)?.firstAt ??
+      latest(...attachment.mounts.map(({ pod }) => pod.object?.finishedAt)),
+    endsAt: ({ volume, mounts }, since) => {
+      const mayBeStaging = mounts.some(({ pod }) => pod.object && !isPastMounts(pod));
       const allowanceMs = mayBeStaging ? CALL_IN_FLIGHT_ALLOWANCE_MS : 0;
       return since + volume.timeoutsMs['unmount-stalled'] + allowanceMs;
     },
-    provenUntil: (facts) => {
-      const { volume, here } = facts;
-      const listed = here.known.inUseSince !== undefined;
-      const listedUntil = listed ? unchangedUntil(volume.hearing, here.node) : NEVER;
+    provenUntil: (attachment) => {
+      const { volume, node, inUseSince } = attachment;
+      const listedUntil = inUseSince === undefined ? NEVER : unchangedUntil(volume.clock, node);
       const unusedUntil = Math.min(listedUntil, volume.podsKnownUntil);
-      return Math.max(unusedUntil, repeatedUntil(unstageFailure(facts)));
+      return Math.max(unusedUntil, repeatedUntil(unstageFailure(attachment)));
     },
-    isSuspect: (facts) => matters(unstageFailure(facts)) || isSnapshot(facts.here.node),
+    isSuspect: (attachment) => matters(unstageFailure(attachment)) || isSnapshot(attachment.node),
     operation: {
       name: 'unmount',
-      hasFault: (facts) => matters(unstageFailure(facts)) || isOnDeadNode(facts.here),
+      hasFault: (attachment) => matters(unstageFailure(attachment)) || isOnDeadNode(attachment),
       notBefore: lastNeededAt,
     },
   },
   detachSettling: {
-    began: detachBeganAt,
-    endsAt: ({ volume }, since) => since + volume.hearing.settleMs,
-    provenUntil: (facts) => {
-      const { volume, here } = facts;
-      if (here.known.forced) return ALWAYS;
-      const mounted = here.node ?? here.mounts.find(needsVolume)?.pod.object;
-      return unchangedUntil(volume.hearing, mounted);
-    },
-    isSuspect: (facts) => facts.here.known.forced !== undefined || isRecordedInSnapshot(facts),
+    beganAt: detachBeganAt,
+    endsAt: ({ volume }, since) => since + volume.clock.settleMs,
+    provenUntil: ({ volume, node, detach, activeMounts }) =>
+      detach?.forced
+        ? ALWAYS
+        : unchangedUntil(volume.clock, node ?? activeMounts.find(needsVolume)?.pod.object),
+    isSuspect: (attachment) => !!attachment.detach?.forced || isRecordedInSnapshot(attachment),
     operation: {
       name: 'detach',
-      hasFault: ({ here }) =>
-        here.known.forced !== undefined || isOnDeadNode(here) || here.mounts.some(needsVolume),
+      hasFault: (attachment) =>
+        !!attachment.detach?.forced ||
+        isOnDeadNode(attachment) ||
+        attachment.activeMounts.some(needsVolume),
     },
   },
-} satisfies Record<string, Wait<Facts>>;
-
-/** Guards that read the clock change their answer at this time, with no new fact. */
-export const attachmentChangesAt = ({ here }: Facts): number | undefined => retryEndsAt(here);
+} satisfies Record<string, Timeout<Attachment>>;

@@ -1,73 +1,93 @@
-import { attachmentGuards, attachmentWaits } from './attachment-guards.js';
-import { type Chart, RESTING, setupChart, verdict } from './chart.js';
-import type { AttachmentFacts } from './knowledge.js';
+import type { Attachment } from './actual-state.js';
+import {
+  attachmentGuards,
+  attachmentTimeouts,
+  detachActions,
+  detachGuards,
+} from './attachment-guards.js';
+import { evidenceRegion, setupChart, verdict, waits } from './chart.js';
+
+const { createMachine, firstThatHolds, chartOf } = setupChart({
+  conditions: attachmentGuards,
+  timeouts: attachmentTimeouts,
+  clockOf: ({ volume }: Attachment) => volume.clock,
+  guards: detachGuards,
+  reducers: detachActions,
+});
 
 /** One volume on one node: what the controller does, what kubelet does, and their order. */
-export const attachmentMachine = setupChart({
-  guards: attachmentGuards,
-  waits: attachmentWaits,
-  hearing: (facts: AttachmentFacts) => facts.volume.hearing,
-}).createMachine({
+export const attachmentMachine = createMachine({
   id: 'attachment',
   description: 'One volume on one node.',
-  context: ({ input }) => input,
-  on: { observed: { actions: 'observe' } },
+  context: { now: 0, timers: [] },
+  on: {
+    'volumeAttachment.detachBegan': { actions: 'noteDetachBegan' },
+    'volumeAttachment.restored': { actions: 'clearDetachBegan' },
+    'volumesAttached.removed': { actions: 'noteDetachBegan' },
+    'volumesAttached.added': [
+      { guard: 'cameStraightBack', actions: 'noteRetry' },
+      { actions: 'clearRetry' },
+    ],
+    'volumesInUse.added': { actions: 'clearRetry' },
+    'detach.forced': { guard: 'detachBeganByForce', actions: 'noteForced' },
+    'attach.succeeded': { guard: 'followsForcedDetach', actions: 'clearForced' },
+    'attachment.merged': { actions: 'mergeDetach' },
+  },
   type: 'parallel',
   states: {
     controller: {
       description: 'The attach/detach controller and the storage system.',
       initial: 'detached',
+      on: firstThatHolds('attachment.controller', [
+        { guard: 'detachHasBegun', target: '.detaching' },
+        { guard: 'nothingNeedsIt', target: '.detaching' },
+        { guard: 'anotherNodeHoldsIt', target: '.waitingForDetach' },
+        { guard: 'attachIsDone', target: '.attached' },
+        { guard: 'attachIsWanted', target: '.attaching' },
+        { guard: 'notAttached', target: '.detached' },
+      ]),
       states: {
         detached: {
           description: 'Not attached and not awaited, as far as is known.',
-          tags: RESTING,
-          always: [
-            { guard: 'attachIsWanted', target: 'attaching' },
-            { guard: 'attachIsDone', target: 'attached' },
-          ],
+          tags: 'resting',
         },
         attaching: {
           description:
             'A pod here needs the volume. Until the attach ends, its result is uncertain.',
+          tags: 'attaching',
           initial: 'requested',
-          always: [
-            { guard: 'attachIsDone', target: 'attached' },
-            { guard: 'attachIsNotWanted', target: 'detached' },
-          ],
           states: {
             requested: {
               description: 'The attach is under way, or being retried.',
-              always: {
-                guard: 'anotherNodeHoldsIt',
-                target: '#attachment.controller.waitingForDetach',
-              },
-              after: { attachTimeout: 'stalled' },
+              ...waits('attachTimeout', 'stalled'),
             },
             stalled: {
               description: 'The attach fails or hangs.',
               ...verdict('attach-stalled'),
               // The wait is already too long; only its reason is new.
-              always: {
-                guard: 'anotherNodeHoldsIt',
-                target: '#attachment.controller.waitingForDetach.stalled',
+              on: {
+                'cluster.*': {
+                  guard: 'anotherNodeHoldsIt',
+                  target: '#attachment.controller.waitingForDetach.stalled',
+                },
               },
             },
           },
         },
         waitingForDetach: {
           description: 'Multi-Attach: another node has the volume and must let go first.',
+          tags: ['attaching', 'readsOtherPods'],
           initial: 'blocked',
-          always: { guard: 'noOtherNodeHoldsIt', target: 'attaching' },
           states: {
             blocked: {
               description: 'The holder should unmount and detach now.',
               always: { guard: 'holderIsStopping', target: 'holderStopping' },
-              after: { handoverTimeout: 'stalled' },
+              ...waits('handoverTimeout', 'stalled'),
             },
             holderStopping: {
               description: 'The pod that has it is within its grace period, which is not counted.',
               always: { guard: 'holderHasStopped', target: 'blocked' },
-              after: { holderGracePeriod: 'blocked' },
+              ...waits('holderGracePeriod', 'blocked'),
             },
             stalled: {
               description: 'The other node has not let go.',
@@ -77,25 +97,22 @@ export const attachmentMachine = setupChart({
         },
         attached: {
           description: 'Attached. It stays so while a pod needs it or kubelet has it mounted.',
-          tags: RESTING,
-          always: [
-            { guard: 'detachIsDue', target: 'detaching' },
-            { guard: 'attachmentIsGone', target: 'detached' },
-          ],
+          tags: ['resting', 'attached'],
         },
         detaching: {
           description: 'Nothing here needs the volume, or its detach has begun.',
+          tags: 'detaching',
           initial: 'requested',
-          always: [
-            { guard: 'neededAgain', target: 'attached' },
-            { guard: 'attachmentIsGone', target: 'detached' },
-          ],
           states: {
             requested: {
               description: 'The detach is due, under way or being retried.',
-              after: { detachTimeout: 'stalled' },
+              ...waits('detachTimeout', 'stalled'),
             },
-            stalled: { description: 'It stays attached.', ...verdict('detach-stalled') },
+            stalled: {
+              description: 'It stays attached.',
+              tags: 'readsOtherPods',
+              ...verdict('detach-stalled'),
+            },
           },
         },
       },
@@ -104,33 +121,34 @@ export const attachmentMachine = setupChart({
     kubelet: {
       description: "The node's side, as `volumesInUse` shows it.",
       initial: 'released',
+      on: firstThatHolds('attachment.kubelet', [
+        { guard: 'kubeletReleasedIt', target: '.released' },
+        { guard: 'unmountIsDue', target: '.unmounting' },
+        { guard: 'kubeletHoldsIt', target: '.inUse' },
+      ]),
       states: {
         released: {
           description: 'Nothing shows that kubelet wants the volume or has it staged.',
-          tags: RESTING,
-          always: { guard: 'kubeletHoldsIt', target: 'inUse' },
+          tags: 'resting',
         },
         inUse: {
           description: 'Wanted or mounted. Kubelet lists it even before the attach.',
-          tags: RESTING,
-          always: [
-            { guard: 'kubeletReleasedIt', target: 'released' },
-            { guard: 'unmountIsDue', target: 'unmounting' },
-          ],
+          tags: 'resting',
         },
         unmounting: {
           description: 'The last pod has left; UnmountDevice comes next.',
+          tags: 'unmounting',
           initial: 'requested',
-          always: [
-            { guard: 'kubeletReleasedIt', target: 'released' },
-            { guard: 'podIsBack', target: 'inUse' },
-          ],
           states: {
             requested: {
               description: 'The unmount is due, under way or being retried.',
-              after: { unmountTimeout: 'stalled' },
+              ...waits('unmountTimeout', 'stalled'),
             },
-            stalled: { description: 'Kubelet does not let go.', ...verdict('unmount-stalled') },
+            stalled: {
+              description: 'Kubelet does not let go.',
+              tags: 'readsOtherPods',
+              ...verdict('unmount-stalled'),
+            },
           },
         },
       },
@@ -142,13 +160,13 @@ export const attachmentMachine = setupChart({
       states: {
         kept: {
           description: 'Nothing shows a detach overtaking an unmount.',
-          tags: RESTING,
+          tags: 'resting',
           always: { guard: 'detachedUnderMount', target: 'settling' },
         },
         settling: {
           description: 'A detach was seen first. Word of the unmount may still be on its way.',
           always: { guard: 'wasUnmountedFirst', target: 'kept' },
-          after: { detachSettling: 'broken' },
+          ...waits('detachSettling', 'broken'),
         },
         broken: {
           description: 'Detached, by force or out of band, while the node had it mounted.',
@@ -160,15 +178,14 @@ export const attachmentMachine = setupChart({
         },
         abandoned: {
           description: 'The volume has moved on, while this node still claims to have it mounted.',
-          tags: RESTING,
+          tags: 'resting',
           always: { guard: 'unmountedOrReattached', target: 'kept' },
         },
       },
     },
+
+    evidence: evidenceRegion,
   },
 });
 
-export const attachmentChart: Chart<AttachmentFacts> = {
-  machine: attachmentMachine,
-  waits: attachmentWaits,
-};
+export const attachmentChart = chartOf(attachmentMachine);

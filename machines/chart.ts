@@ -1,176 +1,334 @@
-// What the three charts have in common.
+// What the charts are built from: precedence, waits, verdicts and the evidence region.
 import {
-  type AnyMachineSnapshot,
+  type AnyEventObject,
   type AnyStateMachine,
-  type AnyTransitionDefinition,
+  type AnyStateNode,
+  and,
   assign,
   type EventObject,
-  or,
+  enqueueActions,
   type SetupReturn,
   setup,
+  stateIn,
 } from 'xstate';
+import { SECOND_MS } from '../schemas/duration.js';
 import type { VolumeRule } from '../schemas/rules.js';
-import type { Hearing } from './knowledge.js';
+import type { Clock, Detach, Tag } from './actual-state.js';
+import { CLUSTER_EVENTS, type ClusterEvent } from './events.js';
+import { NEVER } from './evidence.js';
+import { type Countdown, countdown, progressOf, type Timeout, type Timer } from './timeout.js';
 
-/** What a healthy volume is doing during a wait. */
-export interface Operation<Facts> {
-  name:
-    | 'provision'
-    | 'schedule'
-    | 'attach'
-    | 'mount'
-    | 'terminate'
-    | 'unmount'
-    | 'detach'
-    | 'resize'
-    | 'delete';
-  /** An error, or a dead node, sets this wait apart from a healthy one. */
-  hasFault(facts: Facts): boolean;
-  /** The wait cannot have begun before this. For when `began` does not know. */
-  notBefore?(facts: Facts): number | undefined;
+export interface Context<Subject> {
+  /** The newest cluster event. Without one no guard holds. */
+  change?: ClusterEvent<Subject>;
+  now: number;
+  timers: readonly Timer[];
+  /** The wait that has just ended. `deadline` is missing if the end of the input cut it short. */
+  expired?: Omit<Timer, 'delay'> & { since: number; deadline?: number };
+  detach?: Detach;
 }
 
-/** One named `after` delay. */
-export interface Wait<Facts> {
-  /** When the wait began, by the facts' own timestamps. Asked only when they are history. */
-  began?(facts: Facts): number | undefined;
-  endsAt(facts: Facts, since: number): number;
-  /** Up to when a source shows that the wait has gone on. It cannot end later than this. */
-  provenUntil(facts: Facts): number;
-  /** Whether a finite input that stops during this wait has shown enough to suspect a fault. */
-  isSuspect?(facts: Facts): boolean;
-  operation?: Operation<Facts>;
+/** A guard that reads the actual state. */
+export type Condition<Subject> = (subject: Subject, now: number) => boolean;
+
+/** The pure function behind an `assign` action. */
+export type Reducer<Subject> = (
+  context: Context<Subject>,
+  event: AnyEventObject,
+  params: { delay: string; rule: VolumeRule },
+) => Context<Subject>;
+
+/** One `after` of a chart. */
+export interface Delay<Subject> {
+  timeout: Timeout<Subject>;
+  stateId: string;
+  eventType: string;
 }
 
-export type Guard<Facts> = (facts: Facts) => boolean;
-
-export type Action =
-  | { type: 'raise' | 'resolve'; rule: VolumeRule }
-  | { type: 'startTimer' | 'cancelTimer'; event: string };
-
-/** What one event makes a machine do. */
-export interface Outcome {
-  /** The state value as JSON. */
-  value: string;
-  actions: Action[];
-  transitions: AnyTransitionDefinition[];
-}
-
-/** A machine, with what its runner needs beside it. */
-export interface Chart<Facts> {
+export interface Chart<Subject> {
   machine: AnyStateMachine;
-  waits: Readonly<Record<string, Wait<Facts>>>;
-  /** Another way to run the machine than `Decisions`, such as a live actor for each instance. */
-  decide?(instance: { value?: string }, facts: Facts, timerEvent?: string): Outcome;
-}
-
-/** The only event that a chart is sent. Every other transition is a guard or an `after`. */
-export interface Observed<Facts> {
-  type: 'observed';
-  facts: Facts;
-}
-
-/** Tags a state in which a volume may rightly stay for ever. */
-export const RESTING = 'resting';
-/** Tags a state that waits for an earlier step, which has its own timeout. */
-export const DEFERRED = 'deferred';
-
-interface Verdict {
-  meta: { rule: VolumeRule };
-  entry: { type: 'raise'; params: { rule: VolumeRule } };
-  exit: { type: 'resolve'; params: { rule: VolumeRule } };
+  delays: ReadonlyMap<string, Delay<Subject>>;
+  /** The guards that read the context or the event. The others only combine them with a state. */
+  factGuards: readonly string[];
+  reducers: Readonly<Record<string, Reducer<Subject>>>;
+  /** When the timer fires, unless a change moves its deadline first. */
+  dueAt(context: Context<Subject>, timer: Timer): number;
 }
 
 /** Makes a state a verdict: a finding is open for as long as the chart is in it. */
-export function verdict(rule: VolumeRule): Verdict {
-  return {
+export const verdict = (rule: VolumeRule) =>
+  ({
     meta: { rule },
     entry: { type: 'raise', params: { rule } },
     exit: { type: 'resolve', params: { rule } },
-  };
+  }) as const;
+
+/** Makes a state a wait, which goes to `target` after `delay` if a source shows that it went on. */
+export function waits<const Name extends string>(delay: Name, target: string) {
+  const transitions = [
+    { guard: 'waitIsProven', target },
+    { guard: 'suspectedAtEndOfInput', target },
+    // The wait goes on, and the evidence region shows it as uncertain.
+    { actions: 'advanceClock' },
+  ] as const;
+  return {
+    entry: { type: 'startTimer', params: { delay } },
+    exit: { type: 'stopTimer', params: { delay } },
+    after: { [delay]: transitions } as Record<Name, typeof transitions>,
+  } as const;
 }
 
-/** A guard that also reads the current state. XState evaluates it through `check`. */
-export interface StateGuard {
-  check(snapshot: AnyMachineSnapshot, args: GuardArgs): boolean;
-  /** By state id. */
-  conditions: ReadonlyMap<string, Guard<unknown>>;
-}
-interface GuardArgs {
-  context: unknown;
-}
+/** A transition, or a state inside the region that no later guard may take it out of. */
+type Precedence<Guard> = { guard: Guard; target: string } | { staysIn: string };
 
-/** A guard as XState calls it, with the condition on the facts that it stands for. */
-type FactGuard = ((args: GuardArgs) => boolean) & { condition?: Guard<unknown> };
-export type ChartGuard = FactGuard | StateGuard;
+/** Every chart has this region. It takes each cluster event in. */
+export const evidenceRegion = {
+  description:
+    'Unknown is not absent: a timeout ends only if a source shows that the wait went on.',
+  on: Object.fromEntries(
+    CLUSTER_EVENTS.map((type) => [type, { actions: ['observe', 'rescheduleTimers'] } as const]),
+  ),
+  initial: 'sufficient',
+  states: {
+    sufficient: {
+      description: 'No wait is past its deadline unproven.',
+      tags: 'resting',
+      always: { guard: 'overdueWaitIsUnproven', target: 'uncertain' },
+    },
+    uncertain: {
+      description: 'A wait is overdue, but no source would have shown its end.',
+      tags: 'resting',
+      always: { guard: 'noOverdueWaitIsUnproven', target: 'sufficient' },
+    },
+  },
+} as const;
 
-export const conditionOf = (guard: FactGuard): Guard<unknown> =>
-  guard.condition ?? ((context) => guard({ context }));
+export const statesIn = (node: AnyStateNode): AnyStateNode[] => [
+  node,
+  ...Object.values(node.states).flatMap(statesIn),
+];
 
-/**
- * A guard that holds when one of the states, by id, is active and its condition is true. It does
- * the work of `or(and(stateIn(id), condition), ...)`, without parsing each id at every call.
- */
-export function inAnyState<Facts>(pairs: [id: string, Guard<Facts>][]): StateGuard {
-  const conditions = new Map(pairs as [string, Guard<unknown>][]);
-  const check: StateGuard['check'] = (snapshot, { context }) =>
-    snapshot._nodes.some(({ id }) => conditions.get(id)?.(context));
-  return Object.assign(or([]), { check, conditions });
-}
+/** `setTimeout` takes no more. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
 
-interface ChartParts<Facts, GuardName extends string, WaitName extends string> {
-  guards: Record<GuardName, Guard<Facts> | StateGuard>;
-  waits: Record<WaitName, Wait<Facts>>;
-  hearing(facts: Facts): Hearing;
-}
-
-function mapValues<Key extends string, From, To>(
-  record: Record<Key, From>,
-  convert: (value: From) => To,
-): Record<Key, To> {
-  const entries = Object.entries<From>(record).map(([key, value]) => [key, convert(value)]);
-  return Object.fromEntries(entries) as Record<Key, To>;
+interface Args<Subject> {
+  context: Context<Subject>;
+  event: AnyEventObject;
 }
 
-type RuleParams = { rule: VolumeRule };
-
-type ChartSetup<
-  Facts extends object,
-  GuardName extends string,
-  WaitName extends string,
-> = SetupReturn<
-  Facts,
-  Observed<Facts>,
+type ChartSetup<Subject, Event, Guard extends string, Action extends string, Name> = SetupReturn<
+  Context<Subject>,
+  ClusterEvent<Subject> | (Event & EventObject),
   Record<never, never>,
   Record<never, never>,
-  { observe: undefined; raise: RuleParams; resolve: RuleParams },
-  Record<GuardName, undefined>,
-  WaitName,
-  typeof RESTING | typeof DEFERRED,
-  Facts,
+  Record<Action | 'observe' | 'rescheduleTimers' | 'advanceClock', undefined> &
+    Record<'startTimer' | 'stopTimer', { delay: Name }> &
+    Record<'raise' | 'resolve', { rule: VolumeRule }>,
+  Record<
+    | Guard
+    | 'waitIsProven'
+    | 'suspectedAtEndOfInput'
+    | 'overdueWaitIsUnproven'
+    | 'noOverdueWaitIsUnproven',
+    undefined
+  >,
+  Name & string,
+  Tag,
+  undefined,
   unknown,
   EventObject,
-  Partial<RuleParams>
+  { rule?: VolumeRule }
 >;
 
-/** XState's `setup` for a chart whose context is the facts, so that names are type-checked. */
-export function setupChart<Facts extends object, GuardName extends string, WaitName extends string>(
-  parts: ChartParts<Facts, GuardName, WaitName>,
-): ChartSetup<Facts, GuardName, WaitName> {
-  const guards = mapValues(parts.guards, (guard) =>
-    'check' in guard
-      ? guard
-      : Object.assign(({ context }: GuardArgs): boolean => guard(context as Facts), {
-          condition: guard,
-        }),
-  );
-  // Only a live actor uses these. The monitor keeps the deadlines itself, on event time.
-  const delays = mapValues(parts.waits, (wait) => ({ context }: GuardArgs): number => {
-    const { now } = parts.hearing(context as Facts);
-    return Math.max(0, wait.endsAt(context as Facts, now) - now);
-  });
-  const observe = assign(({ event }) => event.facts);
-  // Whoever runs the chart supplies `raise` and `resolve`.
-  const chartSetup = setup({ actions: { observe }, guards, delays } as never);
-  return chartSetup as unknown as ChartSetup<Facts, GuardName, WaitName>;
+interface ChartParts<
+  Subject,
+  Event,
+  Guard extends string,
+  Action extends string,
+  Name extends string,
+> {
+  conditions: Partial<Record<Guard, Condition<Subject>>>;
+  timeouts: Record<Name, Timeout<Subject>>;
+  clockOf(subject: Subject): Clock;
+  /** For the chart's own events. */
+  guards?: Partial<Record<Guard, (args: { context: Context<Subject>; event: Event }) => boolean>>;
+  reducers?: Record<Action, Reducer<Subject>>;
 }
+
+const mapValues = <From, To>(
+  record: Record<string, From>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value, key)]));
+
+/** XState's `setup` for one chart. Pass the machine that `createMachine` gives to `chartOf`. */
+export function setupChart<
+  Subject,
+  Guard extends string,
+  Name extends string,
+  Action extends string = never,
+  Event = never,
+>(
+  parts: ChartParts<Subject, Event, Guard, Action, Name>,
+): Pick<ChartSetup<Subject, Event, Guard, Action, Name>, 'createMachine'> & {
+  /**
+   * A region's precedence. At each cluster event the first guard that holds says where the region
+   * belongs: it goes straight there, or stays if it is there already.
+   */
+  firstThatHolds(
+    regionId: string,
+    precedence: Precedence<Guard>[],
+  ): { 'cluster.*': { guard: Guard; target?: string }[] };
+  chartOf(machine: AnyStateMachine): Chart<Subject>;
+} {
+  const delays = new Map<string, Delay<Subject>>();
+  const timeoutOf = ({ delay }: Timer): Timeout<Subject> => parts.timeouts[delay as Name];
+  const hasEnded = ({ change }: Context<Subject>): boolean => change?.type === 'cluster.inputEnded';
+  const countdownOf = ({ change }: Context<Subject>, timer: Timer): Countdown | undefined =>
+    change && countdown(timeoutOf(timer), timer, change.subject);
+  const firedTimer = ({ context, event }: Args<Subject>): Timer | undefined =>
+    context.timers.find(({ delay }) => delays.get(delay)?.eventType === event.type);
+
+  function dueAt(context: Context<Subject>, timer: Timer): number {
+    const { now, change } = context;
+    if (hasEnded(context)) return now;
+    return Math.max(now, countdownOf(context, timer)?.deadline ?? now, change?.holdUntil ?? NEVER);
+  }
+
+  /** A timer fires at the end of its second, since a change in that second still counts. */
+  function delayMs({ context, event }: Args<Subject>, delay: string): number {
+    const timer = context.timers.find((each) => each.delay === delay);
+    const leftMs = timer ? dueAt(context, timer) - context.now : 0;
+    return Math.min(MAX_DELAY_MS, leftMs + ('subject' in event ? SECOND_MS : 0));
+  }
+
+  function isProvenOverdue(context: Context<Subject>, timer: Timer): boolean {
+    const wait = countdownOf(context, timer);
+    return wait?.isProven === true && (!hasEnded(context) || wait.deadline <= context.now);
+  }
+
+  const hasUnprovenWait = (context: Context<Subject>): boolean =>
+    context.timers.some((timer) => {
+      const wait = countdownOf(context, timer);
+      return wait !== undefined && wait.deadline <= context.now && !wait.isProven;
+    });
+
+  const guards: Record<string, (args: Args<Subject>) => boolean> = {
+    ...mapValues(
+      parts.conditions as Record<string, Condition<Subject>>,
+      (holds) =>
+        ({ context, event }: Args<Subject>): boolean => {
+          // A region's precedence is asked before `observe` has run.
+          if ('subject' in event) return holds(event.subject, event.now);
+          return context.change !== undefined && holds(context.change.subject, context.now);
+        },
+    ),
+    ...(parts.guards as object),
+    waitIsProven: (args) => {
+      const timer = firedTimer(args);
+      return timer !== undefined && isProvenOverdue(args.context, timer);
+    },
+    suspectedAtEndOfInput: (args) => {
+      const [timer, { change, now }] = [firedTimer(args), args.context];
+      if (!timer || !change || !hasEnded(args.context)) return false;
+      const timeout = timeoutOf(timer);
+      const isInProgress = change.inProgress?.some(
+        (each) => each === progressOf(timeout, change.subject, now),
+      );
+      return !isInProgress && timeout.isSuspect?.(change.subject) === true;
+    },
+    overdueWaitIsUnproven: ({ context }) => hasUnprovenWait(context),
+    noOverdueWaitIsUnproven: ({ context }) => !!context.change && !hasUnprovenWait(context),
+  };
+
+  const reducers: Record<string, Reducer<Subject>> = {
+    ...parts.reducers,
+    observe: (context, event) => {
+      const { timers } = context;
+      const change = event as ClusterEvent<Subject>;
+      const { now, changedAt = now, isHistory, subject } = change;
+      // The objects of one list may arrive some seconds apart.
+      const backdate = (timer: Timer): Timer =>
+        !timer.backdated && changedAt - timer.enteredAt <= parts.clockOf(subject).settleMs
+          ? { ...timer, backdated: true }
+          : timer;
+      return {
+        ...context,
+        change,
+        now,
+        timers: isHistory ? timers.map(backdate) : timers,
+        expired: undefined,
+      };
+    },
+    startTimer: (context, _event, { delay }) => {
+      const { change, expired, now, timers } = context;
+      const enteredAt = expired?.enteredAt ?? change?.changedAt ?? now;
+      const backdated = (expired ? expired.backdated : change?.isHistory) || undefined;
+      return { ...context, timers: [...timers, { delay, enteredAt, backdated }] };
+    },
+    stopTimer: (context, event, { delay }) => {
+      const timers = context.timers.filter((each) => each.delay !== delay);
+      const timer = firedTimer({ context, event });
+      const wait = timer?.delay === delay ? countdownOf(context, timer) : undefined;
+      if (!timer || !wait) return { ...context, timers };
+      const now = dueAt(context, timer);
+      const expired = {
+        enteredAt: Math.min(now, Math.max(wait.deadline, timer.enteredAt)),
+        backdated: timer.backdated,
+        since: wait.since,
+        deadline: isProvenOverdue(context, timer) ? wait.deadline : undefined,
+      };
+      return { ...context, now, timers, expired };
+    },
+    advanceClock: (context, event) => {
+      const timer = firedTimer({ context, event });
+      const now = timer && dueAt(context, timer);
+      return now !== undefined && Number.isFinite(now) ? { ...context, now } : context;
+    },
+  };
+
+  /** An `after` is timed once, on entry, but any change may move a deadline. */
+  const rescheduleTimers = enqueueActions(({ context, event, enqueue }) => {
+    for (const { delay } of (context as Context<Subject>).timers) {
+      const type = delays.get(delay)?.eventType ?? delay;
+      const args = { context, event } as Args<Subject>;
+      enqueue.cancel(type);
+      enqueue.raise({ type }, { id: type, delay: delayMs(args, delay) });
+    }
+  });
+
+  const factGuards = Object.keys(guards);
+
+  function firstThatHolds(regionId: string, precedence: Precedence<Guard>[]) {
+    const transitions = precedence.flatMap((each): { guard: string; target?: string }[] => {
+      const isThere = stateIn(`#${regionId}${'staysIn' in each ? each.staysIn : each.target}`);
+      const name = 'staysIn' in each ? `isIn${each.staysIn}` : `${each.guard}AndIsThere`;
+      Object.assign(guards, {
+        [name]: 'staysIn' in each ? isThere : and([isThere, each.guard as string]),
+      });
+      return 'staysIn' in each ? [{ guard: name }] : [{ guard: name }, each];
+    });
+    return { 'cluster.*': transitions as { guard: Guard }[] };
+  }
+
+  const { createMachine } = setup({
+    guards,
+    delays: mapValues(parts.timeouts, (_, delay) => (args: Args<Subject>) => delayMs(args, delay)),
+    // Whoever runs the chart may provide `raise` and `resolve`.
+    actions: { ...mapValues(reducers, assignFrom), rescheduleTimers },
+  } as object) as unknown as ChartSetup<Subject, Event, Guard, Action, Name>;
+
+  function chartOf(machine: AnyStateMachine): Chart<Subject> {
+    for (const { id, after } of statesIn(machine.root)) {
+      for (const { delay, eventType } of after)
+        delays.set(`${delay}`, { timeout: parts.timeouts[delay as Name], stateId: id, eventType });
+    }
+    return { machine, delays, factGuards, reducers, dueAt };
+  }
+  return { createMachine, firstThatHolds, chartOf };
+}
+
+export const assignFrom = <Subject>(reduce: Reducer<Subject>): unknown =>
+  assign(({ context, event }, params) =>
+    reduce(context as Context<Subject>, event, params as Parameters<Reducer<Subject>>[2]),
+  );

@@ -1,13 +1,16 @@
 // How far an observation can be trusted: "unknown is not absent".
 import { SECOND_MS } from '../schemas/duration.js';
 import type { ObjectFact } from '../schemas/fact.js';
-import type { Failure, Hearing, Reported } from './knowledge.js';
+import type { Clock, Failure, Reported } from './actual-state.js';
 
 export const NEVER = Number.NEGATIVE_INFINITY;
 export const ALWAYS = Number.POSITIVE_INFINITY;
 
 /** The longest back-off between two tries of an attach, detach, mount or unmount. */
 export const RETRY_CAP_MS = 122 * SECOND_MS;
+
+/** A storage system can deny a disk that it has only just made, so its word settles longer. */
+export const REPORT_SETTLING_FACTOR = 3;
 
 /** Back-off retries six times in this long, so a failure that spans it is no one-off. */
 const RECURRENCE_MS = 30 * SECOND_MS;
@@ -37,10 +40,10 @@ export const isWatched = (object: ObjectFact | undefined): boolean =>
 export const isSnapshot = (object: ObjectFact | undefined): boolean => object?.via === 'snapshot';
 
 /** Up to when the object is known not to have changed. */
-export function unchangedUntil(hearing: Hearing, object: ObjectFact | undefined): number {
+export function unchangedUntil(clock: Clock, object: ObjectFact | undefined): number {
   if (!object) return NEVER;
   if (object.via === 'snapshot') return object.at;
-  return Math.max(object.at, hearing.heardUntil[object.source] ?? NEVER);
+  return Math.max(object.at, clock.watermarks[object.source] ?? NEVER);
 }
 
 export const recurs = (failure: Failure): boolean =>
@@ -57,12 +60,12 @@ export const repeatedUntil = (failure: Failure | undefined): number => failure?.
  * Up to when the report is known to stand, for steps whose success leaves an Event. A log repeats
  * a failure for as long as it lasts, so its silence proves nothing. Multi-Attach is logged once.
  */
-export function unansweredUntil(hearing: Hearing, report: Reported | Failure | undefined): number {
+export function unansweredUntil(clock: Clock, report: Reported | Failure | undefined): number {
   if (!report) return NEVER;
   const problem = 'problem' in report ? report.problem : undefined;
   const wouldBeAnswered =
     problem === 'multiAttach' || (report.via === 'event' && problem !== 'transient');
   if (!wouldBeAnswered) return report.lastAt;
-  const heard = report.evidence.map(({ source }) => hearing.heardUntil[source] ?? NEVER);
-  return Math.max(report.lastAt, ...heard);
+  const watermarks = report.evidence.map(({ source }) => clock.watermarks[source] ?? NEVER);
+  return Math.max(report.lastAt, ...watermarks);
 }

@@ -1,6 +1,8 @@
 // The guards and timeouts that mount.ts names.
-import { holdsVolume, isLost, isSinglePod } from './attachment-state.js';
-import { type Guard, inAnyState, type Wait } from './chart.js';
+import { SECOND_MS } from '../schemas/duration.js';
+import type { Failure, Mount } from './actual-state.js';
+import { holdsVolume, isAttached, isLost, isSinglePod } from './attachment-state.js';
+import type { Condition } from './chart.js';
 import {
   ALWAYS,
   exists,
@@ -8,323 +10,345 @@ import {
   latest,
   matters,
   NEVER,
+  REPORT_SETTLING_FACTOR,
   RETRY_CAP_MS,
   recurs,
   repeatedUntil,
   unansweredUntil,
   unchangedUntil,
 } from './evidence.js';
-import type { MountFacts as Facts, Failure, PodVolumeFacts } from './knowledge.js';
 import {
   attachedAt,
   bareTimeout,
-  isHeldUp,
-  MOUNT_STAGES,
-  type MountStage,
-  mountStage,
+  isSetUp,
   namedFailure,
-  podVolumes,
+  podMounts,
+  siblingsOf,
   suspicion,
   teardownFailure,
 } from './mount-state.js';
 import {
   graceEndsAt,
+  isFinished,
+  isGone,
   isOnDeadNode,
   isPastMounts,
   isRunning,
+  isTerminating,
+  isUnmounting,
   mountsProvenAt,
   needsVolume,
   scheduledAt,
   startedAt,
 } from './pod-state.js';
-import { REPORT_SETTLING_FACTOR, volumeStage } from './volume-guards.js';
+import type { Timeout } from './timeout.js';
 
-const reached =
-  (stage: MountStage): Guard<Facts> =>
-  (facts) =>
-    MOUNT_STAGES.indexOf(mountStage(facts)) >= MOUNT_STAGES.indexOf(stage);
-const isBefore =
-  (stage: MountStage): Guard<Facts> =>
-  (facts) =>
-    !reached(stage)(facts);
+function isScheduled({ pod, operations, attachment }: Mount): boolean {
+  if (pod.object?.via === 'watch') return pod.object.node !== undefined;
+  const { failure, succeededAt } = pod.operations.schedule ?? {};
+  const reachedNodeAt = latest(
+    succeededAt,
+    operations.mount?.failure?.lastAt,
+    operations.wait?.failure?.lastAt,
+    attachment?.operations.attach?.failure?.lastAt,
+    attachment?.attachedAt,
+  );
+  if (failure) return pod.object?.node !== undefined || (reachedNodeAt ?? NEVER) >= failure.lastAt;
+  return pod.node !== undefined || reachedNodeAt !== undefined;
+}
 
-const podUntil = ({ volume, mount }: Facts): number =>
-  unchangedUntil(volume.hearing, mount.pod.object);
+/** The volume cannot be mounted yet, for a reason that has its own rule. */
+function isHeldUp({ volume, attachment, unused }: Mount): boolean {
+  const isMoving = attachment?.tags.some((tag) => tag === 'attaching' || tag === 'detaching');
+  return !unused && (isMoving || isLost(volume));
+}
+
+/** A pod that is only pulling an image has nothing running, yet kubelet has not stopped it. */
+function hasStopped({ pod }: Mount): boolean {
+  const { object } = pod;
+  if (!object || object.running) return false;
+  return isFinished(pod) || object.terminated === true || !isPastMounts(pod);
+}
+
+/** The node is known to have let go of this volume. */
+function isReleased({ operations: { unmount }, node, attachment }: Mount): boolean {
+  if (unmount?.succeededAt !== undefined && !unmount.failure) return true;
+  if (!attachment || !exists(node) || attachment.inUseSince !== undefined) return false;
+  return attachment.attachedAt !== undefined || isAttached(attachment);
+}
 
 /** The scheduler's complaint, unless it only echoes a claim's own trouble or is out of date. */
-function schedulingFailure(facts: Facts): Failure | undefined {
-  const failure = facts.mount.pod.trails.schedule?.failure;
+function schedulingFailure(mount: Mount): Failure | undefined {
+  const failure = mount.pod.operations.schedule?.failure;
   if (!failure) return undefined;
-  const volumes = podVolumes(facts).map(({ volume }) => volume);
-  if (volumes.some((volume) => volumeStage(volume) === 'provisioning' || isLost(volume))) {
+  const volumes = podMounts(mount).map(({ volume }) => volume);
+  if (volumes.some((volume) => volume.tags.includes('provisioning') || isLost(volume)))
     return undefined;
-  }
   const claimed = volumes.filter((volume) => !volume.perPod);
-  const allBound = claimed.length > 0 && claimed.every((volume) => volumeStage(volume) === 'bound');
+  const allBound = claimed.length > 0 && claimed.every(({ tags }) => tags.includes('bound'));
   return failure.problem === 'unboundClaim' && allBound ? undefined : failure;
 }
 
-/** The end of the grace period of a pod that has this pod's ReadWriteOncePod claim. */
-function predecessorGraceEndsAt(facts: Facts): number | undefined {
-  const users = podVolumes(facts)
-    .filter(({ volume }) => isSinglePod(volume))
-    .flatMap(({ volume }) => volume.mounts);
-  return latest(...users.map(graceEndsAt));
-}
+/** Every pod that names one of this pod's ReadWriteOncePod claims. */
+const singlePodUsers = (mount: Mount): Mount[] =>
+  podMounts(mount).flatMap(({ volume }) => (isSinglePod(volume) ? volume.mounts : []));
 
-/** The scheduler's complaint is one that any pod gets while its claim is bound or handed over. */
-function awaitsSchedulerRetry(facts: Facts): boolean {
-  const { problem, message = '' } = schedulingFailure(facts) ?? {};
-  if (problem === 'unboundClaim') return true;
-  const claimed = podVolumes(facts).filter(({ volume }) => isSinglePod(volume));
-  const isTaken = claimed.some(({ volume }) =>
-    volume.mounts.some((each) => each.pod.node !== undefined && needsVolume(each)),
-  );
-  return message.includes('ReadWriteOncePod') && claimed.length > 0 && !isTaken;
-}
-
-/** Kubelet's back-off is the volume's, so a pod that replaces a failing one hears nothing at first. */
-const inheritsFailure = ({ volume, mount }: Facts): boolean =>
-  volume.mounts.some(({ pod, known }) => {
-    const { failure } = known.trails.mount ?? {};
-    const isRecent =
-      (failure?.lastAt ?? NEVER) + RETRY_CAP_MS >= (scheduledAt(mount.pod) ?? ALWAYS);
-    return isRecent && matters(failure) && pod.node === mount.pod.node && !isPastMounts(pod);
-  });
+const predecessorGraceEndsAt = (mount: Mount): number | undefined =>
+  latest(...singlePodUsers(mount).map(graceEndsAt));
 
 /** While one mount of a pod fails by name, the others are not hung. */
-function isToBlame(facts: Facts): boolean {
-  const own = suspicion(facts, facts);
-  return own > 0 && facts.siblings.every((sibling) => suspicion(sibling, facts) <= own);
-}
-
-/** Kubelet starts on a volume when the node lists it, which can be a whole back-off late. */
-function kubeletCouldStartAt({ mount: { attachment } }: PodVolumeFacts): number | undefined {
-  if (!attachment?.node) return attachment?.known.attachedAt;
-  const { listedSince, attachedAt: doneAt } = attachment.known;
-  return listedSince ?? (doneAt === undefined ? undefined : doneAt + RETRY_CAP_MS);
-}
-
-/** A hang has no message: it takes the pod's object, and the Events that would show progress. */
-function hungUntil(facts: Facts): number {
-  const { volume, mount } = facts;
-  const { object, eventSource } = mount.pod;
-  if (object?.phase !== 'Pending' || isOnDeadNode(mount)) return NEVER;
-  if (volume.perPod && !namedFailure(facts) && !bareTimeout(facts, facts)) return NEVER;
-  const { eventsHeardUntil, heardUntil } = volume.hearing;
-  const ownEventsUntil = eventSource === undefined ? NEVER : (heardUntil[eventSource] ?? NEVER);
-  return Math.min(podUntil(facts), Math.max(eventsHeardUntil, ownEventsUntil));
+function isToBlame(mount: Mount): boolean {
+  const own = suspicion(mount);
+  return own > 0 && podMounts(mount).every((each) => suspicion(each) <= own);
 }
 
 /** A mount failure that came after the pod had its volumes. */
-function failureAfterMount({ volume, mount }: Facts): Failure | undefined {
-  const { pod, known } = mount;
-  const failures = [known.trails.mount?.failure, known.trails.wait?.failure];
+function failureAfterMount({ volume, pod, operations }: Mount): Failure | undefined {
+  const failures = [operations.mount?.failure, operations.wait?.failure];
+  if (!failures.some(Boolean)) return undefined;
   // A listing says Running without saying since when, so only a failure still in rhythm counts.
   const provenAt = isRunning(pod)
-    ? (startedAt(pod) ??
-      (isSnapshot(pod.object) ? volume.hearing.now - RETRY_CAP_MS * 2 : undefined))
+    ? (startedAt(pod) ?? (isSnapshot(pod.object) ? volume.clock.now - RETRY_CAP_MS * 2 : undefined))
     : undefined;
   const after = provenAt ?? mountsProvenAt(pod) ?? ALWAYS;
   return failures.find((failure) => failure !== undefined && failure.lastAt > after);
 }
 
+const isPhantom = (mount: Mount): boolean =>
+  isRunning(mount.pod) && failureAfterMount(mount) !== undefined;
+
 /** After a node reboot the pod has run, but nothing of it is up and it must mount again. */
-function mustRemount({ mount: { pod } }: Facts): boolean {
-  return exists(pod.object) && !pod.object.sandboxed && !isRunning(pod);
+function failsToRemount(mount: Mount): boolean {
+  const { pod } = mount;
+  const mustRemount = exists(pod.object) && !pod.object.sandboxed && !isRunning(pod);
+  return mustRemount && failureAfterMount(mount) !== undefined;
 }
 
-const isPhantom = (facts: Facts): boolean =>
-  isRunning(facts.mount.pod) && failureAfterMount(facts) !== undefined;
-const failsToRemount = (facts: Facts): boolean =>
-  mustRemount(facts) && failureAfterMount(facts) !== undefined;
-
-function keepsComing(rule: 'phantom-mount-failure' | 'mount-stalled'): Wait<Facts> {
-  return {
-    began: (facts) => latest(failureAfterMount(facts)?.streakAt, startedAt(facts.mount.pod)),
-    endsAt: (facts, since) =>
-      Math.max(since, failureAfterMount(facts)?.streakAt ?? since) + facts.volume.timeoutsMs[rule],
-    provenUntil: (facts) => repeatedUntil(failureAfterMount(facts)),
-    isSuspect: (facts) => {
-      const failure = failureAfterMount(facts);
-      if (!failure || !recurs(failure)) return false;
-      return facts.volume.hearing.now - failure.lastAt <= RETRY_CAP_MS;
-    },
-  };
-}
-
-const keepsVolumeOnDeadNode = ({ mount }: Facts): boolean =>
+const keepsVolumeOnDeadNode = (mount: Mount): boolean =>
   isOnDeadNode(mount) && needsVolume(mount) && !!mount.attachment && holdsVolume(mount.attachment);
 
-const unmountFailure = ({ mount }: Facts): Failure | undefined =>
-  mount.known.trails.unmount?.failure;
-const deviceIsMissing = (facts: Facts): boolean => namedFailure(facts)?.problem === 'deviceMissing';
+const unmountFailure = ({ operations }: Mount): Failure | undefined => operations.unmount?.failure;
+const deviceIsMissing = (mount: Mount): boolean => namedFailure(mount)?.problem === 'deviceMissing';
 
 export const mountGuards = {
-  podIsScheduled: reached('waitingForVolume'),
-  volumesAreReady: reached('mounting'),
-  mountIsProven: reached('mounted'),
-  podIsLeaving: reached('stopping'),
-  containersHaveStopped: reached('tearingDown'),
-  volumeIsCleanedUp: reached('done'),
-  // A verdict under `mounting` stays: falling back to an earlier step is no recovery.
-  lifeStartedOver: inAnyState<Facts>(
-    MOUNT_STAGES.slice(1).flatMap((stage) => {
-      const states =
-        stage === 'mounting' ? ['.settingUp', '.behindSibling', '.deviceMissing'] : [''];
-      return states.map((state): [string, Guard<Facts>] => [
-        `mount.lifecycle.${stage}${state}`,
-        isBefore(stage),
-      ]);
-    }),
-  ),
+  podCleanupFails: (mount) => teardownFailure(mount) !== undefined,
+  podIsGone: isGone,
+  podIsDeletedUnscheduled: ({ pod }) =>
+    isTerminating(pod) && pod.node === undefined && pod.object?.via === 'watch',
+  podIsStopping: (mount) => {
+    const { pod } = mount;
+    const isHeldByOtherThings = pod.object?.finalizers?.length || pod.operations.stop?.failure;
+    return isTerminating(pod) && (!hasStopped(mount) || !!isHeldByOtherThings);
+  },
+  stoppedPodWaitsForUnmount: (mount) => {
+    if (!isTerminating(mount.pod)) return false;
+    const { mount: setUp, wait, unmount } = mount.operations;
+    const canHoldPod = !mount.volume.perPod || setUp?.failure || wait?.failure || unmount?.failure;
+    return !!canHoldPod && !mount.unused && !isReleased(mount);
+  },
+  podHasStopped: (mount) => {
+    const { pod } = mount;
+    return isTerminating(pod) || isFinished(pod) || (!pod.object && isUnmounting(mount));
+  },
+  mountIsProven: (mount) => isPastMounts(mount.pod) || isSetUp(mount),
+  podHasNoNode: (mount) => !isScheduled(mount),
+  volumeIsNotReady: (mount) => isHeldUp(mount) && !deviceIsMissing(mount),
+  // A mount that fails by itself does not wait for the others.
+  siblingIsNotReady: (mount) => {
+    const failure = namedFailure(mount);
+    const failsByItself = failure !== undefined && (recurs(failure) || deviceIsMissing(mount));
+    return !failsByItself && siblingsOf(mount).some(isHeldUp);
+  },
+  mountIsDue: () => true,
 
-  volumeBlocksScheduling: (facts: Facts) => schedulingFailure(facts) !== undefined,
-  volumeAllowsScheduling: (facts: Facts) => schedulingFailure(facts) === undefined,
-  predecessorIsStopping: (facts: Facts) =>
-    facts.volume.hearing.now < (predecessorGraceEndsAt(facts) ?? NEVER),
-  predecessorHasStopped: (facts: Facts) => predecessorGraceEndsAt(facts) === undefined,
+  volumeBlocksScheduling: (mount) => schedulingFailure(mount) !== undefined,
+  volumeAllowsScheduling: (mount) => schedulingFailure(mount) === undefined,
+  predecessorIsStopping: (mount, now) => now < (predecessorGraceEndsAt(mount) ?? NEVER),
+  predecessorHasStopped: (mount) => predecessorGraceEndsAt(mount) === undefined,
 
-  siblingIsToBlame: (facts: Facts) => !isToBlame(facts),
+  thisVolumeIsNotToBlame: (mount) => !isToBlame(mount),
   thisVolumeIsToBlame: isToBlame,
   deviceIsMissing,
-  deviceIsFound: (facts: Facts) => !deviceIsMissing(facts),
+  deviceIsFound: (mount) => !deviceIsMissing(mount),
 
   failsWhileRunning: isPhantom,
-  noLongerFailsWhileRunning: (facts: Facts) => !isPhantom(facts),
+  noLongerFailsWhileRunning: (mount) => !isPhantom(mount),
   failsToRemount,
-  noLongerFailsToRemount: (facts: Facts) => !failsToRemount(facts),
+  noLongerFailsToRemount: (mount) => !failsToRemount(mount),
 
   keepsVolumeOnDeadNode,
-  nodeIsBackOrVolumeIsFree: (facts: Facts) => !keepsVolumeOnDeadNode(facts),
+  nodeIsBackOrVolumeIsFree: (mount) => !keepsVolumeOnDeadNode(mount),
 
-  tearDownFails: (facts: Facts) => unmountFailure(facts) !== undefined,
-  tearDownSucceeded: (facts: Facts) => unmountFailure(facts) === undefined,
-};
+  tearDownFails: (mount) => unmountFailure(mount) !== undefined,
+  tearDownNoLongerFails: (mount) => unmountFailure(mount) === undefined,
+} satisfies Record<string, Condition<Mount>>;
 
-export const mountWaits = {
+const podUntil = ({ volume, pod }: Mount): number => unchangedUntil(volume.clock, pod.object);
+
+/** The scheduler's complaint is one that any pod gets while its claim is bound or handed over. */
+function awaitsSchedulerRetry(mount: Mount): boolean {
+  const { problem, message = '' } = schedulingFailure(mount) ?? {};
+  if (problem === 'unboundClaim') return true;
+  const users = singlePodUsers(mount);
+  const isTaken = users.some((each) => each.pod.node !== undefined && needsVolume(each));
+  return message.includes('ReadWriteOncePod') && users.length > 0 && !isTaken;
+}
+
+/** Kubelet's back-off is the volume's, so a pod that replaces a failing one gets no Event at first. */
+const inheritsFailure = (mount: Mount): boolean =>
+  (mount.attachment ?? mount.volume).mounts.some(({ pod, operations }) => {
+    const { failure } = operations.mount ?? {};
+    const isRecent =
+      (failure?.lastAt ?? NEVER) + RETRY_CAP_MS >= (scheduledAt(mount.pod) ?? ALWAYS);
+    return isRecent && matters(failure) && pod.node === mount.pod.node && !isPastMounts(pod);
+  });
+
+/** Kubelet starts on a volume when the node lists it, which can be a whole back-off late. */
+function kubeletCouldStartAt({ attachment }: Mount): number | undefined {
+  if (!attachment?.node) return attachment?.attachedAt;
+  const { listedSince, attachedAt: doneAt } = attachment;
+  return listedSince ?? (doneAt === undefined ? undefined : doneAt + RETRY_CAP_MS);
+}
+
+/** A hang has no message: it takes the pod's object, and the Events that would show progress. */
+function hungUntil(mount: Mount): number {
+  const { object, eventSource } = mount.pod;
+  if (object?.phase !== 'Pending' || isOnDeadNode(mount)) return NEVER;
+  if (mount.volume.perPod && !namedFailure(mount) && !bareTimeout(mount)) return NEVER;
+  const { eventWatermark, watermarks } = mount.volume.clock;
+  const ownEventsUntil = eventSource === undefined ? NEVER : (watermarks[eventSource] ?? NEVER);
+  return Math.min(podUntil(mount), Math.max(eventWatermark, ownEventsUntil));
+}
+
+const keepsFailing = (rule: 'phantom-mount-failure' | 'mount-stalled'): Timeout<Mount> => ({
+  beganAt: (mount) => latest(failureAfterMount(mount)?.streakAt, startedAt(mount.pod)),
+  endsAt: (mount, since) =>
+    Math.max(since, failureAfterMount(mount)?.streakAt ?? since) + mount.volume.timeoutsMs[rule],
+  provenUntil: (mount) => repeatedUntil(failureAfterMount(mount)),
+  isSuspect: (mount) => {
+    const failure = failureAfterMount(mount);
+    return !!failure && recurs(failure) && mount.volume.clock.now - failure.lastAt <= RETRY_CAP_MS;
+  },
+});
+
+export const mountTimeouts = {
   scheduleTimeout: {
-    began: (facts) => schedulingFailure(facts)?.firstAt,
-    endsAt: (facts, since) => {
+    beganAt: (mount) => schedulingFailure(mount)?.firstAt,
+    endsAt: (mount, since) => {
       // With the claim unseen, this wait stands in for provisioning and gets as long.
-      const isUnbound = schedulingFailure(facts)?.problem === 'unboundClaim';
-      const standsIn = isUnbound && facts.volume.claims.length === 0;
-      return since + facts.volume.timeoutsMs[standsIn ? 'provision-stalled' : 'schedule-blocked'];
+      const isUnbound = schedulingFailure(mount)?.problem === 'unboundClaim';
+      const standsIn = isUnbound && mount.volume.claims.length === 0;
+      return since + mount.volume.timeoutsMs[standsIn ? 'provision-stalled' : 'schedule-blocked'];
     },
-    provenUntil: (facts) =>
-      Math.max(podUntil(facts), unansweredUntil(facts.volume.hearing, schedulingFailure(facts))),
+    provenUntil: (mount) =>
+      Math.max(podUntil(mount), unansweredUntil(mount.volume.clock, schedulingFailure(mount))),
     isSuspect: () => true,
-    operation: { name: 'schedule', hasFault: (facts) => !awaitsSchedulerRetry(facts) },
+    operation: { name: 'schedule', hasFault: (mount) => !awaitsSchedulerRetry(mount) },
   },
   predecessorGracePeriod: {
-    endsAt: (facts, since) => predecessorGraceEndsAt(facts) ?? since,
+    endsAt: (mount, since) => predecessorGraceEndsAt(mount) ?? since,
     provenUntil: () => ALWAYS,
     operation: {
       name: 'schedule',
       hasFault: () => false,
-      notBefore: ({ mount }) => mount.pod.object?.createdAt,
+      notBefore: (mount) => mount.pod.object?.createdAt,
     },
   },
   mountTimeout: {
-    began: (facts) => {
-      const { pod } = facts.mount;
-      const named = namedFailure(facts);
+    beganAt: (mount) => {
+      const { pod } = mount;
+      const named = namedFailure(mount);
       if (named) return latest(named.firstAt, pod.object?.createdAt);
-      const waitingAt = pod.object ? scheduledAt(pod) : bareTimeout(facts, facts)?.firstAt;
-      return waitingAt === undefined ? undefined : latest(waitingAt, attachedAt(facts));
+      const waitingAt = pod.object ? scheduledAt(pod) : bareTimeout(mount)?.firstAt;
+      return waitingAt === undefined ? undefined : latest(waitingAt, attachedAt(mount));
     },
-    endsAt: (facts, since) => {
-      const timeoutMs = facts.volume.timeoutsMs['mount-stalled'];
-      const named = namedFailure(facts);
-      const failingAt = latest(named?.streakAt, facts.mount.pod.object?.createdAt) ?? since;
+    endsAt: (mount, since) => {
+      const timeoutMs = mount.volume.timeoutsMs['mount-stalled'];
+      const named = namedFailure(mount);
+      const failingAt = latest(named?.streakAt, mount.pod.object?.createdAt) ?? since;
       if (named && named.lastAt >= failingAt + timeoutMs) return failingAt + timeoutMs;
-      if (facts.siblings.some(isHeldUp)) return ALWAYS;
+      if (siblingsOf(mount).some(isHeldUp)) return ALWAYS;
       // A kubelet that was down gets its time from when it is back.
-      const backAt = facts.mount.node?.readyChangedAt;
+      const backAt = mount.node?.readyChangedAt;
       // A failure that looked like noise counts from its start, once it recurs.
       const waitingAt = named && recurs(named) ? Math.min(since, failingAt) : since;
       return (
-        (latest(waitingAt, backAt, ...podVolumes(facts).map(kubeletCouldStartAt)) ?? since) +
+        (latest(waitingAt, backAt, ...podMounts(mount).map(kubeletCouldStartAt)) ?? since) +
         timeoutMs
       );
     },
-    provenUntil: (facts) =>
+    provenUntil: (mount) =>
       Math.max(
-        hungUntil(facts),
-        unansweredUntil(facts.volume.hearing, namedFailure(facts)),
-        unansweredUntil(facts.volume.hearing, bareTimeout(facts, facts)),
+        hungUntil(mount),
+        unansweredUntil(mount.volume.clock, namedFailure(mount)),
+        unansweredUntil(mount.volume.clock, bareTimeout(mount)),
       ),
-    isSuspect: (facts) =>
-      matters(namedFailure(facts)) ||
+    isSuspect: (mount) =>
+      matters(namedFailure(mount)) ||
       // Events that show the pod placed would also show it getting past a passing error.
-      (namedFailure(facts)?.via === 'event' &&
-        facts.mount.pod.trails.schedule?.succeededAt !== undefined) ||
-      bareTimeout(facts, facts) !== undefined ||
-      (isSnapshot(facts.mount.pod.object) && hungUntil(facts) > NEVER),
+      (namedFailure(mount)?.via === 'event' &&
+        mount.pod.operations.schedule?.succeededAt !== undefined) ||
+      bareTimeout(mount) !== undefined ||
+      (isSnapshot(mount.pod.object) && hungUntil(mount) > NEVER),
     operation: {
       name: 'mount',
-      hasFault: (facts) =>
-        matters(namedFailure(facts)) ||
-        bareTimeout(facts, facts) !== undefined ||
-        inheritsFailure(facts),
+      hasFault: (mount) =>
+        matters(namedFailure(mount)) || bareTimeout(mount) !== undefined || inheritsFailure(mount),
     },
   },
   deviceSettling: {
-    began: (facts) => namedFailure(facts)?.firstAt,
-    endsAt: ({ volume }, since) => since + volume.hearing.settleMs * REPORT_SETTLING_FACTOR,
-    provenUntil: (facts) => unansweredUntil(facts.volume.hearing, namedFailure(facts)),
+    beganAt: (mount) => namedFailure(mount)?.firstAt,
+    endsAt: ({ volume }, since) => since + volume.clock.settleMs * REPORT_SETTLING_FACTOR,
+    provenUntil: (mount) => unansweredUntil(mount.volume.clock, namedFailure(mount)),
     isSuspect: () => true,
   },
-  phantomTimeout: keepsComing('phantom-mount-failure'),
-  remountTimeout: keepsComing('mount-stalled'),
+  phantomTimeout: keepsFailing('phantom-mount-failure'),
+  remountTimeout: keepsFailing('mount-stalled'),
   gracePeriod: {
-    endsAt: ({ mount }, since) => graceEndsAt(mount) ?? since,
+    endsAt: (mount, since) => graceEndsAt(mount) ?? since,
     provenUntil: () => ALWAYS,
     // Nothing on a dead node will use the grace period to stop.
-    isSuspect: (facts) => isSnapshot(facts.mount.pod.object) && keepsVolumeOnDeadNode(facts),
+    isSuspect: (mount) => isSnapshot(mount.pod.object) && keepsVolumeOnDeadNode(mount),
     operation: {
       name: 'terminate',
       hasFault: keepsVolumeOnDeadNode,
-      notBefore: ({ mount }) => mount.pod.object?.createdAt,
+      notBefore: (mount) => mount.pod.object?.createdAt,
     },
   },
   deadNodeTimeout: {
-    began: ({ mount }) => latest(graceEndsAt(mount), mount.node?.readyChangedAt),
+    beganAt: (mount) => latest(graceEndsAt(mount), mount.node?.readyChangedAt),
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['teardown-stalled'],
     provenUntil: podUntil,
-    isSuspect: ({ mount }) => isSnapshot(mount.pod.object),
+    isSuspect: (mount) => isSnapshot(mount.pod.object),
   },
   teardownTimeout: {
-    began: ({ mount }) => {
+    beganAt: (mount) => {
       const { deletingAt, gracePeriodSeconds = 0, finishedAt } = mount.pod.object ?? {};
-      const requestedAt = deletingAt && deletingAt - gracePeriodSeconds * 1000;
+      const requestedAt = deletingAt && deletingAt - gracePeriodSeconds * SECOND_MS;
       return teardownFailure(mount)?.firstAt ?? latest(requestedAt, finishedAt);
     },
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['teardown-stalled'],
-    provenUntil: (facts) => {
-      const { object } = facts.mount.pod;
+    provenUntil: (mount) => {
+      const { object } = mount.pod;
       const isStuck = exists(object) && object.deletingAt !== undefined;
-      return Math.max(
-        isStuck ? podUntil(facts) : NEVER,
-        repeatedUntil(teardownFailure(facts.mount)),
-      );
+      return Math.max(isStuck ? podUntil(mount) : NEVER, repeatedUntil(teardownFailure(mount)));
     },
-    isSuspect: ({ mount }) => matters(teardownFailure(mount)) || isSnapshot(mount.pod.object),
+    isSuspect: (mount) => matters(teardownFailure(mount)) || isSnapshot(mount.pod.object),
     operation: {
       name: 'terminate',
-      hasFault: ({ mount }) => matters(teardownFailure(mount)) || isOnDeadNode(mount),
+      hasFault: (mount) => matters(teardownFailure(mount)) || isOnDeadNode(mount),
     },
   },
   tearDownRetryTimeout: {
-    began: (facts) => unmountFailure(facts)?.firstAt,
+    beganAt: (mount) => unmountFailure(mount)?.firstAt,
     endsAt: ({ volume }, since) => since + volume.timeoutsMs['unmount-stalled'],
-    provenUntil: (facts) => {
-      const { attachment, node } = facts.mount;
+    provenUntil: (mount) => {
+      const { attachment, node } = mount;
       const isListed =
-        attachment?.known.inUseSince !== undefined && !attachment.mounts.some(needsVolume);
-      const listedUntil = isListed ? unchangedUntil(facts.volume.hearing, node) : NEVER;
-      return Math.max(listedUntil, repeatedUntil(unmountFailure(facts)));
+        attachment?.inUseSince !== undefined && !attachment.activeMounts.some(needsVolume);
+      const listedUntil = isListed ? unchangedUntil(mount.volume.clock, node) : NEVER;
+      return Math.max(listedUntil, repeatedUntil(unmountFailure(mount)));
     },
-    isSuspect: (facts) => matters(unmountFailure(facts)),
+    isSuspect: (mount) => matters(unmountFailure(mount)),
   },
-} satisfies Record<string, Wait<Facts>>;
+} satisfies Record<string, Timeout<Mount>>;

@@ -1,32 +1,47 @@
-import { type Chart, DEFERRED, RESTING, setupChart, verdict } from './chart.js';
-import type { MountFacts } from './knowledge.js';
-import { mountGuards, mountWaits } from './mount-guards.js';
+import type { Mount } from './actual-state.js';
+import { evidenceRegion, setupChart, verdict, waits } from './chart.js';
+import { mountGuards, mountTimeouts } from './mount-guards.js';
+
+const { createMachine, firstThatHolds, chartOf } = setupChart({
+  conditions: mountGuards,
+  timeouts: mountTimeouts,
+  clockOf: ({ volume }: Mount) => volume.clock,
+});
 
 /** One volume in one pod, from scheduling to teardown. */
-export const mountMachine = setupChart({
-  guards: mountGuards,
-  waits: mountWaits,
-  hearing: (facts: MountFacts) => facts.volume.hearing,
-}).createMachine({
+export const mountMachine = createMachine({
   id: 'mount',
   description: 'One volume in one pod.',
-  context: ({ input }) => input,
-  on: { observed: { actions: 'observe' } },
+  context: { now: 0, timers: [] },
   type: 'parallel',
   states: {
     lifecycle: {
       description: 'Schedule, mount, run, tear down. A relist may skip steps, or start over.',
       initial: 'unscheduled',
-      always: { guard: 'lifeStartedOver', target: '.unscheduled' },
+      on: firstThatHolds('mount.lifecycle', [
+        { guard: 'podCleanupFails', target: '.tearingDown' },
+        { guard: 'podIsGone', target: '.done' },
+        { guard: 'podIsDeletedUnscheduled', target: '.done' },
+        { guard: 'podIsStopping', target: '.stopping' },
+        { guard: 'stoppedPodWaitsForUnmount', target: '.tearingDown' },
+        { guard: 'podHasStopped', target: '.done' },
+        { guard: 'mountIsProven', target: '.mounted' },
+        // A verdict stays: falling back to an earlier step is no recovery.
+        { staysIn: '.mounting.stalled' },
+        { staysIn: '.mounting.notAttached' },
+        { guard: 'podHasNoNode', target: '.unscheduled' },
+        { guard: 'volumeIsNotReady', target: '.waitingForVolume' },
+        { guard: 'siblingIsNotReady', target: '.waitingForVolume' },
+        { guard: 'mountIsDue', target: '.mounting' },
+      ]),
       states: {
         unscheduled: {
           description: 'The pod has no node yet.',
           initial: 'pending',
-          always: { guard: 'podIsScheduled', target: 'waitingForVolume' },
           states: {
             pending: {
               description: 'No volume is in the way, or its claim is still being provisioned.',
-              tags: RESTING,
+              tags: 'resting',
               always: { guard: 'volumeBlocksScheduling', target: 'unschedulable' },
             },
             unschedulable: {
@@ -37,13 +52,13 @@ export const mountMachine = setupChart({
                 blocked: {
                   description: 'The scheduler retries when the cluster changes.',
                   always: { guard: 'predecessorIsStopping', target: 'predecessorStopping' },
-                  after: { scheduleTimeout: 'stalled' },
+                  ...waits('scheduleTimeout', 'stalled'),
                 },
                 predecessorStopping: {
                   description:
                     'The pod that has the ReadWriteOncePod claim is within its grace period.',
                   always: { guard: 'predecessorHasStopped', target: 'blocked' },
-                  after: { predecessorGracePeriod: 'blocked' },
+                  ...waits('predecessorGracePeriod', 'blocked'),
                 },
                 stalled: { description: 'No node will do.', ...verdict('schedule-blocked') },
               },
@@ -52,31 +67,30 @@ export const mountMachine = setupChart({
         },
         waitingForVolume: {
           description: 'This or another volume of the pod is not attached yet, or is lost.',
-          tags: DEFERRED,
-          always: { guard: 'volumesAreReady', target: 'mounting' },
+          tags: 'deferred',
         },
         mounting: {
           description: 'Kubelet waits for the device, stages it and runs SetUp.',
+          tags: 'mounting',
           initial: 'settingUp',
-          always: { guard: 'mountIsProven', target: 'mounted' },
           states: {
             settingUp: {
               description: 'The mount is under way, or being retried.',
               always: [
                 { guard: 'deviceIsMissing', target: 'deviceMissing' },
-                { guard: 'siblingIsToBlame', target: 'behindSibling' },
+                { guard: 'thisVolumeIsNotToBlame', target: 'behindSibling' },
               ],
-              after: { mountTimeout: 'stalled' },
+              ...waits('mountTimeout', 'stalled'),
             },
             behindSibling: {
               description: 'The evidence points at another volume of the pod.',
-              tags: DEFERRED,
+              tags: 'deferred',
               always: { guard: 'thisVolumeIsToBlame', target: 'settingUp' },
             },
             deviceMissing: {
               description: 'The node finds no device. One can take some seconds to appear.',
               always: { guard: 'deviceIsFound', target: 'settingUp' },
-              after: { deviceSettling: 'notAttached' },
+              ...waits('deviceSettling', 'notAttached'),
             },
             notAttached: {
               description: 'Recorded as attached, but it is not.',
@@ -88,12 +102,12 @@ export const mountMachine = setupChart({
         },
         mounted: {
           description: 'Kubelet has gone on to the sandbox, which proves the mount.',
+          tags: 'mounted',
           initial: 'steady',
-          always: { guard: 'podIsLeaving', target: 'stopping' },
           states: {
             steady: {
               description: 'No failure since.',
-              tags: RESTING,
+              tags: 'resting',
               always: [
                 { guard: 'failsWhileRunning', target: 'failingWhileRunning' },
                 { guard: 'failsToRemount', target: 'remounting' },
@@ -106,7 +120,7 @@ export const mountMachine = setupChart({
               states: {
                 reported: {
                   description: 'One failed refresh is harmless.',
-                  after: { phantomTimeout: 'phantom' },
+                  ...waits('phantomTimeout', 'phantom'),
                 },
                 phantom: {
                   description: 'The failures keep coming, and block nothing.',
@@ -116,12 +130,13 @@ export const mountMachine = setupChart({
             },
             remounting: {
               description: 'The sandbox is gone, as after a reboot, and mounting again fails.',
+              tags: 'mounting',
               initial: 'retrying',
               always: { guard: 'noLongerFailsToRemount', target: 'steady' },
               states: {
                 retrying: {
                   description: 'The driver may not have registered yet.',
-                  after: { remountTimeout: 'stalled' },
+                  ...waits('remountTimeout', 'stalled'),
                 },
                 stalled: { description: 'The pod cannot restart.', ...verdict('mount-stalled') },
               },
@@ -130,16 +145,16 @@ export const mountMachine = setupChart({
         },
         stopping: {
           description: 'The pod is Terminating, and its volumes are not what it waits for.',
+          tags: 'stopping',
           initial: 'withinGrace',
-          always: { guard: 'containersHaveStopped', target: 'tearingDown' },
           states: {
             withinGrace: {
               description: 'The grace period counts toward no timeout.',
-              after: { gracePeriod: 'pastGrace' },
+              ...waits('gracePeriod', 'pastGrace'),
             },
             pastGrace: {
               description: 'Held by a finalizer, its runtime or its network.',
-              tags: RESTING,
+              tags: 'resting',
               always: { guard: 'keepsVolumeOnDeadNode', target: 'onDeadNode' },
             },
             onDeadNode: {
@@ -150,10 +165,11 @@ export const mountMachine = setupChart({
               states: {
                 waiting: {
                   description: 'The node may come back.',
-                  after: { deadNodeTimeout: 'stalled' },
+                  ...waits('deadNodeTimeout', 'stalled'),
                 },
                 stalled: {
                   description: 'The pod keeps its volume.',
+                  tags: 'readsOtherPods',
                   ...verdict('teardown-stalled'),
                 },
               },
@@ -162,12 +178,12 @@ export const mountMachine = setupChart({
         },
         tearingDown: {
           description: 'The containers have stopped; the pod goes once its volumes are cleaned up.',
+          tags: 'unmounting',
           initial: 'cleaningUp',
-          always: { guard: 'volumeIsCleanedUp', target: 'done' },
           states: {
             cleaningUp: {
               description: 'TearDown is under way, or being retried.',
-              after: { teardownTimeout: 'stalled' },
+              ...waits('teardownTimeout', 'stalled'),
             },
             stalled: {
               description: 'The pod stays Terminating, or its directory orphaned.',
@@ -178,7 +194,7 @@ export const mountMachine = setupChart({
         done: {
           description:
             'The pod has ended or is deleted. Only its node shows whether kubelet has let go.',
-          tags: RESTING,
+          tags: 'resting',
         },
       },
     },
@@ -189,27 +205,27 @@ export const mountMachine = setupChart({
       states: {
         quiet: {
           description: 'No failure is reported.',
-          tags: RESTING,
+          tags: 'resting',
           always: { guard: 'tearDownFails', target: 'failing' },
         },
         failing: {
           description: 'TearDown has failed.',
+          tags: ['unmounting', 'readsOtherPods'],
           initial: 'retrying',
-          always: { guard: 'tearDownSucceeded', target: 'quiet' },
+          always: { guard: 'tearDownNoLongerFails', target: 'quiet' },
           states: {
             retrying: {
               description: 'Kubelet retries with back-off.',
-              after: { tearDownRetryTimeout: 'stalled' },
+              ...waits('tearDownRetryTimeout', 'stalled'),
             },
             stalled: { description: 'It keeps failing.', ...verdict('unmount-stalled') },
           },
         },
       },
     },
+
+    evidence: evidenceRegion,
   },
 });
 
-export const mountChart: Chart<MountFacts> = {
-  machine: mountMachine,
-  waits: mountWaits,
-};
+export const mountChart = chartOf(mountMachine);

@@ -1,103 +1,114 @@
-import { type Chart, RESTING, setupChart, verdict } from './chart.js';
-import type { VolumeFacts } from './knowledge.js';
-import { volumeGuards, volumeWaits } from './volume-guards.js';
+import type { Volume } from './actual-state.js';
+import { evidenceRegion, setupChart, verdict, waits } from './chart.js';
+import { volumeGuards, volumeTimeouts } from './volume-guards.js';
+
+const { createMachine, firstThatHolds, chartOf } = setupChart({
+  conditions: volumeGuards,
+  timeouts: volumeTimeouts,
+  clockOf: (volume: Volume) => volume.clock,
+});
 
 /** The volume itself: its claim and PV, from provisioning to deletion. */
-export const volumeMachine = setupChart({
-  guards: volumeGuards,
-  waits: volumeWaits,
-  hearing: (facts: VolumeFacts) => facts.hearing,
-}).createMachine({
+export const volumeMachine = createMachine({
   id: 'volume',
   description: 'A claim and its PersistentVolume.',
-  context: ({ input }) => input,
-  on: { observed: { actions: 'observe' } },
+  context: { now: 0, timers: [] },
   type: 'parallel',
   states: {
     lifecycle: {
       description: 'Provision, bind, release, delete. A relist may skip steps, or start over.',
       initial: 'unknown',
-      always: { guard: 'lifeStartedOver', target: '.unknown' },
+      on: firstThatHolds('volume.lifecycle', [
+        { guard: 'claimDeletionIsDue', target: '.deleting' },
+        { guard: 'deletionWaitsForDetach', target: '.released' },
+        { guard: 'volumeDeletionIsDue', target: '.deleting' },
+        { guard: 'claimWaitsForConsumer', target: '.waitingForConsumer' },
+        { guard: 'claimWantsVolume', target: '.provisioning' },
+        { guard: 'claimIsPending', target: '.unknown' },
+        { guard: 'claimWasBound', target: '.bound' },
+        { guard: 'volumeIsUnclaimed', target: '.released' },
+        // From here on neither object exists, as far as is known.
+        { guard: 'volumeIsGone', target: '.deleted' },
+        { guard: 'deletionFails', target: '.deleting' },
+        { guard: 'claimIsGone', target: '.deleted' },
+        { guard: 'provisioningIsReported', target: '.provisioning' },
+        { guard: 'provisioningSucceeded', target: '.bound' },
+        { guard: 'waitForConsumerIsReported', target: '.waitingForConsumer' },
+        { guard: 'nothingIsKnown', target: '.unknown' },
+      ]),
       states: {
         unknown: {
           description: 'Nothing shows where the claim or the PV stands.',
-          tags: RESTING,
-          always: [
-            { guard: 'claimWaitsForConsumer', target: 'waitingForConsumer' },
-            { guard: 'claimWantsVolume', target: 'provisioning' },
-          ],
+          tags: ['resting', 'unknown'],
         },
         waitingForConsumer: {
           description: 'WaitForFirstConsumer: Pending by design until a pod is placed.',
-          tags: RESTING,
-          always: { guard: 'claimWantsVolume', target: 'provisioning' },
+          tags: ['resting', 'waitingForConsumer'],
         },
         provisioning: {
           description: 'The claim is Pending and should get a PV now.',
+          tags: 'provisioning',
           initial: 'pending',
-          always: { guard: 'claimIsBound', target: 'bound' },
           states: {
             pending: {
               description: 'A PV is being made or matched.',
-              after: { provisionTimeout: 'stalled' },
+              ...waits('provisionTimeout', 'stalled'),
             },
             stalled: { description: 'The claim stays Pending.', ...verdict('provision-stalled') },
           },
         },
         bound: {
           description: 'Bound. A claim or PV that is Terminating stays here while it is protected.',
-          tags: RESTING,
-          always: { guard: 'claimIsGone', target: 'released' },
+          tags: ['resting', 'bound'],
         },
         released: {
           description: 'No claim has the PV: it is Available, retained, or waits for a detach.',
-          tags: RESTING,
-          always: { guard: 'deleteIsDue', target: 'deleting' },
+          tags: ['resting', 'released'],
         },
         deleting: {
           description: 'Nothing holds the claim or the PV any more, and it should go.',
+          tags: 'deleting',
           initial: 'pending',
-          always: { guard: 'volumeIsDeleted', target: 'deleted' },
           states: {
             pending: {
               description: 'The delete is under way, or being retried.',
-              after: { deleteTimeout: 'stalled' },
+              ...waits('deleteTimeout', 'stalled'),
             },
             stalled: { description: 'It does not go.', ...verdict('delete-stalled') },
           },
         },
-        deleted: { description: 'The claim and the PV are gone.', tags: RESTING },
+        deleted: { description: 'The claim and the PV are gone.', tags: ['resting', 'gone'] },
       },
     },
 
     size: {
       description: 'Expansion. The claim stays Bound throughout.',
       initial: 'steady',
+      on: firstThatHolds('volume.size', [
+        { guard: 'onlyFileSystemIsLeft', target: '.fileSystemResizePending' },
+        { guard: 'moreSpaceIsRequested', target: '.resizing' },
+        { guard: 'resizeIsOver', target: '.steady' },
+      ]),
       states: {
         steady: {
           description: 'Nothing shows an expansion under way.',
-          tags: RESTING,
-          always: { guard: 'moreSpaceIsRequested', target: 'resizing' },
+          tags: 'resting',
         },
         resizing: {
           description: 'The request exceeds the capacity.',
+          tags: 'resizing',
           initial: 'expanding',
-          always: [
-            { guard: 'resizeIsOver', target: 'steady' },
-            { guard: 'onlyFileSystemIsLeft', target: 'fileSystemResizePending' },
-          ],
           states: {
             expanding: {
               description: 'The resizer or kubelet is at work.',
-              after: { resizeTimeout: 'stalled' },
+              ...waits('resizeTimeout', 'stalled'),
             },
             stalled: { description: 'Expansion fails or hangs.', ...verdict('resize-stalled') },
           },
         },
         fileSystemResizePending: {
           description: 'The disk has grown; the file system follows when a pod mounts it.',
-          tags: RESTING,
-          always: { guard: 'resizeGoesOn', target: 'resizing' },
+          tags: 'resting',
         },
       },
     },
@@ -108,7 +119,7 @@ export const volumeMachine = setupChart({
       states: {
         respected: {
           description: 'Nothing shows it on more nodes than its access modes allow.',
-          tags: RESTING,
+          tags: 'resting',
           always: { guard: 'attachedToTwoNodes', target: 'overlapping' },
         },
         overlapping: {
@@ -118,7 +129,7 @@ export const volumeMachine = setupChart({
           states: {
             settling: {
               description: 'Word of the detach may still be on its way.',
-              after: { overlapSettling: 'confirmed' },
+              ...waits('overlapSettling', 'confirmed'),
             },
             confirmed: { description: 'Both can write to it.', ...verdict('double-attach') },
           },
@@ -132,28 +143,28 @@ export const volumeMachine = setupChart({
       states: {
         present: {
           description: 'Nothing says that the PV or the disk is missing.',
-          tags: RESTING,
+          tags: 'resting',
           always: { guard: 'volumeIsMissing', target: 'missing' },
         },
         missing: {
           description: 'The PV is deleted, or the storage system does not know the disk.',
+          tags: 'missing',
           initial: 'settling',
           always: { guard: 'volumeIsBackOrUnneeded', target: 'present' },
           states: {
             settling: {
               description:
                 "Word of the claim's deletion, or a retry that works, may be on its way.",
-              after: { lossSettling: 'lost' },
+              ...waits('lossSettling', 'lost'),
             },
             lost: { description: 'It is gone while still referred to.', ...verdict('volume-lost') },
           },
         },
       },
     },
+
+    evidence: evidenceRegion,
   },
 });
 
-export const volumeChart: Chart<VolumeFacts> = {
-  machine: volumeMachine,
-  waits: volumeWaits,
-};
+export const volumeChart = chartOf(volumeMachine);

@@ -39,7 +39,10 @@ function livingHolder(
   const [holder] = heldBy?.pods ?? [];
   if (holder === undefined) return undefined;
   const known = volume.mounts.find(({ pod }) => podLabel(pod) === holder);
-  if (known && (!needsVolume(known) || isTerminating(known.pod) || known.pod.trails.stop?.started))
+  if (
+    known &&
+    (!needsVolume(known) || isTerminating(known.pod) || known.pod.operations.stop?.started)
+  )
     return undefined;
   const isSeen = known?.pod.object !== undefined;
   const [old, next] = [deploymentOf(holder), deploymentOf(pods[0])];
@@ -86,7 +89,7 @@ function explain(verdict: Verdict, parties: Parties): Explanation | undefined {
   if (living || !holder) return living;
   return (
     whyHeld(holder) ??
-    (holder.known.trails.detach?.failure
+    (holder.operations.detach?.failure
       ? failedDetach(holder, `The detach from ${holder.nodeName} keeps failing.`)
       : howLastPodLeft(holder))
   );
@@ -94,7 +97,7 @@ function explain(verdict: Verdict, parties: Parties): Explanation | undefined {
 
 function fetch(_: Subject, { holders: [holder], heldBy }: Parties): NextStep[] {
   if (holder) {
-    const unmounts = holder.known.inUseSince !== undefined && !holder.mounts.some(needsVolume);
+    const unmounts = holder.inUseSince !== undefined && !holder.mounts.some(needsVolume);
     return unmounts ? [kubeletLog(holder.nodeName, 'a failed unmount shows nowhere else')] : [];
   }
   return [
@@ -113,10 +116,10 @@ export const attachedElsewhere: VolumeRuleDefinition<'attached-elsewhere'> = {
   isStuck: true,
   severity: () => 'warning',
   isSeverityFixed: false,
-  causedBy: ({ volume, here }) => {
-    const holders = here ? otherHolders({ volume, here }) : [];
+  causedBy: ({ volume, attachment }) => {
+    const holders = attachment ? otherHolders(attachment) : [];
     const others =
-      holders.length > 0 ? holders : volume.attachments.filter((each) => each !== here);
+      holders.length > 0 ? holders : volume.attachments.filter((each) => each !== attachment);
     return (
       openFindingOn(others, 'unmount-stalled') ??
       openFindingOn(others, 'detach-stalled') ??
@@ -128,8 +131,8 @@ export const attachedElsewhere: VolumeRuleDefinition<'attached-elsewhere'> = {
   // Any move is refused for a while, so a refusal only says again that the volume is held.
   quoting: { ...PLAIN_QUOTING, intro: 'The waiting node is refused with', isOrdinary: true },
   holders: (verdict, failure) => {
-    const { volume, here } = verdict;
-    const holders = here ? otherHolders({ volume, here }) : [];
+    const { attachment } = verdict;
+    const holders = attachment ? otherHolders(attachment) : [];
     return { holders, heldBy: heldBy(verdict, holders, failure?.holder) };
   },
   evidence: null,

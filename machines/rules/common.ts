@@ -2,19 +2,11 @@
 import type { ObjectFact } from '../../schemas/fact.js';
 import type { NextStep, Resolution, Severity } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
+import type { Attachment, Failure, Instance, Mount, Pod } from '../actual-state.js';
 import { attachFailure, isHeldElsewhere, isLost, isWanted, refusal } from '../attachment-state.js';
 import { exists } from '../evidence.js';
-import type {
-  AttachmentView,
-  Failure,
-  KnownAttachment,
-  KnownMount,
-  KnownPod,
-  MountView,
-} from '../knowledge.js';
-import { podVolumes } from '../mount-state.js';
+import { podMounts } from '../mount-state.js';
 import { isFinished, isGone, isTerminating, needsVolume } from '../pod-state.js';
-import { volumeStage } from '../volume-guards.js';
 import type { Needs, Parties, Quoting, Subject } from './rule.js';
 import { findPod, kubeletLog } from './steps.js';
 
@@ -39,7 +31,7 @@ export function podLabel({
   namespace,
   name,
   uid,
-}: Pick<KnownPod, 'namespace' | 'name' | 'uid'>): string | undefined {
+}: Pick<Pod, 'namespace' | 'name' | 'uid'>): string | undefined {
   if (name === undefined) return uid;
   return namespace === undefined ? name : `${namespace}/${name}`;
 }
@@ -53,25 +45,20 @@ export const distinct = (names: (string | undefined)[]): string[] =>
     .sort()
     .slice(0, MAX_NAMES);
 
-export const podLabels = (mounts: MountView[]): string[] =>
+export const podLabels = (mounts: readonly Mount[]): string[] =>
   distinct(mounts.map(({ pod }) => podLabel(pod)));
 
 /** The id of the first finding under `rule` that one of these chart instances holds. */
-export function openFinding(
-  instances: { known: KnownAttachment | KnownMount }[],
-  rule: VolumeRule,
-): string | undefined {
-  type Holding = { findings?: Partial<Record<VolumeRule, string>> };
-  return instances.map(({ known }) => (known as Holding).findings?.[rule]).find(Boolean);
-}
+export const openFinding = (instances: readonly Instance[], rule: VolumeRule): string | undefined =>
+  instances.find(({ findings }) => findings?.[rule])?.findings?.[rule];
 
 /** The same, for attachments and the mounts that go through them. */
 export const openFindingOn = (
-  attachments: AttachmentView[],
+  attachments: readonly Attachment[],
   rule: VolumeRule,
 ): string | undefined =>
   openFinding(
-    attachments.flatMap((each) => [each, ...each.mounts]),
+    attachments.flatMap((each) => [each, ...each.activeMounts]),
     rule,
   );
 
@@ -79,11 +66,11 @@ export const volumeObjects = ({ volume }: Subject): { objects: ObjectFact[] } =>
   objects: [...volume.claims, ...volume.persistentVolumes],
 });
 
-export const attachError = ({ volume, here }: Subject): Failure | undefined =>
-  here && (refusal({ volume, here }) ?? attachFailure({ volume, here }));
+export const attachError = ({ attachment }: Subject): Failure | undefined =>
+  attachment && (refusal(attachment) ?? attachFailure(attachment));
 
 export function mountError({ mount }: Subject): Failure | undefined {
-  const operations = mount?.mount.known.trails;
+  const operations = mount?.operations;
   return operations?.mount?.failure ?? operations?.wait?.failure;
 }
 
@@ -91,7 +78,7 @@ export const LEAK_SEVERITY = 'warning while another pod waits for the volume, el
 
 export function leakSeverity({ volume, mount }: Subject): Severity {
   const blocks = volume.mounts.some(
-    (each) => needsVolume(each) && each.pod.sandboxedAt === undefined && each !== mount?.mount,
+    (each) => needsVolume(each) && each.pod.sandboxedAt === undefined && each !== mount,
   );
   return blocks ? 'warning' : 'info';
 }
@@ -101,29 +88,27 @@ export function claimResolution({ volume: { claims, claimAbsent } }: Subject): R
   return claimAbsent || (claims.length > 0 && !claimStays) ? 'gone' : 'recovered';
 }
 
-export function attachResolution({ volume, here }: Subject): Resolution {
-  if (!here) return 'gone';
-  if (isLost(volume) || isHeldElsewhere({ volume, here })) return 'merged';
-  const podsWent = here.mounts.length > 0 || here.known.object?.deletingAt;
-  return podsWent && !isWanted({ volume, here }) ? 'gone' : 'recovered';
+export function attachResolution({ volume, attachment }: Subject): Resolution {
+  if (!attachment) return 'gone';
+  if (isLost(volume) || isHeldElsewhere(attachment)) return 'merged';
+  const podsWent = attachment.mounts.length > 0 || attachment.object?.deletingAt;
+  return podsWent && !isWanted(attachment) ? 'gone' : 'recovered';
 }
 
-export const nodeResolution = ({ here }: Subject): Resolution =>
-  here?.node?.deleted ? 'gone' : 'recovered';
+export const nodeResolution = ({ attachment }: Subject): Resolution =>
+  attachment?.node?.deleted ? 'gone' : 'recovered';
 
-export function podResolution({ mount: facts }: Subject): Resolution {
-  if (!facts) return 'gone';
-  const { mount } = facts;
-  if (isGone(mount) || isTerminating(mount.pod) || isFinished(mount.pod)) return 'gone';
-  const claimHasOwnRule = podVolumes(facts).some(
-    ({ volume }) => isLost(volume) || volumeStage(volume) === 'provisioning',
+export function podResolution({ mount }: Subject): Resolution {
+  if (!mount || isGone(mount) || isTerminating(mount.pod) || isFinished(mount.pod)) return 'gone';
+  const claimHasOwnRule = podMounts(mount).some(
+    ({ volume }) => isLost(volume) || volume.tags.includes('provisioning'),
   );
   return claimHasOwnRule ? 'merged' : 'recovered';
 }
 
 /** Only kubelet's log tells of a failed unmount, and it may know the pod by its UID alone. */
 export function fetchUnmount({ mount }: Subject, { failure, nodes }: Parties): NextStep[] {
-  const { uid, name } = mount?.mount.pod ?? {};
+  const { uid, name } = mount?.pod ?? {};
   return [
     ...(uid !== undefined && name === undefined ? [findPod(uid)] : []),
     ...(failure ? [] : [kubeletLog(nodes[0], 'a failed unmount shows nowhere else')]),

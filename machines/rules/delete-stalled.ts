@@ -37,7 +37,7 @@ export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
   isSeverityFixed: false,
   causedBy: null,
   resolution: ({ volume }) => (volume.persistentVolumes.some(exists) ? 'recovered' : 'gone'),
-  failure: ({ volume }) => volume.trails.delete?.failure,
+  failure: ({ volume }) => volume.operations.delete?.failure,
   quoting: PLAIN_QUOTING,
   holders: null,
   evidence: volumeObjects,

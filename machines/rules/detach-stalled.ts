@@ -19,13 +19,13 @@ export const detachStalled: VolumeRuleDefinition<'detach-stalled'> = {
   isSeverityFixed: false,
   causedBy: null,
   resolution: nodeResolution,
-  failure: ({ here }) => here?.known.trails.detach?.failure,
+  failure: ({ attachment }) => attachment?.operations.detach?.failure,
   quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },
   holders: heldHere,
   evidence: null,
   summary: ({ volume, node }) => `${volume} does not detach from ${node}`,
-  explain: ({ here }, { failure }) =>
-    here && (whyHeld(here) ?? (failure ? undefined : howLastPodLeft(here))),
+  explain: ({ attachment }, { failure }) =>
+    attachment && (whyHeld(attachment) ?? (failure ? undefined : howLastPodLeft(attachment))),
   fetch: (_, { failure }) =>
     failure ? [] : [controllerLog('it shows whether the detach was tried')],
   runbook: {

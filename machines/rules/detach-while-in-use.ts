@@ -1,21 +1,21 @@
 // Fires when a detach is seen while the node has the volume mounted, and no word of an earlier
 // unmount comes within the settling time. Attachment chart: `order.broken`.
-import type { AttachmentView } from '../knowledge.js';
+import type { Attachment } from '../actual-state.js';
 import { isOnDeadNode, needsVolume } from '../pod-state.js';
 import { nodeResolution, PLAIN_QUOTING } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, disruptive, REPAIR_FILE_SYSTEM } from './steps.js';
 
-const isOutOfService = (here: AttachmentView): boolean =>
-  here.node?.outOfService || here.known.forced?.problem === 'outOfService';
+const isOutOfService = (attachment: Attachment): boolean =>
+  attachment.node?.outOfService || attachment.detach?.forced?.problem === 'outOfService';
 
-function whyDetached(here: AttachmentView): string {
-  const problem = here.known.forced?.problem;
-  if (isOutOfService(here))
+function whyDetached(attachment: Attachment): string {
+  const problem = attachment.detach?.forced?.problem;
+  if (isOutOfService(attachment))
     return 'The node was tainted out-of-service, which detaches its volumes without waiting. That is the intended recovery.';
-  if (isOnDeadNode(here) || problem === 'forced')
+  if (isOnDeadNode(attachment) || problem === 'forced')
     return 'The controller waited six minutes for an unmount that the node never reported, and then forced the detach.';
-  if (here.mounts.some(needsVolume) || problem === 'outOfBand')
+  if (attachment.mounts.some(needsVolume) || problem === 'outOfBand')
     return 'Something other than the attach/detach controller removed the attachment while a pod was using it.';
   return 'The detach began while the node still listed the volume as in use.';
 }
@@ -29,17 +29,17 @@ export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
   scope: 'instance',
   claimPhase: null,
   isStuck: true,
-  severity: ({ here }) => (here && isOutOfService(here) ? 'info' : 'critical'),
+  severity: ({ attachment }) => (attachment && isOutOfService(attachment) ? 'info' : 'critical'),
   // A detach is rated for its own moment: a taint that comes or goes later changes nothing.
   isSeverityFixed: true,
   causedBy: null,
   resolution: nodeResolution,
-  failure: ({ here }) => here?.known.trails.detach?.failure,
+  failure: ({ attachment }) => attachment?.operations.detach?.failure,
   quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },
   holders: null,
   evidence: null,
   summary: ({ volume, node }) => `${volume} was detached from ${node} while possibly still mounted`,
-  explain: ({ here }) => here && { cause: whyDetached(here), steps: [] },
+  explain: ({ attachment }) => attachment && { cause: whyDetached(attachment), steps: [] },
   fetch: null,
   runbook: {
     meaning: 'A volume was detached, by force or out of band, while its node still had it mounted.',

@@ -1,14 +1,15 @@
 // Fires when a single-node volume is recorded as attached to two nodes for longer than the settling
 // time. Volume chart: `access.overlapping.confirmed`.
+
+import type { Attachment } from '../actual-state.js';
 import { holdsVolume } from '../attachment-state.js';
-import type { AttachmentView } from '../knowledge.js';
 import { openFindingOn, PLAIN_QUOTING, volumeObjects } from './common.js';
 import { failedDetach } from './holders.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, detachByHand, listAttachments } from './steps.js';
 
-const failsToDetach = ({ known }: AttachmentView): boolean =>
-  known.trails.detach?.failure !== undefined || known.object?.deletingAt !== undefined;
+const failsToDetach = ({ operations, object }: Attachment): boolean =>
+  operations.detach?.failure !== undefined || object?.deletingAt !== undefined;
 
 export const doubleAttach: VolumeRuleDefinition<'double-attach'> = {
   timeoutMs: null,
@@ -27,7 +28,7 @@ export const doubleAttach: VolumeRuleDefinition<'double-attach'> = {
   causedBy: ({ volume }) => openFindingOn(volume.attachments, 'detach-stalled'),
   resolution: () => 'recovered',
   failure: ({ volume }) =>
-    volume.attachments.map(({ known }) => known.trails.detach?.failure).find(Boolean),
+    volume.attachments.map(({ operations }) => operations.detach?.failure).find(Boolean),
   quoting: PLAIN_QUOTING,
   holders: ({ volume }) => {
     const holders = volume.attachments.filter(holdsVolume);

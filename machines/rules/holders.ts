@@ -1,9 +1,9 @@
 // Which node or pod keeps a volume, and why it does not let go.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Finding } from '../../schemas/finding.js';
+import type { Attachment, Failure, Mount } from '../actual-state.js';
 import { isRecordedAttached, podsAreKnown } from '../attachment-state.js';
 import { latest } from '../evidence.js';
-import type { AttachmentView, Failure, MountView } from '../knowledge.js';
 import { isGone, isOnDeadNode, isPastMounts, needsVolume, removedAt } from '../pod-state.js';
 import { distinct, podLabel, podLabels } from './common.js';
 import type { Explanation, Holders, Verdict } from './rule.js';
@@ -12,7 +12,7 @@ import { describeObject, forceDeletePod, taintOutOfService } from './steps.js';
 /** Names the holder from its objects, or else from what a refusal `said` of it. */
 export function heldBy(
   { volume, namespace, nodeOf }: Verdict,
-  holders: AttachmentView[],
+  holders: Attachment[],
   said?: Failure['holder'],
 ): Finding['heldBy'] {
   const saidId = said?.node ?? said?.instance;
@@ -36,7 +36,7 @@ export function heldBy(
 }
 
 export function heldHere(verdict: Verdict): Holders {
-  const holders = verdict.here ? [verdict.here] : [];
+  const holders = verdict.attachment ? [verdict.attachment] : [];
   return { holders, heldBy: heldBy(verdict, holders) };
 }
 
@@ -45,15 +45,15 @@ const MAX_WAIT_FOR_UNMOUNT_MS = 6 * MINUTE_MS;
 
 const ordinary = (cause: string): Explanation => ({ cause, steps: [], isOrdinary: true });
 
-export const failedDetach = ({ nodeName, known }: AttachmentView, cause: string): Explanation => ({
+export const failedDetach = ({ nodeName, operations }: Attachment, cause: string): Explanation => ({
   cause,
   steps: [],
-  detach: { node: nodeName, failure: known.trails.detach?.failure },
+  detach: { node: nodeName, failure: operations.detach?.failure },
 });
 
-const label = ({ pod }: MountView): string => podLabel(pod) ?? 'a pod';
+const label = ({ pod }: Mount): string => podLabel(pod) ?? 'a pod';
 
-function forcedDetachDue(holder: AttachmentView): string {
+function forcedDetachDue(holder: Attachment): string {
   const leftAt = latest(
     ...holder.mounts.map(({ pod }) => (pod.object?.undated ? undefined : removedAt(pod))),
   );
@@ -64,15 +64,15 @@ function forcedDetachDue(holder: AttachmentView): string {
   return `The controller will force a detach ${when}, unless it restarts first or runs with --disable-force-detach-on-timeout.`;
 }
 
-export function deadHolder(holder: AttachmentView): Explanation {
-  const { nodeName, node, known } = holder;
+export function deadHolder(holder: Attachment): Explanation {
+  const { nodeName, node, object } = holder;
   const dead = `Node ${nodeName} is ${node?.deleted ? 'deleted' : 'not Ready'}, so nothing there can unmount the volume.`;
   const look = describeObject(
     'Find out whether the node is really off. If it comes back, this clears by itself.',
     'node',
     nodeName,
   );
-  if (node?.outOfService || known.object?.deletingAt !== undefined) {
+  if (node?.outOfService || object?.deletingAt !== undefined) {
     return ordinary(`${dead} The controller has stopped waiting for it.`);
   }
   const pod = holder.mounts.find(needsVolume);
@@ -88,12 +88,12 @@ export function deadHolder(holder: AttachmentView): Explanation {
 }
 
 /** From 1.25 the controller forces a detach only from a node that is not Ready. */
-function waitsForEver({ node }: AttachmentView): boolean | undefined {
+function waitsForEver({ node }: Attachment): boolean | undefined {
   const minor = /^v?1\.(\d+)/.exec(node?.kubeletVersion ?? '')?.[1];
   return minor === undefined ? undefined : Number(minor) >= 25;
 }
 
-function lastPodThere(holder: AttachmentView): string | undefined {
+function lastPodThere(holder: Attachment): string | undefined {
   if (holder.mounts.some(needsVolume)) return undefined;
   const last = holder.mounts
     .filter((mount) => isGone(mount) && mount.pod.object)
@@ -106,13 +106,9 @@ function lastPodThere(holder: AttachmentView): string | undefined {
     : `Pod ${label(last)} was deleted after the attach but before its mount.`;
 }
 
-function stuckOnLiveNode(holder: AttachmentView): Explanation | undefined {
-  const { known, nodeName } = holder;
-  if (
-    holder.mounts.some(needsVolume) ||
-    known.inUseSince === undefined ||
-    !isRecordedAttached(holder)
-  )
+function stuckOnLiveNode(holder: Attachment): Explanation | undefined {
+  const { inUseSince, nodeName } = holder;
+  if (holder.mounts.some(needsVolume) || inUseSince === undefined || !isRecordedAttached(holder))
     return undefined;
   const forEver = waitsForEver(holder);
   const outlook =
@@ -127,13 +123,13 @@ function stuckOnLiveNode(holder: AttachmentView): Explanation | undefined {
   return ordinary(cause.filter(Boolean).join(' '));
 }
 
-export function whyHeld(holder: AttachmentView): Explanation | undefined {
+export function whyHeld(holder: Attachment): Explanation | undefined {
   if (isOnDeadNode(holder)) return deadHolder(holder);
   return stuckOnLiveNode(holder);
 }
 
 /** How the last pod left, where that was out of the usual order. */
-export function howLastPodLeft(holder: AttachmentView): Explanation | undefined {
+export function howLastPodLeft(holder: Attachment): Explanation | undefined {
   const cause = lastPodThere(holder);
   return cause ? ordinary(cause) : undefined;
 }

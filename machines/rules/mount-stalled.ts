@@ -11,7 +11,7 @@ function fetch({ mount }: Subject, { failure, isKnownError, nodes, pods }: Parti
     const isUnexplained = failure.via === 'event' && !isKnownError;
     return isUnexplained ? [kubeletLog(nodes[0], 'it often says more than the Event')] : [];
   }
-  const pod = mount?.mount.pod;
+  const pod = mount?.pod;
   const isUnseen = pod?.name !== undefined && !pod.object;
   const text =
     'The input does not show whether the pod is running; if it is, nothing is blocked. Fetch it and pass it to volstate check too.';

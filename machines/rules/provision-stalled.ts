@@ -1,7 +1,6 @@
 // Fires when a claim that should get a PV stays Pending for the timeout. Volume chart:
 // `lifecycle.provisioning.stalled`.
 
-import { matchesState } from 'xstate';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
@@ -18,9 +17,10 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
     },
     undecided: {
       text: "the Pending claim's Events or StorageClass",
-      matches: (claims, volumeChart) =>
-        claims.some(({ deleted, phase }) => !deleted && phase === 'Pending') &&
-        matchesState({ lifecycle: 'unknown' }, volumeChart),
+      matches: ({ claims, tags }) =>
+        claims.some(
+          ({ deleted, phase, deletingAt }) => !deleted && !deletingAt && phase === 'Pending',
+        ) && tags.includes('unknown'),
     },
   },
   scope: 'instance',
@@ -30,12 +30,12 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
   isSeverityFixed: false,
   causedBy: null,
   resolution: claimResolution,
-  failure: ({ volume }) => volume.trails.provision?.failure,
+  failure: ({ volume }) => volume.operations.provision?.failure,
   quoting: PLAIN_QUOTING,
   holders: null,
   evidence: (subject, { failure }) => ({
     ...volumeObjects(subject),
-    messages: failure ? [] : subject.volume.trails.provision?.started?.evidence,
+    messages: failure ? [] : subject.volume.operations.provision?.started?.evidence,
   }),
   summary: ({ claim = 'a claim' }) => `${claim} stays Pending`,
   explain: null,

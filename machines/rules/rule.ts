@@ -1,25 +1,17 @@
 // What a rule must say about itself. Every field is required: null says that it does not apply.
 
-import type { StateValue } from 'xstate';
 import type { ClusterAccess } from '../../schemas/config.js';
 import type { ClaimFact, NodeFact, ObjectFact, ObjectKind } from '../../schemas/fact.js';
 import type { Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
-import type {
-  AttachmentView,
-  Failure,
-  MountFacts,
-  MountView,
-  Sighting,
-  VolumeFacts,
-} from '../knowledge.js';
+import type { Attachment, Evidence, Failure, Mount, Volume } from '../actual-state.js';
 
-/** The facts around the chart instance that is in a rule's state. */
+/** The chart instance that is in a rule's state: the last of these that is given. */
 export interface Subject {
-  volume: VolumeFacts;
+  volume: Volume;
   /** The attachment that the verdict is about, or through which its mount gets the volume. */
-  here?: AttachmentView;
-  mount?: MountFacts;
+  attachment?: Attachment;
+  mount?: Mount;
 }
 
 /** A subject, with the names and messages that go into its finding. */
@@ -31,7 +23,7 @@ export interface Verdict extends Subject {
   claim?: string;
   namespace?: string;
   driver?: string;
-  notes: Sighting[];
+  notes: Evidence[];
   /** The pod's other volumes that share the verdict. */
   otherVolumes: string[];
   causedBy?: string;
@@ -43,14 +35,14 @@ export interface Verdict extends Subject {
 
 export interface Holders {
   /** The attachments that keep the volume. */
-  holders: AttachmentView[];
+  holders: Attachment[];
   heldBy: Finding['heldBy'];
 }
 
 /** Who is involved in a verdict, and the failure that was reported. */
 export interface Parties extends Holders {
   /** The pods that are affected; where none is left, those that were last there. */
-  mounts: MountView[];
+  mounts: readonly Mount[];
   pods: string[];
   nodes: string[];
   failure?: Failure;
@@ -88,7 +80,7 @@ export interface Needs {
   /** What a live cluster needs, where that is more. */
   live?: Needs;
   /** A volume that a finite input leaves undecided, though it has those inputs. */
-  undecided?: { text: string; matches(claims: ClaimFact[], volumeChart: StateValue): boolean };
+  undecided?: { text: string; matches(volume: Volume): boolean };
 }
 
 /** The phrases of a summary, such as "pod web/api-0" or "a pod". */
@@ -149,7 +141,7 @@ export interface VolumeRuleDefinition<Name extends VolumeRule> {
   holders: ((verdict: Verdict, failure: Failure | undefined) => Holders) | null;
   /** Evidence besides the failure and the states of the pods and attachments. */
   evidence:
-    | ((subject: Subject, parties: Parties) => { messages?: Sighting[]; objects?: ObjectFact[] })
+    | ((subject: Subject, parties: Parties) => { messages?: Evidence[]; objects?: ObjectFact[] })
     | null;
   summary(phrases: Phrases): string;
   explain: ((verdict: Verdict, parties: Parties) => Explanation | undefined) | null;

@@ -9,10 +9,9 @@ import { describeObject } from './steps.js';
 
 /** The pods that have a ReadWriteOncePod claim. */
 function holders({ volume, mount }: Verdict): Holders {
-  const users = volume.mounts.filter(
-    (each) => each !== mount?.mount && each.pod.node && needsVolume(each),
-  );
-  const node = isSinglePod(volume) ? users[0]?.pod.node : undefined;
+  const mounts = isSinglePod(volume) ? volume.mounts : [];
+  const users = mounts.filter((each) => each !== mount && each.pod.node && needsVolume(each));
+  const node = users[0]?.pod.node;
   return { holders: [], heldBy: node ? { node, instance: null, pods: podLabels(users) } : null };
 }
 
@@ -27,7 +26,7 @@ export const scheduleBlocked: VolumeRuleDefinition<'schedule-blocked'> = {
   causedBy: ({ volume }) =>
     isSinglePod(volume) ? openFinding(volume.mounts, 'teardown-stalled') : undefined,
   resolution: podResolution,
-  failure: ({ mount }) => mount?.mount.pod.trails.schedule?.failure,
+  failure: ({ mount }) => mount?.pod.operations.schedule?.failure,
   quoting: PLAIN_QUOTING,
   holders,
   evidence: ({ volume }) => ({ objects: volume.claims }),

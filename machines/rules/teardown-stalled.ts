@@ -2,7 +2,7 @@
 // it keeps one on a dead node. Mount chart: `lifecycle.tearingDown.stalled` and
 // `lifecycle.stopping.onDeadNode.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
-import type { Failure } from '../knowledge.js';
+import type { Failure } from '../actual-state.js';
 import { isGone, isOnDeadNode, needsVolume } from '../pod-state.js';
 import { fetchUnmount, openFinding } from './common.js';
 import { deadHolder } from './holders.js';
@@ -10,14 +10,14 @@ import type { Explanation, Subject, Verdict, VolumeRuleDefinition } from './rule
 import { advice, REMOVE_POD_DIRECTORY } from './steps.js';
 
 const isOrphaned = ({ mount }: Subject): boolean =>
-  /orphaned pod/i.test(mount?.mount.pod.trails.teardown?.failure?.message ?? '');
+  /orphaned pod/i.test(mount?.pod.operations.teardown?.failure?.message ?? '');
 
-const mountFailure = ({ mount }: Subject): Failure | undefined =>
-  mount?.mount.known.trails.mount?.failure;
+const mountFailure = ({ mount }: Subject): Failure | undefined => mount?.operations.mount?.failure;
 
 function explain(verdict: Verdict): Explanation | undefined {
-  const { here } = verdict;
-  if (here && isOnDeadNode(here) && here.mounts.some(needsVolume)) return deadHolder(here);
+  const { attachment } = verdict;
+  if (attachment && isOnDeadNode(attachment) && attachment.mounts.some(needsVolume))
+    return deadHolder(attachment);
   const cause =
     'A volume that never mounted has left a directory behind, and kubelet waits for it to be cleaned up.';
   return mountFailure(verdict) && { cause, steps: [] };
@@ -31,10 +31,10 @@ export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
   isStuck: true,
   severity: (subject) => (isOrphaned(subject) ? 'info' : 'warning'),
   isSeverityFixed: false,
-  causedBy: ({ mount }) => mount && openFinding([mount.mount], 'unmount-stalled'),
-  resolution: ({ mount }) => (mount && isGone(mount.mount) ? 'gone' : 'recovered'),
+  causedBy: ({ mount }) => mount && openFinding([mount], 'unmount-stalled'),
+  resolution: ({ mount }) => (mount && isGone(mount) ? 'gone' : 'recovered'),
   failure: ({ mount }) =>
-    mount?.mount.known.trails.unmount?.failure ?? mount?.mount.pod.trails.teardown?.failure,
+    mount?.operations.unmount?.failure ?? mount?.pod.operations.teardown?.failure,
   quoting: {
     intro: 'The unmount fails with',
     isOrdinary: false,

@@ -23,15 +23,15 @@ export const unmountStalled: VolumeRuleDefinition<'unmount-stalled'> = {
   isSeverityFixed: false,
   causedBy: null,
   resolution: (subject) => (subject.mount ? 'recovered' : nodeResolution(subject)),
-  failure: ({ here, mount }) =>
-    mount?.mount.known.trails.unmount?.failure ??
-    here?.known.trails.unstage?.failure ??
-    here?.mounts.map(({ known }) => known.trails.unmount?.failure).find(Boolean),
+  failure: ({ attachment, mount }) =>
+    mount?.operations.unmount?.failure ??
+    attachment?.operations.unstage?.failure ??
+    attachment?.mounts.map(({ operations }) => operations.unmount?.failure).find(Boolean),
   quoting: { ...PLAIN_QUOTING, intro: 'The unmount fails with' },
   holders: heldHere,
   evidence: null,
   summary: ({ volume, node }) => `${volume} does not unmount from ${node}`,
-  explain: ({ here }) => here && (whyHeld(here) ?? howLastPodLeft(here)),
+  explain: ({ attachment }) => attachment && (whyHeld(attachment) ?? howLastPodLeft(attachment)),
   fetch: fetchUnmount,
   runbook: {
     meaning:

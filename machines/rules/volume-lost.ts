@@ -1,23 +1,23 @@
 // Fires when the PV is deleted, or the storage system does not know the disk, and a claim or pod
 // still refers to it after the settling time. Volume chart: `backing.missing.lost`.
 import type { Resolution } from '../../schemas/finding.js';
+import type { Volume } from '../actual-state.js';
 import { hasLostPersistentVolume, isAttached, missingVolumeFailure } from '../attachment-state.js';
-import type { VolumeFacts } from '../knowledge.js';
 import { isPastMounts, needsVolume } from '../pod-state.js';
 import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { Subject, VolumeRuleDefinition } from './rule.js';
 import { advice, retainVolume } from './steps.js';
 
-const isPvGone = (volume: VolumeFacts): boolean =>
-  hasLostPersistentVolume(volume) || volume.trails.bind?.failure !== undefined;
+const isPvGone = (volume: Volume): boolean =>
+  hasLostPersistentVolume(volume) || volume.operations.bind?.failure !== undefined;
 
 function resolution(subject: Subject): Resolution {
   if (claimResolution(subject) === 'gone') return 'gone';
-  const { attachments, mounts, trails } = subject.volume;
+  const { attachments, mounts, operations } = subject.volume;
   // A driver's word ends with the pod that it was said to, which proves nothing about the disk.
   const isInUse =
     attachments.some(isAttached) || mounts.some((m) => needsVolume(m) && isPastMounts(m.pod));
-  return isInUse || trails.bind?.failure ? 'recovered' : 'gone';
+  return isInUse || operations.bind?.failure ? 'recovered' : 'gone';
 }
 
 export const volumeLost: VolumeRuleDefinition<'volume-lost'> = {
@@ -30,7 +30,7 @@ export const volumeLost: VolumeRuleDefinition<'volume-lost'> = {
   isSeverityFixed: false,
   causedBy: null,
   resolution,
-  failure: ({ volume }) => missingVolumeFailure(volume) ?? volume.trails.bind?.failure,
+  failure: ({ volume }) => missingVolumeFailure(volume) ?? volume.operations.bind?.failure,
   quoting: PLAIN_QUOTING,
   holders: null,
   evidence: volumeObjects,

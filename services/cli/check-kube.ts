@@ -4,9 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config, MonitorConfig } from '../../schemas/config.js';
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
 import type { Finding } from '../../schemas/finding.js';
-import { type ObjectName, type VolumeStates, volumesOf } from '../monitor/census.js';
-import type { Fleet } from '../monitor/fleet.js';
-import { type InProgress, operationsInProgress, type Underway } from '../monitor/in-progress.js';
+import type { Fleet } from '../monitor/index.js';
+import {
+  type InProgress,
+  type ObjectName,
+  operationsInProgress,
+  type Underway,
+  type VolumeStates,
+  volumesOf,
+} from '../monitor/index.js';
 import type { Progress } from '../program/progress.js';
 import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
@@ -115,7 +121,7 @@ export function focusOn(
 ): { volumes: VolumeStates[]; findings: Finding[] } {
   const { kind, name, namespace } = object;
   const volumes = fleet
-    .states()
+    .caches()
     .map((state) => volumesOf(state, object))
     .find(Boolean);
   if (!volumes)

@@ -2,7 +2,7 @@ import type { CheckResult, NotJudged } from '../../schemas/finding.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { sourceOf } from '../ingest/paths.js';
 import { openInputs } from '../ingest/thread.js';
-import type { InProgress } from '../monitor/in-progress.js';
+import type { InProgress } from '../monitor/index.js';
 import { Progress } from '../program/progress.js';
 import { formatFindings } from '../program/report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
@@ -72,7 +72,7 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   const inProgress = listed && inProgressFor(object, fleet).map(({ shown }) => shown);
   html?.write({
     ...result,
-    ...(await html.recorder.report(fleet.states(), findings, volumes && isAmong(volumes))),
+    ...(await html.recorder.report(fleet.caches(), findings, volumes && isAmong(volumes))),
     inputs: listed ? [`cluster ${config.cluster}, ${origin(listed.kube)}`] : paths.map(sourceOf),
     warnings: [...warnings, ...inProgressLines(inProgress ?? [], Math.max(...endAt.values()))],
   });

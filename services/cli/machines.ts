@@ -11,9 +11,9 @@ export function registerMachines(program: Command): void {
       ),
     )
     .action(async (only: ChartName | undefined) => {
-      const { CHARTS } = await import('../monitor/judge.js');
+      const { RUNNERS } = await import('../../machines/runtime/runner.js');
       const definitions = Object.fromEntries(
-        chartNameSchema.options.map((name) => [name, CHARTS[name].machine.config]),
+        chartNameSchema.options.map((name) => [name, RUNNERS[name].chart.machine.config]),
       );
       process.stdout.write(`${JSON.stringify(only ? definitions[only] : definitions, null, 2)}\n`);
     });

@@ -1,6 +1,7 @@
 // Why a verdict came about, and what to do, safest first.
+
+import type { Failure } from '../../machines/actual-state.js';
 import { exists } from '../../machines/evidence.js';
-import type { Failure } from '../../machines/knowledge.js';
 import { isOnDeadNode } from '../../machines/pod-state.js';
 import { PLAIN_QUOTING } from '../../machines/rules/common.js';
 import { RULES } from '../../machines/rules/index.js';
@@ -59,21 +60,20 @@ function explainError(
   const isPlain =
     failure?.problem === 'timeout' ||
     failure?.problem === 'multiAttach' ||
-    failure === mount?.mount.pod.trails.teardown?.failure;
+    failure === mount?.pod.operations.teardown?.failure;
   if (!failure || isPlain) return undefined;
   const { intro } = sequence && !sequence.detach ? quoting : PLAIN_QUOTING;
   return { cause: `${intro}: ${ownWords(failure)}`, steps: [], isOrdinary };
 }
 
 function namesOf(verdict: Verdict, { pods, nodes, heldBy, mounts }: Parties): Names {
-  const { volume, claim, driver, names, here } = verdict;
-  const attachment = here?.known.object;
+  const { volume, claim, driver, names, attachment } = verdict;
   return {
     pod: mounts.some(({ pod }) => pod.name !== undefined) ? pods[0] : undefined,
     claim,
     pv: volume.perPod ? undefined : (volume.persistentVolumes[0]?.name ?? names[0]),
     node: nodes[0],
-    attachment: exists(attachment) ? attachment.name : undefined,
+    attachment: exists(attachment?.object) ? attachment.object.name : undefined,
     holder: heldBy?.node ?? heldBy?.instance ?? undefined,
     driver,
   };
@@ -85,7 +85,7 @@ export function advise(verdict: Verdict, parties: Parties): Advice {
   const error = explainError(verdict, parties, sequence);
   const causes = [sequence?.cause, error?.cause].filter(Boolean);
   // Nothing can be fetched from a dead node, and its death is explanation enough.
-  const source = parties.holders[0] ?? verdict.mount?.mount;
+  const source = parties.holders[0] ?? verdict.mount;
   const toFetch = source && isOnDeadNode(source) ? [] : (fetch?.(verdict, parties) ?? []);
   // Where the sequence has its own way out, the rule's general steps would only mislead.
   const general = sequence?.steps.length ? [] : runbook.steps(namesOf(verdict, parties), verdict);

@@ -1,13 +1,14 @@
 // Puts a verdict into words. The verdict is the charts'; nothing here changes it.
-import { attachPods } from '../../machines/attachment-state.js';
+
+import type { Attachment, Evidence } from '../../machines/actual-state.js';
+import { mayAwaitAttach } from '../../machines/attachment-state.js';
 import { exists } from '../../machines/evidence.js';
-import type { AttachmentView, Sighting } from '../../machines/knowledge.js';
 import { needsVolume } from '../../machines/pod-state.js';
 import { distinct, podLabels } from '../../machines/rules/common.js';
 import { RULES } from '../../machines/rules/index.js';
 import type { Parties, Verdict } from '../../machines/rules/rule.js';
 import type { ObjectFact } from '../../schemas/fact.js';
-import type { Evidence, Finding } from '../../schemas/finding.js';
+import type { Finding } from '../../schemas/finding.js';
 import { type Listing, objectText } from '../../schemas/kinds/index.js';
 import { type Advice, advise } from './advice.js';
 import { recognise } from './causes/index.js';
@@ -32,14 +33,18 @@ const MAX_EVIDENCE = 12;
 const MAX_POD_STATES = 3;
 
 function partiesOf(verdict: Verdict): Parties {
-  const { volume, here, mount } = verdict;
+  const { volume, attachment, mount } = verdict;
   const rule = RULES[verdict.rule];
-  const around = mount ? [mount.mount] : here ? attachPods(here) : volume.mounts;
+  const around = mount
+    ? [mount]
+    : attachment
+      ? attachment.mounts.filter(mayAwaitAttach)
+      : volume.mounts;
   const present = around.filter(needsVolume);
   const mounts = present.length > 0 ? present : around;
   const failure = rule.failure(verdict);
   const { holders, heldBy } = rule.holders?.(verdict, failure) ?? { holders: [], heldBy: null };
-  const own = here?.nodeName ?? mount?.mount.pod.node;
+  const own = attachment?.nodeName ?? mount?.pod.node;
   const nodes = own
     ? [own]
     : distinct([...holders.map((each) => each.nodeName), ...present.map(({ pod }) => pod.node)]);
@@ -67,26 +72,29 @@ function summaryOf(
   return summary.charAt(0).toUpperCase() + summary.slice(1);
 }
 
-function seen(object: ObjectFact | undefined, listing?: Listing): Sighting[] {
+function seen(object: ObjectFact | undefined, listing?: Listing): Evidence[] {
   if (!object) return [];
   const { source, line, at, undated } = object;
   return [{ source, line, at, undated, text: objectText(object, listing) }];
 }
 
 function attachmentStates({
-  known: { object, inUseSince, listedSince, forced },
+  object,
+  inUseSince,
+  listedSince,
+  detach,
   node,
-}: AttachmentView): Sighting[] {
+}: Attachment): Evidence[] {
   const listing = { isInUse: inUseSince !== undefined, isAttached: listedSince !== undefined };
-  return [...seen(object), ...seen(node, listing), ...(forced ? [forced] : [])];
+  return [...seen(object), ...seen(node, listing), ...(detach?.forced ? [detach.forced] : [])];
 }
 
 /** The messages and object states that a finding rests on. */
-function evidenceOf(verdict: Verdict, parties: Parties): Evidence[] {
-  const { rule, here, notes } = verdict;
+function evidenceOf(verdict: Verdict, parties: Parties): Finding['evidence'] {
+  const { rule, attachment, notes } = verdict;
   const { failure, mounts, holders } = parties;
   const { messages = [], objects = [] } = RULES[rule].evidence?.(verdict, parties) ?? {};
-  const attachments = new Set([...holders, ...(here ? [here] : [])]);
+  const attachments = new Set([...holders, ...(attachment ? [attachment] : [])]);
   const holderPods = holders.flatMap((holder) =>
     holder.mounts.filter(({ pod }) => exists(pod.object)),
   );
@@ -95,7 +103,7 @@ function evidenceOf(verdict: Verdict, parties: Parties): Evidence[] {
     ...(failure?.evidence ?? []),
     ...messages,
     ...[...attachments].flatMap((each) =>
-      each === here ? [] : (each.known.trails.detach?.failure?.evidence.slice(-1) ?? []),
+      each === attachment ? [] : (each.operations.detach?.failure?.evidence.slice(-1) ?? []),
     ),
   ];
   const states = [
@@ -106,7 +114,7 @@ function evidenceOf(verdict: Verdict, parties: Parties): Evidence[] {
       .slice(0, MAX_POD_STATES)
       .flatMap((pod) => seen(pod)),
   ];
-  const ordered = (list: Sighting[]): Sighting[] =>
+  const ordered = (list: Evidence[]): Evidence[] =>
     list.toSorted((a, b) => a.at - b.at || Number(a.text > b.text) - Number(a.text < b.text));
   return [...ordered([...new Set(said)]), ...ordered(states), ...notes]
     .slice(0, MAX_EVIDENCE)
@@ -117,6 +125,10 @@ function evidenceOf(verdict: Verdict, parties: Parties): Evidence[] {
       text,
     }));
 }
+
+/** All that a repeat of the same failure changes. */
+export const describeEvidence = (verdict: Verdict): Finding['evidence'] =>
+  evidenceOf(verdict, partiesOf(verdict));
 
 export function describe(verdict: Verdict): Description {
   const parties = partiesOf(verdict);

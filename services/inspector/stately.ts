@@ -3,21 +3,15 @@ import { once } from 'node:events';
 import { createInspector } from '@statelyai/inspect';
 import type { Logger } from 'pino';
 import { WebSocket } from 'ws';
-import { stateValueOf } from '../../machines/step.js';
 import { SECOND_MS } from '../../schemas/duration.js';
-import { nameOf } from '../monitor/names.js';
-import type { Judged, Observer } from '../monitor/observer.js';
+import type { Observer, Reconciled } from '../monitor/index.js';
+import { instancesOf, keyOf, nameOf } from '../monitor/index.js';
 import { UserError } from '../program/user-error.js';
-import { instancesOf } from './history/instances.js';
 
 const CONNECT_TIMEOUT_MS = 5 * SECOND_MS;
 const RECONNECT_MS = 5 * SECOND_MS;
 /** A viewer that has fallen this far behind is dropped, and starts afresh. */
 const MAX_BUFFERED_BYTES = 16 * 1024 * 1024;
-
-/** A mount's view points back at its attachment, and at its pod's other volumes. */
-const withoutCycles = (key: string, value: unknown): unknown =>
-  key === 'attachment' || key === 'siblings' ? undefined : value;
 
 /**
  * The library's own WebSocket adapter fails in silence, retries after it is stopped, and forgets
@@ -28,7 +22,7 @@ export class StatelyStream implements Observer {
   private retry: NodeJS.Timeout | undefined;
   private readonly announced = new Set<string>();
   private readonly inspector = createInspector({
-    send: (event) => this.socket?.send(JSON.stringify(event, withoutCycles)),
+    send: (event) => this.socket?.send(JSON.stringify(event)),
   });
 
   constructor(
@@ -55,8 +49,7 @@ export class StatelyStream implements Observer {
     setTimeout(() => socket?.terminate(), SECOND_MS).unref();
   }
 
-  judged(judged: Judged): void {
-    const { state, volume, taken } = judged;
+  reconciled({ cache, volume, steps }: Reconciled): void {
     if (!volume.names.some((key) => nameOf(key) === this.volumeName)) return;
     this.hasMatched = true;
     if (this.socket?.readyState !== WebSocket.OPEN) return;
@@ -64,19 +57,20 @@ export class StatelyStream implements Observer {
       this.socket.terminate();
       return;
     }
-    for (const { key, chart, instance, facts } of instancesOf(judged)) {
-      const sessionId = `${state.cluster}/${volume.id}/${key}`;
-      const snapshot = { value: stateValueOf(chart.machine, instance), context: facts() };
+    for (const instance of instancesOf(volume)) {
+      const sessionId = `${cache.cluster}/${volume.id}/${keyOf(instance)}`;
+      const step = steps.get(instance);
+      if (!step && this.announced.has(sessionId)) continue;
+      // The instance's row, which leaves out its links to the others.
+      const snapshot = { value: instance.state.value, context: instance.toJSON() };
       if (!this.announced.has(sessionId)) {
         this.announced.add(sessionId);
-        this.inspector.actor({ sessionId, logic: chart.machine } as never, snapshot);
+        const logic = cache.runners[instance.chart].chart.machine;
+        this.inspector.actor({ sessionId, logic } as never, snapshot);
       }
-      // An `always` transition has no event of its own.
-      const timers = (taken.get(instance) ?? []).flatMap(({ eventType }) => eventType || []);
-      const events = [...(judged.hadFacts ? ['observed'] : []), ...timers].map((type) => ({
-        type,
-        at: new Date(state.now).toISOString(),
-      }));
+      const timers = step?.transitions.filter((transition) => 'delay' in transition) ?? [];
+      const types = step ? [step.type, ...timers.map(({ eventType }) => eventType)] : [];
+      const events = types.map((type) => ({ type, at: new Date(cache.now).toISOString() }));
       for (const event of events) this.inspector.event(sessionId, event);
       this.inspector.snapshot(sessionId, snapshot, { event: events.at(-1) });
     }

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { FACT_VERSION, type Fact, factSchema } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
-import { Fleet } from '../monitor/fleet.js';
+import { Fleet } from '../monitor/index.js';
 import { parseArgument, timeSchema } from './argument.js';
 
 /** The keys of the config file that decide verdicts, with durations as text. */

@@ -1,63 +1,49 @@
 // Counts and lists the states that the charts are in.
-import type { AnyStateMachine, StateValue } from 'xstate';
+import { statesIn } from '../../machines/chart.js';
 import { podLabel } from '../../machines/rules/common.js';
-import { type ChartState, stateValueOf } from '../../machines/step.js';
+import { RUNNERS } from '../../machines/runtime/runner.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
-import { CHARTS } from './judge.js';
-import { claimKey, keyedAs } from './names.js';
-import type { VolumeRecord } from './records.js';
-import type { ClusterState } from './state.js';
-
-/** `lifecycle.provisioning.pending`, and so on for each region. */
-function leaves(value: StateValue): string[] {
-  if (typeof value === 'string') return [value];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    leaves(inner ?? '').map((leaf) => `${key}.${leaf}`),
-  );
-}
-
-export const statesOf = (chart: ChartName, instance: ChartState): string[] =>
-  leaves(stateValueOf(CHARTS[chart].machine, instance));
-
-function everyLeaf({ states }: Pick<AnyStateMachine, 'states'>): string[] {
-  return Object.entries(states).flatMap(([key, node]) =>
-    node.type === 'atomic' ? [key] : everyLeaf(node).map((leaf) => `${key}.${leaf}`),
-  );
-}
+import { type Cache, TABLE_OF_CHART } from './cache/cache.js';
+import { claimKey, keyedAs } from './cache/names.js';
+import type { VolumeRecord } from './cache/records.js';
 
 export interface Census {
   /** Every leaf state, even one that nothing is in. */
   states: { chart: ChartName; state: string; count: number }[];
   /** The live sources only. */
-  sources: { cluster: string; source: string; isSilent: boolean; heardAt: number }[];
+  sources: { cluster: string; source: string; isSilent: boolean; reportedUntil: number }[];
   clocks: { cluster: string; at: number }[];
 }
 
-function countStates(chart: ChartName, clusters: ClusterState[]): Census['states'] {
+function countStates(chart: ChartName, clusters: Cache[]): Census['states'] {
+  const runner = RUNNERS[chart];
   const byValue = new Map<string | undefined, number>();
-  for (const { tables } of clusters) {
-    for (const volume of tables.volumes.values()) {
-      const instances =
-        chart === 'volume' ? [volume] : chart === 'mount' ? volume.mounts : volume.attachments;
-      for (const { value } of instances) byValue.set(value, (byValue.get(value) ?? 0) + 1);
-    }
-  }
-  const counts = new Map(everyLeaf(CHARTS[chart].machine).map((state) => [state, 0]));
-  for (const [value, count] of byValue) {
-    for (const state of statesOf(chart, { value }))
+  for (const { tables } of clusters)
+    for (const { value } of tables[TABLE_OF_CHART[chart]].values())
+      byValue.set(value, (byValue.get(value) ?? 0) + 1);
+  const leaves = statesIn(runner.chart.machine.root).filter(({ type }) => type === 'atomic');
+  const counts = new Map(leaves.map(({ path }) => [path.join('.'), 0]));
+  for (const [value, count] of byValue)
+    for (const state of runner.stateOf({ value }).leaves)
       counts.set(state, (counts.get(state) ?? 0) + count);
-  }
   return [...counts].map(([state, count]) => ({ chart, state, count }));
 }
 
-export function censusOf(clusters: ClusterState[]): Census {
+export function censusOf(clusters: Cache[]): Census {
   return {
     states: chartNameSchema.options.flatMap((chart) => countStates(chart, clusters)),
     sources: clusters.flatMap(({ cluster, tables }) =>
       [...tables.sources.values()].flatMap(({ name, silence, deliveredUntil }) =>
         deliveredUntil === undefined
           ? []
-          : [{ cluster, source: name, isSilent: silence !== undefined, heardAt: deliveredUntil }],
+          : [
+              {
+                cluster,
+                source: name,
+                isSilent: silence !== undefined,
+                reportedUntil: deliveredUntil,
+              },
+            ],
       ),
     ),
     clocks: clusters
@@ -70,12 +56,12 @@ export interface VolumeStates {
   name: string | null;
   /** `namespace/name`. */
   claim: string | null;
-  states: string[];
-  attachments: { node: string; states: string[] }[];
-  mounts: { pod: string; states: string[] }[];
+  states: readonly string[];
+  attachments: { node: string; states: readonly string[] }[];
+  mounts: { pod: string; states: readonly string[] }[];
 }
 
-function describeVolume({ tables }: ClusterState, volume: VolumeRecord): VolumeStates {
+function describeVolume(volume: VolumeRecord): VolumeStates {
   const [mount] = volume.mounts;
   return {
     name:
@@ -83,15 +69,14 @@ function describeVolume({ tables }: ClusterState, volume: VolumeRecord): VolumeS
       (mount?.claim === undefined ? mount?.podVolume : undefined) ??
       null,
     claim: keyedAs('claim', volume.names)[0] ?? null,
-    states: statesOf('volume', volume),
+    states: volume.state.leaves,
     attachments: volume.attachments.map((each) => ({
-      node: each.node,
-      states: statesOf('attachment', each),
+      node: each.nodeKey,
+      states: each.state.leaves,
     })),
-    mounts: volume.mounts.flatMap((each) => {
-      const pod = tables.pods.get(each.podId);
-      return pod?.object ? [{ pod: podLabel(pod) ?? '', states: statesOf('mount', each) }] : [];
-    }),
+    mounts: volume.mounts.flatMap(({ pod, state }) =>
+      pod.object ? [{ pod: podLabel(pod) ?? '', states: state.leaves }] : [],
+    ),
   };
 }
 
@@ -104,19 +89,19 @@ export interface ObjectName {
 
 /** The volumes of the pods or claims with this name; undefined if there is no such object. */
 export function volumesOf(
-  state: ClusterState,
+  cache: Cache,
   { kind, name, namespace }: ObjectName,
 ): VolumeStates[] | undefined {
-  const { pods, volumes } = state.tables;
+  const { pods, volumes } = cache.tables;
   const isIt = (object: { name: string; namespace?: string } | undefined): boolean =>
     object !== undefined &&
     claimKey(object) === claimKey({ name, namespace: namespace ?? object.namespace });
   const owners =
     kind === 'pod'
-      ? [...pods.values()].filter(({ object }) => isIt(object)).map(({ volumeIds }) => volumeIds)
-      : [...volumes.values()].filter(({ claims }) => claims.some(isIt)).map(({ id }) => [id]);
+      ? [...pods.values()]
+          .filter(({ object }) => isIt(object))
+          .map(({ mounts }) => mounts.map(({ volume }) => volume))
+      : [...volumes.values()].filter(({ claims }) => claims.some(isIt)).map((volume) => [volume]);
   if (owners.length === 0) return undefined;
-  return [...new Set(owners.flat())]
-    .flatMap((id) => volumes.get(id) ?? [])
-    .map((volume) => describeVolume(state, volume));
+  return [...new Set(owners.flat())].map(describeVolume);
 }

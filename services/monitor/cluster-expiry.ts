@@ -5,7 +5,7 @@
 import type { MonitorConfig } from '../../schemas/config.js';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { CaughtUp } from '../../schemas/fact.js';
-import { Table } from './table.js';
+import { Table } from './cache/table.js';
 
 /** Marks come every second or two. A longer step is an outage, or a clock that has jumped. */
 const MAX_STEP_MS = MINUTE_MS;

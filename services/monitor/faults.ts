@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
 import { describeFailure } from '../diagnosis/blind-spots.js';
-import { findingId, openFinding, resolveFinding, timeText } from './findings.js';
-import type { ClusterState } from './state.js';
-import { Table } from './table.js';
+import type { Cache } from './cache/cache.js';
+import { findingId, timeText } from './cache/open-findings.js';
+import { Table } from './cache/table.js';
+import { instancesOf } from './subjects.js';
 
 /** What one cluster leaves out at one fact of the log, so that its monitor does not throw. */
 export const setAsideSchema = z.object({
@@ -14,7 +15,7 @@ export const setAsideSchema = z.object({
   fact: z.literal(true).optional(),
   /** Earlier facts that wait in the inbox, by their offsets. */
   waiting: z.array(z.number()).optional(),
-  /** Volumes that have already taken the cause in. They are not judged until their next fact. */
+  /** Volumes that have already taken the cause in. They are not reconciled until their next fact. */
   volumes: z.array(z.number()).optional(),
   /** Nothing less helps, so the cluster takes no more facts until it starts afresh. */
   halts: z.literal(true).optional(),
@@ -56,8 +57,8 @@ const SET_ASIDE_PER_FINDING = 3;
 const MAX_FAULTS_IN_A_ROW = 10;
 const IN_A_ROW_MS = MINUTE_MS;
 
-function leaveOut(state: ClusterState, { waiting = [], volumes = [] }: SetAside): void {
-  const { tables, meta } = state;
+function leaveOut(cache: Cache, { waiting = [], volumes = [] }: SetAside): void {
+  const { tables, meta } = cache;
   const offsets = new Set<number | undefined>(waiting);
   for (const record of tables.inbox.values()) {
     if (!offsets.has(record.offset)) continue;
@@ -69,9 +70,11 @@ function leaveOut(state: ClusterState, { waiting = [], volumes = [] }: SetAside)
   }
   for (const volume of volumes.flatMap((id) => tables.volumes.get(id) ?? [])) {
     volume.changedAt = undefined;
-    volume.wakeAt = undefined;
-    state.changed.delete(volume.id);
-    tables.volumes.noteChange(volume);
+    for (const instance of instancesOf(volume)) {
+      Object.assign(instance, { pending: undefined, wakeAt: undefined });
+      cache.marked.delete(instance);
+      cache.store(instance);
+    }
   }
 }
 
@@ -86,8 +89,8 @@ export class Faults {
   }
 
   /** Leaves out what `setAside` names, and counts it against the cluster. */
-  note(state: ClusterState, fact: Fact, setAside: SetAside): void {
-    const { cluster } = state;
+  note(cache: Cache, fact: Fact, setAside: SetAside): void {
+    const { cluster } = cache;
     const at = timeOf(fact);
     const record = this.table.put(
       this.table.get(cluster) ?? { cluster, lastAt: at, setAside: 0, inARow: 0 },
@@ -95,30 +98,30 @@ export class Faults {
     record.inARow = Math.abs(at - record.lastAt) <= IN_A_ROW_MS ? record.inARow + 1 : 1;
     record.lastAt = at;
     record.setAside += sizeOf(setAside);
-    leaveOut(state, setAside);
+    leaveOut(cache, setAside);
     if (setAside.halts || record.inARow >= MAX_FAULTS_IN_A_ROW) record.isHalted = true;
     if (record.finding || (!record.isHalted && record.setAside < SET_ASIDE_PER_FINDING)) return;
     record.finding = findingId([cluster, 'monitor', at]);
-    openFinding(state, describeFailure(record.finding, cluster, timeText(at)), 1);
+    cache.findings.publish('raised', describeFailure(record.finding, cluster, timeText(at)));
   }
 
   /** A halted cluster has missed facts. A list makes up for them, and so do repeated Events. */
-  canStartAfresh(state: ClusterState, fact: Fact): boolean {
-    if (!this.isHalted(state.cluster)) return false;
+  canStartAfresh(cache: Cache, fact: Fact): boolean {
+    if (!this.isHalted(cache.cluster)) return false;
     if (fact.kind === 'List') return fact.phase === 'start';
-    const hasCollector = [...state.tables.sources.values()].some(({ heartbeat }) => heartbeat);
-    return !hasCollector && fact.cluster === state.cluster && this.hasLapsed(state, fact);
+    const hasCollector = [...cache.tables.sources.values()].some(({ heartbeat }) => heartbeat);
+    return !hasCollector && fact.cluster === cache.cluster && this.hasLapsed(cache, fact);
   }
 
   /** Forgets the faults of a cluster that has since run for `time.expiry` without one. */
-  forgetIfOver(state: ClusterState, fact: Fact): void {
-    const record = this.table.get(state.cluster);
-    if (!record || record.isHalted || !this.hasLapsed(state, fact)) return;
-    if (record.finding) resolveFinding(state, record.finding, 'expired', timeOf(fact));
-    this.table.delete(state.cluster);
+  forgetIfOver(cache: Cache, fact: Fact): void {
+    const record = this.table.get(cache.cluster);
+    if (!record || record.isHalted || !this.hasLapsed(cache, fact)) return;
+    if (record.finding) cache.findings.resolve(record.finding, 'expired', timeOf(fact));
+    this.table.delete(cache.cluster);
   }
 
-  private hasLapsed({ cluster, config }: ClusterState, fact: Fact): boolean {
+  private hasLapsed({ cluster, config }: Cache, fact: Fact): boolean {
     const lastAt = this.table.get(cluster)?.lastAt ?? 0;
     return Math.abs(timeOf(fact) - lastAt) > config.time.expiry;
   }

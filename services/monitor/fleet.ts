@@ -1,18 +1,14 @@
 import type { MonitorConfig } from '../../schemas/config.js';
 import { type ClusterRemoval, EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
 import type { NotJudged } from '../../schemas/finding.js';
+import { Cache, type Observer, type Timing } from './cache/cache.js';
+import type { FindingChange } from './cache/open-findings.js';
+import { RestoredRows } from './cache/rows.js';
+import { changedRows, type StateRow, Table, type Tables } from './cache/table.js';
 import { ClusterExpiry } from './cluster-expiry.js';
 import { Faults, MonitorFault, type SetAside } from './faults.js';
-import { resolveFinding } from './findings.js';
-import { Monitor } from './monitor.js';
-import { notJudged } from './not-judged.js';
-import type { Observer } from './observer.js';
-import { RestoredRows } from './restored-rows.js';
-import type { ClusterState, FindingChange } from './state.js';
-import { changedRows, type StateRow, Table, type Tables } from './table.js';
-import type { Timing } from './timings.js';
-
-export type { FindingChange, StateRow };
+import { Monitor, runAtOnce, type Turns } from './monitor.js';
+import { notJudged } from './sources/blind-spots.js';
 
 /** A monitor for each cluster in one log. */
 export class Fleet {
@@ -30,17 +26,29 @@ export class Fleet {
   /** With `rows`, even none, it starts from that state and keeps track of its changes. */
   constructor(
     private readonly config: MonitorConfig,
-    rows?: Iterable<StateRow> | RestoredRows,
+    rows?: Iterable<StateRow>,
     private readonly observers: readonly Observer[] = [],
   ) {
     this.isStored = rows !== undefined;
     this.expiry = new ClusterExpiry(config.time);
     const { inputs, quiet } = this.expiry;
     this.tables = { faults: this.faults.table, ids: this.ids, inputs, quiet };
-    const restored = rows instanceof RestoredRows ? rows : new RestoredRows().add(rows ?? []);
-    for (const [table, record] of restored.ofFleet) this.tables[table]?.put(record);
     this.trackChanges(this.tables);
-    for (const [cluster, records] of restored.byCluster) this.add(cluster, records);
+    if (rows) runAtOnce(this.restore(new RestoredRows().add(rows)));
+  }
+
+  /** For a fleet that was made with no rows. It takes these over. */
+  *restore({ ofFleet, byCluster }: RestoredRows): Turns {
+    for (const [table, rows = []] of Object.entries(ofFleet))
+      for (const row of rows) this.tables[table]?.put(row);
+    this.trackChanges(this.tables);
+    for (const [cluster, rows] of byCluster) {
+      const monitor = new Monitor(new Cache(cluster, this.config));
+      const wasUpgraded = yield* monitor.restore(rows);
+      const tables: Tables = this.add(monitor).cache.tables;
+      for (const table of wasUpgraded ? Object.values(tables) : [])
+        for (const [, row] of table.entries()) table.put(row);
+    }
   }
 
   private trackChanges(tables: Tables, replaced?: Tables): void {
@@ -49,15 +57,21 @@ export class Fleet {
       table.trackChanges(replaced?.[name]?.takeChanges().map(([key]) => key));
   }
 
-  private add(cluster: string, rows?: Iterable<[string, unknown]>): Monitor {
-    const monitor = new Monitor(cluster, this.config, rows);
-    const { state } = monitor;
-    state.observers = this.observers;
-    this.trackChanges(state.tables, this.emptied.get(cluster));
-    if (!rows) state.meta.nextId = this.ids.get('ids')?.nextId ?? state.meta.nextId;
-    this.emptied.delete(cluster);
-    this.monitors.set(cluster, monitor);
+  private add(monitor: Monitor): Monitor {
+    const { cache } = monitor;
+    cache.observers = this.observers;
+    this.trackChanges(cache.tables, this.emptied.get(cache.cluster));
+    this.emptied.delete(cache.cluster);
+    this.monitors.set(cache.cluster, monitor);
     return monitor;
+  }
+
+  private monitorOf(cluster: string): Monitor {
+    const known = this.monitors.get(cluster);
+    if (known) return known;
+    const cache = new Cache(cluster, this.config);
+    cache.meta.nextId = this.ids.get('ids')?.nextId ?? cache.meta.nextId;
+    return this.add(new Monitor(cache));
   }
 
   /**
@@ -69,61 +83,69 @@ export class Fleet {
     offset?: number,
     setAside?: readonly SetAside[],
   ): FindingChange[] {
+    return runAtOnce(this.applyInTurns(fact, offset, setAside));
+  }
+
+  /** The end of a large list is seconds of work. Between turns, the fleet must not be changed. */
+  *applyInTurns(
+    fact: Fact | ClusterRemoval,
+    offset?: number,
+    setAside?: readonly SetAside[],
+  ): Turns<FindingChange[]> {
     if (fact.kind === 'ClusterRemoval') return this.remove(fact.cluster);
     if (fact.cluster !== EVERY_CLUSTER) {
       this.expiry.reset(fact.cluster);
-      return this.applyTo(fact.cluster, fact, offset, setAside);
+      return yield* this.applyTo(fact.cluster, fact, offset, setAside);
     }
     const clusters = [...this.monitors.keys()].sort();
-    const changes = clusters.flatMap((name) => this.applyTo(name, fact, offset, setAside));
+    const changes: FindingChange[][] = [];
+    for (const name of clusters) changes.push(yield* this.applyTo(name, fact, offset, setAside));
     const expired = fact.kind === 'CaughtUp' ? this.expiry.advance(fact, clusters) : [];
-    return changes.concat(expired.flatMap((name) => this.remove(name)));
+    return changes.flat().concat(expired.flatMap((name) => this.remove(name)));
   }
 
-  private applyTo(
+  private *applyTo(
     cluster: string,
     fact: Fact,
     offset: number | undefined,
     setAside: readonly SetAside[] | undefined,
-  ): FindingChange[] {
+  ): Turns<FindingChange[]> {
     const { faults } = this;
-    const monitor = this.monitors.get(cluster) ?? this.add(cluster);
-    const { state } = monitor;
-    if (faults.canStartAfresh(state, fact))
-      return this.remove(cluster).concat(this.applyTo(cluster, fact, offset, setAside));
-    faults.forgetIfOver(state, fact);
+    const monitor = this.monitorOf(cluster);
+    const { cache } = monitor;
+    if (faults.canStartAfresh(cache, fact))
+      return this.remove(cluster).concat(yield* this.applyTo(cluster, fact, offset, setAside));
+    faults.forgetIfOver(cache, fact);
     const own = setAside?.find((each) => each.cluster === cluster);
-    if (own) faults.note(state, fact, own);
-    if (own?.fact || faults.isHalted(cluster)) {
-      state.tables.cluster.noteChange(state.meta);
-      return state.outbox.splice(0);
-    }
+    if (own) faults.note(cache, fact, own);
+    if (own?.fact || faults.isHalted(cluster)) return monitor.takeOutbox();
+    // The end of a list steps every volume, whether or not it has changed.
+    cache.tables.volumes.passOver(own?.volumes);
     try {
-      const step = (): FindingChange[] =>
-        monitor.apply(fact, fact.cluster === cluster ? offset : undefined);
-      // The end of a list judges every volume, whether or not it has changed.
-      return own?.volumes ? state.tables.volumes.passingOver(own.volumes, step) : step();
+      return yield* monitor.apply(fact, fact.cluster === cluster ? offset : undefined);
     } catch (cause) {
       throw new MonitorFault(cluster, offset, cause);
+    } finally {
+      cache.tables.volumes.passOver(undefined);
     }
   }
 
   /** Ends the cluster's findings and drops its state. Its next fact, if any, starts it afresh. */
   private remove(cluster: string): FindingChange[] {
-    const state = this.monitors.get(cluster)?.state;
-    if (!state) return [];
-    const { tables, meta } = state;
+    const cache = this.monitors.get(cluster)?.cache;
+    if (!cache) return [];
+    const { tables, meta } = cache;
     for (const id of [...tables.findings.values()].map(({ finding }) => finding.id).sort())
-      resolveFinding(state, id, 'expired', state.now);
+      cache.findings.resolve(id, 'expired');
     for (const volume of tables.volumes.values())
-      for (const observer of this.observers) observer.forgot?.(state, volume);
+      for (const observer of this.observers) observer.dropped?.(cache, volume);
     for (const table of Object.values(tables)) table.clear();
     this.ids.put({ nextId: Math.max(meta.nextId, this.ids.get('ids')?.nextId ?? 0) });
     this.faults.table.delete(cluster);
     this.expiry.reset(cluster);
     this.monitors.delete(cluster);
     if (this.isStored) this.emptied.set(cluster, tables);
-    return state.outbox;
+    return cache.findings.outbox;
   }
 
   /** Whether the cluster's facts are being set aside unread, because its monitor kept failing. */
@@ -146,21 +168,21 @@ export class Fleet {
     yield* changedRows(EVERY_CLUSTER, this.tables);
     for (const [cluster, tables] of this.emptied) yield* changedRows(cluster, tables);
     this.emptied.clear();
-    for (const [cluster, { state }] of this.monitors) yield* changedRows(cluster, state.tables);
+    for (const [cluster, { cache }] of this.monitors) yield* changedRows(cluster, cache.tables);
   }
 
   /** The steps that ended since the last call. */
   takeTimings(): Timing[] {
-    return this.states().flatMap(({ timings }) => timings.splice(0));
+    return this.caches().flatMap(({ timings }) => timings.splice(0));
   }
 
-  /** Each cluster's state, to be read and not changed. */
-  states(): ClusterState[] {
-    return [...this.monitors.values()].map(({ state }) => state);
+  /** Each cluster's cache, to be read and not changed. */
+  caches(): Cache[] {
+    return [...this.monitors.values()].map(({ cache }) => cache);
   }
 
   /** The rules that the facts so far could not have shown in some cluster. */
   notJudged(): NotJudged[] {
-    return notJudged(this.states());
+    return notJudged(this.caches());
   }
 }

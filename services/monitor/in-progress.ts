@@ -1,16 +1,11 @@
 // The waits in a current list of a cluster that are no finding yet.
-import { attachmentChart } from '../../machines/attachment.js';
-import type { Chart, Operation } from '../../machines/chart.js';
-import { mountChart } from '../../machines/mount.js';
-import { podLabel } from '../../machines/rules/common.js';
-import { type ChartState, delayOf, type Progress, progressOf } from '../../machines/step.js';
-import { volumeChart } from '../../machines/volume.js';
+import { type Operation, type Progress, progressOf, type Timeout } from '../../machines/timeout.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { timeText } from './findings.js';
-import type { Judged, Observer } from './observer.js';
-import type { VolumeRecord } from './records.js';
+import type { Cache } from './cache/cache.js';
+import { timeText } from './cache/open-findings.js';
+import type { Instance, VolumeRecord } from './cache/records.js';
 import { isSameJson } from './same-json.js';
-import { claimOf, namesOf } from './subjects.js';
+import { claimOf, instancesOf, namesOf, placeOf } from './subjects.js';
 
 /** An entry of `inProgress` in the JSON of `check --kube`. */
 export interface InProgress {
@@ -29,66 +24,53 @@ export interface Underway {
   isUndated: boolean;
 }
 
-const keyOf = (record: VolumeRecord): string => claimOf({ record }) ?? namesOf({ record })[0] ?? '';
+const keyOf = (volume: VolumeRecord): string => claimOf(volume) ?? namesOf(volume)[0] ?? '';
 
 /** A wait of unknown age is given the benefit of the doubt in one list, and not in the next. */
 export function countsAsProgress(
   { currentList }: MonitorConfig,
-  record: VolumeRecord,
+  volume: VolumeRecord,
 ): Progress[] | undefined {
   if (!currentList) return undefined;
-  return currentList.lingering.has(keyOf(record))
+  return currentList.lingering.has(keyOf(volume))
     ? ['withinTimeout']
     : ['withinTimeout', 'undated'];
 }
 
-function operationsOn({ state, volume: record, views }: Judged): Underway[] {
+function operationsOn(cache: Cache, volume: VolumeRecord): Underway[] {
   const found: Underway[] = [];
-  const look = <Facts>(
-    chart: Chart<Facts>,
-    instance: object,
-    facts: Facts,
-    node?: string,
-    pod?: string,
-  ): void => {
-    for (const timer of (instance as ChartState).timers ?? []) {
-      const wait = chart.waits[delayOf(timer)];
-      const progress = wait && progressOf(wait, facts, state.now);
-      if (!wait?.operation || !progress) continue;
+  for (const instance of instancesOf(volume)) {
+    for (const { delay } of instance.timers ?? []) {
+      const timeout = cache.runners[instance.chart].chart.delays.get(delay)
+        ?.timeout as Timeout<Instance>;
+      const progress = progressOf(timeout, instance, cache.now);
       const isUndated = progress === 'undated';
-      if (isUndated && !wait.isSuspect?.(facts)) continue;
-      const began = wait.began?.(facts);
+      if (!timeout.operation || !progress || (isUndated && !timeout.isSuspect?.(instance)))
+        continue;
+      const beganAt = timeout.beganAt?.(instance);
+      const { node = null, pod = null } = placeOf(instance);
       const shown = {
-        operation: wait.operation.name,
-        volume: namesOf({ record })[0] ?? null,
-        claim: claimOf({ record }) ?? null,
-        node: node ?? null,
-        pod: pod ?? null,
-        since: began === undefined ? null : timeText(began),
+        operation: timeout.operation.name,
+        volume: namesOf(volume)[0] ?? null,
+        claim: claimOf(volume) ?? null,
+        node,
+        pod,
+        since: beganAt === undefined ? null : timeText(beganAt),
       };
       // Two regions of one chart can wait for the same detach.
       if (!found.some((each) => isSameJson(each.shown, shown)))
-        found.push({ shown, key: keyOf(record), isUndated });
+        found.push({ shown, key: keyOf(volume), isUndated });
     }
-  };
-  const volume = views.volume(record);
-  look(volumeChart, record, volume);
-  for (const here of volume.attachments)
-    look(attachmentChart, here.known, { volume, here }, here.nodeName);
-  for (const mount of volume.mounts)
-    look(mountChart, mount.known, views.mount(volume, mount), mount.pod.node, podLabel(mount.pod));
+  }
   return found;
 }
 
-/** Takes a fleet that has judged its whole input. */
-export function operationsInProgress(fleet: { showAll(observer: Observer): void }): Underway[] {
-  const found: Underway[] = [];
-  fleet.showAll({
-    judged(judged) {
-      const { state, volume } = judged;
-      if (!state.config.ignore.namespaces.includes(volume.namespace ?? ''))
-        found.push(...operationsOn(judged));
-    },
-  });
-  return found;
-}
+/** Takes a fleet that has reconciled its whole input. */
+export const operationsInProgress = (fleet: { caches(): Cache[] }): Underway[] =>
+  fleet
+    .caches()
+    .flatMap((cache) =>
+      [...cache.tables.volumes.values()]
+        .filter(({ namespace = '' }) => !cache.config.ignore.namespaces.includes(namespace))
+        .flatMap((volume) => operationsOn(cache, volume)),
+    );

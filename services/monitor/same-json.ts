@@ -2,13 +2,9 @@ type Fields = Record<string, unknown>;
 
 /**
  * Whether two values would be the same as JSON, in any order of fields. An undefined field counts
- * as missing, which `isDeepStrictEqual` does not allow. `isIgnored` is asked of the top level only.
+ * as missing, which `isDeepStrictEqual` does not allow. `ignored` holds for the top level only.
  */
-export function isSameJson(
-  a: unknown,
-  b: unknown,
-  isIgnored?: (field: string) => boolean,
-): boolean {
+export function isSameJson(a: unknown, b: unknown, ignored?: ReadonlySet<string>): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a) || Array.isArray(b)) {
@@ -19,10 +15,10 @@ export function isSameJson(
   let unmatched = 0;
   for (const field in left) {
     const value = left[field];
-    if (value === undefined || isIgnored?.(field)) continue;
+    if (value === undefined || ignored?.has(field)) continue;
     if (value !== right[field] && !isSameJson(value, right[field])) return false;
     unmatched--;
   }
-  for (const field in right) if (right[field] !== undefined && !isIgnored?.(field)) unmatched++;
+  for (const field in right) if (right[field] !== undefined && !ignored?.has(field)) unmatched++;
   return unmatched === 0;
 }

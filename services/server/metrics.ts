@@ -4,8 +4,8 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import { severitySchema } from '../../schemas/finding.js';
 import type { Status } from '../../schemas/inspector.js';
 import { ruleSchema } from '../../schemas/rules.js';
-import { censusOf } from '../monitor/census.js';
-import type { Fleet } from '../monitor/fleet.js';
+import type { Fleet } from '../monitor/index.js';
+import { censusOf } from '../monitor/index.js';
 
 export interface OpenFindings {
   countOpenFindings(): Promise<{ rule: string; severity: string; count: number }[]>;
@@ -184,14 +184,14 @@ export class Metrics {
     for (const { rule, severity, count } of counts ?? []) this.open.set({ rule, severity }, count);
     this.showBlindSpots(status);
     const { states, sources, clocks } = censusOf(
-      [...this.fleets.values()].flatMap((fleet) => fleet.states()),
+      [...this.fleets.values()].flatMap((fleet) => fleet.caches()),
     );
     for (const { chart, state, count } of states) this.instances.set({ chart, state }, count);
     for (const { cluster, at } of clocks.slice(0, MAX_SOURCES))
       this.clock.set({ cluster }, at / SECOND_MS);
-    for (const { cluster, source, isSilent, heardAt } of sources.slice(0, MAX_SOURCES)) {
+    for (const { cluster, source, isSilent, reportedUntil } of sources.slice(0, MAX_SOURCES)) {
       this.silent.set({ cluster, source }, Number(isSilent));
-      this.lastHeard.set({ cluster, source }, heardAt / SECOND_MS);
+      this.lastHeard.set({ cluster, source }, reportedUntil / SECOND_MS);
     }
     return this.registry.metrics();
   }

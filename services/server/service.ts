@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../schemas/config.js';
-import type { Observer } from '../monitor/observer.js';
+import type { Observer } from '../monitor/index.js';
 import type { Clock } from '../program/clock.js';
 import type { Store } from '../store/store.js';
 import type { Metrics } from './metrics.js';

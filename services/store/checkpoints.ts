@@ -1,7 +1,7 @@
 // A checkpoint is a copy of a partition's state and open findings, from which replay can start.
 import { sql } from 'kysely';
 import type { Finding } from '../../schemas/finding.js';
-import type { StateRow } from '../monitor/fleet.js';
+import type { StateRow } from '../monitor/index.js';
 import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';
 import { fromStateColumns } from './columns.js';
 import type { Backend, Database } from './tables.js';

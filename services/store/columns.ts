@@ -1,7 +1,7 @@
 // Names come from users' input. PostgreSQL refuses a NUL and an index entry of over 2,704 bytes,
 // and neither database keeps a lone surrogate. JSON escapes both characters.
 import { createHash } from 'node:crypto';
-import type { StateRow } from '../monitor/fleet.js';
+import type { StateRow } from '../monitor/index.js';
 import type { StoredState } from './tables.js';
 
 /** At up to three bytes each, well inside an index entry. */

@@ -1,5 +1,5 @@
 import type { Finding } from '../../schemas/finding.js';
-import type { FindingChange, StateRow } from '../monitor/fleet.js';
+import type { FindingChange, StateRow } from '../monitor/index.js';
 import { forEachChunk, inChunks } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
 import type { Database, Writer } from './tables.js';

@@ -9,7 +9,7 @@ import {
   factSchema,
 } from '../../schemas/fact.js';
 import { busyValidator } from '../ingest/compiled.js';
-import { type SetAside, setAsideSchema } from '../monitor/faults.js';
+import { type SetAside, setAsideSchema } from '../monitor/index.js';
 import { isMapping, parseJson } from '../program/json.js';
 import type { Store } from './store.js';
 

@@ -1,5 +1,5 @@
 import type { Finding } from '../../schemas/finding.js';
-import type { StateRow } from '../monitor/fleet.js';
+import type { StateRow } from '../monitor/index.js';
 import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
 import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';

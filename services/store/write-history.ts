@@ -2,16 +2,16 @@
 import type { Finding } from '../../schemas/finding.js';
 import { stageSchema } from '../../schemas/inspector.js';
 import { culpritOf } from '../inspector/finding-groups.js';
-import type { VolumeNews } from '../inspector/history/journal.js';
-import type { ClusterNews } from '../inspector/history/status.js';
+import type { VolumeUpdate } from '../inspector/history/journal.js';
+import type { ClusterUpdate } from '../inspector/history/status.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
 import { forEachChunk, inChunks } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
 import type { FindingIndex, Tables, Writer } from './tables.js';
 
 export interface History {
-  volumes: VolumeNews[];
-  clusters: ClusterNews[];
+  volumes: VolumeUpdate[];
+  clusters: ClusterUpdate[];
   removedClusters?: string[];
 }
 
@@ -34,7 +34,7 @@ async function writeVolumes(
   { db, insertAll }: Writer,
   log_partition: number,
   log_offset: number,
-  volumes: VolumeNews[],
+  volumes: VolumeUpdate[],
 ): Promise<void> {
   const history: Tables['volume_history'][] = [];
   const present: Tables['volumes'][] = [];

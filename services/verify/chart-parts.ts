@@ -1,27 +1,28 @@
 // The states and transitions of the charts, for the `live` property.
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
+import { statesIn } from '../../machines/chart.js';
 import type { ChartPart } from '../../machines/model/properties.js';
-import type { Charts } from '../monitor/judge.js';
+import type { Runners } from '../../machines/runtime/runner.js';
 
-const descendants = (node: AnyStateNode): AnyStateNode[] => [
-  node,
-  ...Object.values(node.states).flatMap(descendants),
-];
+const nodesOf = ({ volume, attachment, mount }: Runners): AnyStateNode[] =>
+  [volume, attachment, mount].flatMap(({ chart }) => statesIn(chart.machine.root));
 
-const nodesOf = ({ volume, attachment, mount }: Charts): AnyStateNode[] =>
-  [volume, attachment, mount].flatMap(({ machine }) => descendants(machine.root));
-
-/** The guard or delay of a transition. */
-export const triggerOf = ({ guard, eventType }: AnyTransitionDefinition): string =>
-  typeof guard === 'string' ? guard : (eventType.split('.')[2] ?? eventType);
+/** The delay of a transition, or else its guard. */
+export const triggerOf = (transition: AnyTransitionDefinition): string =>
+  String('delay' in transition ? transition.delay : transition.guard);
 
 export const transitionName = (transition: AnyTransitionDefinition): string =>
   `${transition.source.id} -${triggerOf(transition)}-> ${transition.target?.[0]?.id}`;
 
-export const transitionsOf = (charts: Charts): AnyTransitionDefinition[] =>
-  nodesOf(charts).flatMap(
-    (node) => [...(node.always ?? []), ...node.after] as AnyTransitionDefinition[],
-  );
+/** Those that change the state. One of each `after` stands for it. */
+export const transitionsOf = (runners: Runners): AnyTransitionDefinition[] =>
+  nodesOf(runners)
+    .flatMap(({ transitions, always = [], after }) => [
+      ...(transitions.get('cluster.*') ?? []),
+      ...always,
+      ...after.slice(0, 1),
+    ])
+    .filter(({ target }) => target);
 
 /** A state, with its ancestors and the initial states inside it. */
 function entered(node: AnyStateNode): AnyStateNode[] {
@@ -40,9 +41,9 @@ function entered(node: AnyStateNode): AnyStateNode[] {
 }
 
 /** `taken` holds the names of the transitions that some run took. */
-export function chartParts(charts: Charts, taken: ReadonlySet<string>): ChartPart[] {
-  const nodes = nodesOf(charts);
-  const transitions = transitionsOf(charts);
+export function chartParts(runners: Runners, taken: ReadonlySet<string>): ChartPart[] {
+  const nodes = nodesOf(runners);
+  const transitions = transitionsOf(runners);
   const targets = transitions
     .filter((each) => taken.has(transitionName(each)))
     .flatMap(({ target }) => target ?? []);
@@ -54,7 +55,7 @@ export function chartParts(charts: Charts, taken: ReadonlySet<string>): ChartPar
       waitsUnbounded:
         node.type === 'atomic' &&
         node.after.length === 0 &&
-        node.tags.length === 0 &&
+        !node.tags.some((tag) => tag === 'resting' || tag === 'deferred') &&
         !node.meta?.rule,
     })),
     ...transitions.map(transitionName).map((name) => ({ name, wasReached: taken.has(name) })),

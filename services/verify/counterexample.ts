@@ -9,9 +9,9 @@ import {
   violationIn,
 } from '../../machines/model/properties.js';
 import { firstWorld, type Move, type Scenario, situationOf } from '../../machines/model/world.js';
+import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { formatDuration } from '../../schemas/duration.js';
-import type { Charts } from '../monitor/judge.js';
 import { firstFeed, inputOf, START_AT } from './explore.js';
 import { Observer } from './observer.js';
 import { scenarioName } from './scenarios.js';
@@ -28,11 +28,11 @@ export interface Counterexample extends Violation {
 export function retell(
   scenario: Scenario,
   config: MonitorConfig,
-  charts: Charts,
+  runners: Runners,
   violation: Violation,
   moves: Move[],
 ): Counterexample {
-  const observer = new Observer(firstFeed(scenario), config, charts);
+  const observer = new Observer(firstFeed(scenario), config, runners);
   let world = firstWorld();
   let memory: Memory = { raised: [], recent: [] };
   let last: Violation | undefined;

@@ -18,8 +18,8 @@ import {
   situationOf,
   type World,
 } from '../../machines/model/world.js';
+import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import type { Charts } from '../monitor/judge.js';
 import { Feed, type Input } from './feed.js';
 import { Observer, type Rows } from './observer.js';
 import { stateKey } from './state-key.js';
@@ -59,18 +59,16 @@ interface Outcome {
 export class ObserverGraph {
   readonly first: Observed;
   private readonly states = new Map<string, Observed>();
-  private readonly charts: Charts;
   private readonly horizonMs: number;
   private taken: AnyTransitionDefinition[] = [];
 
   constructor(
     scenario: Scenario,
     private readonly config: MonitorConfig,
-    charts: Charts,
+    private readonly runners: Runners,
   ) {
-    this.charts = { ...charts, onTransition: (transition) => this.taken.push(transition) };
     this.horizonMs = Math.min(Math.max(...Object.values(scenario.timeoutsMs)), restMs(scenario));
-    const observer = new Observer(firstFeed(scenario), config, this.charts);
+    const observer = new Observer(firstFeed(scenario), config, this.runners, undefined, this.taken);
     observer.take(observer.feed.start(objectsOf(situationOf(scenario, firstWorld()))));
     this.first = this.intern(observer, false);
   }
@@ -96,7 +94,13 @@ export class ObserverGraph {
     let outcome = from.steps.get(label);
     if (!outcome) {
       this.taken = [];
-      const observer = new Observer(from.feed.copy(), this.config, this.charts, from.rows);
+      const observer = new Observer(
+        from.feed.copy(),
+        this.config,
+        this.runners,
+        from.rows,
+        this.taken,
+      );
       const reaction = observer.react(input);
       outcome = { next: this.intern(observer, input.held === 'all'), reaction, taken: this.taken };
       from.steps.set(label, outcome);

@@ -1,9 +1,12 @@
 // Shows that the checker can fail: each guard and each timeout is disabled in turn.
-import { NEVER } from '../../machines/evidence.js';
+
+import type { EventObject } from 'xstate';
+import type { Chart } from '../../machines/chart.js';
 import { live, type Property } from '../../machines/model/properties.js';
 import type { Scenario } from '../../machines/model/world.js';
+import { RUNNERS, Runner, type Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { CHARTS, type Charts } from '../monitor/judge.js';
+import { chartNameSchema } from '../../schemas/inspector.js';
 import { chartParts, transitionName, transitionsOf, triggerOf } from './chart-parts.js';
 import { checkGroup, groupsOf, type ScenarioResult } from './verify.js';
 
@@ -22,27 +25,32 @@ export interface MutantResult extends Mutant {
 /** Once a mutant has passed this many states, only `live` is left to catch it. */
 const MAX_STATES_PER_MUTANT = 40_000;
 
-export function allMutants(): Mutant[] {
-  return (['volume', 'attachment', 'mount'] as const).flatMap((chart) => {
-    const { machine, waits } = CHARTS[chart];
-    return Object.keys({ ...machine.implementations.guards, ...waits }).map((name) => ({
-      chart,
-      name,
-    }));
+export const allMutants = (): Mutant[] =>
+  chartNameSchema.options.flatMap((chart) => {
+    const own = transitionsOf(RUNNERS).filter(({ source }) => source.machine.id === chart);
+    return [...new Set(own.map(triggerOf))].map((name) => ({ chart, name }));
   });
-}
 
-export function mutate({ chart, name }: Mutant): Charts {
-  const { machine, waits } = CHARTS[chart];
-  const change =
-    name in waits
-      ? { waits: { ...waits, [name]: { endsAt: () => 0, provenUntil: () => NEVER } } }
-      : { machine: machine.provide({ guards: { [name]: () => false } }) };
-  return { ...CHARTS, [chart]: { ...CHARTS[chart], ...change } };
+export function mutate({ chart: chartName, name }: Mutant): Runners {
+  const chart = RUNNERS[chartName].chart as Chart<unknown>;
+  const waitIsProven = chart.machine.implementations.guards.waitIsProven as (
+    args: object,
+  ) => boolean;
+  const eventType = chart.delays.get(name)?.eventType;
+  const guards = eventType
+    ? {
+        waitIsProven: (args: { event: EventObject }) =>
+          args.event.type !== eventType && waitIsProven(args),
+      }
+    : { [name]: () => false };
+  return {
+    ...RUNNERS,
+    [chartName]: new Runner({ ...chart, machine: chart.machine.provide({ guards }) }),
+  };
 }
 
 const transitionsOfMutant = ({ chart, name }: Mutant): string[] =>
-  transitionsOf(CHARTS)
+  transitionsOf(RUNNERS)
     .filter((each) => each.source.machine.id === chart && triggerOf(each) === name)
     .map(transitionName);
 
@@ -81,10 +89,10 @@ export function tryMutant(
   config: MonitorConfig,
   maxStates: number,
 ): MutantResult {
-  const charts = mutate(mutant);
+  const runners = mutate(mutant);
   const everTaken = new Set(taken);
   for (const group of groupsOf(scenarios)) {
-    for (const result of checkGroup(group, config, charts, maxStates)) {
+    for (const result of checkGroup(group, config, runners, maxStates)) {
       const found = result.counterexample;
       if (found?.isReproduced)
         return {
@@ -95,6 +103,6 @@ export function tryMutant(
       for (const name of result.taken) everTaken.add(name);
     }
   }
-  const dead = live(chartParts(charts, everTaken));
+  const dead = live(chartParts(runners, everTaken));
   return { ...mutant, caughtBy: dead?.property ?? null, detail: dead?.detail };
 }

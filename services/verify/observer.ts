@@ -1,12 +1,20 @@
 // The production ingest and monitor, behind a feed from the model.
+import type { AnyTransitionDefinition } from 'xstate';
 import type { Reaction, Verdict } from '../../machines/model/properties.js';
+import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { ingestValue } from '../ingest/record.js';
-import type { Charts } from '../monitor/judge.js';
-import { Monitor } from '../monitor/monitor.js';
-import type { FindingChange } from '../monitor/state.js';
+import type { FindingChange } from '../monitor/index.js';
+import {
+  Cache,
+  Monitor,
+  type Reconciled,
+  type Row,
+  type RowsByTable,
+  runAtOnce,
+} from '../monitor/index.js';
 import type { Delivered, Feed, Input } from './feed.js';
 
 const ORIGIN = { source: 'model', cluster: 'default' };
@@ -20,7 +28,7 @@ function verdictOf({ rule, labels, pods, nodes }: Finding): Verdict {
   return { rule: rule as VolumeRule, subjects, identity: Object.values(identity).join(' ') };
 }
 
-export type Rows = [table: string, row: unknown][];
+export type Rows = RowsByTable;
 
 /** Parts that the monitor replaces and never changes in place, so that copies can share them. */
 const SHARED = new Set([
@@ -32,7 +40,6 @@ const SHARED = new Set([
   'accessModes',
   'finalizers',
   'names',
-  'volumeIds',
   'claim',
 ]);
 
@@ -50,20 +57,30 @@ function copyOf(value: unknown): unknown {
 export class Observer {
   readonly monitor: Monitor;
 
-  /** Starts from a copy of `rows`. */
+  /** Starts from a copy of `rows`, and adds the transitions that it takes to `taken`. */
   constructor(
     readonly feed: Feed,
     config: MonitorConfig,
-    charts: Charts,
-    rows: Rows = [],
+    runners: Runners,
+    rows: Rows = {},
+    taken: AnyTransitionDefinition[] = [],
   ) {
-    this.monitor = new Monitor(ORIGIN.cluster, config, copyOf(rows) as Rows, charts);
+    const cache = new Cache(ORIGIN.cluster, config, runners);
+    const reconciled = ({ steps }: Reconciled): void => {
+      for (const { transitions } of steps.values()) taken.push(...transitions);
+    };
+    cache.observers = [{ reconciled }];
+    this.monitor = new Monitor(cache);
+    runAtOnce(this.monitor.restore(copyOf(rows) as Rows));
   }
 
   rows(): Rows {
-    const rows: Rows = [];
-    for (const [name, table] of Object.entries(this.monitor.state.tables)) {
-      for (const row of table.values()) rows.push([name, row]);
+    const rows: Rows = {};
+    for (const [name, table] of Object.entries(this.monitor.cache.tables)) {
+      if (table.size > 0)
+        rows[name] = [...table.values()].map(
+          (row) => ('toJSON' in row ? row.toJSON() : row) as Row,
+        );
     }
     return rows;
   }
@@ -73,9 +90,9 @@ export class Observer {
       const { facts, unreadable } = ingestValue(record, ORIGIN);
       if (unreadable)
         throw new Error(`the model wrote a record that ingest refuses: ${unreadable}`);
-      return facts.flatMap((fact) => this.monitor.apply(fact));
+      return facts.flatMap((fact) => runAtOnce(this.monitor.apply(fact)));
     });
-    return [...changes, ...this.monitor.judgeNow()];
+    return [...changes, ...this.monitor.reconcileNow()];
   }
 
   react(input: Input, onRecords?: (records: Delivered[]) => void): Reaction {
@@ -90,7 +107,7 @@ export class Observer {
           reaction.resolved.push({ ...verdict, resolution: finding.resolution });
       }
     }
-    for (const { finding } of this.monitor.state.tables.findings.values())
+    for (const { finding } of this.monitor.cache.tables.findings.values())
       reaction.open.push(verdictOf(finding));
     return reaction;
   }

@@ -1,8 +1,8 @@
 // Spreads the checker's jobs over the cores.
 import { availableParallelism } from 'node:os';
 import type { Scenario } from '../../machines/model/world.js';
+import { RUNNERS } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { CHARTS } from '../monitor/judge.js';
 import { startThread, type Thread } from '../program/threads.js';
 import { allMutants, trialOf } from './mutants.js';
 import { type Bounds, scenariosOf } from './scenarios.js';
@@ -66,7 +66,7 @@ export async function verify({
       onProgress,
     )
   ).flat();
-  const verification = sumUp(results, CHARTS, bounds);
+  const verification = sumUp(results, RUNNERS, bounds);
   if (!mutants || !verification.passed) return verification;
   const trials = allMutants().map((mutant) => trialOf(mutant, results));
   const tried = await runJobs(

@@ -1,11 +1,12 @@
 // Decides which observer states count as the same. Evidence is left out and times are relative.
+import type { Instance } from '../monitor/index.js';
 import type { Observer } from './observer.js';
 
 /** Provenance, wording, bookkeeping and what is the same in every state of a scenario. */
 const LEFT_OUT = new Set(
   `evidence notes message line version uid source eventSource cluster v count raised wakeAt seenAt at
-   names uniqueName volumeIds name namespace kind volumes workload accessModes finalizers storageClass
-   driver claim via podVolume timing`.split(/\s+/),
+   names uniqueName name namespace kind volumes workload accessModes finalizers storageClass
+   driver claim via podVolume timing commonInputs`.split(/\s+/),
 );
 
 /** The times whose distance from now a timeout reads. Of other times, only presence is kept. */
@@ -43,7 +44,8 @@ class KeyWriter {
     const parts: string[] = [];
     for (const name in value) {
       const each = (value as Record<string, unknown>)[name];
-      if (each !== undefined && !LEFT_OUT.has(name))
+      const isOver = name === 'holdUntil' && (each as number) < this.now;
+      if (each !== undefined && !isOver && !LEFT_OUT.has(name))
         parts.push(`${name}:${this.write(each, name)}`);
     }
     return `{${parts.sort()}}`;
@@ -54,7 +56,7 @@ class KeyWriter {
 export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown: boolean): string {
   const writer = new KeyWriter(feed.now, horizonMs, !isDown && feed.backlog.length === 0);
   const { age } = writer;
-  const { volumes, pods, sources } = monitor.state.tables;
+  const { volumes, pods, sources } = monitor.cache.tables;
   const graceLeft = [...pods.values()].map(({ object }) =>
     object?.running && object.deletingAt ? Math.min(0, age(object.deletingAt)) : '',
   );
@@ -65,7 +67,7 @@ export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown:
     Object.entries(feed.api.events)
       .map(([name, { firstAt, lastAt }]) => [name, age(firstAt), age(lastAt)])
       .sort(),
-    age(monitor.state.meta.clock),
+    age(monitor.cache.meta.clock),
   ];
   const backlog = feed.backlog.map((sent) =>
     JSON.stringify(sent).replace(
@@ -73,6 +75,17 @@ export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown:
       '',
     ),
   );
-  const records = writer.write([...volumes.values(), ...pods.values(), ...sources.values()], '');
+  // An attachment's or a mount's id says only when it was made.
+  const partRow = (part: Instance): object => ({ ...part.toJSON(), id: undefined });
+  const rows = [
+    ...[...volumes.values()].map((volume) => ({
+      ...volume.toJSON(),
+      parts: [...volume.attachments, ...volume.mounts].map(partRow),
+    })),
+    ...[...pods.values()].map((pod) => pod.toJSON()),
+    ...sources.values(),
+    { holdUntil: monitor.cache.meta.holdUntil },
+  ];
+  const records = writer.write(rows, '');
   return `${records}${objects.map(({ text }) => text)}${graceLeft}${unseen}${backlog}`;
 }

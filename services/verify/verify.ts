@@ -1,8 +1,8 @@
 // Checks every scenario of a tier, and sums up.
 import { live, PROPERTIES, type Property } from '../../machines/model/properties.js';
 import type { Scenario } from '../../machines/model/world.js';
+import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import type { Charts } from '../monitor/judge.js';
 import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
 import { explore, ObserverGraph } from './explore.js';
@@ -32,18 +32,18 @@ export function groupsOf(scenarios: Scenario[]): Scenario[][] {
 export function* checkGroup(
   group: Scenario[],
   config: MonitorConfig,
-  charts: Charts,
+  runners: Runners,
   maxStates: number,
 ): Iterable<ScenarioResult> {
   let graph: ObserverGraph | undefined;
   for (const scenario of group) {
-    graph ??= new ObserverGraph(scenario, config, charts);
+    graph ??= new ObserverGraph(scenario, config, runners);
     const { counterexample: found, taken, ...counts } = explore(scenario, graph, maxStates);
     yield {
       scenario,
       ...counts,
       taken: [...taken].map(transitionName),
-      counterexample: found && retell(scenario, config, charts, found.violation, found.moves),
+      counterexample: found && retell(scenario, config, runners, found.violation, found.moves),
     };
   }
 }
@@ -63,7 +63,7 @@ export interface Verification {
   mutants?: MutantResult[];
 }
 
-export function sumUp(results: ScenarioResult[], charts: Charts, bounds: Bounds): Verification {
+export function sumUp(results: ScenarioResult[], runners: Runners, bounds: Bounds): Verification {
   const found = results
     .flatMap(({ counterexample }) => counterexample ?? [])
     .sort((a, b) => a.story.length - b.story.length);
@@ -73,7 +73,7 @@ export function sumUp(results: ScenarioResult[], charts: Charts, bounds: Bounds)
   const isCutShort = incomplete.length > 0 || found.length > 0;
   const dead = isCutShort
     ? undefined
-    : live(chartParts(charts, new Set(results.flatMap(({ taken }) => taken))));
+    : live(chartParts(runners, new Set(results.flatMap(({ taken }) => taken))));
   const names = Object.keys(PROPERTIES) as Property[];
   const properties = names.map((name) => {
     const violation = name === 'live' ? dead : found.find(({ property }) => property === name);

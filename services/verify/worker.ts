@@ -1,15 +1,15 @@
 // Does the checker's jobs on a thread of its own.
 
 import type { Scenario } from '../../machines/model/world.js';
+import { RUNNERS } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { CHARTS } from '../monitor/judge.js';
 import { serveParent } from '../program/threads.js';
 import { tryMutant } from './mutants.js';
 import { checkGroup, type ScenarioResult } from './verify.js';
 
 const functions = {
   checkGroup: (group: Scenario[], config: MonitorConfig, maxStates: number): ScenarioResult[] => [
-    ...checkGroup(group, config, CHARTS, maxStates),
+    ...checkGroup(group, config, RUNNERS, maxStates),
   ],
   tryMutant,
 };

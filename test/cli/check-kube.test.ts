@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { focusOn, formatVolumes, parseObjectName } from '../../services/cli/check-kube.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { config, factsOf, newest, recording } from '../monitor/support.js';
 
 function focus(text, namespace?) {

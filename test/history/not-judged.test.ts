@@ -7,7 +7,7 @@ import { describeFailure } from '../../services/diagnosis/blind-spots.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { statusOf } from '../../services/inspector/history/status.js';
 import { statusAt } from '../../services/inspector/history/status-now.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { Metrics } from '../../services/server/metrics.js';
 import { config, factsOf, recording, StoredFleet } from '../monitor/support.js';
 
@@ -66,7 +66,7 @@ class Live {
 
   status(laterMs = 0) {
     this.fleet.restart();
-    return statusAt(this.at + laterMs, this.fleet.fleet.states().map(stored));
+    return statusAt(this.at + laterMs, this.fleet.fleet.caches().map(stored));
   }
 
   get cluster() {
@@ -212,7 +212,7 @@ describe('a live cluster', () => {
   test('gets its status without a look at any volume or finding', () => {
     const [state] = healthy()
       .wait(10, { forbidden: ['StorageClass'] })
-      .fleet.fleet.states();
+      .fleet.fleet.caches();
     const reads = [state.tables.volumes, state.tables.findings].map((table) =>
       jest.spyOn(table, 'values'),
     );
@@ -232,7 +232,7 @@ describe('a finite input', () => {
   function judged(records) {
     const fleet = new Fleet(config);
     for (const fact of factsOf(records)) fleet.apply(fact);
-    return { fleet, cluster: statusAt(Date.now(), fleet.states().map(stored)).clusters[0] };
+    return { fleet, cluster: statusAt(Date.now(), fleet.caches().map(stored)).clusters[0] };
   }
 
   test.each([

@@ -14,7 +14,7 @@ export const monitorOn = (store, config = defaults) =>
 export async function reportOf(facts) {
   const recorder = new Recorder();
   const { fleet, findings } = await reconcileInput({ batches: [facts] }, defaults, recorder);
-  return recorder.report(fleet.states(), findings);
+  return recorder.report(fleet.caches(), findings);
 }
 
 export const volumePage = (store, query = {}) =>

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { pino } from 'pino';
 import { configSchema } from '../../schemas/config.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { createApi } from '../../services/server/http/api.js';
 import { Metrics } from '../../services/server/metrics.js';
 import { config as defaults, factsOf, recording } from '../monitor/support.js';

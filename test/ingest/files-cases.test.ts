@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { read } from './files-support.js';
 
 function casesIn(name) {

@@ -1,7 +1,6 @@
 // Short pastes and logs, from the text to the finding that its reader sees.
 import { describe, expect, test } from '@jest/globals';
-import { Fleet } from '../../services/monitor/fleet.js';
-import { mergeTrail, trailOf } from '../../services/monitor/trail.js';
+import { Fleet, mergeTrail, trailOf } from '../../services/monitor/index.js';
 import { config, findingsOf } from '../monitor/support.js';
 import { file, read, seen } from './files-support.js';
 

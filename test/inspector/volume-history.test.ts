@@ -20,7 +20,7 @@ async function recorded(name) {
     onUnreadable: () => {},
   });
   const { fleet, findings } = await reconcileInput(input, monitorConfigSchema.parse({}), recorder);
-  return (await recorder.report(fleet.states(), findings)).volumes[0];
+  return (await recorder.report(fleet.caches(), findings)).volumes[0];
 }
 
 const doubleAttach = await recorded('detach-fails-double-attach');

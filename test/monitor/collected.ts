@@ -83,7 +83,7 @@ function judge(facts, restartEvery = Number.POSITIVE_INFINITY) {
       ({ rule, status, certainty }) => `${rule} ${certainty === 'suspected' ? certainty : status}`,
     )
     .sort();
-  return { findings, gist, fleet, state: fleet.fleet.states()[0] };
+  return { findings, gist, fleet, state: fleet.fleet.caches()[0] };
 }
 
 /** Lines as ingest reads them from Kafka, each when it is sent. An object stands for its own fact. */

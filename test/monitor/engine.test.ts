@@ -2,10 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { ingestValue } from '../../services/ingest/record.js';
-import { CHARTS } from '../../services/monitor/judge.js';
-import { Monitor } from '../../services/monitor/monitor.js';
-import { isSameJson } from '../../services/monitor/same-json.js';
-import { SetIndex } from '../../services/monitor/table.js';
+import { CHARTS, isSameJson, Monitor, SetIndex } from '../../services/monitor/index.js';
 import { simulate } from '../../services/verify/simulator/simulate.js';
 import { asLiveActors } from './live-actors.js';
 

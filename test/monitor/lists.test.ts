@@ -3,8 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { exists } from '../../machines/evidence.js';
 import { ingestRecord } from '../../services/ingest/record.js';
-import { Fleet } from '../../services/monitor/fleet.js';
-import { objectsOfKind } from '../../services/monitor/objects.js';
+import { Fleet, objectsOfKind } from '../../services/monitor/index.js';
 import { collected, INPUT, KINDS, LIVE_ROUTES, liveFacts, ROUTES, timeAt } from './collected.js';
 import { config, newest, StoredFleet } from './support.js';
 

@@ -32,7 +32,7 @@ export class Live {
 
   /** How far the cluster's clock is behind the true time. */
   get lagMs() {
-    return this.wallAt - this.fleet.fleet.states()[0].meta.clock;
+    return this.wallAt - this.fleet.fleet.caches()[0].meta.clock;
   }
 
   send(record, source = 'in/0') {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { configSchema } from '../../schemas/config.js';
 import { ingestValue } from '../../services/ingest/record.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 
 const FOLDER = new URL('../fixtures/recordings/', import.meta.url);
 export const config = configSchema.parse({});

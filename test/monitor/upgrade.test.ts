@@ -8,7 +8,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
 import { factSchema } from '../../schemas/fact.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 
 const lines = readFileSync(new URL('../fixtures/state/release-rows.jsonl', import.meta.url), 'utf8')
   .trim()

@@ -37,7 +37,7 @@ describe('a removal', () => {
     expect(await namesIn(store)).toEqual(['kept']);
     expect((await stateOf(store)).map(({ cluster }) => cluster)).not.toContain('old');
     const fleet = metrics.follow.mock.lastCall[1];
-    expect(fleet.states().map(({ cluster }) => cluster)).toEqual(['kept']);
+    expect(fleet.caches().map(({ cluster }) => cluster)).toEqual(['kept']);
     const history = (await everyVolume(store)).find(({ volume }) => volume.cluster === 'old');
     expect(history.volume).toMatchObject({ stage: 'gone', rules: [] });
     expect(history.frames.length).toBeGreaterThan(1);

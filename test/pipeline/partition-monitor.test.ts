@@ -1,6 +1,6 @@
 import { expect, jest, test } from '@jest/globals';
 import { type ConfigInput, configSchema, monitorConfigSchema } from '../../schemas/config.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { encodeFindings } from '../../services/program/report.js';
 import { PartitionMonitor } from '../../services/server/pipeline/partition-monitor.js';
 import { replay } from '../../services/server/pipeline/replay.js';

@@ -3,7 +3,7 @@ import { type ConfigInput, configSchema } from '../../schemas/config.js';
 import { FACT_VERSION, type Fact, factSchema, type ReportFact } from '../../schemas/fact.js';
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import { ingestRecord } from '../../services/ingest/record.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 
 const START_MS = Date.UTC(2026, 0, 5, 12);
 const ORIGIN = { source: 'story', cluster: 'default' };

@@ -1,6 +1,6 @@
 // The simulation must be able to fail. Each bug here is one that an undisturbed run does not show.
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { RestoredRows } from '../../services/monitor/restored-rows.js';
+import { RestoredRows } from '../../services/monitor/index.js';
 import { IngestStage } from '../../services/server/stages/ingest-stage.js';
 import { Store } from '../../services/store/store.js';
 import { simulate, undisturbed } from './run.js';

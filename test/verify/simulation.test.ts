@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { ingestRecord } from '../../services/ingest/record.js';
-import { Fleet } from '../../services/monitor/fleet.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { simulate } from '../../services/verify/simulator/simulate.js';
 import { config, newest } from '../monitor/support.js';
 import { scratch, volstate } from '../pipeline/program.js';

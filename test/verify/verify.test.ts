@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
 import { formatVerification } from '../../services/cli/verify-report.js';
-import { CHARTS } from '../../services/monitor/judge.js';
+import { CHARTS } from '../../services/monitor/index.js';
 import { mutate } from '../../services/verify/mutants.js';
 import { BOUNDS, scenarioName, scenariosOf } from '../../services/verify/scenarios.js';
 import { checkGroup, sumUp } from '../../services/verify/verify.js';

@@ -49,19 +49,25 @@ function stateOf(node: AnyStateNode): GraphState {
   };
 }
 
-function edgesOf(
-  { source, target = [], guard }: AnyTransitionDefinition,
-  delay: string | null,
-): GraphTransition[] {
-  if (guard !== undefined && typeof guard !== 'string')
+/** A transition with no target only keeps the chart where it is, and is no edge. */
+function edgesOf({ source, target = [], guard }: AnyTransitionDefinition): GraphTransition[] {
+  if (target.length > 0 && typeof guard !== 'string')
     throw new Error(`a guard of ${source.id} has no name`);
-  return target.map(({ id }) => ({ from: source.id, to: id, guard: guard ?? null, delay }));
+  return target.map(({ id }) => ({ from: source.id, to: id, guard: String(guard), delay: null }));
 }
 
 function transitionsOf(node: AnyStateNode): GraphTransition[] {
+  // Every `after` has the same guards, so one edge stands for it.
+  const timed = node.after.slice(0, 1).flatMap((transition) =>
+    edgesOf(transition).map((edge) => ({
+      ...edge,
+      guard: null,
+      delay: String(transition.delay),
+    })),
+  );
   return [
-    ...(node.always ?? []).flatMap((transition) => edgesOf(transition, null)),
-    ...node.after.flatMap((transition) => edgesOf(transition, String(transition.delay))),
+    ...[...(node.transitions.get('cluster.*') ?? []), ...(node.always ?? [])].flatMap(edgesOf),
+    ...timed,
     ...childrenOf(node).flatMap(transitionsOf),
   ];
 }

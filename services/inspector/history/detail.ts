@@ -2,10 +2,10 @@
 import type { Fact } from '../../../schemas/fact.js';
 import { type Finding, worstFirst } from '../../../schemas/finding.js';
 import type { VolumeDetail, VolumeSummary } from '../../../schemas/inspector.js';
-import { type Entry, entrySchema, judgedEntrySchema } from './entries.js';
+import { type Entry, entrySchema, pictureEntrySchema } from './entries.js';
 import { frameOf } from './frames.js';
 import { mergedIdsOf, momentsOf } from './moments.js';
-import type { ClusterNews } from './status.js';
+import type { ClusterUpdate } from './status.js';
 
 const MAX_HALVES = 50;
 const MAX_FINDINGS = 100;
@@ -22,7 +22,7 @@ export interface Archive {
 export async function detailOf(
   volume: VolumeSummary,
   picture: string,
-  { isDated, clock }: ClusterNews,
+  { isDated, clock }: ClusterUpdate,
   archive: Archive,
 ): Promise<VolumeDetail> {
   const entriesById = new Map<number, Entry[]>();
@@ -35,7 +35,7 @@ export async function detailOf(
     ids.push(...mergedIdsOf(entries).slice(0, MAX_HALVES - ids.length));
     isCutShort ||= kept.isCutShort;
   }
-  const history = momentsOf(volume.id, entriesById, judgedEntrySchema.parse(JSON.parse(picture)));
+  const history = momentsOf(volume.id, entriesById, pictureEntrySchema.parse(JSON.parse(picture)));
   const facts = await archive.facts(history.moments.flatMap(({ offsets }) => offsets));
   const frames = history.moments.map((moment) => frameOf(moment, facts, volume));
   const held = frames.flatMap(({ instances }) => instances.flatMap(({ findings }) => findings));

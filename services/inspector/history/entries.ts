@@ -23,20 +23,20 @@ const picturedSchema = z.object({
 });
 export type Pictured = z.infer<typeof picturedSchema>;
 
-/** The charts judged the facts before this entry. Without `instances`, nothing changed. */
-export const judgedEntrySchema = z.object({
+/** The charts took in the facts before this entry. Without `instances`, nothing changed. */
+export const pictureEntrySchema = z.object({
   at: z.number(),
   instances: z.array(picturedSchema).optional(),
   omitted: z.number().optional(),
   /** By index in `instances`: `SOURCE_STATE GUARD_OR_DELAY` for each transition. */
   taken: z.record(z.string(), z.array(z.string())).optional(),
 });
-export type JudgedEntry = z.infer<typeof judgedEntrySchema>;
+export type PictureEntry = z.infer<typeof pictureEntrySchema>;
 
 export const entrySchema = z.union([
   /** The offset of a fact in the log. */
   z.number(),
-  judgedEntrySchema,
+  pictureEntrySchema,
   /** The volume with that id turned out to be this one. */
   z.object({ merged: z.number() }),
 ]);

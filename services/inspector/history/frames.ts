@@ -1,4 +1,6 @@
 // Spells a moment out as the frame that the inspector shows.
+
+import { RUNNERS } from '../../../machines/runtime/runner.js';
 import type { Fact } from '../../../schemas/fact.js';
 import {
   chartNameSchema,
@@ -7,16 +9,23 @@ import {
   type Transition,
   type VolumeSummary,
 } from '../../../schemas/inspector.js';
-import { statesOf } from '../../monitor/census.js';
-import { timeText } from '../../monitor/findings.js';
+import { timeText } from '../../monitor/index.js';
 import { chartGraphs } from '../diagram/graph.js';
 import { loggedFactOf } from './logged-fact.js';
 import type { Moment } from './moments.js';
+import { RETIRED_TRANSITIONS } from './retired-transitions.js';
 
+/** By the name that the history keeps. A wait that the end of the input cut short has its own. */
 const TRANSITIONS = new Map<string, Transition>(
-  chartGraphs()
-    .flatMap(({ transitions }) => transitions)
-    .map((each) => [`${each.from} ${each.delay ?? each.guard}`, each]),
+  [...RETIRED_TRANSITIONS, ...chartGraphs().flatMap(({ transitions }) => transitions)]
+    .flatMap((each) => (each.delay ? [each, { ...each, guard: 'suspectedAtEndOfInput' }] : each))
+    .map((each) => [`${each.from} ${each.guard ?? each.delay}`, each]),
+);
+
+const DELAYS = new Map(
+  chartNameSchema.options
+    .flatMap((chart) => [...RUNNERS[chart].chart.delays])
+    .map(([delay, { eventType, stateId }]) => [eventType, { state: stateId, delay }]),
 );
 
 const regionOf = (state: string): string | undefined => state.split('.', 1)[0];
@@ -29,20 +38,20 @@ function instanceOf(pictured: Moment['instances'][number]): Instance {
     chart,
     node: node ?? null,
     pod: pod ?? null,
-    states: statesOf(chart, {}).map(
-      (initial) =>
-        `${chart}.${states.find((state) => regionOf(state) === regionOf(initial)) ?? initial}`,
-    ),
+    states: RUNNERS[chart]
+      .stateOf({})
+      .leaves.map(
+        (initial) =>
+          `${chart}.${states.find((state) => regionOf(state) === regionOf(initial)) ?? initial}`,
+      ),
     taken: taken.flatMap((name) => TRANSITIONS.get(name) ?? []),
-    timeouts: timeouts.map(({ event, since, deadline, isRunning }) => {
-      const [, , delay = '', ...state] = event.split('.');
-      return {
-        state: state.join('.'),
-        delay,
+    timeouts: timeouts.flatMap(({ event, since, deadline, isRunning }) => {
+      const delay = DELAYS.get(event);
+      const times = {
         since: timeText(since),
         deadline: deadline === null ? null : timeText(deadline),
-        isRunning,
       };
+      return delay ? { ...delay, ...times, isRunning } : [];
     }),
     findings,
   };

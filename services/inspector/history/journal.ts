@@ -5,15 +5,18 @@
 // page. This history is the replay's result. Like the state, it can be rebuilt from the log.
 import { crc32 } from 'node:zlib';
 import type { VolumeSummary } from '../../../schemas/inspector.js';
-import type { Judged, Observer } from '../../monitor/observer.js';
-import type { VolumeRecord } from '../../monitor/records.js';
-import type { ClusterState } from '../../monitor/state.js';
-import { instancesOf } from './instances.js';
-import { pictureOf, shownOf, transitionName } from './picture.js';
-import { summaryOf } from './summary.js';
+import {
+  type Cache,
+  type Instance,
+  instancesOf,
+  type Observer,
+  type Reconciled,
+  type VolumeRecord,
+} from '../../monitor/index.js';
+import { MAX_INSTANCES, pictureOf, shownOf, summaryOf, transitionName } from './picture.js';
 
 /** What happened to one volume since the journal was last emptied. */
-export interface VolumeNews {
+export interface VolumeUpdate {
   cluster: string;
   id: number;
   /** Each an `Entry`: a fact's offset, or JSON. */
@@ -25,64 +28,85 @@ export interface VolumeNews {
 }
 
 export class Journal implements Observer {
-  private readonly news = new Map<VolumeRecord, VolumeNews>();
+  private readonly updates = new Map<VolumeRecord, VolumeUpdate>();
   /** A checksum of what was last noted of each volume, so that no change writes nothing. */
   private readonly noted = new Map<VolumeRecord, number>();
+  /** For a volume with too many instances to show: those that were, and its unsummarised picture. */
+  private readonly shown = new Map<VolumeRecord, Instance[]>();
+  private readonly unsummarised = new Map<VolumeRecord, string>();
 
-  touched(state: ClusterState, volume: VolumeRecord, offset: number): void {
-    const { entries } = this.newsOf(state, volume);
+  changed(cache: Cache, volume: VolumeRecord, offset: number): void {
+    const { entries } = this.updateOf(cache, volume);
     if (entries.at(-1) !== offset) entries.push(offset);
   }
 
-  judged(judged: Judged): void {
-    const { state, volume } = judged;
-    const placed = instancesOf(judged);
-    const shown = shownOf(placed, judged.taken);
+  reconciled(reconciled: Reconciled): void {
+    const { cache, volume, steps, hadFacts } = reconciled;
+    const omitted = Math.max(
+      0,
+      1 + volume.attachments.length + volume.mounts.length - MAX_INSTANCES,
+    );
+    const shownBefore = this.shown.get(volume)?.filter((instance) => cache.has(instance));
+    const shown = omitted ? shownOf(reconciled, shownBefore) : instancesOf(volume);
+    if (omitted) this.shown.set(volume, shown);
+    else if (shownBefore) this.shown.delete(volume);
     const instances = JSON.stringify(shown.map(pictureOf));
-    const omitted = placed.length - shown.length;
     const checksum = crc32(`${instances}${omitted}${volume.names}${volume.namespace}`) | 0;
     let taken: Record<number, string[]> | undefined;
-    shown.forEach(({ instance }, index) => {
-      const transitions = judged.taken.get(instance);
-      if (transitions) taken = { ...taken, [index]: transitions.map(transitionName) };
-    });
-    const { now } = state;
+    for (const [index, instance] of shown.entries()) {
+      const transitions = steps.get(instance)?.transitions;
+      if (transitions?.length) taken = { ...taken, [index]: transitions.map(transitionName) };
+    }
+    const { now } = cache;
     if (!taken && checksum === this.noted.get(volume)) {
-      if (judged.hadFacts) this.newsOf(state, volume).entries.push(`{"at":${now}}`);
+      if (hadFacts) this.updateOf(cache, volume).entries.push(`{"at":${now}}`);
       return;
     }
     this.noted.set(volume, checksum);
     const head = JSON.stringify({ at: now, omitted: omitted || undefined, taken });
     const picture = `${head.slice(0, -1)},"instances":${instances}}`;
-    const news = this.newsOf(state, volume);
-    news.entries.push(picture);
-    news.present = { summary: summaryOf(judged, placed), picture };
+    const update = this.updateOf(cache, volume);
+    update.entries.push(picture);
+    this.unsummarised.set(volume, picture);
+    // A summary reads every instance, so that of a large volume waits until it is taken.
+    if (!omitted) this.summarise(volume, update);
   }
 
-  merged(state: ClusterState, from: VolumeRecord, into: VolumeRecord): void {
-    this.newsOf(state, from).mergedInto = into.id;
-    this.newsOf(state, into).entries.push(`{"merged":${from.id}}`);
+  merged(cache: Cache, from: Instance, into: Instance): void {
+    if (from.chart !== 'volume') return;
+    this.updateOf(cache, from).mergedInto = into.id;
+    this.updateOf(cache, into.volume).entries.push(`{"merged":${from.id}}`);
     this.noted.delete(from);
+    this.shown.delete(from);
   }
 
-  forgot(state: ClusterState, volume: VolumeRecord): void {
-    this.newsOf(state, volume).isForgotten = true;
-    this.noted.delete(volume);
+  dropped(cache: Cache, instance: Instance): void {
+    if (instance.chart !== 'volume') return;
+    this.updateOf(cache, instance).isForgotten = true;
+    this.noted.delete(instance);
+    this.shown.delete(instance);
   }
 
   /** Empties the journal. */
-  take(): VolumeNews[] {
-    const news = [...this.news.values()];
-    this.news.clear();
-    return news;
+  take(): VolumeUpdate[] {
+    for (const volume of this.unsummarised.keys()) this.summarise(volume, this.updates.get(volume));
+    const updates = [...this.updates.values()];
+    this.updates.clear();
+    return updates;
   }
 
-  private newsOf({ cluster }: ClusterState, volume: VolumeRecord): VolumeNews {
-    let news = this.news.get(volume);
-    if (!news) {
-      news = { cluster, id: volume.id, entries: [] };
-      this.news.set(volume, news);
+  private summarise(volume: VolumeRecord, update: VolumeUpdate | undefined): void {
+    const picture = this.unsummarised.get(volume);
+    this.unsummarised.delete(volume);
+    if (update && picture) update.present = { summary: summaryOf(update.cluster, volume), picture };
+  }
+
+  private updateOf({ cluster }: Cache, volume: VolumeRecord): VolumeUpdate {
+    let update = this.updates.get(volume);
+    if (!update) {
+      update = { cluster, id: volume.id, entries: [] };
+      this.updates.set(volume, update);
     }
-    return news;
+    return update;
   }
 }

@@ -4,7 +4,7 @@ import { podLabel } from '../../../machines/rules/common.js';
 import type { Fact, NodeFact } from '../../../schemas/fact.js';
 import type { LoggedFact, VolumeSummary } from '../../../schemas/inspector.js';
 import { objectText } from '../../../schemas/kinds/index.js';
-import { nameOf, uniqueKey } from '../../monitor/names.js';
+import { nameOf, uniqueKey } from '../../monitor/index.js';
 
 /** The node with its lists cut down to this volume. */
 function narrowed(node: NodeFact, { name, aliases }: VolumeSummary): NodeFact {

@@ -1,12 +1,12 @@
 // Folds a volume's entries, and those of the volumes that were merged into it, into moments.
-import type { Entry, JudgedEntry, Pictured } from './entries.js';
+import type { Entry, Pictured, PictureEntry } from './entries.js';
 
 const MAX_MOMENTS = 500;
 const MAX_FACTS_PER_MOMENT = 30;
 /** Of a run of moments in which no chart moves, this many at each end are kept. */
 const QUIET_MOMENTS_KEPT = 10;
 
-/** One judged second. */
+/** One reconciled second. */
 export interface Moment {
   at: number;
   offsets: number[];
@@ -25,7 +25,7 @@ export const mergedIdsOf = (entries: Entry[]): number[] =>
 const atRest = (instances: Moment['instances']): Moment['instances'] =>
   instances.map(({ taken: _taken, ...pictured }) => pictured);
 
-function momentOf(entry: JudgedEntry, offsets: number[], before: Moment | undefined): Moment {
+function momentOf(entry: PictureEntry, offsets: number[], before: Moment | undefined): Moment {
   const { at, instances, taken, omitted = 0 } = entry;
   const still = atRest(before?.instances ?? []);
   return {
@@ -58,25 +58,25 @@ function interleave(own: Moment[], other: Moment[]): Moment[] {
     });
 }
 
-function fold(id: number, entriesById: EntriesById): { moments: Moment[]; unjudged: number[] } {
+function fold(id: number, entriesById: EntriesById): { moments: Moment[]; pending: number[] } {
   let moments: Moment[] = [];
-  let unjudged: number[] = [];
+  let pending: number[] = [];
   for (const entry of entriesById.get(id) ?? []) {
-    if (typeof entry === 'number') unjudged.push(entry);
+    if (typeof entry === 'number') pending.push(entry);
     else if ('merged' in entry) {
       const other = fold(entry.merged, entriesById);
       moments = interleave(moments, other.moments);
-      unjudged = unjudged.concat(other.unjudged);
+      pending = pending.concat(other.pending);
     } else {
-      const offsets = [...new Set(unjudged)];
+      const offsets = [...new Set(pending)];
       const moment = momentOf(entry, offsets, moments.at(-1));
       // Where history starts in a quiet stretch, how the charts stood in it is not known.
       if (moment.instances.length > 0 && (!moment.isQuiet || offsets.length > 0))
         moments.push(moment);
-      unjudged = [];
+      pending = [];
     }
   }
-  return { moments, unjudged };
+  return { moments, pending };
 }
 
 /** A failure that repeats for days must not push out how it began. */
@@ -102,7 +102,7 @@ function thinned(moments: Moment[]): Moment[] {
 export function momentsOf(
   id: number,
   entriesById: EntriesById,
-  present: JudgedEntry,
+  present: PictureEntry,
 ): { moments: Moment[]; isCutShort: boolean } {
   const all = thinned(fold(id, entriesById).moments);
   if (all.length > 0)

@@ -7,9 +7,9 @@ import {
   type VolumeDetail,
   type VolumeSummary,
 } from '../../../schemas/inspector.js';
-import type { ClusterState, FindingChange } from '../../monitor/state.js';
+import type { Cache, FindingChange } from '../../monitor/index.js';
 import { type Archive, detailOf } from './detail.js';
-import { Journal, type VolumeNews } from './journal.js';
+import { Journal, type VolumeUpdate } from './journal.js';
 import { statusOf } from './status.js';
 import { statusAt } from './status-now.js';
 
@@ -18,7 +18,7 @@ const MAX_VOLUMES = 300;
 const MAX_FRAMES = 10_000;
 const MAX_ENTRIES = 20_000;
 
-interface Kept extends VolumeNews {
+interface Kept extends VolumeUpdate {
   facts: Map<number, Fact>;
   isCutShort?: boolean;
   hasFindings?: boolean;
@@ -56,11 +56,11 @@ export class Recorder {
   /** Call after the monitor has taken in each fact. */
   note(fact: Fact, offset: number, changes: FindingChange[]): void {
     const taken = this.journal.take();
-    for (const { entries, ...news } of taken) {
-      const kept = Object.assign(this.kept(news.cluster, news.id), news);
+    for (const { entries, ...update } of taken) {
+      const kept = Object.assign(this.kept(update.cluster, update.id), update);
       kept.entries.push(...entries);
       if (entries.includes(offset)) kept.facts.set(offset, fact);
-      if (news.present?.summary.rules.length) kept.hasFindings = true;
+      if (update.present?.summary.rules.length) kept.hasFindings = true;
       if (kept.entries.length <= MAX_ENTRIES) continue;
       for (const entry of kept.entries.splice(0, MAX_ENTRIES / 2)) kept.facts.delete(Number(entry));
       kept.isCutShort = true;
@@ -82,7 +82,7 @@ export class Recorder {
 
   /** The parts of a report that come from the history. `isShown` narrows it to some volumes. */
   async report(
-    clusters: ClusterState[],
+    clusters: Cache[],
     findings: Finding[],
     isShown: (volume: VolumeSummary) => boolean = () => true,
   ): Promise<Pick<Report, 'status' | 'findings' | 'volumes' | 'omittedVolumes'>> {

@@ -24,7 +24,7 @@ async function diagnose(config: string, cluster: string): Promise<string> {
   if (shortfall && !findings.some(({ status }) => status === 'open'))
     throw new UserError([shortfall, ...warnings.slice(0, 1).map(withoutStdin)].join('; '));
   return JSON.stringify({
-    ...(await recorder.report(fleet.states(), findings)),
+    ...(await recorder.report(fleet.caches(), findings)),
     notJudged: fleet.notJudged(),
     read: input.counts,
     inputs: ['paste'],

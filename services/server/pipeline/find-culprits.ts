@@ -5,11 +5,8 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fact } from '../../../schemas/fact.js';
 import { Journal } from '../../inspector/history/journal.js';
-import { MonitorFault, type SetAside } from '../../monitor/faults.js';
-import { Fleet } from '../../monitor/fleet.js';
-import type { Observer } from '../../monitor/observer.js';
-import type { ClusterState } from '../../monitor/state.js';
-import { allRows } from '../../monitor/table.js';
+import type { Cache, Observer } from '../../monitor/index.js';
+import { allRows, Fleet, MonitorFault, type SetAside } from '../../monitor/index.js';
 
 /** Past either, the cluster is halted: the other clusters of its partition are waiting. */
 const MAX_CULPRITS = 50;
@@ -18,7 +15,7 @@ const MAX_COPIED_ROWS = 3_000_000;
 type Suspect = { volume: number } | { waiting: number };
 
 /** The volumes, and then the waiting facts that could change one. */
-function suspectsOf({ tables }: ClusterState): Suspect[] {
+function suspectsOf({ tables }: Cache): Suspect[] {
   const ascending = (a: number, b: number): number => a - b;
   const volumes = [...tables.volumes.values()].map(({ id }) => id);
   const waiting = [...tables.inbox.values()]
@@ -37,7 +34,7 @@ const without = (cluster: string, suspects: Suspect[]): SetAside & { waiting: nu
 });
 
 /** A list that has lost an item must not end, or the item's object would be taken as deleted. */
-function withListEnds({ tables }: ClusterState, lost: number[]): number[] {
+function withListEnds({ tables }: Cache, lost: number[]): number[] {
   const offsets = new Set(lost);
   const broken = new Set<string>();
   const inbox = [...tables.inbox.values()].sort((a, b) => a.sequence - b.sequence);
@@ -52,11 +49,7 @@ function withListEnds({ tables }: ClusterState, lost: number[]): number[] {
 }
 
 /** `state` is the cluster as it stands before the fact. It is not changed. */
-export async function findCulprits(
-  state: ClusterState,
-  fact: Fact,
-  offset: number,
-): Promise<SetAside> {
+export async function findCulprits(state: Cache, fact: Fact, offset: number): Promise<SetAside> {
   const { cluster, config } = state;
   const rows = [...allRows(cluster, state.tables)];
   let copiedRows = 0;

@@ -3,7 +3,7 @@ import type { MonitorConfig } from '../../../schemas/config.js';
 import type { Fact } from '../../../schemas/fact.js';
 import { type CheckResult, type Finding, worstFirst } from '../../../schemas/finding.js';
 import type { Recorder } from '../../inspector/history/recorder.js';
-import { Fleet } from '../../monitor/fleet.js';
+import { Fleet } from '../../monitor/index.js';
 
 export interface FiniteInput {
   batches: Iterable<Fact[]> | AsyncIterable<Fact[]>;

@@ -1,9 +1,8 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { SECOND_MS } from '../../../schemas/duration.js';
-import { MonitorFault, sizeOf } from '../../monitor/faults.js';
-import type { Fleet } from '../../monitor/fleet.js';
-import { RestoredRows } from '../../monitor/restored-rows.js';
+import type { Fleet } from '../../monitor/index.js';
+import { MonitorFault, RestoredRows, sizeOf } from '../../monitor/index.js';
 import type { LogEntry } from '../../store/commit.js';
 import {
   decodeConfig,
@@ -107,7 +106,7 @@ export class PartitionMonitor {
     this.state = undefined;
     const wasHalted = readable.filter(({ fact }) => state.fleet.isHalted(fact.cluster));
     try {
-      for (const entry of readable) state.apply(entry);
+      for (const entry of readable) for (const _ of state.apply(entry)) await yieldToOthers();
     } catch (error) {
       if (!(error instanceof MonitorFault)) throw error;
       this.hold(undefined);
@@ -168,8 +167,8 @@ export class PartitionMonitor {
           for (const entries of [storedFacts(store, partition, stateOffset, endOffset), unstored]) {
             for await (const entry of entries) {
               const here = faults.filter(({ error }) => error.offset === entry.offset);
-              if (here.length === 0) state.apply(entry);
-              else await state.applyDespite(here, entry);
+              if (here.length > 0) await state.applyDespite(here, entry);
+              else for (const _ of state.apply(entry)) await yieldToOthers();
               if (entry.offset % FACTS_PER_TURN === 0) await yieldToOthers();
             }
           }
@@ -196,7 +195,9 @@ export class PartitionMonitor {
     const configs = await store.configs(partition);
     for (const stored of configs) damage.guard('a config', () => decodeConfig(stored.body));
     const newConfig = configs.at(-1)?.body === body ? undefined : body;
-    const state = damage.guard('the state', () => new WorkingState(rows, options, newConfig));
+    const state = new WorkingState(options, newConfig);
+    const turns = state.restore(rows);
+    while (!damage.guard('the state', () => turns.next()).done) await yieldToOthers();
     try {
       if (options.observer) state.fleet.showAll(options.observer);
     } catch (error) {

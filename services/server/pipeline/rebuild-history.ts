@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { Journal } from '../../inspector/history/journal.js';
 import { statusOf } from '../../inspector/history/status.js';
-import type { Fleet } from '../../monitor/fleet.js';
+import type { Fleet } from '../../monitor/index.js';
 import type { Store } from '../../store/store.js';
 import { replayPartition } from './replay.js';
 
@@ -15,7 +15,7 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
   let last: Fleet | undefined;
   let written: string[] = [];
   const write = async (fleet: Fleet, nextOffset: number): Promise<void> => {
-    const clusters = fleet.states().map(statusOf);
+    const clusters = fleet.caches().map(statusOf);
     const removedClusters = written.filter((name) => !clusters.some((c) => c.cluster === name));
     written = clusters.map(({ cluster }) => cluster);
     const history = { volumes: journal.take(), clusters, removedClusters };
@@ -40,7 +40,7 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
   });
   if (!last) return;
   await write(last, 0);
-  for (const { tables } of last.states()) {
+  for (const { tables } of last.caches()) {
     for (const volume of tables.volumes.values()) {
       const instances = [volume, ...volume.attachments, ...volume.mounts];
       for (const id of instances.flatMap(({ findings = {} }) => Object.values(findings))) {

@@ -1,7 +1,7 @@
 import type { MonitorConfig } from '../../../schemas/config.js';
 import { type Finding, worstFirst } from '../../../schemas/finding.js';
-import { type FindingChange, Fleet, type StateRow } from '../../monitor/fleet.js';
-import type { Observer } from '../../monitor/observer.js';
+import type { Observer } from '../../monitor/index.js';
+import { type FindingChange, Fleet, type StateRow } from '../../monitor/index.js';
 import { UserError } from '../../program/user-error.js';
 import { nameOf } from '../../store/columns.js';
 import { decodeConfig, storedFacts } from '../../store/fact-log.js';
@@ -61,7 +61,7 @@ export function replay(
     const findings = new Map<string, Finding>();
     let sawCluster = false;
     const look = (fleet: Fleet): void => {
-      sawCluster ||= fleet.states().length > 0;
+      sawCluster ||= fleet.caches().length > 0;
     };
     const step = (fleet: Fleet): void => {
       look(fleet);

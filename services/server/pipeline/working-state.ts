@@ -1,13 +1,18 @@
 // A partition's monitors in memory, and what they have changed that the store does not have yet.
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { MonitorConfig } from '../../../schemas/config.js';
 import type { Finding } from '../../../schemas/finding.js';
 import { Journal } from '../../inspector/history/journal.js';
-import { type ClusterNews, statusOf } from '../../inspector/history/status.js';
-import type { MonitorFault, SetAside } from '../../monitor/faults.js';
-import { Fleet } from '../../monitor/fleet.js';
-import type { Observer } from '../../monitor/observer.js';
-import type { RestoredRows } from '../../monitor/restored-rows.js';
-import type { ClusterState } from '../../monitor/state.js';
+import { type ClusterUpdate, statusOf } from '../../inspector/history/status.js';
+import type {
+  Cache,
+  MonitorFault,
+  Observer,
+  RestoredRows,
+  SetAside,
+  Turns,
+} from '../../monitor/index.js';
+import { Fleet } from '../../monitor/index.js';
 import type { Append, Commit, Delivery, LogEntry } from '../../store/commit.js';
 import { encodeAmended, isProgressMark, type LoggedFact } from '../../store/fact-log.js';
 import type { History } from '../../store/write-history.js';
@@ -31,12 +36,12 @@ export interface Fault {
   setAside?: SetAside;
 }
 
-const withoutTimes = (clusters: ClusterNews[]): string =>
+const withoutTimes = (clusters: ClusterUpdate[]): string =>
   JSON.stringify(clusters, (key, value: unknown) =>
     key === 'clock' || key === 'heardUntil' ? value !== null : value,
   );
 
-function hasFactsWaiting({ tables }: ClusterState): boolean {
+function hasFactsWaiting({ tables }: Cache): boolean {
   for (const { fact } of tables.inbox.values()) if (!isProgressMark(fact)) return true;
   return false;
 }
@@ -52,39 +57,43 @@ export class WorkingState {
   private amended: LogEntry[] = [];
   private factsAhead = 0;
   private hasFactsWaiting = false;
-  private hasJudged = false;
-  private storedClocks: string;
+  private hasReconciled = false;
+  private storedClocks = '';
   private storedStatus: string | undefined;
 
   /** `newConfig` is the config as text, if the store has another in force. */
   constructor(
-    rows: RestoredRows,
     private readonly options: WorkingStateOptions,
     private newConfig: string | undefined,
   ) {
     const { config, observer } = options;
-    const judged = (): void => {
-      this.hasJudged = true;
+    const reconciled = (): void => {
+      this.hasReconciled = true;
     };
-    this.fleet = new Fleet(config, rows, [
-      this.journal,
-      { judged },
-      ...(observer ? [observer] : []),
-    ]);
+    this.fleet = new Fleet(
+      config,
+      [],
+      [this.journal, { reconciled }, ...(observer ? [observer] : [])],
+    );
+  }
+
+  *restore(rows: RestoredRows): Turns {
+    yield* this.fleet.restore(rows);
     this.storedClocks = this.clocks;
   }
 
   private get clocks(): string {
     return this.fleet
-      .states()
+      .caches()
       .map(({ meta }) => meta.clock)
       .join();
   }
 
-  apply({ fact, offset, setAside }: LoggedFact): void {
+  *apply({ fact, offset, setAside }: LoggedFact): Turns {
     this.factsAhead++;
     let ordinal = 0;
-    for (const { change, finding, volumeId } of this.fleet.apply(fact, offset, setAside)) {
+    const changes = yield* this.fleet.applyInTurns(fact, offset, setAside);
+    for (const { change, finding, volumeId } of changes) {
       this.findings.set(finding.id, finding);
       if (volumeId !== undefined) this.volumeIds.set(finding.id, volumeId);
       if (change !== 'evidence') {
@@ -100,14 +109,14 @@ export class WorkingState {
     const byCluster = new Map<string, SetAside>();
     for (const fault of faults) {
       const { cluster } = fault.error;
-      const state = this.fleet.states().find((each) => each.cluster === cluster);
+      const state = this.fleet.caches().find((each) => each.cluster === cluster);
       if (byCluster.has(cluster)) fault.setAside = { cluster, halts: true };
       else if (!state || fact.kind === 'ClusterRemoval') fault.setAside = { cluster, fact: true };
       else fault.setAside ??= await findCulprits(state, fact, offset);
       byCluster.set(cluster, fault.setAside);
     }
     const amended = { fact, offset, setAside: [...byCluster.values()] };
-    this.apply(amended);
+    for (const _ of this.apply(amended)) await yieldToOthers();
     this.amended.push({ offset, body: encodeAmended(amended) });
     this.faults.push(...faults);
   }
@@ -122,15 +131,15 @@ export class WorkingState {
   }
 
   /**
-   * A live clock stands still between heartbeats and during a list, and nothing is judged then.
+   * A live clock stands still between heartbeats and during a list, and nothing is reconciled then.
    * Storing the state meanwhile would write each waiting fact twice, and each volume many times.
    */
   get canStayAhead(): boolean {
     return (
       !this.needsCommit &&
-      !this.hasJudged &&
+      !this.hasReconciled &&
       this.factsAhead < MAX_FACTS_AHEAD_OF_STATE &&
-      this.fleet.states().every(({ isLive }) => isLive) &&
+      this.fleet.caches().every(({ isLive }) => isLive) &&
       this.clocks === this.storedClocks
     );
   }
@@ -139,17 +148,17 @@ export class WorkingState {
   get hasOnlyNewTimes(): boolean {
     return (
       !this.needsCommit &&
-      !this.hasJudged &&
+      !this.hasReconciled &&
       (!this.hasFactsWaiting || this.clocks === this.storedClocks) &&
-      withoutTimes(this.fleet.states().map(statusOf)) === this.storedStatus
+      withoutTimes(this.fleet.caches().map(statusOf)) === this.storedStatus
     );
   }
 
-  /** How each cluster's sources stand, which is worth showing even while nothing is judged. */
+  /** How each cluster's sources stand, which is worth showing even while nothing is reconciled. */
   takeStatus(): History {
-    const clusters = this.fleet.states().map(statusOf);
+    const clusters = this.fleet.caches().map(statusOf);
     this.storedStatus = withoutTimes(clusters);
-    this.hasFactsWaiting = this.fleet.states().some(hasFactsWaiting);
+    this.hasFactsWaiting = this.fleet.caches().some(hasFactsWaiting);
     return { volumes: [], clusters, removedClusters: this.fleet.removedClusters() };
   }
 
@@ -170,7 +179,7 @@ export class WorkingState {
     this.volumeIds = new Map();
     this.deliveries = [];
     this.factsAhead = 0;
-    this.hasJudged = false;
+    this.hasReconciled = false;
     this.storedClocks = this.clocks;
     return changes;
   }

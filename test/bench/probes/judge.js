@@ -26,6 +26,6 @@ const peakBytes = process.resourceUsage().maxRSS * 1024;
 const stashFindings = () => Buffer.from(JSON.stringify(judged.findings.splice(0)));
 const stashed = stashFindings();
 const retainedBytes = heapBytes() - emptyBytes;
-const volumes = judged.fleet.states()[0].tables.volumes.size;
+const volumes = judged.fleet.caches()[0].tables.volumes.size;
 const figures = { ms, retainedBytes, withFindingsBytes, peakBytes, volumes };
 console.log(JSON.stringify({ ...figures, findings: JSON.parse(stashed), read: input.counts }));

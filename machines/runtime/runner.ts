@@ -1,0 +1,126 @@
+// Runs a chart with no actor and no clock: an instance's state and timers are data.
+import type { AnyEventObject, AnyTransitionDefinition } from 'xstate';
+import type { VolumeRule } from '../../schemas/rules.js';
+import type { Attachment, Detach, Mount, Volume } from '../actual-state.js';
+import { attachmentChart } from '../attachment.js';
+import type { Chart, Context, Reducer } from '../chart.js';
+import type { ClusterEvent, DetachEvent } from '../events.js';
+import { ALWAYS } from '../evidence.js';
+import { mountChart } from '../mount.js';
+import type { Timer } from '../timeout.js';
+import { volumeChart } from '../volume.js';
+import { Decisions, type State } from './decisions.js';
+
+/** All that is kept of a chart instance between steps. */
+export interface ChartState {
+  /** The XState state value as JSON; missing until the first step that leaves the initial state. */
+  value?: string;
+  timers?: readonly Timer[];
+  detach?: Detach;
+}
+
+export type Effect =
+  /** `deadline` is missing if the fault is only suspected. */
+  | { type: 'raise'; rule: VolumeRule; since: number; deadline: number | undefined }
+  | { type: 'resolve'; rule: VolumeRule };
+
+export interface StepResult {
+  transitions: AnyTransitionDefinition[];
+  effects: readonly Effect[];
+  /** When the next timer is due. */
+  wakeAt: number;
+  /** The state value or a timer has changed. */
+  hasChanged: boolean;
+}
+
+type RunContext<Subject> = Context<Subject> & { effects?: readonly Effect[] };
+
+const NONE = [] as const;
+
+/** No chart has a chain of timers this long. */
+const MAX_FIRINGS = 16;
+
+function withEffect<Subject>(context: RunContext<Subject>, effect: Effect): RunContext<Subject> {
+  return { ...context, effects: [...(context.effects ?? NONE), effect] };
+}
+
+export class Runner<Subject> {
+  private readonly decisions: Decisions<Subject>;
+
+  constructor(readonly chart: Chart<Subject>) {
+    const raise: Reducer<Subject> = (context, _event, { rule }) => {
+      const changedAt = context.change?.changedAt ?? context.now;
+      const { since, deadline } = context.expired ?? { since: changedAt, deadline: changedAt };
+      return withEffect(context, { type: 'raise', rule, since, deadline });
+    };
+    const resolve: Reducer<Subject> = (context, _event, { rule }) =>
+      withEffect(context, { type: 'resolve', rule });
+    // Timers are read from the context here, so there are none to schedule.
+    const machine = chart.machine.provide({ actions: { rescheduleTimers: () => undefined } });
+    this.decisions = new Decisions({
+      ...chart,
+      machine,
+      reducers: { ...chart.reducers, raise, resolve },
+    });
+  }
+
+  stateOf({ value }: ChartState): State {
+    return this.decisions.stateOf(value);
+  }
+
+  /** Such an event sets the context, and moves no state. */
+  note(instance: ChartState, event: DetachEvent): void {
+    const context = { now: 0, timers: NONE, detach: instance.detach };
+    instance.detach = this.decisions.decide(instance.value, context, event)[1].detach;
+  }
+
+  /** Sends the event, and then fires the timers that are due. */
+  step(instance: ChartState, change: ClusterEvent<Subject>): StepResult {
+    const { chart, decisions } = this;
+    const { timers: before = NONE, detach } = instance;
+    const transitions: AnyTransitionDefinition[] = [];
+    let context: RunContext<Subject> = {
+      change: undefined,
+      now: change.now,
+      timers: before,
+      expired: undefined,
+      detach,
+    };
+    const send = (event: AnyEventObject): void => {
+      const [outcome, next] = decisions.decide(instance.value, context, event);
+      context = next;
+      if (outcome.transitions.length > 0) instance.value = outcome.state.json;
+      transitions.push(...outcome.transitions);
+    };
+    send(change);
+    let wakeAt = ALWAYS;
+    const seen: Timer[] = [];
+    for (
+      let timer = context.timers[0];
+      timer;
+      timer = context.timers.find((t) => !seen.includes(t))
+    ) {
+      if (seen.push(timer) > MAX_FIRINGS)
+        throw new Error(`${chart.machine.id} does not come to rest`);
+      const dueAt = chart.dueAt(context, timer);
+      if (dueAt > change.now) wakeAt = Math.min(wakeAt, dueAt);
+      else send({ type: chart.delays.get(timer.delay)?.eventType ?? timer.delay });
+    }
+    const { timers, effects = NONE } = context;
+    const hasChanged = transitions.length > 0 || timers.some((t, index) => t !== before[index]);
+    if (hasChanged) instance.timers = timers.length > 0 ? timers : undefined;
+    return { transitions, effects, wakeAt, hasChanged };
+  }
+}
+
+export interface Runners {
+  volume: Runner<Volume>;
+  attachment: Runner<Attachment>;
+  mount: Runner<Mount>;
+}
+
+export const RUNNERS: Runners = {
+  volume: new Runner(volumeChart),
+  attachment: new Runner(attachmentChart),
+  mount: new Runner(mountChart),
+};

@@ -1,0 +1,33 @@
+// Keeps the cache small: a cluster repeats the same few drivers, classes and nodes in every object.
+import type { ObjectFact } from '../../../schemas/fact.js';
+
+/** These bring a fact to its monitor, and nothing reads them after that. */
+const DROPPED = new Set(['v', 'cluster', 'receivedAt']);
+
+const REPEATED = new Set(
+  `kind source namespace node workload storageClass provisioner selectedNode driver accessModes
+   finalizers`.split(/\s+/),
+);
+
+/** Past this many the table starts afresh, which costs only some sharing. */
+const MAX_SHARED = 8192;
+const values = new Map<string, unknown>();
+
+/** An equal value that is already in memory. A list that it gives must not be changed. */
+export function shared<Value extends string | string[]>(value: Value): Value {
+  const key = typeof value === 'string' ? value : `\0${value.join('\0')}`;
+  if (values.size === MAX_SHARED) values.clear();
+  if (!values.has(key)) values.set(key, value);
+  return values.get(key) as Value;
+}
+
+/** The monitor renews what it keeps in place, and the caller's fact is not its to change. */
+export function compact<Fact extends ObjectFact>(fact: Fact): Fact {
+  const copy: Record<string, unknown> = {};
+  for (const field in fact) {
+    const value = fact[field];
+    if (value === undefined || DROPPED.has(field)) continue;
+    copy[field] = REPEATED.has(field) ? shared(value as string) : value;
+  }
+  return copy as Fact;
+}

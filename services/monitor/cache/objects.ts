@@ -1,0 +1,330 @@
+// Writes the facts about API objects to the cache, with one writer for each kind.
+import type { ClusterEventType } from '../../../machines/events.js';
+import { exists, latest } from '../../../machines/evidence.js';
+import { SECOND_MS } from '../../../schemas/duration.js';
+import type {
+  AttachmentFact,
+  ClaimFact,
+  NodeFact,
+  ObjectFact,
+  ObjectKind,
+  PersistentVolumeFact,
+  PodFact,
+} from '../../../schemas/fact.js';
+import type { Cache } from './cache.js';
+import { compact } from './compact.js';
+import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
+import { clearUntil, mergeStatus } from './operations.js';
+import { linkVolumes, namesakeOf, podNamed, reclaimName, setNode, settleNodeName } from './pods.js';
+import type { AttachmentRecord, CachedObject, VolumeRecord } from './records.js';
+import type { Table } from './table.js';
+import {
+  isChange,
+  isHistory,
+  isListing,
+  isRevival,
+  isSameObject,
+  lastSeenAt,
+  noteItem,
+  replaces,
+} from './versions.js';
+import {
+  attachmentOn,
+  claimKeys,
+  dropName,
+  rivalFor,
+  sameName,
+  takeOverName,
+  volumeNamed,
+  withObject,
+} from './volumes.js';
+
+/** The fact was a change, and took the place of `known`. */
+type Written = { known: ObjectFact | undefined } | undefined;
+
+function writePod(cache: Cache, fact: PodFact): Written {
+  const pod = podNamed(cache, fact, !fact.deleted);
+  const known = pod.object;
+  if (!isChange(cache, fact, known)) return undefined;
+  pod.object = fact;
+  const isRevived = isRevival(fact, known);
+  if (isRevived) reclaimName(cache, pod);
+  if (known && fact.deletingAt === undefined) pod.ranUntil = undefined;
+  pod.seenAt = Math.max(pod.seenAt, fact.at);
+  if (fact.sandboxed || fact.running) pod.sandboxedAt ??= fact.at;
+  if (fact.running && fact.deletingAt !== undefined)
+    pod.ranUntil ??= fact.deletingAt - (fact.gracePeriodSeconds ?? 0) * SECOND_MS;
+  if (isRevived || known?.volumes.length !== fact.volumes.length) linkVolumes(cache, pod);
+  setNode(cache, pod, fact.node);
+  return { known };
+}
+
+function writeClaim(cache: Cache, fact: ClaimFact): Written {
+  const rival = rivalFor(cache, fact);
+  const former = rival && sameName(rival.claims, fact);
+  if (rival && !fact.deleted && replaces(cache, fact, former)) {
+    noteItem(cache, fact, former);
+    takeOverName(cache, rival, fact, fact.at);
+    cache.finishWrite();
+  }
+  const named = volumeNamed(cache, claimKeys(cache, fact));
+  const known = sameName(named.claims, fact);
+  // Of two views of one moment, only `describe` says who uses the claim.
+  if (known?.at === fact.at && (fact.usedBy ?? known.usedBy)) {
+    fact.usedBy ??= known.usedBy;
+    known.usedBy = fact.usedBy;
+  }
+  if (!isChange(cache, fact, known)) return undefined;
+  const volume = volumeNamed(
+    cache,
+    [fact.volumeName && persistentVolumeKey(fact.volumeName)],
+    named,
+  );
+  volume.claims = withObject(volume.claims, fact, known);
+  cache.index.setNamespace(volume, fact.namespace);
+  if (fact.phase === 'Bound') clearUntil(volume.operations.provision, fact.at);
+  const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
+  if (wasGrowing && (fact.capacityBytes ?? 0) >= (fact.requestedBytes ?? 0))
+    mergeStatus(volume, 'resize', { succeededAt: fact.at });
+  return { known };
+}
+
+function writePersistentVolume(cache: Cache, fact: PersistentVolumeFact): Written {
+  const key = persistentVolumeKey(fact.name);
+  const holder = cache.index.volumeByName.get(key);
+  const known = holder && sameName(cache.write(holder).persistentVolumes, fact);
+  if (!isChange(cache, fact, known)) return undefined;
+  const isAnotherDisk = known && !isSameObject(fact, known) && known.uniqueName !== fact.uniqueName;
+  if (holder && isAnotherDisk && !holder.claims.some(exists)) {
+    dropName(cache, holder, key);
+    holder.persistentVolumes = withObject(holder.persistentVolumes, { ...known, deleted: true });
+    cache.finishWrite({ type: 'cluster.persistentVolumeChanged', at: fact.at, isHistory: false });
+  }
+  // A Released PV keeps a stale claimRef, whose name may belong to a new claim by now.
+  const isStale = fact.phase === 'Released' || fact.phase === 'Failed' || fact.deleted;
+  const staleKeys = [fact.claim?.uid && uidKey(fact.claim.uid)];
+  const claimed = isStale ? staleKeys : claimKeys(cache, fact.claim);
+  const volume = volumeNamed(cache, [key, uniqueKey(fact.uniqueName), ...claimed]);
+  volume.persistentVolumes = withObject(volume.persistentVolumes, fact, known);
+  volume.uniqueName ??= fact.uniqueName;
+  cache.index.setNamespace(volume, fact.claim?.namespace);
+  return { known };
+}
+
+/** An attach ends what was said of earlier detaches, and the other way round. */
+export function noteAttached(cache: Cache, attachment: AttachmentRecord, at: number): void {
+  mergeStatus(attachment, 'attach', { succeededAt: at });
+  clearUntil(attachment.operations.detach, at);
+  cache.send(attachment, { type: 'attach.succeeded', at });
+}
+
+export function noteDetached(attachment: AttachmentRecord, at: number): void {
+  mergeStatus(attachment, 'detach', { succeededAt: at });
+  clearUntil(attachment.operations.attach, at);
+  attachment.volume.lastDetachAt = latest(attachment.volume.lastDetachAt, at);
+}
+
+function writeAttachment(cache: Cache, fact: AttachmentFact & CachedObject): Written {
+  const byPv = fact.volumeName && persistentVolumeKey(fact.volumeName);
+  const volume = volumeNamed(cache, [byPv, uniqueKey(fact.uniqueName), attachmentKey(fact.name)]);
+  const attachment = attachmentOn(cache, volume, fact.node);
+  const known = attachment.object;
+  // One made by hand may stand beside the controller's; the one that is attached matters.
+  const isStray = exists(known) && known.name !== fact.name && known.attached && !fact.attached;
+  if (isStray || !isChange(cache, fact, known)) return undefined;
+  const isRevived = isRevival(fact, known);
+  const before = known && isSameObject(fact, known) && !isRevived ? known : undefined;
+  const isDetaching = fact.deletingAt !== undefined || fact.deleted || !fact.attached;
+  if (isRevived || (before?.deletingAt !== undefined && !isDetaching))
+    cache.send(attachment, { type: 'volumeAttachment.restored' });
+  const wasAttached = before?.attached === true;
+  attachment.object = fact;
+  attachment.seenAt = fact.at;
+  if (!known) settleNodeName(cache, volume, fact.node);
+  if (fact.attached && !wasAttached) {
+    // A VolumeAttachment has no attach time. Found attached, it was most likely so from the start.
+    const wasSeen = before || isRevived || !isHistory(cache, fact, known);
+    const doneAt = wasSeen ? fact.at : (fact.createdAt ?? fact.at);
+    attachment.attachedAt = latest(attachment.attachedAt, doneAt);
+    if (fact.deletingAt === undefined) noteAttached(cache, attachment, doneAt);
+    clearUntil(attachment.operations.attach, fact.at);
+  }
+  if (isDetaching && (fact.attached || wasAttached) && before?.deletingAt === undefined) {
+    const isUnseen = fact.deleted && (fact.inferred || isListing(cache, fact));
+    const at = isUnseen ? undefined : (fact.deletingAt ?? fact.at);
+    cache.send(attachment, { type: 'volumeAttachment.detachBegan', at });
+  }
+  if (fact.deleted || (wasAttached && !fact.attached)) noteDetached(attachment, fact.at);
+  return { known };
+}
+
+function difference(names: string[] = [], others: string[] = []): string[] {
+  if (names.every((name, index) => name === others[index])) return [];
+  const known = new Set(others);
+  return names.filter((name) => !known.has(name));
+}
+
+/** A node's two lists say something of every volume on it. */
+function writeNode(cache: Cache, fact: NodeFact): Written {
+  if (fact.deleted) Object.assign(fact, { volumesInUse: [], volumesAttached: [] });
+  const written = writeTo(cache, cache.tables.nodes, fact);
+  if (!written) return undefined;
+  const { known } = written;
+  cache.index.replaceNode(known, fact);
+  if (fact.deleted) cache.alarms.push({ at: cache.now, record: fact });
+  const { at, volumesInUse, volumesAttached } = fact;
+  const isUnseen = isHistory(cache, fact, known);
+  const since = !known || isUnseen ? 0 : at;
+  function* attachmentsOf(names: string[]): Generator<AttachmentRecord> {
+    for (const uniqueName of names) {
+      const key = uniqueKey(uniqueName);
+      if (key === undefined) continue;
+      const volume = volumeNamed(cache, [key]);
+      volume.uniqueName ??= uniqueName;
+      if (!known) settleNodeName(cache, volume, fact.name);
+      yield Object.assign(attachmentOn(cache, volume, fact.name), { seenAt: at });
+    }
+  }
+  for (const attachment of attachmentsOf(difference(known?.volumesInUse, volumesInUse))) {
+    attachment.inUseSince = undefined;
+    for (const mount of attachment.activeMounts)
+      if (mount.pod.node === fact.name) clearUntil(cache.write(mount).operations.unmount, at);
+    mergeStatus(attachment, 'unstage', { succeededAt: at });
+  }
+  for (const attachment of attachmentsOf(difference(volumesInUse, known?.volumesInUse))) {
+    attachment.inUseSince = since;
+    cache.send(attachment, { type: 'volumesInUse.added' });
+  }
+  for (const attachment of attachmentsOf(difference(known?.volumesAttached, volumesAttached))) {
+    attachment.listedSince = undefined;
+    attachment.unlistedAt = at;
+    if (attachment.object) continue;
+    cache.send(attachment, { type: 'volumesAttached.removed', at: isUnseen ? undefined : at });
+    attachment.volume.lastDetachAt = latest(attachment.volume.lastDetachAt, at);
+  }
+  for (const attachment of attachmentsOf(difference(volumesAttached, known?.volumesAttached))) {
+    attachment.listedSince = since;
+    if (attachment.object) continue;
+    if (since > 0) attachment.attachedAt = at;
+    const { unlistedAt: removedAt, inUseSince, detach: before } = attachment;
+    const isInUse = inUseSince !== undefined;
+    cache.send(attachment, { type: 'volumesAttached.added', at, removedAt, isInUse });
+    if (attachment.detach?.retryingSince === undefined)
+      clearUntil(attachment.operations.attach, at);
+    // Only now does it show that the detach has been going on since the name left the list.
+    else if (before?.retryingSince === undefined)
+      cache.mark(attachment, { type: 'cluster.nodeChanged', at, isHistory: true });
+  }
+  const readByAll = ['ready', 'outOfService', 'deleted', 'via', 'source'] as const;
+  if (!known || fact.via === 'snapshot' || readByAll.some((field) => fact[field] !== known[field]))
+    for (const attachment of cache.index.attachmentsOnNode.get(fact.name)) cache.write(attachment);
+  return written;
+}
+
+/** For a kind that has a table of its own. `readers` gives the volumes whose charts read the object. */
+function writeTo<Fact extends ObjectFact>(
+  cache: Cache,
+  table: Table<string, Fact>,
+  fact: Fact,
+  readers: () => VolumeRecord[] = () => [],
+): { known: Fact | undefined } | undefined {
+  const known = table.get(fact.name);
+  const { at, version } = known ?? {};
+  if (isChange(cache, fact, known)) {
+    table.put(fact);
+    for (const volume of readers()) cache.write(volume);
+    return { known };
+  }
+  if (known && (known.at !== at || known.version !== version)) table.noteChange(known);
+  return undefined;
+}
+
+interface Writer<Fact> {
+  event: ClusterEventType;
+  write(cache: Cache, fact: Fact): Written;
+  /** The table whose records hold the kind's objects, and those that one record holds. */
+  table: keyof Cache['tables'];
+  objectsIn(record: never): (Fact | undefined)[];
+}
+
+const itself = <Fact>(object: Fact): Fact[] => [object];
+const itsObject = <Fact>({ object }: { object?: Fact }): (Fact | undefined)[] => [object];
+
+const WRITERS: { [Fact in ObjectFact as Fact['kind']]: Writer<Fact> } = {
+  Pod: { event: 'cluster.podChanged', write: writePod, table: 'pods', objectsIn: itsObject },
+  PersistentVolumeClaim: {
+    event: 'cluster.claimChanged',
+    write: writeClaim,
+    table: 'volumes',
+    objectsIn: ({ claims }: VolumeRecord) => claims,
+  },
+  PersistentVolume: {
+    event: 'cluster.persistentVolumeChanged',
+    write: writePersistentVolume,
+    table: 'volumes',
+    objectsIn: ({ persistentVolumes }: VolumeRecord) => persistentVolumes,
+  },
+  VolumeAttachment: {
+    event: 'cluster.volumeAttachmentChanged',
+    write: writeAttachment,
+    table: 'attachments',
+    objectsIn: itsObject,
+  },
+  Node: { event: 'cluster.nodeChanged', write: writeNode, table: 'nodes', objectsIn: itself },
+  StorageClass: {
+    event: 'cluster.storageClassChanged',
+    write: (cache, fact) =>
+      writeTo(cache, cache.tables.storageClasses, fact, () =>
+        cache.index.volumesPendingIn
+          .get(fact.name)
+          .filter(({ claims }) =>
+            claims.some((c) => c.phase === 'Pending' && c.storageClass === fact.name),
+          ),
+      ),
+    table: 'storageClasses',
+    objectsIn: itself,
+  },
+  CSIDriver: {
+    event: 'cluster.csiDriverChanged',
+    write: (cache, fact) =>
+      writeTo(cache, cache.tables.drivers, fact, () =>
+        [...cache.tables.volumes.values()].filter(({ persistentVolumes }) =>
+          persistentVolumes.some((pv) => pv.driver === fact.name),
+        ),
+      ),
+    table: 'drivers',
+    objectsIn: itself,
+  },
+};
+
+export function writeObject(cache: Cache, given: CachedObject): void {
+  // Two pods never share a name, so a newer one proves a deletion that the watch missed.
+  const former = given.kind === 'Pod' ? namesakeOf(cache, given)?.object : undefined;
+  if (exists(former) && replaces(cache, given, former)) {
+    noteItem(cache, given, former);
+    const at = Math.max(lastSeenAt(cache, former), given.at);
+    writeObject(cache, { ...former, at, deleted: true });
+  }
+  const fact = compact(given);
+  const { event: type, write } = WRITERS[fact.kind] as Writer<ObjectFact>;
+  const source = cache.tables.sources.get(fact.source);
+  if (source?.lists?.[fact.kind]?.open && source.listed?.includes(fact.kind)) cache.expectRepeat();
+  const written = write(cache, fact);
+  cache.finishWrite(
+    written && { type, at: fact.at, isHistory: isHistory(cache, fact, written.known) },
+  );
+}
+
+/** Each cached object of the kind, with a function that stores a change to it. */
+export function* objectsOf(
+  cache: Cache,
+  kind: ObjectKind,
+): Generator<[CachedObject, store: () => void]> {
+  if (kind === 'Event') return;
+  const { table: name, objectsIn } = WRITERS[kind];
+  const table = cache.tables[name];
+  for (const record of table.values() as Iterable<never>) {
+    for (const object of objectsIn(record))
+      if (object) yield [object, () => table.noteChange(record)];
+  }
+}

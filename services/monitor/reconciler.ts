@@ -1,0 +1,356 @@
+// Reconciles one second: steps the chart instances that are marked or whose timers are due, and
+// those that read them.
+import type { AnyTransitionDefinition } from 'xstate';
+import type { Tag } from '../../machines/actual-state.js';
+import {
+  isSingleNode,
+  isSinglePod,
+  podsAreKnown,
+  retryEndsAt,
+} from '../../machines/attachment-state.js';
+import type { ClusterEvent, ClusterEventType } from '../../machines/events.js';
+import { ALWAYS, NEVER } from '../../machines/evidence.js';
+import { podMounts } from '../../machines/mount-state.js';
+import { isPastMounts } from '../../machines/pod-state.js';
+import type { Runner } from '../../machines/runtime/runner.js';
+import { ceilToSecond } from '../../machines/timeout.js';
+import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import type { NodeFact } from '../../schemas/fact.js';
+import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
+import { type Cache, LESSER_EVENTS, laterEvent, type Timing } from './cache/cache.js';
+import { shared } from './cache/compact.js';
+import { type Instance, type MountRecord, PodRecord, type VolumeRecord } from './cache/records.js';
+import { attachmentOn } from './cache/volumes.js';
+import { Findings } from './findings.js';
+import { collect, collectNode, collectPod, expireReports } from './gc.js';
+import { countsAsProgress } from './in-progress.js';
+
+/** A source that is always late must not hold a volume's timers for ever. */
+const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
+
+/** Timings that nobody takes are dropped, as in `check`. */
+const MAX_TIMINGS = 10_000;
+
+interface Step {
+  type: ClusterEventType;
+  transitions: AnyTransitionDefinition[];
+  /** When to step the instance again if nothing changes. */
+  wakeAt: number;
+}
+
+/** What the instances of one volume have in common in this second. */
+interface Batch {
+  time: Pick<ClusterEvent<unknown>, 'holdUntil' | 'inProgress'> & {
+    changedAt: number;
+    isHistory: boolean;
+  };
+  hadFacts: boolean;
+  steps: Map<Instance, Step>;
+  hasExpiredReports: boolean;
+  /** Which of the volume's sets of instances have been queued. */
+  queued: { all?: true; otherAttachments?: true; podReaders?: true };
+}
+
+/** The operation that a state is in the middle of, for the metrics. */
+function operationOf(chart: ChartName, tags: readonly Tag[]): Timing['step'] | undefined {
+  if (chart === 'mount')
+    return tags.includes('mounting') && !tags.includes('mounted') ? 'mount' : undefined;
+  return tags.includes('attaching') ? 'attach' : tags.includes('detaching') ? 'detach' : undefined;
+}
+
+const HAS_SUCCEEDED: Record<Timing['step'], (tags: readonly Tag[]) => boolean> = {
+  attach: (tags) => tags.includes('attached'),
+  detach: (tags) => !tags.includes('attached'),
+  mount: (tags) => tags.includes('mounted'),
+};
+
+export class Reconciler {
+  private readonly now: number;
+  private readonly findings: Findings;
+  private readonly batches = new Map<VolumeRecord, Batch>();
+  private readonly queues: Record<ChartName, Instance[]> = {
+    volume: [],
+    attachment: [],
+    mount: [],
+  };
+
+  constructor(
+    private readonly cache: Cache,
+    private readonly isEnd: boolean,
+  ) {
+    this.now = cache.now;
+    this.findings = new Findings(cache, isEnd);
+  }
+
+  *run(): Generator<void> {
+    const { cache, now, isEnd } = this;
+    const { meta } = cache;
+    const [due, garbage] = this.takeDue();
+    const concernsAll = meta.wakeAll || isEnd;
+    if (meta.wakeAll) meta.holdUntil = now + cache.config.time.settle;
+    meta.wakeAll = undefined;
+    for (const instance of due) {
+      this.queueWithReaders(instance, instance.pending ?? 'cluster.timePassed');
+      if (cache.isTurnOver()) yield;
+    }
+    for (const volume of concernsAll ? cache.tables.volumes.values() : []) {
+      this.queueAll(volume, 'cluster.sourceChanged');
+      if (cache.isTurnOver()) yield;
+    }
+    // A chart reads the tags of those before it here.
+    for (const chart of chartNameSchema.options) {
+      for (const instance of this.queues[chart].sort(
+        (a, b) => a.volume.id - b.volume.id || a.id - b.id,
+      )) {
+        this.step(instance);
+        if (cache.isTurnOver()) yield;
+      }
+    }
+    const batches = [...this.batches].sort(([a], [b]) => a.id - b.id);
+    for (const [, batch] of batches) this.reviewFindings(batch);
+    for (const _ of this.findings.publish()) if (cache.isTurnOver()) yield;
+    for (const [volume, batch] of batches) {
+      this.finish(volume, batch);
+      if (cache.isTurnOver()) yield;
+    }
+    for (const record of garbage) {
+      if (record instanceof PodRecord) collectPod(cache, record);
+      else collectNode(cache, record);
+    }
+  }
+
+  private takeDue(): [due: Set<Instance>, garbage: (PodRecord | NodeFact)[]] {
+    const { cache, now } = this;
+    const due = new Set(cache.marked);
+    const garbage: (PodRecord | NodeFact)[] = [];
+    cache.marked.clear();
+    for (let alarm = cache.alarms.peek(); alarm && alarm.at <= now; alarm = cache.alarms.peek()) {
+      const { at, record } = alarm;
+      cache.alarms.pop();
+      if ('kind' in record) garbage.push(record);
+      else if (record.wakeAt !== at || !cache.has(record)) continue;
+      else if (!(record instanceof PodRecord)) due.add(record);
+      else {
+        record.wakeAt = undefined;
+        cache.store(record);
+        garbage.push(record);
+      }
+    }
+    // What was unseen of one volume of a waiting pod was unseen of its others.
+    const unseen = [...due].filter((each) => each.chart === 'volume' && each.isHistory);
+    for (const { pod } of unseen.flatMap(({ volume }) => volume.mounts)) {
+      for (const { volume } of isPastMounts(pod) ? [] : pod.mounts) {
+        volume.isHistory = true;
+        due.add(volume);
+      }
+    }
+    return [due, garbage];
+  }
+
+  private batchOf(volume: VolumeRecord): Batch {
+    let batch = this.batches.get(volume);
+    if (batch) return batch;
+    const { cache, now, isEnd } = this;
+    const { settle, lateness } = cache.config.time;
+    const { changedAt, isHistory, lateSince } = volume;
+    if (isHistory) volume.holdUntil = now + settle;
+    const backlogEndsAt = (cache.meta.lateAt ?? now) + lateness;
+    const lateUntil =
+      lateSince === undefined ? NEVER : Math.min(backlogEndsAt, lateSince + MAX_BACKLOG_HOLD_MS);
+    if (lateUntil <= now) volume.lateSince = undefined;
+    if (isHistory || lateSince !== volume.lateSince) cache.store(volume);
+    const holdUntil = Math.max(lateUntil, volume.holdUntil ?? NEVER, cache.meta.holdUntil ?? NEVER);
+    const time = {
+      changedAt: changedAt ?? now,
+      isHistory: isHistory === true || volume.lateSince !== undefined,
+      holdUntil: holdUntil > now ? holdUntil : undefined,
+      inProgress: isEnd ? countsAsProgress(cache.config, volume) : undefined,
+    };
+    batch = {
+      time,
+      hadFacts: changedAt !== undefined,
+      steps: new Map(),
+      hasExpiredReports: false,
+      queued: {},
+    };
+    this.batches.set(volume, batch);
+    return batch;
+  }
+
+  private queue(instance: Instance | undefined, type: ClusterEventType): void {
+    if (!instance) return;
+    const batch = this.batchOf(instance.volume);
+    const step = batch.steps.get(instance);
+    if (step) {
+      if (LESSER_EVENTS.includes(step.type)) step.type = laterEvent(step.type, type);
+      return;
+    }
+    const [hasExpired, wakeAt] = expireReports(this.cache, instance);
+    batch.hasExpiredReports ||= hasExpired;
+    batch.steps.set(instance, { type: instance.pending ?? type, transitions: [], wakeAt });
+    this.queues[instance.chart].push(instance);
+    // The mounts of a waiting pod read each other.
+    if (instance.chart === 'mount' && instance.pod.mounts.length > 1)
+      for (const sibling of podMounts(instance)) this.queue(sibling as MountRecord, type);
+  }
+
+  private queueAll(volume: VolumeRecord, type: ClusterEventType): void {
+    const { queued } = this.batchOf(volume);
+    if (queued.all) return;
+    queued.all = true;
+    this.queue(volume, type);
+    this.renewCommonInputs(volume);
+    for (const mount of volume.mounts) this.attachIfNeeded(mount);
+    for (const attachment of volume.attachments) this.queue(attachment, type);
+    for (const mount of volume.mounts) this.queue(mount, type);
+  }
+
+  /** Queues an instance that has changed, and those whose guards, timeouts or findings read it. */
+  private queueWithReaders(instance: Instance, type: ClusterEventType): void {
+    const { volume } = instance;
+    const { queued, steps, time, hadFacts } = this.batchOf(volume);
+    if (!steps.has(volume)) {
+      const isUnseen = volume.isHistory || (hadFacts && time.isHistory);
+      if (volume.marksAll || isUnseen || this.renewCommonInputs(volume))
+        this.queueAll(volume, volume.pending ?? type);
+    }
+    this.queue(volume, type);
+    this.queue(instance, type);
+    if (queued.all || instance.chart === 'volume') return;
+    if (instance.chart === 'mount') {
+      this.attachIfNeeded(instance);
+      this.queue(instance.attachment, type);
+      if (isSinglePod(volume)) this.queueAll(volume, type);
+    } else {
+      for (const mount of instance.activeMounts) this.queue(mount, type);
+      const contend = !queued.otherAttachments && isSingleNode(volume);
+      for (const other of queued.otherAttachments ? [] : volume.attachments)
+        if (contend || other.timers || other.operations.attach?.failure) this.queue(other, type);
+      queued.otherAttachments = true;
+    }
+    for (const reader of queued.podReaders ? [] : [...volume.readers]) this.queue(reader, type);
+    queued.podReaders = true;
+  }
+
+  /** Whether something that every instance of the volume reads has changed with no mark on it. */
+  private renewCommonInputs(volume: VolumeRecord): boolean {
+    const { names, namespace, driver, attachRequired, uniqueName, notes } = volume;
+    const isUncertain = volume.clock !== this.cache.clockOf();
+    const known = [
+      podsAreKnown(volume),
+      volume.claimAbsent,
+      !!uniqueName,
+      !!namespace,
+      isUncertain,
+    ];
+    const inputs = `${known.map(Number).join('')} ${names.length} ${attachRequired} ${driver} ${notes?.at(-1)?.at}`;
+    if (inputs === volume.commonInputs) return isUncertain;
+    volume.commonInputs = shared(inputs);
+    this.cache.store(volume);
+    return true;
+  }
+
+  /** A pod's node gets an attachment if the volume may need one there. */
+  private attachIfNeeded(mount: MountRecord): void {
+    if (mount.attachment) return;
+    const { volume, pod, operations } = mount;
+    const mayAttach = pod.node !== undefined && !volume.perPod && volume.attachRequired !== false;
+    if (!mayAttach && operations.mount?.failure?.problem !== 'inUseElsewhere') return;
+    attachmentOn(this.cache, volume, mount.nodeKey);
+    this.cache.finishWrite();
+  }
+
+  private step(instance: Instance): void {
+    const { cache, now } = this;
+    const batch = this.batchOf(instance.volume);
+    const step = batch.steps.get(instance) as Step;
+    if (this.isEnd) step.type = 'cluster.inputEnded';
+    const { changedAt, isHistory, holdUntil, inProgress } = batch.time;
+    const event = {
+      type: step.type,
+      subject: instance,
+      now,
+      changedAt,
+      isHistory,
+      holdUntil,
+      inProgress,
+    };
+    const runner = cache.runners[instance.chart] as Pick<Runner<Instance>, 'step'>;
+    const { transitions, effects, wakeAt, hasChanged } = runner.step(instance, event);
+    step.transitions = transitions;
+    step.wakeAt = Math.min(step.wakeAt, wakeAt);
+    // Guards that read the clock change their answer then, with no new fact.
+    if (instance.chart === 'attachment' && retryEndsAt(instance) > now)
+      step.wakeAt = Math.min(step.wakeAt, retryEndsAt(instance));
+    if (hasChanged) cache.store(instance);
+    for (const observer of cache.observers) observer.sent?.(cache, instance, event);
+    for (const effect of effects) this.findings.take(instance, effect, batch.hasExpiredReports);
+    if (transitions.length === 0) return;
+    cache.index.renew(instance);
+    this.timeOperation(instance, batch);
+    if (instance.chart === 'volume') this.queueAll(instance, step.type);
+    if (instance.chart === 'attachment')
+      for (const mount of instance.activeMounts) this.queue(mount, step.type);
+  }
+
+  /** An operation whose start or end went unseen is not timed. */
+  private timeOperation(instance: Instance, { time: { changedAt, isHistory } }: Batch): void {
+    const { timing, tags, volume } = instance;
+    const { timings } = this.cache;
+    const current = operationOf(instance.chart, tags);
+    if (timing?.step === current) return;
+    if (timing && HAS_SUCCEEDED[timing.step](tags) && !isHistory && timings.length < MAX_TIMINGS) {
+      const durationMs = Math.max(0, changedAt - timing.beganAt);
+      timings.push({ step: timing.step, driver: volume.driver, durationMs });
+    }
+    instance.timing = current && !isHistory ? { step: current, beganAt: changedAt } : undefined;
+  }
+
+  /** Time alone changes no finding's words, and a repeated failure only its evidence. */
+  private reviewFindings({ steps, hasExpiredReports }: Batch): void {
+    let hasMoved = hasExpiredReports;
+    for (const { transitions } of steps.values()) hasMoved ||= transitions.length > 0;
+    for (const [instance, { type }] of steps) {
+      if (!instance.findings) continue;
+      if (hasMoved || !LESSER_EVENTS.includes(type)) this.findings.review(instance, 'words');
+      else this.findings.review(instance, type === 'cluster.failureRepeated' ? 'evidence' : 'none');
+    }
+  }
+
+  private finish(volume: VolumeRecord, { steps, time, hadFacts }: Batch): void {
+    const { cache, now } = this;
+    // A relist steps every volume, and most are at rest before and after.
+    let isOfNote = hadFacts;
+    for (const [instance, { transitions }] of steps)
+      isOfNote ||=
+        transitions.length > 0 ||
+        !!instance.timers ||
+        !!instance.findings ||
+        instance.wakeAt === now;
+    for (const observer of isOfNote ? cache.observers : [])
+      observer.reconciled?.({ cache, volume, hadFacts, steps });
+    for (const instance of steps.keys()) {
+      if (instance.pending) cache.store(instance);
+      instance.pending = undefined;
+    }
+    const endsAt = collect(cache, volume, steps.keys());
+    for (const [instance, step] of steps) {
+      if (!cache.has(instance)) continue;
+      const heldUntil = instance === volume && volume.lateSince ? time.holdUntil : undefined;
+      const at = Math.min(
+        step.wakeAt,
+        heldUntil ?? ALWAYS,
+        this.findings.reviewAt(instance),
+        endsAt.get(instance) ?? ALWAYS,
+      );
+      cache.setAlarm(
+        instance,
+        at < ALWAYS ? Math.max(ceilToSecond(at), now + SECOND_MS) : undefined,
+      );
+    }
+    for (const [instance, at] of endsAt) cache.wake(instance, ceilToSecond(at));
+    volume.changedAt = undefined;
+    volume.isHistory = undefined;
+    volume.marksAll = undefined;
+  }
+}
