@@ -79,7 +79,7 @@ export function waits<const Name extends string>(delay: Name, target: string) {
 }
 
 /** A transition, or a state inside the region that no later guard may take it out of. */
-type Precedence<Guard> = { guard: Guard; target: string } | { staysIn: string };
+type Precedence<Guard> = { guard: Guard; target: string } | { staysIn: string; while?: Guard };
 
 /** Every chart has this region. It takes each cluster event in. */
 export const evidenceRegion = {
@@ -303,9 +303,8 @@ export function setupChart<
     const transitions = precedence.flatMap((each): { guard: string; target?: string }[] => {
       const isThere = stateIn(`#${regionId}${'staysIn' in each ? each.staysIn : each.target}`);
       const name = 'staysIn' in each ? `isIn${each.staysIn}` : `${each.guard}AndIsThere`;
-      Object.assign(guards, {
-        [name]: 'staysIn' in each ? isThere : and([isThere, each.guard as string]),
-      });
+      const guard: string | undefined = 'staysIn' in each ? each.while : each.guard;
+      Object.assign(guards, { [name]: guard ? and([isThere, guard]) : isThere });
       return 'staysIn' in each ? [{ guard: name }] : [{ guard: name }, each];
     });
     return { 'cluster.*': transitions as { guard: Guard }[] };

@@ -28,7 +28,7 @@ export const mountMachine = createMachine({
         { guard: 'mountIsProven', target: '.mounted' },
         // A verdict stays: falling back to an earlier step is no recovery.
         { staysIn: '.mounting.stalled' },
-        { staysIn: '.mounting.notAttached' },
+        { staysIn: '.mounting.notAttached', while: 'deviceIsMissing' },
         { guard: 'podHasNoNode', target: '.unscheduled' },
         { guard: 'volumeIsNotReady', target: '.waitingForVolume' },
         { guard: 'siblingIsNotReady', target: '.waitingForVolume' },

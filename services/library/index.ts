@@ -1,4 +1,10 @@
 // The package's export. Every name here is a promise to its users; docs/library.md describes them.
+
+export type { Attachment, Mount, Pod, Volume } from '../../machines/actual-state.js';
+export { attachmentMachine } from '../../machines/attachment.js';
+export type { ClusterEvent, ClusterEventType, DetachEvent } from '../../machines/events.js';
+export { mountMachine } from '../../machines/mount.js';
+export { volumeMachine } from '../../machines/volume.js';
 export {
   type Config,
   type ConfigInput,
@@ -8,8 +14,8 @@ export {
 } from '../../schemas/config.js';
 export { type Fact, factSchema } from '../../schemas/fact.js';
 export { type Finding, findingSchema } from '../../schemas/finding.js';
+export type { ChartEvent, ChartListener } from './chart-events.js';
 export { type IngestedRecord, ingestRecord, type RecordOrigin } from './ingest.js';
-export { attachmentMachine, mountMachine, volumeMachine } from './machines.js';
 export {
   createMonitor,
   type FindingChange,

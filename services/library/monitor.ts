@@ -1,9 +1,10 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { FACT_VERSION, type Fact, factSchema } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import { Fleet } from '../monitor/index.js';
 import { parseArgument, timeSchema } from './argument.js';
+import { ChartEvents, type ChartListener } from './chart-events.js';
 
 /** The keys of the config file that decide verdicts, with durations as text. */
 export type MonitorConfigInput = z.input<typeof monitorConfigSchema>;
@@ -15,16 +16,18 @@ export interface FindingChange {
   finding: Finding;
 }
 
-/** Judges the volumes of any number of clusters, on the facts' own time. It does no I/O. */
+/** Monitors the volumes of any number of clusters, on the facts' own time. It does no I/O. */
 export interface Monitor {
-  /** Takes the next fact in time order. A second is judged once a later fact arrives. */
+  /** Takes the next fact in time order. A second is reconciled once a later fact arrives. */
   apply(fact: Fact): FindingChange[];
   /**
-   * Ends a finite input: judges the last second, and raises what is still wrong as `suspected`.
+   * Ends a finite input: reconciles the last second, and raises what is still wrong as `suspected`.
    * `at` is when the input ended, in milliseconds since 1970, if that is after its last fact.
    */
   end(at?: number): FindingChange[];
 }
+
+const listenerSchema = z.object({ onEvent: z.function(), onEnd: z.function().optional() });
 
 /** What it takes to end one cluster's input. */
 interface Input {
@@ -40,15 +43,21 @@ function endMarks(cluster: string, { sources, lastAt }: Input, endAt: number): F
   ];
 }
 
-export function createMonitor(config: MonitorConfigInput = {}): Monitor {
-  const fleet = new Fleet(parseArgument('config', monitorConfigSchema, config));
+export function createMonitor(config: MonitorConfigInput = {}, listener?: ChartListener): Monitor {
+  if (listener !== undefined) parseArgument('listener', listenerSchema, listener);
+  const events = listener && new ChartEvents(listener);
+  const settings = parseArgument('config', monitorConfigSchema, config);
+  const fleet = new Fleet(settings, undefined, events && [events]);
   const inputs = new Map<string, Input>();
   let isLive = false;
   let hasEnded = false;
 
-  // The monitor keeps its findings, so the caller gets copies.
-  const judge = (fact: Fact): FindingChange[] =>
-    fleet.apply(fact).map(({ change, finding }) => ({ change, finding: structuredClone(finding) }));
+  const reconcile = (fact: Fact): FindingChange[] => {
+    const changes = fleet.apply(fact);
+    events?.flush();
+    // The monitor keeps its findings, so the caller gets copies.
+    return changes.map(({ change, finding }) => ({ change, finding: structuredClone(finding) }));
+  };
   const refuseAfterEnd = (): void => {
     if (hasEnded) throw new Error('the input has ended; create another monitor');
   };
@@ -62,17 +71,17 @@ export function createMonitor(config: MonitorConfigInput = {}): Monitor {
       input.lastAt = Math.max(input.lastAt, fact.at);
       inputs.set(fact.cluster, input);
       isLive ||= fact.receivedAt !== undefined;
-      return judge(fact);
+      return reconcile(fact);
     },
     end(at = 0): FindingChange[] {
       refuseAfterEnd();
       const endAt = parseArgument('end time', timeSchema, at);
-      // Live facts may still be waiting for the clock, and would go unjudged.
+      // Live facts may still be waiting for the clock, and would be lost.
       if (isLive) throw new Error('facts with receivedAt are live, and a live input has no end');
       hasEnded = true;
       return [...inputs]
         .flatMap(([cluster, input]) => endMarks(cluster, input, endAt))
-        .flatMap(judge);
+        .flatMap(reconcile);
     },
   };
 }

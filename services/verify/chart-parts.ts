@@ -14,8 +14,22 @@ export const triggerOf = (transition: AnyTransitionDefinition): string =>
 export const transitionName = (transition: AnyTransitionDefinition): string =>
   `${transition.source.id} -${triggerOf(transition)}-> ${transition.target?.[0]?.id}`;
 
+/** Guards that only something outside the model makes true. The charts' path tests take them. */
+const BEYOND_THE_MODEL: Record<string, string> = {
+  'volume volumeIsUnclaimed': 'a PV that is retained',
+  'volume nothingIsKnown': 'a report that expires',
+  'attachment overdueWaitIsUnproven': 'a source that ends during an attach or detach',
+  'attachment noOverdueWaitIsUnproven': 'the same',
+  'mount podCleanupFails': "kubelet's log of an orphaned pod directory",
+  'mount podIsDeletedUnscheduled': 'an unscheduled pod that a finalizer holds',
+  'mount deviceIsFound': 'a mount that goes on to fail in another way',
+};
+
+const isInModel = (transition: AnyTransitionDefinition): boolean =>
+  !(`${transition.source.machine.id} ${triggerOf(transition)}` in BEYOND_THE_MODEL);
+
 /** Those that change the state. One of each `after` stands for it. */
-export const transitionsOf = (runners: Runners): AnyTransitionDefinition[] =>
+const allTransitionsOf = (runners: Runners): AnyTransitionDefinition[] =>
   nodesOf(runners)
     .flatMap(({ transitions, always = [], after }) => [
       ...(transitions.get('cluster.*') ?? []),
@@ -23,6 +37,9 @@ export const transitionsOf = (runners: Runners): AnyTransitionDefinition[] =>
       ...after.slice(0, 1),
     ])
     .filter(({ target }) => target);
+
+export const transitionsOf = (runners: Runners): AnyTransitionDefinition[] =>
+  allTransitionsOf(runners).filter(isInModel);
 
 /** A state, with its ancestors and the initial states inside it. */
 function entered(node: AnyStateNode): AnyStateNode[] {
@@ -44,8 +61,8 @@ function entered(node: AnyStateNode): AnyStateNode[] {
 export function chartParts(runners: Runners, taken: ReadonlySet<string>): ChartPart[] {
   const nodes = nodesOf(runners);
   const transitions = transitionsOf(runners);
-  const targets = transitions
-    .filter((each) => taken.has(transitionName(each)))
+  const targets = allTransitionsOf(runners)
+    .filter((each) => !isInModel(each) || taken.has(transitionName(each)))
     .flatMap(({ target }) => target ?? []);
   const reached = new Set([...nodes.filter((node) => !node.parent), ...targets].flatMap(entered));
   return [

@@ -71,7 +71,8 @@ export class Observer {
     };
     cache.observers = [{ reconciled }];
     this.monitor = new Monitor(cache);
-    runAtOnce(this.monitor.restore(copyOf(rows) as Rows));
+    const copies = Object.entries(rows).map(([table, own]) => [table, copyOf(own)]);
+    runAtOnce(this.monitor.restore(Object.fromEntries(copies)));
   }
 
   rows(): Rows {

@@ -10,14 +10,7 @@ const LEFT_OUT = new Set(
 );
 
 /** The times whose distance from now a timeout reads. Of other times, only presence is kept. */
-const AGED = new Set([
-  'enteredAt',
-  'holdUntil',
-  'lastAt',
-  'streakAt',
-  'inUseSince',
-  'detachBeganAt',
-]);
+const AGED = new Set(['enteredAt', 'holdUntil', 'lastAt', 'streakAt', 'inUseSince', 'beganAt']);
 
 /** Anything larger is a time. */
 const MAX_COUNT = 1e11;

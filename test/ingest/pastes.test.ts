@@ -1,6 +1,7 @@
 // Short pastes and logs, from the text to the finding that its reader sees.
 import { describe, expect, test } from '@jest/globals';
-import { Fleet, mergeTrail, trailOf } from '../../services/monitor/index.js';
+import { mergeStatus, statusFrom } from '../../services/monitor/cache/operations.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { config, findingsOf } from '../monitor/support.js';
 import { file, read, seen } from './files-support.js';
 
@@ -150,9 +151,9 @@ test('log lines count failures by their back-off, and are not added up', async (
   const lines = [failed('10:00:00', '500ms'), failed('10:02:00', '1s'), failed('10:04:00', '2s')];
   const reports = (await paste(lines)).facts.filter(({ kind }) => kind === 'Report');
   for (const order of [reports, reports.toReversed()]) {
-    const attachment = { trails: {} };
-    for (const report of order) mergeTrail(attachment, 'detach', trailOf(report));
-    expect(attachment.trails.detach.failure.count).toBe(3);
+    const attachment = { operations: {} };
+    for (const report of order) mergeStatus(attachment, 'detach', statusFrom(report));
+    expect(attachment.operations.detach.failure.count).toBe(3);
   }
 });
 

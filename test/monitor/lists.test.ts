@@ -3,7 +3,8 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { exists } from '../../machines/evidence.js';
 import { ingestRecord } from '../../services/ingest/record.js';
-import { Fleet, objectsOfKind } from '../../services/monitor/index.js';
+import { objectsOf } from '../../services/monitor/cache/objects.js';
+import { Fleet } from '../../services/monitor/index.js';
 import { collected, INPUT, KINDS, LIVE_ROUTES, liveFacts, ROUTES, timeAt } from './collected.js';
 import { config, newest, StoredFleet } from './support.js';
 
@@ -17,7 +18,9 @@ const damaging = (kind, damage) => (lines) =>
 const cutShort = (line) => line.slice(0, 60);
 
 const existing = (state) =>
-  OBJECT_KINDS.flatMap((kind) => [...objectsOfKind(state, kind)].filter(exists))
+  OBJECT_KINDS.flatMap((kind) =>
+    [...objectsOf(state, kind)].map(([object]) => object).filter(exists),
+  )
     .map(({ uid, version }) => `${uid} ${version}`)
     .sort();
 const stored = (c) =>
@@ -339,7 +342,7 @@ test('a list that was under way when an earlier release stored its rows is compl
   for (const fact of facts) before.apply(fact);
   before.save();
   const rows = [...before.rows.values()].map((row) => {
-    const { lists, listActiveAt, vouchedAt, ...released } = JSON.parse(row.value);
+    const { lists, listActiveAt, vouchedAt, nextPartId, ...released } = JSON.parse(row.value);
     return { ...row, value: JSON.stringify(released) };
   });
   c.lines = [];

@@ -42,14 +42,14 @@ const claim = (name: string, at: number) => ({
   ...{ kind: 'PersistentVolumeClaim', via: 'watch', name, namespace: 'n', phase: 'Bound' },
 });
 const isPoisoned = (volume) => volume.claims.some(({ name }) => name.startsWith('poison'));
-const onReconcile = { judged: ({ volume }) => isPoisoned(volume) && bug() };
+const onReconcile = { reconciled: ({ volume }) => isPoisoned(volume) && bug() };
 const both = inOrder(stalledCluster('bad'), stalledCluster('good'), marks(START, END, 5000));
 
 describe.each([
   {
     when: 'as it leaves the inbox',
     poison: claim('poison', START + 23_000),
-    observer: { touched: (_state, volume) => isPoisoned(volume) && bug() },
+    observer: { changed: (_cache, volume) => isPoisoned(volume) && bug() },
     blamed: 'waiting',
   },
   {
@@ -105,8 +105,8 @@ describe.each([
 
 test('a volume that throws only when its timer is due is passed over, and the rest go on', async () => {
   const observer = {
-    judged: ({ state, volume, hadFacts }) =>
-      state.cluster === 'bad' &&
+    reconciled: ({ cache, volume, hadFacts }) =>
+      cache.cluster === 'bad' &&
       !hadFacts &&
       volume.claims[0] &&
       volume.mounts[0]?.findings &&
@@ -145,7 +145,7 @@ test('an item that is set aside is not taken as deleted by its list', async () =
     ]),
   );
   const facts = inOrder(lists, heartbeats('bad', START - 10_000, START + 120_000));
-  const observer = { touched: (_state, _volume, at) => facts[at].version === 43_000 && bug() };
+  const observer = { changed: (_cache, _volume, at) => facts[at].version === 43_000 && bug() };
   const { store, logged } = await run(facts, observer);
   expect(logged).toHaveLength(1);
   expect(await everyVolume(store)).toMatchObject([{ volume: { stage: 'bound' } }]);
@@ -158,13 +158,13 @@ test('a stored fact that a new version throws on is set aside after the restart'
   const store = await newStore();
   await appendEach(monitorOn(store), entries.slice(0, facts.indexOf(poison) + 1));
   expect(await store.stateOffset(0)).toBeLessThanOrEqual(facts.indexOf(poison));
-  const observer = { touched: (_state, volume) => isPoisoned(volume) && bug() };
+  const observer = { changed: (_cache, volume) => isPoisoned(volume) && bug() };
   const metrics = { follow() {}, countSetAside: jest.fn() };
   await appendEach(monitorOn(store, { observer, metrics }), entries);
   expect(metrics.countSetAside).toHaveBeenCalledTimes(1);
   expect(await openRules(store, 'bad')).toEqual(['mount-stalled']);
   const claims: unknown[] = [];
-  const observers = [{ judged: ({ volume }) => claims.push(volume.claims[0]?.name) }];
+  const observers = [{ reconciled: ({ volume }) => claims.push(volume.claims[0]?.name) }];
   await replayPartition(store, 0, { observers, onStart() {}, onFact() {} });
   expect(claims.length).toBeGreaterThan(0);
   expect(claims).not.toContain('poison');
@@ -181,7 +181,7 @@ test('a few failures open a finding, which ends once they have stopped', async (
 });
 
 describe('a cluster that throws on every step', () => {
-  const observer = { judged: ({ state }) => state.cluster === 'bad' && bug() };
+  const observer = { reconciled: ({ cache }) => cache.cluster === 'bad' && bug() };
   const busy = Array.from({ length: 300 }, (_, index) => claim(`c${index}`, START + index * 700));
   const facts = inOrder(busy, both);
 

@@ -3,7 +3,7 @@ import { type ConfigInput, configSchema } from '../../schemas/config.js';
 import { FACT_VERSION, type Fact, factSchema, type ReportFact } from '../../schemas/fact.js';
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import { ingestRecord } from '../../services/ingest/record.js';
-import { Fleet } from '../../services/monitor/index.js';
+import { Fleet, type Observer } from '../../services/monitor/index.js';
 
 const START_MS = Date.UTC(2026, 0, 5, 12);
 const ORIGIN = { source: 'story', cluster: 'default' };
@@ -16,6 +16,7 @@ export interface FeedOptions {
   config?: ConfigInput;
   /** The only kinds that are watched. */
   kinds?: string[];
+  observers?: Observer[];
 }
 
 /** A finding as stories state it: times are seconds into the story. */
@@ -44,7 +45,7 @@ export class Feed {
   readonly findings = new Map<string, Finding>();
 
   constructor(private readonly options: FeedOptions = {}) {
-    this.fleet = new Fleet(configSchema.parse(options.config ?? {}));
+    this.fleet = new Fleet(configSchema.parse(options.config ?? {}), undefined, options.observers);
   }
 
   at(second: number) {
@@ -67,6 +68,19 @@ export class Feed {
     const text = `${report.step} ${report.outcome}`;
     const base = { ...this.envelope(), firstAt: at, lastAt: at, text };
     this.apply({ ...base, kind: 'Report', via: 'log', ...report });
+  }
+
+  /** The watch stops, and comes back after `seconds`. Only a log line shows time passing. */
+  breaksFor(seconds: number) {
+    this.apply({ ...this.envelope(), kind: 'SourceEnd' });
+    this.at(this.now + seconds).log({ source: 'log', step: 'mount', outcome: 'noted' });
+    return this.at(this.now + 1);
+  }
+
+  /** Live: all input has been read, which moves the clock. */
+  catchesUp() {
+    const mark = { ...this.envelope(), inputs: [ORIGIN.source], caughtUp: [ORIGIN.source] };
+    this.apply({ ...mark, kind: 'CaughtUp', cluster: '*', source: 'ingest', receivedAt: mark.at });
   }
 
   /** Every finding, by rule and then age, once ten more minutes have passed. */

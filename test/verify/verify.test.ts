@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { RUNNERS } from '../../machines/runtime/runner.js';
 import { configSchema } from '../../schemas/config.js';
 import { formatVerification } from '../../services/cli/verify-report.js';
-import { CHARTS } from '../../services/monitor/index.js';
 import { mutate } from '../../services/verify/mutants.js';
 import { BOUNDS, scenarioName, scenariosOf } from '../../services/verify/scenarios.js';
 import { checkGroup, sumUp } from '../../services/verify/verify.js';
@@ -12,7 +12,7 @@ const config = configSchema.parse({});
 
 function check(
   name,
-  { charts = CHARTS, maxStates = 100_000, modelled = config, monitored = config } = {},
+  { charts = RUNNERS, maxStates = 100_000, modelled = config, monitored = config } = {},
 ) {
   const scenario = scenariosOf(BOUNDS.default, modelled).findLast(
     (each) => scenarioName(each) === name,

@@ -2,23 +2,9 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { ingestValue } from '../../services/ingest/record.js';
-import { CHARTS, isSameJson, Monitor, SetIndex } from '../../services/monitor/index.js';
-import { simulate } from '../../services/verify/simulator/simulate.js';
-import { asLiveActors } from './live-actors.js';
-
-test('remembered decisions give the findings and the state that live actors give', () => {
-  const { records } = simulate({ seed: 11, volumes: 120, faultShare: 0.7 });
-  const facts = [...records].flatMap(
-    (record) => ingestValue(record, { source: 'watch', cluster: 'c' }).facts,
-  );
-  const [engine, actors] = [CHARTS, asLiveActors(CHARTS)].map((charts) => {
-    const monitor = new Monitor('c', monitorConfigSchema.parse({}), [], charts);
-    const changes = facts.flatMap((fact) => monitor.apply(fact));
-    return { changes, volumes: [...monitor.state.tables.volumes.values()] };
-  });
-  expect(new Set(engine.changes.map(({ finding }) => finding.rule)).size).toBeGreaterThan(10);
-  expect(engine).toEqual(actors);
-});
+import { SetIndex } from '../../services/monitor/cache/table.js';
+import { Fleet } from '../../services/monitor/index.js';
+import { isSameJson } from '../../services/monitor/same-json.js';
 
 test('two values are the same exactly when their JSON is', () => {
   const { value } = fc.letrec((tie) => ({
@@ -56,15 +42,15 @@ test('an index holds what a set would, with one id or many', () => {
 });
 
 test('a node is found by the ids that it has now', () => {
-  const monitor = new Monitor('c', monitorConfigSchema.parse({}));
+  const fleet = new Fleet(monitorConfigSchema.parse({}));
   const report = (resourceVersion, providerID) => {
     const object = { kind: 'Node', metadata: { name: 'n', resourceVersion }, spec: { providerID } };
     const [fact] = ingestValue({ type: 'MODIFIED', object }, { source: 'w', cluster: 'c' }).facts;
-    monitor.apply(fact);
+    fleet.apply(fact);
   };
-  const found = (...ids) => ids.map((id) => monitor.state.nodeCalled(id)?.name);
+  const found = (...ids) => ids.map((id) => fleet.caches()[0].index.nodeWithInstance(id)?.name);
   report('1', 'aws:///zone-a/i-0AB');
-  expect(found('n', 'i-0ab', 'ZONE-A/i-0ab')).toEqual(['n', 'n', 'n']);
+  expect(found('i-0ab', 'ZONE-A/i-0ab')).toEqual(['n', 'n']);
   expect(found('0ab', 'zone-b/i-0ab')).toEqual([undefined, undefined]);
   report('2', 'aws:///zone-a/i-1');
   expect(found('i-0ab', 'i-1')).toEqual([undefined, 'n']);

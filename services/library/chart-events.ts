@@ -1,0 +1,80 @@
+// Hands the events that the monitor sends to its charts to a program that runs the machines itself.
+import type { StateValue } from 'xstate';
+import type { Attachment, Mount, Volume } from '../../machines/actual-state.js';
+import type { ClusterEvent, DetachEvent } from '../../machines/events.js';
+import type { Cache, Instance, Observer } from '../monitor/index.js';
+
+/** One event for one chart instance. */
+export type ChartEvent = {
+  /** The same for as long as the instance's state goes on, even if its volume is merged with another. */
+  id: number;
+  cluster: string;
+  /** Where the monitor's own instance is at the end of the event's second. */
+  state: StateValue;
+} & (
+  | { chart: 'volume'; event: ClusterEvent<Volume> }
+  | { chart: 'attachment'; event: ClusterEvent<Attachment> | DetachEvent }
+  | { chart: 'mount'; event: ClusterEvent<Mount> }
+);
+
+export interface ChartListener {
+  onEvent(event: ChartEvent): void;
+  /** The instance is gone, and gets no more events. */
+  onEnd?(id: number): void;
+}
+
+/** These lead out of the actual state, to the whole cache and to the runner. */
+const NOT_COPIED = new Set(['cluster', 'state']);
+
+function fieldsOf(value: object | null): string[] {
+  if (value === null || value === Object.prototype) return [];
+  const own = Object.entries(Object.getOwnPropertyDescriptors(value))
+    .filter(([field, { get, enumerable }]) => (get || enumerable) && !NOT_COPIED.has(field))
+    .map(([field]) => field);
+  return [...own, ...fieldsOf(Object.getPrototypeOf(value))];
+}
+
+/** A deep copy as plain objects, with the cycles kept and each getter read. */
+function snapshotOf(value: unknown, copies = new Map<object, object>()): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((each) => snapshotOf(each, copies));
+  if (copies.has(value)) return copies.get(value);
+  const copy: Record<string, unknown> = {};
+  copies.set(value, copy);
+  for (const field of fieldsOf(value)) copy[field] = snapshotOf(Reflect.get(value, field), copies);
+  return copy;
+}
+
+/** The listener is called only by `flush`, so it cannot disturb the monitor in the middle of a step. */
+export class ChartEvents implements Observer {
+  private readonly ids = new Map<Instance, number>();
+  private readonly calls: (() => void)[] = [];
+  private lastId = 0;
+
+  constructor(private readonly listener: ChartListener) {}
+
+  sent({ cluster }: Cache, instance: Instance, sent: ClusterEvent<Instance> | DetachEvent): void {
+    const id = this.ids.get(instance) ?? ++this.lastId;
+    this.ids.set(instance, id);
+    const [event, state] = [snapshotOf(sent), snapshotOf(instance.state.value)];
+    const whole = { id, cluster, chart: instance.chart, event, state } as ChartEvent;
+    this.calls.push(() => this.listener.onEvent(whole));
+  }
+
+  merged(cache: Cache, from: Instance, into: Instance, goesOn: boolean): void {
+    const id = this.ids.get(from);
+    this.dropped(cache, goesOn ? into : from);
+    this.ids.delete(from);
+    if (goesOn && id !== undefined) this.ids.set(into, id);
+  }
+
+  dropped(_cache: Cache, instance: Instance): void {
+    const id = this.ids.get(instance);
+    this.ids.delete(instance);
+    if (id !== undefined) this.calls.push(() => this.listener.onEnd?.(id));
+  }
+
+  flush(): void {
+    for (const call of this.calls.splice(0)) call();
+  }
+}

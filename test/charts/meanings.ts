@@ -1,0 +1,88 @@
+// What the name of each guard in a precedence says, written apart from the guard itself. A guard
+// may ask for more than this, and never for less.
+const present = (objects) => objects.filter((object) => object && !object.deleted);
+const hasClaim = (volume, matches) => present(volume.claims).some(matches);
+const hasPv = (volume, matches) => present(volume.persistentVolumes).some(matches);
+const isPending = (volume) => hasClaim(volume, ({ phase }) => phase === 'Pending');
+const isPvDone = (volume) =>
+  hasPv(volume, ({ phase, deletingAt }) => deletingAt || ['Released', 'Failed'].includes(phase));
+const isGrowing = (volume) =>
+  hasClaim(volume, (claim) => claim.requestedBytes > claim.capacityBytes || claim.resizing);
+const hasNoObject = ({ claims, persistentVolumes }) =>
+  present([...claims, ...persistentVolumes]).length === 0;
+
+const isAttached = ({ object, listedSince, operations }) =>
+  object
+    ? object.attached && !object.deleted
+    : listedSince !== undefined || operations.attach?.succeededAt !== undefined;
+const hasRunningPod = ({ mounts }) =>
+  present(mounts.map(({ pod }) => pod.object)).some(({ running }) => running);
+const isInUse = ({ inUseSince, operations }) =>
+  inUseSince !== undefined || !!operations.unstage?.failure;
+
+const isTerminating = ({ pod }) => !!(pod.object?.deletingAt ?? pod.operations.remove);
+const isHeldUp = ({ attachment, volume }) =>
+  [...(attachment?.tags ?? []), ...volume.tags].some((tag) =>
+    ['attaching', 'detaching', 'missing'].includes(tag),
+  );
+
+export const MEANINGS = {
+  claimDeletionIsDue: (volume) => hasClaim(volume, ({ deletingAt }) => deletingAt),
+  deletionWaitsForDetach: (volume) => isPvDone(volume) && volume.attachments.some(isAttached),
+  volumeDeletionIsDue: isPvDone,
+  claimWaitsForConsumer: (volume) =>
+    hasClaim(volume, ({ phase, selectedNode }) => phase === 'Pending' && !selectedNode),
+  claimWantsVolume: isPending,
+  claimIsPending: isPending,
+  claimWasBound: (volume) =>
+    hasClaim(volume, ({ phase }) => phase !== 'Pending') ||
+    hasPv(volume, ({ phase }) => phase === 'Bound'),
+  volumeIsUnclaimed: (volume) => present(volume.claims).length === 0 && hasPv(volume, () => true),
+  volumeIsGone: hasNoObject,
+  deletionFails: ({ operations }) => !!operations.delete?.failure,
+  claimIsGone: hasNoObject,
+  provisioningIsReported: ({ operations: { provision } }) =>
+    !!(provision?.failure ?? provision?.started),
+  provisioningSucceeded: ({ operations }) => !!operations.provision?.succeededAt,
+  waitForConsumerIsReported: ({ operations }) => !!operations.provision?.idleAt,
+  nothingIsKnown: (volume) =>
+    hasNoObject(volume) &&
+    !volume.operations.provision?.failure &&
+    !volume.operations.delete?.failure,
+  onlyFileSystemIsLeft: (volume) =>
+    hasClaim(volume, ({ resizing }) => resizing === 'node') || !!volume.operations.resize?.idleAt,
+  moreSpaceIsRequested: (volume) => isGrowing(volume) || !!volume.operations.resize,
+  resizeIsOver: (volume) => !isGrowing(volume),
+
+  detachHasBegun: ({ object, operations }) => !!(object?.deletingAt ?? operations.detach),
+  nothingNeedsIt: (attachment) => !hasRunningPod(attachment) && !isInUse(attachment),
+  anotherNodeHoldsIt: (attachment) =>
+    attachment.volume.attachments.some((other) => other !== attachment && isAttached(other)) ||
+    !!attachment.operations.attach?.failure,
+  attachIsDone: isAttached,
+  attachIsWanted: (attachment) => attachment.mounts.length > 0 && !attachment.object?.attached,
+  notAttached: ({ object, listedSince }) =>
+    object ? !object.attached || !!object.deleted : listedSince === undefined,
+  kubeletReleasedIt: (attachment) => !isInUse(attachment) || attachment.node.ready === false,
+  unmountIsDue: (attachment) => isInUse(attachment) && !hasRunningPod(attachment),
+  kubeletHoldsIt: isInUse,
+
+  podCleanupFails: ({ pod }) => !!pod.operations.teardown?.failure,
+  podIsGone: ({ pod }) => !!pod.object?.deleted || !pod.object,
+  podIsDeletedUnscheduled: (mount) => isTerminating(mount) && !mount.pod.node,
+  podIsStopping: (mount) => isTerminating(mount) && !!mount.pod.node,
+  stoppedPodWaitsForUnmount: (mount) => isTerminating(mount) && !mount.pod.object?.running,
+  podHasStopped: ({ pod }) => !pod.object?.running,
+  mountIsProven: ({ pod, operations }) =>
+    !!(
+      pod.sandboxedAt ??
+      pod.operations.run ??
+      pod.operations.sandbox ??
+      operations.mount?.succeededAt
+    ),
+  podHasNoNode: ({ pod }) => !pod.object?.node,
+  volumeIsNotReady: isHeldUp,
+  siblingIsNotReady: (mount) =>
+    mount.pod.mounts.some((other) => other !== mount && isHeldUp(other)),
+  mountIsDue: (mount) => !!mount.pod.node && !isTerminating(mount) && !mount.pod.object?.running,
+};
