@@ -62,7 +62,7 @@ async function createTables(db: Database): Promise<void> {
   await db.insertInto('volstate_format').values({ version: 0 }).execute();
 }
 
-/** The tables start empty. Whoever next judges a partition fills them from its log. */
+/** The tables start empty. Whoever next monitors a partition fills them from its log. */
 async function addHistory(db: Database): Promise<void> {
   const { table, placed } = buildersOf(db);
   const index = (name: string, on: string, columns: string[]): CreateIndexBuilder<string> =>
@@ -106,10 +106,24 @@ async function addStateOffset(db: Database): Promise<void> {
     .execute();
 }
 
+/**
+ * Attachments and mounts get state rows of their own, which an older volstate cannot read. No table
+ * changes: the monitor upgrades older rows as it loads them, since checkpoints hold such rows too.
+ */
+const splitVolumeRows: Migration = () => Promise.resolve();
+
 /** Entry N takes a store from format N to N + 1. Append; never edit one that has shipped. */
-const MIGRATIONS: readonly Migration[] = [createTables, addHistory, addStateOffset];
+const MIGRATIONS: readonly Migration[] = [
+  createTables,
+  addHistory,
+  addStateOffset,
+  splitVolumeRows,
+];
 
 export const STORE_FORMAT = MIGRATIONS.length;
+
+/** From this format on, the tables are as they are today. */
+const OLDEST_READABLE_FORMAT = 3;
 
 /** The format of a store, 0 for an empty database. Refuses any other database, and only reads. */
 export async function readFormat({ db, name, damage, tableNames }: Backend): Promise<number> {
@@ -129,11 +143,11 @@ export async function readFormat({ db, name, damage, tableNames }: Backend): Pro
 }
 
 /** For a reader, which cannot migrate. */
-export async function requireCurrentFormat(backend: Backend): Promise<void> {
+export async function requireReadableFormat(backend: Backend): Promise<void> {
   const { name } = backend;
   const format = await readFormat(backend);
   if (format === 0) throw new UserError(`${name} is not a volstate store: it is empty`);
-  if (format < STORE_FORMAT) {
+  if (format < OLDEST_READABLE_FORMAT) {
     throw new UserError(`${name} has an older format: run volstate serve on it to migrate it`);
   }
 }

@@ -4,7 +4,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import { UserError } from '../program/user-error.js';
 import { inChunks } from './chunks.js';
 import { Damage } from './damage.js';
-import { migrate, requireCurrentFormat, requireWritable } from './migrations.js';
+import { migrate, requireReadableFormat, requireWritable } from './migrations.js';
 import { Store } from './store.js';
 import type { Backend, Database, Tables } from './tables.js';
 
@@ -174,4 +174,4 @@ export function openStore(url: string): Promise<Store> {
 }
 
 /** Opens a store that must exist. It needs no privilege but SELECT. */
-export const openStoreReadOnly = (url: string): Promise<Store> => open(url, requireCurrentFormat);
+export const openStoreReadOnly = (url: string): Promise<Store> => open(url, requireReadableFormat);

@@ -14,7 +14,7 @@ import {
 import { startThread } from '../program/threads.js';
 import { UserError } from '../program/user-error.js';
 import { Damage } from './damage.js';
-import { migrate, readFormat, requireCurrentFormat, requireWritable } from './migrations.js';
+import { migrate, readFormat, requireReadableFormat, requireWritable } from './migrations.js';
 import type { SqliteWorker } from './sqlite-worker.js';
 import { Store } from './store.js';
 import type { Backend, Insert, Tables } from './tables.js';
@@ -195,6 +195,6 @@ export function openStore(path: string): Promise<Store> {
 export function openStoreReadOnly(path: string): Promise<Store> {
   return open(path, { readonly: true }, async (backend) => {
     if (!existsSync(path)) throw new UserError(`cannot open the store ${path}: no such file`);
-    await requireCurrentFormat(backend);
+    await requireReadableFormat(backend);
   });
 }

@@ -22,7 +22,7 @@ export function assertFindings(findings, faults) {
 }
 
 /** `result` is what `check --json` prints. An input that was not generated has no known faults. */
-export function assertJudged({ read, findings }, { records, faults }) {
+export function assertChecked({ read, findings }, { records, faults }) {
   assert.deepEqual(read, { records, recognised: records, unreadable: 0 });
   if (faults) assertFindings(findings, faults);
 }

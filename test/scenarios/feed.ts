@@ -17,6 +17,8 @@ export interface FeedOptions {
   /** The only kinds that are watched. */
   kinds?: string[];
   observers?: Observer[];
+  /** Keeps track of the rows that a store would be given. */
+  isStored?: boolean;
 }
 
 /** A finding as stories state it: times are seconds into the story. */
@@ -45,7 +47,12 @@ export class Feed {
   readonly findings = new Map<string, Finding>();
 
   constructor(private readonly options: FeedOptions = {}) {
-    this.fleet = new Fleet(configSchema.parse(options.config ?? {}), undefined, options.observers);
+    const { config = {}, isStored, observers } = options;
+    this.fleet = new Fleet(configSchema.parse(config), isStored ? [] : undefined, observers);
+  }
+
+  takeRows() {
+    return [...this.fleet.takeChanges()];
   }
 
   at(second: number) {

@@ -1,10 +1,13 @@
 // Loaded into `serve`. Answers each message with the main thread's heap after a full collection,
-// and the most memory that the process has held.
+// the most memory that the process has held, and the longest that its event loop was blocked.
 if (process.channel) {
+  const delay = require('node:perf_hooks').monitorEventLoopDelay();
+  delay.enable();
   process.on('message', () => {
+    const blockedMs = delay.max / 1e6;
     globalThis.gc();
     const peakBytes = process.resourceUsage().maxRSS * 1024;
-    process.send({ heapBytes: process.memoryUsage().heapUsed, peakBytes });
+    process.send({ heapBytes: process.memoryUsage().heapUsed, peakBytes, blockedMs });
   });
   process.channel.unref();
 }

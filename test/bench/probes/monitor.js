@@ -1,24 +1,36 @@
-// Times the monitor on the facts of a file: `node monitor.js FILE engine|actors`.
-//
-// With `actors`, the same monitor sends its facts and timers to one live XState actor for each
-// chart instance. Nothing else differs, so the findings are the same.
-import { createHash } from 'node:crypto';
+// `node monitor.js FILE` times the whole monitor on the facts of a file, and then plain XState
+// actors on nothing but the events that it sent to its charts.
+import assert from 'node:assert/strict';
+import { createActor, SimulatedClock } from 'xstate';
 import { monitorConfigSchema } from '../../../dist/schemas/config.js';
 import { readInputs } from '../../../dist/services/ingest/files.js';
-import { CHARTS } from '../../../dist/services/monitor/judge.js';
-import { Monitor } from '../../../dist/services/monitor/monitor.js';
-import { asLiveActors } from '../../monitor/live-actors.js';
+import * as library from '../../../dist/services/library/index.js';
+import { Fleet } from '../../../dist/services/monitor/index.js';
 
-const [path, runner] = process.argv.slice(2);
 const facts = [];
-const { batches } = readInputs([path], { cluster: 'default', onUnreadable: console.error });
+const { batches } = readInputs([process.argv[2]], { cluster: 'c', onUnreadable: console.error });
 for await (const batch of batches) facts.push(...batch);
 
-const charts = runner === 'actors' ? asLiveActors(CHARTS) : CHARTS;
-const monitor = new Monitor('default', monitorConfigSchema.parse({}), [], charts);
-const changes = [];
+const fleet = new Fleet(monitorConfigSchema.parse({}));
 const startedAt = performance.now();
-for (const fact of facts) changes.push(...monitor.apply(fact));
-const ms = performance.now() - startedAt;
-const findings = createHash('sha256').update(JSON.stringify(changes)).digest('hex');
-console.log(JSON.stringify({ facts: facts.length, changes: changes.length, findings, ms }));
+for (const fact of facts) fleet.apply(fact);
+const monitorMs = performance.now() - startedAt;
+
+let actorsMs = 0;
+const instances = new Map();
+function onEvent({ id, chart, event, state }) {
+  const sentAt = performance.now();
+  if (!instances.has(id)) {
+    const clock = new SimulatedClock();
+    instances.set(id, { clock, actor: createActor(library[`${chart}Machine`], { clock }).start() });
+  }
+  const { actor, clock } = instances.get(id);
+  if ('now' in event) clock.set(event.now);
+  actor.send(event);
+  if ('now' in event) clock.increment(1000);
+  actorsMs += performance.now() - sentAt;
+  assert.deepEqual(actor.getSnapshot().value, state);
+}
+const monitor = library.createMonitor({}, { onEvent, onEnd: (id) => instances.delete(id) });
+for (const fact of facts) monitor.apply(fact);
+console.log(JSON.stringify({ facts: facts.length, monitorMs, actorsMs }));

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { kubeletLog } from '../inputs/kubelet-log.js';
 import { fleetStream, watchStream } from '../inputs/watch.js';
 import { benchFile, medians, megabytes, runForJson, runNode, seconds } from '../measure.js';
-import { assertJudged } from '../truth.js';
+import { assertChecked } from '../truth.js';
 
 const PASTE = benchFile('../fixtures/reports/longhorn-2021-a/input.txt');
 
@@ -12,7 +12,7 @@ async function againstReading({ main, nodeArgs, runs }, input, { what, parse, at
   const { rate, baselineMs, checkMs } = await medians(runs, async () => {
     const baseline = await runForJson([benchFile('probes/read-lines.js'), input.path, parse]);
     const check = await runForJson([...nodeArgs, main, 'check', '--json', input.path], [0, 1]);
-    assertJudged(check, { records: baseline.records, ...input });
+    assertChecked(check, { records: baseline.records, ...input });
     assert.equal(baseline.records, check.read.records);
     return { rate: baseline.ms / check.ms, baselineMs: baseline.ms, checkMs: check.ms };
   });

@@ -47,16 +47,16 @@ async function timeInspector(served, mounted, { faults }) {
   return times;
 }
 
-/** Ready means both that `/readyz` answers 200 and that a new record has been judged and stored. */
+/** Ready means both that `/readyz` answers 200 and that a new record has been reconciled and stored. */
 async function timeRestart(broker, serve) {
   const topic = await broker.newTopic();
   await broker.produce(topic, `${heartbeat(START_AT + 70_000)}\n`);
   const served = serve(topic);
   const readyAt = await served.ready();
-  const judgedAt = await served.committed(0);
+  const committedAt = await served.committed(0);
   return {
     readyMs: readyAt - served.startAt,
-    restartMs: judgedAt - served.startAt,
+    restartMs: committedAt - served.startAt,
     restartedBytes: (await served.memory()).heapBytes,
   };
 }
@@ -106,9 +106,15 @@ export async function* mounted(options) {
   }
   yield { work: `${what}, peak memory`, figure: result.peakBytes / 1e9, unit: 'GB resident' };
   yield {
+    work: `${what}, event loop`,
+    figure: result.blockedMs / 1000,
+    unit: 's blocked at most',
+    atMost: 0.5,
+  };
+  yield {
     work: `${what}, restart`,
     figure: result.restartMs / 1000,
-    unit: 's to ready and judging',
+    unit: 's to ready and reconciling',
     atMost: 10,
     detail: `/readyz after ${seconds(result.readyMs)}`,
   };

@@ -2,21 +2,21 @@
 import { mountedVolumes } from '../inputs/mounted.js';
 import { lifeCycles } from '../inputs/watch.js';
 import { benchFile, grouped, medians, megabytes, runForJson, seconds } from '../measure.js';
-import { assertJudged } from '../truth.js';
+import { assertChecked } from '../truth.js';
 
 function compare({ dist, runs }, smallInput, largeInput) {
-  async function judge(input) {
+  async function check(input) {
     const result = await runForJson([
       '--expose-gc',
-      benchFile('probes/judge.js'),
+      benchFile('probes/check.js'),
       dist,
       input.path,
     ]);
-    assertJudged(result, input);
+    assertChecked(result, input);
     return result;
   }
   return medians(runs, async () => {
-    const [small, large] = [await judge(smallInput), await judge(largeInput)];
+    const [small, large] = [await check(smallInput), await check(largeInput)];
     return Object.fromEntries(
       ['ms', 'retainedBytes', 'withFindingsBytes', 'peakBytes', 'volumes'].flatMap((name) => [
         [`small.${name}`, small[name]],

@@ -37,7 +37,7 @@ function againstConsuming(options, { path, lines, records, faults }, { what, atL
   });
 }
 
-/** A stream's first records, with the heartbeats by which a collector has them judged. */
+/** A stream's first records, with the heartbeats by which a collector has them reconciled. */
 async function openingOf(path, count) {
   const lines = [];
   let beatAt;

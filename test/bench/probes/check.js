@@ -1,4 +1,4 @@
-// `node --expose-gc judge.js DIST FILE` judges a file as `check` does. It prints the time without
+// `node --expose-gc check.js DIST FILE` reads a file as `check` does. It prints the time without
 // Node's start, and the heap that is still held at the end, with and without the findings.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -18,14 +18,14 @@ const config = configSchema.parse({});
 const emptyBytes = heapBytes();
 const startAt = performance.now();
 const input = readInputs([path], { cluster: config.cluster, onUnreadable: console.error });
-const judged = await reconcileInput(input, config);
+const checked = await reconcileInput(input, config);
 const ms = performance.now() - startAt;
 const withFindingsBytes = heapBytes() - emptyBytes;
 const peakBytes = process.resourceUsage().maxRSS * 1024;
 // The findings are the result, and wait outside the heap while the monitor is measured.
-const stashFindings = () => Buffer.from(JSON.stringify(judged.findings.splice(0)));
+const stashFindings = () => Buffer.from(JSON.stringify(checked.findings.splice(0)));
 const stashed = stashFindings();
 const retainedBytes = heapBytes() - emptyBytes;
-const volumes = judged.fleet.caches()[0].tables.volumes.size;
+const volumes = checked.fleet.caches()[0].tables.volumes.size;
 const figures = { ms, retainedBytes, withFindingsBytes, peakBytes, volumes };
 console.log(JSON.stringify({ ...figures, findings: JSON.parse(stashed), read: input.counts }));

@@ -1,0 +1,99 @@
+// A change costs what it touches. These tests count work; the benchmark times it.
+import { describe, expect, jest, test } from '@jest/globals';
+import { RULES } from '../../machines/rules/index.js';
+import { ingestValue } from '../../services/ingest/record.js';
+import { Fleet } from '../../services/monitor/index.js';
+import { simulate } from '../../services/verify/simulator/simulate.js';
+import { bound, scheduled } from '../scenarios/cluster.js';
+import { collected, liveFacts } from './collected.js';
+import { config, factsOf, RECORDINGS, recording } from './support.js';
+
+describe.each([
+  { pods: 'run', live: (pod) => pod.run() },
+  { pods: 'fail to mount it', live: (pod, data) => pod.mountFails(data) },
+  { pods: 'have finished', live: (pod) => pod.run().stop() },
+])('one more pod on a volume whose pods $pods', ({ live }) => {
+  function costWith(podCount) {
+    let steps = 0;
+    const observers = [{ sent: () => steps++ }];
+    const { c, a, data } = bound({ accessMode: 'ReadWriteMany', observers, isStored: true });
+    data.attach(a);
+    c.pod('first', data).on(a).run();
+    for (let index = 0; index < podCount; index++) live(c.pod(`pod-${index}`, data).on(a), data);
+    const tick = (second) => c.at(second).log({ step: 'mount', outcome: 'noted' });
+    tick(1000);
+    c.takeRows();
+    steps = 0;
+    live(c.pod('last', data).on(a), data);
+    tick(1001);
+    const rows = c.takeRows();
+    return { steps, rows: rows.length, kilobytes: Math.ceil(JSON.stringify(rows).length / 1000) };
+  }
+
+  test('steps and stores as much with 300 of them as with 30', () => {
+    expect(costWith(30).steps).toBeGreaterThan(0);
+    expect(costWith(300)).toEqual(costWith(30));
+  });
+});
+
+test('a relist that changes nothing rewrites no object, chart or finding', () => {
+  const { c, data } = collected();
+  const stuck = c.volume('stuck');
+  const pod = c.pod('waiting', stuck).on(c.b);
+  stuck.startAttach(c.b);
+  pod.attachFails(stuck);
+  c.pod('done', data).on(c.a).run().stop();
+  c.until(600);
+  const before = liveFacts(c.lines).length;
+  c.list().until(700);
+  const facts = liveFacts(c.lines);
+  const fleet = new Fleet(config, []);
+  const changesOf = (some) => some.flatMap((fact) => fleet.apply(fact));
+  expect(changesOf(facts.slice(0, before))).toMatchObject([{ change: 'raised' }]);
+  [...fleet.takeChanges()];
+  expect(changesOf(facts.slice(before))).toEqual([]);
+  const tables = new Set([...fleet.takeChanges()].map(({ table }) => table));
+  for (const bookkeeping of ['cluster', 'sources', 'inbox', 'inputs', 'quiet'])
+    tables.delete(bookkeeping);
+  expect([...tables]).toEqual([]);
+});
+
+test('a finding is described when it is raised and when its cause changes', () => {
+  const summary = jest.spyOn(RULES['mount-stalled'], 'summary');
+  const { c, a, data, web } = scheduled();
+  data.attach(a);
+  c.repeat(0, 600, () => web.mountFails(data));
+  expect(summary).toHaveBeenCalledTimes(1);
+  c.repeat(630, 1200, () => web.mountFails(data, 'rpc error: code = Internal desc = no space'));
+  expect(summary).toHaveBeenCalledTimes(2);
+  expect([...c.findings.values()]).toMatchObject([{ cause: expect.stringContaining('no space') }]);
+  summary.mockRestore();
+});
+
+describe('stepping only the marked instances gives what stepping all of them does', () => {
+  function changesOf(facts, marksAll) {
+    const fleet = new Fleet(config);
+    return facts.flatMap((fact) => {
+      const changes = fleet.apply(fact);
+      const [cache] = fleet.caches();
+      for (const volume of marksAll ? cache.tables.volumes.values() : [])
+        for (const each of [volume, ...volume.attachments, ...volume.mounts])
+          cache.enqueue(each, 'cluster.operationReported');
+      return changes.filter(({ change }) => change !== 'evidence');
+    });
+  }
+
+  test.each(RECORDINGS)('%s', (name) => {
+    const facts = factsOf(recording(name));
+    expect(changesOf(facts, false)).toEqual(changesOf(facts, true));
+  });
+
+  test('a simulated cluster', () => {
+    const { records } = simulate({ seed: 11, volumes: 40, faultShare: 0.7 });
+    const origin = { source: 'watch', cluster: 'c' };
+    const facts = [...records].flatMap((record) => ingestValue(record, origin).facts);
+    const changes = changesOf(facts, false);
+    expect(changes.length).toBeGreaterThan(40);
+    expect(changes).toEqual(changesOf(facts, true));
+  });
+});
