@@ -49,7 +49,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, cluster: west }
             exp_annotations:
-              summary: "Cluster west is judged over five minutes late: a source or the monitor is behind."
+              summary: "Cluster west lags by over five minutes: a source or the monitor is behind."
 
   - name: lag adds up over partitions, and a burst is no lag
     interval: 1m
@@ -195,7 +195,7 @@ tests:
               summary: "Rules are not judged in east (forbidden). The inspector says which, and what to do."
       - { eval_time: 22m, alertname: VolstateRulesNotJudged, exp_alerts: [] }
 
-  - name: hearing no cluster at all is told too
+  - name: having no cluster at all is told too
     interval: 1m
     input_series:
       - series: 'volstate_not_judged{instance="a", rule="volume-lost", reason="no-cluster"}'

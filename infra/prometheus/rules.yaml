@@ -22,7 +22,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "Cluster {{ $labels.cluster }} is judged over five minutes late: a source or the monitor is behind."
+          summary: "Cluster {{ $labels.cluster }} lags by over five minutes: a source or the monitor is behind."
 
       - alert: VolstateRulesNotJudged
         # A late clock has the alert above, and a silent collector or a failing monitor is a finding.

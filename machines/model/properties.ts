@@ -56,7 +56,7 @@ export interface Transition {
 const isStall = (rule: VolumeRule): boolean => (STALL_RULES as readonly string[]).includes(rule);
 const isEventsOnly = ({ delivery }: Scenario): boolean => delivery === 'events-only';
 
-/** The cluster has just had all the time that it needs, and the monitor has heard everything. */
+/** The cluster has just had all the time that it needs, and the monitor has received everything. */
 const hasSettled = ({ world, move }: Transition): boolean =>
   move.is === 'rest' && world.held === undefined;
 

@@ -48,7 +48,8 @@ export const DEFAULT_TIMEOUTS_MS = Object.fromEntries(
 
 /** The monitor raises this about a source, so it has no chart state. */
 const SOURCE_SILENT: Runbook = {
-  meaning: 'A live source that was heard has stopped, so the timeouts that rely on it are held.',
+  meaning:
+    'A live source that was reporting has stopped, so the timeouts that rely on it are held.',
   severity: 'warning',
   healthy: 'A quiet cluster: its collector still sends heartbeats.',
   usualCause: 'The collector is down, or cannot reach the API server or Kafka.',

@@ -69,14 +69,14 @@ export class Metrics {
     'Whether a collector has stopped sending heartbeats.',
     ['cluster', 'source'],
   );
-  private readonly lastHeard = this.gauge(
+  private readonly watermark = this.gauge(
     'source_last_heard_timestamp_seconds',
     'Up to when a source has delivered.',
     ['cluster', 'source'],
   );
   private readonly clock = this.gauge(
     'clock_timestamp_seconds',
-    'The event time up to which a cluster is judged.',
+    'The event time up to which a cluster is reconciled.',
     ['cluster'],
   );
   private readonly steps = new Histogram({
@@ -176,7 +176,7 @@ export class Metrics {
   async render(status?: Status): Promise<string> {
     // While the store is down the other metrics still matter, and a zero would be a lie.
     const counts = await this.store.countOpenFindings().catch(() => undefined);
-    for (const gauge of [this.open, this.instances, this.silent, this.lastHeard, this.clock])
+    for (const gauge of [this.open, this.instances, this.silent, this.watermark, this.clock])
       gauge.reset();
     for (const rule of counts ? ruleSchema.options : []) {
       for (const severity of severitySchema.options) this.open.set({ rule, severity }, 0);
@@ -191,7 +191,7 @@ export class Metrics {
       this.clock.set({ cluster }, at / SECOND_MS);
     for (const { cluster, source, isSilent, reportedUntil } of sources.slice(0, MAX_SOURCES)) {
       this.silent.set({ cluster, source }, Number(isSilent));
-      this.lastHeard.set({ cluster, source }, reportedUntil / SECOND_MS);
+      this.watermark.set({ cluster, source }, reportedUntil / SECOND_MS);
     }
     return this.registry.metrics();
   }

@@ -68,7 +68,7 @@ export class Feed {
     ]);
   }
 
-  /** The records of one move, in groups. The monitor may be judged after each group. */
+  /** The records of one move, in groups. The monitor may be checked after each group. */
   step({ objects, says = [], passMs = 0, retries = [], wasHeld, held }: Input): Delivered[][] {
     const { api } = this;
     const startAt = this.now;

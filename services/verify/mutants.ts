@@ -2,25 +2,19 @@
 
 import type { EventObject } from 'xstate';
 import type { Chart } from '../../machines/chart.js';
-import { live, type Property } from '../../machines/model/properties.js';
+import { live } from '../../machines/model/properties.js';
 import type { Scenario } from '../../machines/model/world.js';
 import { RUNNERS, Runner, type Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { chartNameSchema } from '../../schemas/inspector.js';
 import { chartParts, transitionName, transitionsOf, triggerOf } from './chart-parts.js';
-import { checkGroup, groupsOf, type ScenarioResult } from './verify.js';
-
-export interface Mutant {
-  chart: 'volume' | 'attachment' | 'mount';
-  /** The guard that never holds, or the timeout that never ends. */
-  name: string;
-}
-
-export interface MutantResult extends Mutant {
-  /** Null if it survived. */
-  caughtBy: Property | null;
-  detail?: string;
-}
+import {
+  checkGroup,
+  groupsOf,
+  type Mutant,
+  type MutantResult,
+  type ScenarioResult,
+} from './verify.js';
 
 /** Once a mutant has passed this many states, only `live` is left to catch it. */
 const MAX_STATES_PER_MUTANT = 40_000;

@@ -6,7 +6,6 @@ import type { MonitorConfig } from '../../schemas/config.js';
 import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
 import { explore, ObserverGraph } from './explore.js';
-import type { MutantResult } from './mutants.js';
 import { type Bounds, scenarioName } from './scenarios.js';
 
 export interface ScenarioResult {
@@ -46,6 +45,18 @@ export function* checkGroup(
       counterexample: found && retell(scenario, config, runners, found.violation, found.moves),
     };
   }
+}
+
+export interface Mutant {
+  chart: 'volume' | 'attachment' | 'mount';
+  /** The guard that never holds, or the timeout that never ends. */
+  name: string;
+}
+
+export interface MutantResult extends Mutant {
+  /** Null if it survived. */
+  caughtBy: Property | null;
+  detail?: string;
 }
 
 export interface Verification {

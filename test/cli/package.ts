@@ -7,6 +7,8 @@ export const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf
 /** The command as the package ships it. */
 export const BIN = join(ROOT, manifest.bin.volstate);
 
-/** The program that docs/library.md shows. */
-export const libraryExample = () =>
-  /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/library.md'), 'utf8'))[1];
+/** The programs that docs/library.md shows. */
+export const libraryExamples = () =>
+  [...readFileSync(join(ROOT, 'docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs)].map(
+    ([, code]) => code,
+  );

@@ -10,7 +10,7 @@ const words = ({ summary, cause, heldBy, nextSteps, evidence }) => ({
   evidence,
 });
 
-/** Lets the monitor judge every second before this one, with no fact about the volume. */
+/** Lets the monitor reconcile every second before this one, with no fact about the volume. */
 const tick = (cluster, second) => cluster.at(second).driver(`other-${second}.example.com`, true);
 
 /** At second 300, `next` has waited for 200 s for the volume that `web` runs on. */

@@ -7,7 +7,7 @@ import { worstFirst } from '../../schemas/finding.js';
 import { readInputs } from '../../services/ingest/files.js';
 import * as library from '../../services/library/index.js';
 import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
-import { libraryExample } from '../cli/package.js';
+import { libraryExamples } from '../cli/package.js';
 import { SHIPPERS, valuesOf } from '../fixtures/shippers/samples.js';
 import { ROOT, recordingNames, recordingPath } from '../pipeline/program.js';
 
@@ -46,14 +46,20 @@ test('the exports are these, and the manual names each', () => {
   expect(machines.map(({ id }) => id)).toEqual(['volume', 'attachment', 'mount']);
 });
 
-test("the manual's example runs on the built package", () => {
-  const { code } = transformSync(libraryExample(), {
+test.each([
+  [0, /^raised mount-stalled /],
+  [
+    1,
+    /^node-a-\d+ cluster\.\w+ \{"controller":\{"attaching":"requested"\}.*"controller":"attached"/s,
+  ],
+])("the manual's example %i runs on the built package", (index, output) => {
+  const { code } = transformSync(libraryExamples()[index], {
     jsc: { parser: { syntax: 'typescript' }, target: 'es2022' },
   });
   const args = ['--input-type=module', '-', 'examples/stage-fails.jsonl'];
   expect(
     execFileSync(process.execPath, args, { cwd: ROOT, input: code, encoding: 'utf8' }),
-  ).toMatch(/^raised mount-stalled /);
+  ).toMatch(output);
 });
 
 test.each(recordingNames())('%s gives the findings of check', async (name) => {
@@ -119,6 +125,7 @@ test.each([
   [() => createMonitor({ timeouts: { 'mount-stalled': 90 } }), /config:.*duration.*mount-stalled/s],
   [() => createMonitor({ timeout: {} }), /config:.*"timeout"/s],
   [() => createMonitor().apply({ ...factsOf('stage-fails')[0], at: 'now' }), /fact:.*at at/s],
+  [() => createMonitor({}, () => {}), /invalid listener/],
   [() => createMonitor().apply(null), /invalid fact/],
   [() => createMonitor().end(Number.NaN), /invalid end time/],
   [() => ingestRecord({ kind: 'Pod' }, { source: 'a' }), /JSON\.stringify/],

@@ -69,7 +69,7 @@ export function collected({ beats = true } = {}) {
   return { c, data, web };
 }
 
-function judge(facts, restartEvery = Number.POSITIVE_INFINITY) {
+function monitor(facts, restartEvery = Number.POSITIVE_INFINITY) {
   const fleet = new StoredFleet();
   const changes = facts.flatMap((fact, index) => {
     if (index % restartEvery === 1) fleet.restart();
@@ -104,10 +104,10 @@ const unnamed = (lines) =>
   lines.map((line) => (typeof line === 'string' ? line.replace('"collector":"c",', '') : line));
 
 export const LIVE_ROUTES = {
-  'a named collector': (lines) => judge(liveFacts(lines)),
-  'an unnamed collector, with restarts': (lines) => judge(liveFacts(unnamed(lines)), 7),
+  'a named collector': (lines) => monitor(liveFacts(lines)),
+  'an unnamed collector, with restarts': (lines) => monitor(liveFacts(unnamed(lines)), 7),
 };
 export const ROUTES = {
-  'a file': async (lines) => judge((await read(file('collected.jsonl', lines))).facts),
+  'a file': async (lines) => monitor((await read(file('collected.jsonl', lines))).facts),
   ...LIVE_ROUTES,
 };

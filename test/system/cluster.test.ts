@@ -74,7 +74,7 @@ async function pipeline(...more: string[]) {
 }
 
 /** Waits until every timeout that began before `at` has had its turn. */
-function judgedPast(served: Served, at: number) {
+function reconciledPast(served: Served, at: number) {
   return until(
     () => `the clock: ${served.output.stderr}`,
     async () => {
@@ -134,7 +134,7 @@ test('a cold start on a busy healthy cluster raises nothing', async () => {
   });
   try {
     await startCollector();
-    await judgedPast(served, Date.now());
+    await reconciledPast(served, Date.now());
   } finally {
     isBusy = false;
     await Promise.all(moves);
@@ -202,10 +202,10 @@ test('a stopped collector raises source-silent and no stall, then or when it ret
   await cluster.finishDetaches();
 
   await finding(served, 'source-silent', 'open');
-  await judgedPast(served, Date.now());
+  await reconciledPast(served, Date.now());
   await startCollector();
   await finding(served, 'source-silent', 'resolved');
-  await judgedPast(served, Date.now());
+  await reconciledPast(served, Date.now());
   expect((await served.findings()).map(({ rule }) => rule)).toEqual(['source-silent']);
 });
 

@@ -212,7 +212,7 @@ test(
     const [first, second] = [await site.start(), await site.start()];
     await split(first, second);
 
-    // It freezes with findings open, and with records in hand that the other will judge.
+    // It freezes with findings open, and with records in hand that the other will take in.
     site.produce(share(0, 3));
     await site.settle(first, second);
     site.produce(share(1, 3));

@@ -22,7 +22,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { libraryExample, manifest } from '../cli/package.js';
+import { libraryExamples, manifest } from '../cli/package.js';
 import { ROOT, until } from '../pipeline/program.js';
 import { findingRows, inBrowser } from './browser.js';
 
@@ -219,10 +219,17 @@ describe.each([
   });
 
   test('TypeScript programs compile against the library, and run', async () => {
-    write(join(project, 'example.ts'), libraryExample());
+    const [example, actors] = libraryExamples();
+    write(join(project, 'example.ts'), example);
+    write(join(project, 'actors.ts'), actors);
     write(join(project, 'types.ts'), TYPE_CHECKS);
     const flags = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
-    await succeed(project, 'node_modules/.bin/tsc', [...flags, 'example.ts', 'types.ts']);
+    await succeed(project, 'node_modules/.bin/tsc', [
+      ...flags,
+      'example.ts',
+      'actors.ts',
+      'types.ts',
+    ]);
     expect(await succeed(project, 'node', ['example.js', STUCK])).toMatch(/^raised mount-stalled /);
     expect(await succeed(project, 'node', ['types.js'])).toBe('true true\n');
   });

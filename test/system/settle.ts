@@ -51,14 +51,14 @@ async function isSettled(pipeline: Pipeline, instances: Served[], since: number)
   try {
     const stored = await reader.offsets();
     const isStored = (partition: number, offset: number) => offset < (stored.get(partition) ?? 0);
-    const isJudged = (partition: number) => {
+    const isCommitted = (partition: number) => {
       const entries = log.filter((entry) => entry.partition === partition);
       const offset = offsetMarkedPast(entries, lastAt + 2 * latenessMs);
       return offset !== undefined && (haveClocksPassed || isStored(partition, offset));
     };
     return (
       records.every(({ partition, offset }) => isStored(partition, offset)) &&
-      broker.partitionsOf(factsTopic).every((_, partition) => isJudged(partition)) &&
+      broker.partitionsOf(factsTopic).every((_, partition) => isCommitted(partition)) &&
       (await reader.undelivered('kafka', 1)).length === 0
     );
   } finally {
@@ -66,7 +66,7 @@ async function isSettled(pipeline: Pipeline, instances: Served[], since: number)
   }
 }
 
-/** Waits until all that was produced so far has been judged and its findings published. */
+/** Waits until all that was produced so far has been reconciled and its findings published. */
 export async function settle(pipeline: Pipeline, instances: Served[]) {
   const since = Date.now();
   // It cannot be sooner, and each look reads the whole topic.

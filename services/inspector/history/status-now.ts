@@ -67,13 +67,13 @@ export function statusAt(
   { unreadableRecords = 0, silences = [] }: Troubles = {},
 ): Status {
   const failures = new Map(silences.filter(isFailure).map((each) => [each.cluster, each]));
-  const unheard: BlindSpot =
+  const noCluster: BlindSpot =
     unreadableRecords > 0
       ? { reason: 'unreadable', rules, ...describeUnreadable(unreadableRecords) }
       : { reason: 'no-cluster', rules, ...NO_CLUSTER };
   return {
     now: new Date(nowAt).toISOString(),
     clusters: clusters.map((status) => clusterAt(status, nowAt, failures.get(status.cluster))),
-    blindSpots: clusters.length === 0 ? [unheard] : [],
+    blindSpots: clusters.length === 0 ? [noCluster] : [],
   };
 }

@@ -135,7 +135,7 @@ function missingFrom(cache: Cache, has: (input: string) => boolean): Unchecked {
 const FAULTS = ['silent', 'listing', 'forbidden', 'incomplete-list'] as const;
 
 function needFor(reason: SourceFault['reason'], faults: SourceFault[]): string {
-  if (reason === 'silent') return 'a collector that is heard';
+  if (reason === 'silent') return 'a collector that is reporting';
   if (reason === 'listing') return 'the list to end';
   const need = reason === 'forbidden' ? 'access to' : 'a complete list of';
   return `${need} ${kindsIn(faults)}`;

@@ -1,6 +1,6 @@
 // Finds what a cluster must leave out to get past a fact at which its monitor throws.
 //
-// The cause is often an earlier fact: live facts wait in the inbox, and volumes are judged when a
+// The cause is often an earlier fact: live facts wait in the inbox, and volumes are reconciled when a
 // mark moves the clock. So the step is tried on copies of the cluster, and the suspects bisected.
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fact } from '../../../schemas/fact.js';

@@ -39,7 +39,7 @@ interface Run {
 /** Joins, heartbeats and probes go on between so many facts of a load. */
 const FACTS_PER_TURN = 1000;
 
-/** How far the store may trail an idle partition. The inspector calls two minutes behind. */
+/** How far the store may lag an idle partition. The inspector calls two minutes behind. */
 const MAX_IDLE_RUN_MS = 30 * SECOND_MS;
 const MAX_IDLE_RUN_ENTRIES = 1000;
 
@@ -56,7 +56,7 @@ function isShortRunOfMarks(entries: Entry[]): boolean {
   );
 }
 
-/** Judges one partition of the fact log, and commits each run of facts with all that it caused. */
+/** Monitors one partition of the fact log, and commits each run of facts with all that it caused. */
 export class PartitionMonitor {
   /** What the stored log and the idle run have left behind. */
   private state: WorkingState | undefined;
@@ -151,7 +151,7 @@ export class PartitionMonitor {
     for (let counted = 0; counted < facts; counted++) this.options.metrics?.countSetAside();
   }
 
-  /** Judges the log and the run from the stored state, anew after each throw, until none is left. */
+  /** Applies the log and the run from the stored state, anew after each throw, until none is left. */
   private async load(run?: Run, known: Fault[] = []): Promise<WorkingState> {
     const { partition } = this;
     for (const faults = known; ; ) {

@@ -4,7 +4,12 @@ import assert from 'node:assert/strict';
 import { createActor, SimulatedClock } from 'xstate';
 import { monitorConfigSchema } from '../../../dist/schemas/config.js';
 import { readInputs } from '../../../dist/services/ingest/files.js';
-import * as library from '../../../dist/services/library/index.js';
+import {
+  attachmentMachine,
+  createMonitor,
+  mountMachine,
+  volumeMachine,
+} from '../../../dist/services/library/index.js';
 import { Fleet } from '../../../dist/services/monitor/index.js';
 
 const facts = [];
@@ -16,13 +21,14 @@ const startedAt = performance.now();
 for (const fact of facts) fleet.apply(fact);
 const monitorMs = performance.now() - startedAt;
 
+const MACHINES = { volume: volumeMachine, attachment: attachmentMachine, mount: mountMachine };
 let actorsMs = 0;
 const instances = new Map();
 function onEvent({ id, chart, event, state }) {
   const sentAt = performance.now();
   if (!instances.has(id)) {
     const clock = new SimulatedClock();
-    instances.set(id, { clock, actor: createActor(library[`${chart}Machine`], { clock }).start() });
+    instances.set(id, { clock, actor: createActor(MACHINES[chart], { clock }).start() });
   }
   const { actor, clock } = instances.get(id);
   if ('now' in event) clock.set(event.now);
@@ -31,6 +37,6 @@ function onEvent({ id, chart, event, state }) {
   actorsMs += performance.now() - sentAt;
   assert.deepEqual(actor.getSnapshot().value, state);
 }
-const monitor = library.createMonitor({}, { onEvent, onEnd: (id) => instances.delete(id) });
+const monitor = createMonitor({}, { onEvent, onEnd: (id) => instances.delete(id) });
 for (const fact of facts) monitor.apply(fact);
 console.log(JSON.stringify({ facts: facts.length, monitorMs, actorsMs }));
