@@ -98,7 +98,7 @@ function takeName(cache: Cache, pod: PodRecord, key: string): void {
     holder.names = holder.names.filter((name) => name !== key);
     cache.store(holder);
   }
-  pod.names = pod.names.concat(key);
+  pod.names = pod.names.concat([key]);
   cache.index.podByName.set(key, pod);
 }
 

@@ -39,7 +39,7 @@ export function volumeNamed(
   volume = volume ? cache.write(volume) : cache.add(new VolumeRecord(cache.newId(), cache));
   for (const key of hasNewKey ? keys : []) {
     if (key === undefined || volumeByName.has(key)) continue;
-    volume.names = volume.names.concat(key);
+    volume.names = volume.names.concat([key]);
     volumeByName.set(key, volume);
   }
   return volume;
