@@ -77,6 +77,16 @@ export type Tag =
   | 'deferred'
   /** Its guards, timeout or finding read the volume's other pods. */
   | 'readsOtherPods'
+  /** Nothing is under way or in place, so a timeline shows a gap. */
+  | 'idle'
+  /** It waits for something other than its own step. */
+  | 'waiting'
+  /** It already looks wrong, even while no finding is open. */
+  | 'suspect'
+  | 'detached'
+  | 'ended'
+  | 'inUse'
+  | 'unschedulable'
   | 'missing'
   | 'stopping';
 

@@ -49,7 +49,7 @@ export const attachmentMachine = createMachine({
       states: {
         detached: {
           description: 'Not attached and not awaited, as far as is known.',
-          tags: 'resting',
+          tags: ['resting', 'idle', 'detached'],
         },
         attaching: {
           description:
@@ -76,7 +76,7 @@ export const attachmentMachine = createMachine({
         },
         waitingForDetach: {
           description: 'Multi-Attach: another node has the volume and must let go first.',
-          tags: ['attaching', 'readsOtherPods'],
+          tags: ['attaching', 'readsOtherPods', 'waiting'],
           initial: 'blocked',
           states: {
             blocked: {
@@ -129,11 +129,11 @@ export const attachmentMachine = createMachine({
       states: {
         released: {
           description: 'Nothing shows that kubelet wants the volume or has it staged.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
         },
         inUse: {
           description: 'Wanted or mounted. Kubelet lists it even before the attach.',
-          tags: 'resting',
+          tags: ['resting', 'inUse'],
         },
         unmounting: {
           description: 'The last pod has left; UnmountDevice comes next.',
@@ -160,11 +160,12 @@ export const attachmentMachine = createMachine({
       states: {
         kept: {
           description: 'Nothing shows a detach overtaking an unmount.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
           always: { guard: 'detachedUnderMount', target: 'settling' },
         },
         settling: {
           description: 'A detach was seen first. Word of the unmount may still be on its way.',
+          tags: 'suspect',
           always: { guard: 'wasUnmountedFirst', target: 'kept' },
           ...waits('detachSettling', 'broken'),
         },
@@ -178,7 +179,7 @@ export const attachmentMachine = createMachine({
         },
         abandoned: {
           description: 'The volume has moved on, while this node still claims to have it mounted.',
-          tags: 'resting',
+          tags: ['resting', 'suspect'],
           always: { guard: 'unmountedOrReattached', target: 'kept' },
         },
       },

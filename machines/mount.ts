@@ -37,6 +37,7 @@ export const mountMachine = createMachine({
       states: {
         unscheduled: {
           description: 'The pod has no node yet.',
+          tags: 'waiting',
           initial: 'pending',
           states: {
             pending: {
@@ -46,6 +47,7 @@ export const mountMachine = createMachine({
             },
             unschedulable: {
               description: 'The scheduler names a volume as a reason.',
+              tags: 'unschedulable',
               initial: 'blocked',
               always: { guard: 'volumeAllowsScheduling', target: 'pending' },
               states: {
@@ -89,6 +91,7 @@ export const mountMachine = createMachine({
             },
             deviceMissing: {
               description: 'The node finds no device. One can take some seconds to appear.',
+              tags: 'suspect',
               always: { guard: 'deviceIsFound', target: 'settingUp' },
               ...waits('deviceSettling', 'notAttached'),
             },
@@ -115,6 +118,7 @@ export const mountMachine = createMachine({
             },
             failingWhileRunning: {
               description: 'Kubelet reports a mount failure for a pod that runs.',
+              tags: 'suspect',
               initial: 'reported',
               always: { guard: 'noLongerFailsWhileRunning', target: 'steady' },
               states: {
@@ -130,7 +134,7 @@ export const mountMachine = createMachine({
             },
             remounting: {
               description: 'The sandbox is gone, as after a reboot, and mounting again fails.',
-              tags: 'mounting',
+              tags: ['mounting', 'suspect'],
               initial: 'retrying',
               always: { guard: 'noLongerFailsToRemount', target: 'steady' },
               states: {
@@ -154,12 +158,13 @@ export const mountMachine = createMachine({
             },
             pastGrace: {
               description: 'Held by a finalizer, its runtime or its network.',
-              tags: 'resting',
+              tags: ['resting', 'waiting'],
               always: { guard: 'keepsVolumeOnDeadNode', target: 'onDeadNode' },
             },
             onDeadNode: {
               description:
                 'No kubelet will stop the pod, so the controller leaves the volume attached.',
+              tags: 'suspect',
               initial: 'waiting',
               always: { guard: 'nodeIsBackOrVolumeIsFree', target: 'pastGrace' },
               states: {
@@ -194,7 +199,7 @@ export const mountMachine = createMachine({
         done: {
           description:
             'The pod has ended or is deleted. Only its node shows whether kubelet has let go.',
-          tags: 'resting',
+          tags: ['resting', 'idle', 'ended'],
         },
       },
     },
@@ -205,12 +210,12 @@ export const mountMachine = createMachine({
       states: {
         quiet: {
           description: 'No failure is reported.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
           always: { guard: 'tearDownFails', target: 'failing' },
         },
         failing: {
           description: 'TearDown has failed.',
-          tags: ['unmounting', 'readsOtherPods'],
+          tags: ['unmounting', 'readsOtherPods', 'suspect'],
           initial: 'retrying',
           always: { guard: 'tearDownNoLongerFails', target: 'quiet' },
           states: {

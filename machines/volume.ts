@@ -39,11 +39,11 @@ export const volumeMachine = createMachine({
       states: {
         unknown: {
           description: 'Nothing shows where the claim or the PV stands.',
-          tags: ['resting', 'unknown'],
+          tags: ['resting', 'unknown', 'idle'],
         },
         waitingForConsumer: {
           description: 'WaitForFirstConsumer: Pending by design until a pod is placed.',
-          tags: ['resting', 'waitingForConsumer'],
+          tags: ['resting', 'waitingForConsumer', 'waiting'],
         },
         provisioning: {
           description: 'The claim is Pending and should get a PV now.',
@@ -77,7 +77,10 @@ export const volumeMachine = createMachine({
             stalled: { description: 'It does not go.', ...verdict('delete-stalled') },
           },
         },
-        deleted: { description: 'The claim and the PV are gone.', tags: ['resting', 'gone'] },
+        deleted: {
+          description: 'The claim and the PV are gone.',
+          tags: ['resting', 'gone', 'idle'],
+        },
       },
     },
 
@@ -92,7 +95,7 @@ export const volumeMachine = createMachine({
       states: {
         steady: {
           description: 'Nothing shows an expansion under way.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
         },
         resizing: {
           description: 'The request exceeds the capacity.',
@@ -108,7 +111,7 @@ export const volumeMachine = createMachine({
         },
         fileSystemResizePending: {
           description: 'The disk has grown; the file system follows when a pod mounts it.',
-          tags: 'resting',
+          tags: ['resting', 'waiting'],
         },
       },
     },
@@ -119,11 +122,12 @@ export const volumeMachine = createMachine({
       states: {
         respected: {
           description: 'Nothing shows it on more nodes than its access modes allow.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
           always: { guard: 'attachedToTwoNodes', target: 'overlapping' },
         },
         overlapping: {
           description: 'Two nodes are recorded as having it.',
+          tags: 'suspect',
           initial: 'settling',
           always: { guard: 'attachedToOneNode', target: 'respected' },
           states: {
@@ -143,12 +147,12 @@ export const volumeMachine = createMachine({
       states: {
         present: {
           description: 'Nothing says that the PV or the disk is missing.',
-          tags: 'resting',
+          tags: ['resting', 'idle'],
           always: { guard: 'volumeIsMissing', target: 'missing' },
         },
         missing: {
           description: 'The PV is deleted, or the storage system does not know the disk.',
-          tags: 'missing',
+          tags: ['missing', 'suspect'],
           initial: 'settling',
           always: { guard: 'volumeIsBackOrUnneeded', target: 'present' },
           states: {
