@@ -2,9 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { createMachine } from 'xstate';
 import { VOLUME_RULES } from '../../schemas/rules.js';
-import { chartsPage } from '../../services/inspector/diagram/charts-page.js';
+import { chartsPage, mermaidOf } from '../../services/inspector/diagram/charts-page.js';
 import { chartGraphs, descendantsOf, graphOf } from '../../services/inspector/diagram/graph.js';
-import { mermaidOf } from '../../services/inspector/diagram/mermaid.js';
 
 test('docs/charts.md is up to date (`npm run docs` rewrites it)', () => {
   expect(readFileSync(new URL('../../docs/charts.md', import.meta.url), 'utf8')).toBe(chartsPage());
@@ -40,10 +39,19 @@ test('a diagram shows nesting, guards, delays and verdicts', () => {
     [*] --> work_busy_trying
   }
   [*] --> work_idle
-  state "any state" as work
-  work --> work_idle: reset
+  state "first guard that holds" as work
+  work --> work_idle: 1
   work_idle --> work_busy: wanted
   work_busy_trying --> work_busy_stuck: after patience
   classDef finding stroke:#d1242f,stroke-width:3px
   class work_busy_stuck finding`);
+});
+
+test('the precedence is numbered in the order of the machine, with its stays', () => {
+  const page = chartsPage();
+  expect(page).toContain(`| 7 | \`mountIsProven\` | \`mounted\` |
+| 8 | It is in \`mounting.stalled\` | It stays |
+| 9 | It is in \`mounting.notAttached\` | It stays |
+| 10 | \`podHasNoNode\` | \`unscheduled\` |`);
+  expect(page).toContain('lifecycle --> lifecycle_done: 2, 3, 6\n');
 });

@@ -61,12 +61,13 @@ test.each(charts)('$id has every state, initial marker and transition', ({ chart
   expect(layouts.flatMap((layout) => layout.initials.map(({ to }) => to)).sort()).toEqual(
     initials.sort(),
   );
-  expect(drawn).toHaveLength(chart.transitions.length);
-  expect(drawn).toEqual(expect.arrayContaining(chart.transitions));
+  const own = chart.transitions.filter(({ to }) => states.some(({ id }) => id === to));
+  expect(drawn).toHaveLength(own.length);
+  expect(drawn).toEqual(expect.arrayContaining(own));
 });
 
 describe.each(charts.flatMap(({ layouts }) => layouts))('$id', (layout) => {
-  const states = [...layout.states, ...layout.anyStates.map((box) => ({ ...box, id: layout.id }))];
+  const { states } = layout;
   const boxOf = (id: string) => states.find((state) => state.id === id) as Box;
   const edges = layout.edges.map(({ transition, points, label }) => ({
     ...transition,
@@ -111,7 +112,9 @@ describe.each(charts.flatMap(({ layouts }) => layouts))('$id', (layout) => {
   test('an arrow joins its two states, through its own label', () => {
     const astray = [
       ...arrows.filter(({ to, points }) => !isOnBorder(points.at(-1) as Point, boxOf(to))),
-      ...edges.filter(({ from, points }) => !isOnBorder(points[0] as Point, boxOf(from))),
+      ...edges.filter(
+        ({ from, points }) => from !== layout.id && !isOnBorder(points[0] as Point, boxOf(from)),
+      ),
       ...edges.filter((edge) => !crosses(edge, edge.label)),
     ];
     expect(astray.map(({ id }) => id)).toEqual([]);

@@ -141,6 +141,18 @@ describe('states in words', () => {
     ]);
   });
 
+  test('mention the evidence only while it is uncertain', () => {
+    const said = (evidence) =>
+      stateInWords({
+        chart: 'mount',
+        states: ['mount.lifecycle.mounting.settingUp', `mount.evidence.${evidence}`],
+      });
+    expect(['sufficient', 'uncertain'].map(said)).toEqual([
+      'mounting',
+      'mounting · evidence uncertain',
+    ]);
+  });
+
   test('call every verdict but a phantom stuck', () => {
     const leaves = chartGraphs()
       .flatMap(({ regions }) => regions.flatMap(descendantsOf))
@@ -214,7 +226,10 @@ describe('time travel', () => {
       instances.some(({ findings }) => findings.length > 0),
     );
     const delays = (index) =>
-      history.pathSoFar(rollout.frames, index, key).flatMap(({ delay }) => delay ?? []);
+      history
+        .stepsSoFar(rollout.frames, index, key)
+        .flatMap(({ taken }) => taken)
+        .flatMap(({ delay }) => delay ?? []);
     expect([0, stalledAt - 1, stalledAt, last].map(delays)).toEqual([
       [],
       [],

@@ -61,8 +61,22 @@ browserTest('npm start leads to the stuck volume, its state and its holder', asy
   const lit = await controller.locator('.is-leaf[aria-current]').boundingBox();
   expect(lit.y + lit.height).toBeLessThan(page.viewportSize().height);
   expect(await marked(controller, 'expired')).toEqual(['afterdetachtimeout']);
-  expect(await marked(controller, 'unmet')).toContain('attachmentisgone');
-  expect(await marked(controller, 'taken')).toContain('detachisdue');
+  const guards = controller.getByRole('listitem');
+  expect(await guards.allTextContents()).toEqual([
+    '1 detach has begun → detaching',
+    '2 nothing needs it → detaching',
+    '3 another node holds it → waiting for detach',
+    '4 attach is done → attached',
+    '5 attach is wanted → attaching',
+    '6 not attached → detached',
+  ]);
+  expect(await guards.evaluateAll((all) => all.map(({ dataset }) => dataset.mark))).toEqual([
+    'entered',
+    'idle',
+    ...Array(4).fill('outranked'),
+  ]);
+  expect(await controller.locator('[data-taken]').allTextContents()).toEqual(['1', '4', '5']);
+  expect(await controller.locator('.chart-rank[data-mark=entered]').textContent()).toBe('1');
   expect(await banner(page).innerText()).toMatch(/Held by\s+node node-a-11/);
   expect(
     await page
@@ -260,6 +274,65 @@ browserTest('long lists are paged, and every row is on one page', async ({ open 
   await headline(page, '1 matching open finding');
   await eventually(async () => expect(await claims(page)).toEqual(['shop/data-44']));
 });
+
+/** Serves one pod with a claim, as it stands at each of these seconds, and opens its chart. */
+async function openPod(open, changes: [second: number, type: string, pod: object][]) {
+  const start = Date.parse('2026-01-01T00:00:00Z');
+  const records = changes.map(([second, type, { metadata, spec }], index) =>
+    JSON.stringify({
+      type,
+      observedAt: new Date(start + second * 1000).toISOString(),
+      object: {
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: {
+          namespace: 'shop',
+          name: 'web',
+          uid: 'web-1',
+          resourceVersion: `${index + 1}`,
+          creationTimestamp: '2026-01-01T00:00:00Z',
+          ...metadata,
+        },
+        spec: {
+          volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+          ...spec,
+        },
+        status: { phase: 'Pending' },
+      },
+    }),
+  );
+  const input = scratch('pod.jsonl');
+  writeFileSync(
+    input,
+    [storageClass(start), claim('data', 'Pending', start), ...records].join('\n'),
+  );
+  const page = await open(new URL('/', (await serve(input)).url).href);
+  await volumeRows(page).first().click();
+  await page
+    .getByRole('region', { name: 'Charts of this volume' })
+    .getByRole('button', { name: /shop\/web/ })
+    .click();
+  return page;
+}
+
+browserTest(
+  'a pod deleted before it was scheduled has visited no other state',
+  async ({ open }) => {
+    const metadata = { deletionTimestamp: '2026-01-01T00:00:20Z', deletionGracePeriodSeconds: 0 };
+    const page = await openPod(open, [
+      [0, 'ADDED', {}],
+      [20, 'MODIFIED', { metadata }],
+      [21, 'DELETED', { metadata }],
+    ]);
+    const visited = page.locator('[data-region="mount.lifecycle"] .is-leaf.is-visited');
+    await eventually(async () =>
+      expect(await visited.evaluateAll((all) => all.map(({ dataset }) => dataset.state))).toEqual([
+        'mount.lifecycle.unscheduled.pending',
+        'mount.lifecycle.done',
+      ]),
+    );
+  },
+);
 
 browserTest('the token is asked for, and kept for the tab', async (visit) => {
   visit.excuseFailedRequests(/401/);

@@ -16,6 +16,8 @@ export interface GraphState {
   /** The id of the child that it starts in. */
   initial: string | null;
   states: GraphState[];
+  /** A region's ordered guards; the first that holds decides. One with no guard is "stay in `to`". */
+  precedence: GraphTransition[];
 }
 
 export interface GraphTransition {
@@ -29,13 +31,27 @@ export interface GraphTransition {
 export interface ChartGraph {
   id: string;
   description: string | null;
-  /** The parallel regions. */
+  /** The parallel regions that follow the volume. */
   regions: GraphState[];
+  /** The region that says whether their timeouts can be trusted. Its initial state says yes. */
+  evidence: GraphState | null;
   /** Those of one state come in the order in which their guards are tried. */
   transitions: GraphTransition[];
 }
 
 const childrenOf = (node: AnyStateNode): AnyStateNode[] => Object.values(node.states);
+
+const guardedOf = (node: AnyStateNode): AnyTransitionDefinition[] => [
+  ...(node.transitions.get('cluster.*') ?? []),
+  ...(node.always ?? []),
+];
+
+/** `firstThatHolds` names the guard of a `staysIn` after its state. */
+function rankedOf(transition: AnyTransitionDefinition): GraphTransition[] {
+  const from = transition.source.id;
+  const [, stay] = /^isIn(\..+)/.exec(String(transition.guard)) ?? [];
+  return stay ? [{ from, to: from + stay, guard: null, delay: null }] : edgesOf(transition);
+}
 
 function stateOf(node: AnyStateNode): GraphState {
   return {
@@ -46,6 +62,7 @@ function stateOf(node: AnyStateNode): GraphState {
     rule: node.meta?.rule ?? null,
     initial: node.type === 'compound' ? (node.initial.target[0]?.id ?? null) : null,
     states: childrenOf(node).map(stateOf),
+    precedence: node.path.length === 1 ? guardedOf(node).flatMap(rankedOf) : [],
   };
 }
 
@@ -58,15 +75,13 @@ function edgesOf({ source, target = [], guard }: AnyTransitionDefinition): Graph
 
 function transitionsOf(node: AnyStateNode): GraphTransition[] {
   // Every `after` has the same guards, so one edge stands for it.
-  const timed = node.after.slice(0, 1).flatMap((transition) =>
-    edgesOf(transition).map((edge) => ({
-      ...edge,
-      guard: null,
-      delay: String(transition.delay),
-    })),
-  );
+  const timed = node.after
+    .slice(0, 1)
+    .flatMap(({ target = [], delay }) =>
+      target.map(({ id }) => ({ from: node.id, to: id, guard: null, delay: String(delay) })),
+    );
   return [
-    ...[...(node.transitions.get('cluster.*') ?? []), ...(node.always ?? [])].flatMap(edgesOf),
+    ...guardedOf(node).flatMap(edgesOf),
     ...timed,
     ...childrenOf(node).flatMap(transitionsOf),
   ];
@@ -74,7 +89,9 @@ function transitionsOf(node: AnyStateNode): GraphTransition[] {
 
 export function graphOf({ root }: AnyStateMachine): ChartGraph {
   const { id, description, states } = stateOf(root);
-  return { id, description, regions: states, transitions: transitionsOf(root) };
+  const evidence = states.find(({ key }) => key === 'evidence') ?? null;
+  const regions = states.filter((region) => region !== evidence);
+  return { id, description, regions, evidence, transitions: transitionsOf(root) };
 }
 
 export const chartGraphs = (): ChartGraph[] =>

@@ -27,7 +27,6 @@ export interface Link {
 }
 
 export const INITIAL = 'initial';
-export const ANY_STATE = 'any state';
 export const SIDE_PX = 8;
 /** The extra room below a state's children where a transition leaves from one of them. */
 export const CORRIDOR_PX = 10;
@@ -37,14 +36,16 @@ const STATE_WRAP_PX = 130;
 const COUNTDOWN = '1m 9s of 2m';
 /** The length of border that each transition needs for its arrowhead. */
 const PORT_PX = 13;
+/** The length of border that each numbered guard needs. */
+export const RANK_PX = 17;
 
-const isRegion = ({ id }: GraphState): boolean => id.split('.').length === 2;
+const isRegion = (id: string): boolean => id.split('.').length === 2;
 
 export function linksOf(level: GraphState, transitions: GraphTransition[]): Link[] {
   const childWith = (id: string): string | undefined =>
     level.states.find((child) => `${id}.`.startsWith(`${child.id}.`))?.id;
   return transitions.flatMap((transition) => {
-    const source = transition.from === level.id ? ANY_STATE : childWith(transition.from);
+    const source = childWith(transition.from);
     const target = childWith(transition.to);
     return source && target && source !== target ? [{ transition, source, target }] : [];
   });
@@ -60,14 +61,16 @@ export function leafOf(
   const lines = wrap(words(key), STATE_FONT_PX, STATE_WRAP_PX);
   const isTimed = transitions.some(({ from, delay }) => from === id && delay);
   const note = rule ?? (isTimed ? COUNTDOWN : '');
-  const portsPx = transitions.filter(({ from, to }) => from === id || to === id).length * PORT_PX;
+  const own = transitions.filter(({ from, to }) => from === id || to === id);
+  const ranks = own.filter(({ from }) => isRegion(from)).length;
+  const portsPx = (own.length - ranks) * PORT_PX;
   const width = Math.max(blockWidth(lines, STATE_FONT_PX), blockWidth([note], LABEL_FONT_PX)) + 16;
   const height = lines.length * STATE_LINE_PX + (note ? LABEL_LINE_PX : 0) + 12;
   return {
     id,
     labels: textOf(lines),
     width: direction === 'DOWN' ? Math.max(width, portsPx) : width,
-    height: direction === 'RIGHT' ? Math.max(height, portsPx) : height,
+    height: Math.max(height, ranks * RANK_PX + 6, direction === 'RIGHT' ? portsPx : 0),
   };
 }
 
@@ -111,13 +114,6 @@ const OPTIONS: LayoutOptions = {
   'elk.spacing.edgeLabel': '0',
 };
 
-const anyStateNode = (): ElkNode => ({
-  id: ANY_STATE,
-  labels: textOf([ANY_STATE]),
-  width: blockWidth([ANY_STATE], LABEL_FONT_PX) + 12,
-  height: LABEL_LINE_PX + 6,
-});
-
 /** `children` are the level's states, already sized. Each edge's id is the index of its link. */
 export function elkGraphOf(
   level: GraphState,
@@ -135,7 +131,8 @@ export function elkGraphOf(
   const keepsOrder =
     children.some(({ id }) => isEntered(id)) ||
     links.some(({ transition, target }) => transition.to !== target);
-  const top = isRegion(level) ? SIDE_PX : TITLE_PX;
+  const starts = children.filter(({ id }) => id === level.initial);
+  const top = isRegion(level.id) ? SIDE_PX : TITLE_PX;
   const bottom = SIDE_PX + (hasExit ? CORRIDOR_PX : 0);
   return {
     id: level.id,
@@ -145,13 +142,9 @@ export function elkGraphOf(
       'elk.direction': style.direction,
       'elk.padding': `[top=${top},left=${SIDE_PX},bottom=${bottom},right=${SIDE_PX}]`,
     },
-    children: [
-      { id: INITIAL, width: 2, height: 2 },
-      ...(links.some(({ source }) => source === ANY_STATE) ? [anyStateNode()] : []),
-      ...children,
-    ],
+    children: [...starts.map(() => ({ id: INITIAL, width: 2, height: 2 })), ...children],
     edges: [
-      { id: `${INITIAL} edge`, sources: [INITIAL], targets: [level.initial ?? ''] },
+      ...starts.map(({ id }) => ({ id: `${INITIAL} edge`, sources: [INITIAL], targets: [id] })),
       ...links.map((link, index) => edgeOf(link, index, style)).sort((a, b) => rank(b) - rank(a)),
     ],
   };

@@ -2,7 +2,6 @@
 import Elk, { type ElkExtendedEdge, type ElkNode, type ElkShape } from 'elkjs';
 import type { GraphState, GraphTransition } from './graph.js';
 import {
-  ANY_STATE,
   CORRIDOR_PX,
   compoundOf,
   elkGraphOf,
@@ -40,7 +39,7 @@ function found<Item extends { id: string }>(items: Item[], id: string): Item {
   return item;
 }
 
-function moved(layout: Layout, by: Point): Layout {
+export function moved(layout: Layout, by: Point): Layout {
   const move = <Shape extends Point>(shape: Shape): Shape => ({
     ...shape,
     x: shape.x + by.x,
@@ -49,7 +48,6 @@ function moved(layout: Layout, by: Point): Layout {
   return {
     ...layout,
     states: layout.states.map(move),
-    anyStates: layout.anyStates.map(move),
     initials: layout.initials.map(({ to, points }) => ({ to, points: points.map(move) })),
     edges: layout.edges.map(({ transition, points, label }) => ({
       transition,
@@ -81,7 +79,7 @@ function legOf(state: Box, border: Point): Point[] {
 function extended(points: Point[], link: Link, states: StateLayout[]): Point[] {
   const { from, to } = link.transition;
   const [first, last] = [points[0], points.at(-1)];
-  const startsInside = first && link.source !== from && link.source !== ANY_STATE;
+  const startsInside = first && link.source !== from;
   const endsInside = last && link.target !== to;
   return [
     ...(startsInside ? legOf(found(states, from), first) : []),
@@ -105,7 +103,9 @@ export async function layOutLevel(
   });
   const root: ElkNode = await elk.layout(elkGraphOf(level, sized, transitions, style));
   const { children = [], edges = [] } = root;
-  const nested = inner.map((layout) => moved(layout, pointOf(found(children, layout.id))));
+  const nested = inner
+    .filter((layout) => level.states.some(({ id }) => id === layout.id))
+    .map((layout) => moved(layout, pointOf(found(children, layout.id))));
   const states = [
     ...level.states.map(({ id }) => ({ id, ...textBoxOf(found(children, id)) })),
     ...nested.flatMap((layout) => layout.states),
@@ -122,12 +122,10 @@ export async function layOutLevel(
     width,
     height,
     states,
-    anyStates: [
-      ...children.filter(({ id }) => id === ANY_STATE).map((node) => textBoxOf(node)),
-      ...nested.flatMap((layout) => layout.anyStates),
-    ],
     initials: [
-      { to: level.initial ?? '', points: pointsOf(found(edges, `${INITIAL} edge`)) },
+      ...edges
+        .filter(({ sources }) => sources.includes(INITIAL))
+        .map((edge) => ({ to: level.initial ?? '', points: pointsOf(edge) })),
       ...nested.flatMap((layout) => layout.initials),
     ],
     edges: [...ownEdges, ...nested.flatMap((layout) => layout.edges)],

@@ -38,15 +38,10 @@ export interface Layout {
   height: number;
   /** Parents first. */
   states: StateLayout[];
-  /** Each stands for a parent, where a transition leads from it to one of its own states. */
-  anyStates: TextBox[];
   initials: InitialLayout[];
+  /** One from the region itself is a short arrow, labelled with its number in the precedence. */
   edges: EdgeLayout[];
 }
 
-/** The widest region that a laptop shows whole, and the widest two that fit side by side. */
-export const FULL_WIDTH_PX = 720;
-export const HALF_WIDTH_PX = 350;
-
-export const fitInColumns = (regions: Layout[]): boolean =>
-  regions.every(({ width }) => width <= HALF_WIDTH_PX);
+/** The widest region that a laptop shows whole. */
+export const FULL_WIDTH_PX = 750;

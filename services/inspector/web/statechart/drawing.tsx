@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Layout } from '../../diagram/layout-types.js';
 import type { Countdown } from './caption.js';
-import { Arrow, Label } from './edge.js';
+import { Arrow, Glyph, Label } from './edge.js';
 import { stateById } from './graphs.js';
 import { keyOf, markOf, type Reading } from './reading.js';
 import { State } from './state.js';
@@ -15,10 +15,11 @@ interface DrawingProps {
 
 /** One region as SVG, at its natural size so that the text never shrinks. */
 export function Drawing({ layout, reading, countdown, name }: DrawingProps): JSX.Element {
-  const { width, height, states, initials, anyStates } = layout;
+  const { width, height, states, initials } = layout;
   const edges = layout.edges
     .map((edge) => ({
       ...edge,
+      isRanked: edge.transition.from === layout.id,
       key: keyOf(edge.transition),
       mark: markOf(reading, edge.transition),
     }))
@@ -47,15 +48,11 @@ export function Drawing({ layout, reading, countdown, name }: DrawingProps): JSX
           <Arrow points={points} />
         </g>
       ))}
-      {anyStates.map((box) => (
-        <g key={box.y} class="chart-edge chart-any-state" data-mark="idle">
-          <Label box={box} mark="idle" />
-        </g>
-      ))}
-      {edges.map(({ key, mark, points, label }) => (
-        <g key={key} class="chart-edge" data-mark={mark}>
+      {edges.map(({ key, mark, points, label, isRanked }) => (
+        <g key={key} class={isRanked ? 'chart-rank' : 'chart-edge'} data-mark={mark}>
           <Arrow points={points} />
           <Label box={label} mark={mark} />
+          {!isRanked && <Glyph mark={mark} x={label.x - 4} y={label.y + 1} />}
         </g>
       ))}
     </svg>

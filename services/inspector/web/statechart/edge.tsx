@@ -44,11 +44,13 @@ export function Arrow({ points }: { points: Point[] }): JSX.Element | null {
 
 const GLYPHS: Partial<Record<EdgeMark, string>> = {
   unmet: 'M-2.2 -2.2l4.4 4.4m0 -4.4l-4.4 4.4',
+  outranked: 'M-2.6 0h5.2',
+  entered: 'M-2.8 0l2 2.2l3.6 -4.2',
   tripped: 'M0 -3v3.2m0 2.6v.1',
   expired: 'M0 -3.2v3.4h2.8',
 };
 
-/** A cross, an exclamation mark or a clock, for the marks that explain a verdict. */
+/** Tells apart, without colour, the marks that explain a state. */
 export function Glyph({ mark, x, y }: Point & { mark: EdgeMark }): JSX.Element | null {
   const strokes = GLYPHS[mark];
   if (!strokes) return null;
@@ -71,9 +73,8 @@ export function Label({ box, mark }: { box: TextBox; mark: EdgeMark }): JSX.Elem
         top={y + (height - lines.length * LABEL_LINE_PX) / 2}
         linePx={LABEL_LINE_PX}
         fontPx={LABEL_FONT_PX}
-        isBold={mark !== 'idle' && mark !== 'taken'}
+        isBold={!['idle', 'taken', 'outranked'].includes(mark)}
       />
-      <Glyph mark={mark} x={x - 4} y={y + 1} />
     </>
   );
 }

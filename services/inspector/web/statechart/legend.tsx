@@ -2,11 +2,13 @@ import type { ComponentChildren, JSX } from 'preact';
 import { Arrow, Glyph } from './edge.js';
 import type { EdgeMark } from './reading.js';
 
-const EDGES: [EdgeMark, string][] = [
+export const EDGES: [EdgeMark, string][] = [
   ['taken', 'path taken'],
+  ['entered', 'led here'],
   ['just-taken', 'this step'],
   ['expired', 'timeout'],
-  ['unmet', 'still false'],
+  ['unmet', 'would end it: still false'],
+  ['outranked', 'would end it: may not be asked'],
   ['tripped', 'tripped'],
 ];
 
@@ -37,6 +39,12 @@ export function Legend(): JSX.Element {
           <rect x={2} y={1} width={24} height={12} />
         </g>
       </Entry>
+      <li>
+        <span class="chart-number" data-taken>
+          1
+        </span>{' '}
+        guard was taken
+      </li>
       {EDGES.map(([mark, text]) => (
         <Entry key={mark} text={text}>
           <g class="chart-edge" data-mark={mark}>

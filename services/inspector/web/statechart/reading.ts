@@ -6,26 +6,36 @@ import type { ChartGraph, GraphState } from '../../diagram/graph.js';
 export interface Reading {
   /** The current states, outermost first, without the region itself. */
   active: GraphState[];
+  /** The states that it has rested or waited in, and not those that a step only passed through. */
   visited: Set<string>;
   /** Keys of the transitions taken so far, and of those taken in this frame. */
   taken: Set<string>;
   justTaken: Set<string>;
+  /** The guard of the precedence that led to the current state. */
+  entered: Transition | null;
   timeout: Timeout | null;
   /** In a verdict state: the `after` that ended the wait. */
   expired: Transition | null;
-  /** In a stall: the guards that would end it. A chart at rest has no true guard, so all are false. */
+  /** In a stall: the guards that would end it, and that were asked and are false. */
   unmet: Transition[];
+  /** In a stall: the guards of the precedence that keep it there, if one of them holds. */
+  keeping: Transition[];
+  /** In a stall: those that would end it but may not have been asked. */
+  outranked: Transition[];
   /** In an illegal sequence: the guard that saw it. */
   tripped: Transition | null;
 }
 
+/** A wait is one arrow, whether it ran out or the end of the input cut it short. */
 export const keyOf = ({ from, to, guard, delay }: Transition): string =>
-  [from, to, guard, delay].join(' ');
+  [from, to, delay ?? guard].join(' ');
+
+export const isCutShort = ({ guard }: Transition): boolean => guard === 'suspectedAtEndOfInput';
 
 const isWithin = (id: string, ancestor: string): boolean => `${id}.`.startsWith(`${ancestor}.`);
 
 /** The states from just inside `parent` down to `id`. */
-function chainTo(parent: GraphState, id: string): GraphState[] {
+export function chainTo(parent: GraphState, id: string): GraphState[] {
   const child = parent.states.find((state) => isWithin(id, state.id));
   return child ? [child, ...chainTo(child, id)] : [];
 }
@@ -49,23 +59,43 @@ function entryOf(
   return path.findLast(enters) ?? (only && others.length === 0 ? only : null);
 }
 
-export function readRegion(
-  chart: ChartGraph,
-  region: GraphState,
-  instance: Instance,
-  wholePath: Transition[],
-): Reading {
-  const isOwn = ({ to }: Transition): boolean => isWithin(to, region.id);
-  const path = wholePath.filter(isOwn);
-  const transitions = chart.transitions.filter(isOwn);
-  const leafId = instance.states.find((id) => isWithin(id, region.id));
-  const active = leafId ? chainTo(region, leafId) : [];
+type WaysOut = Pick<Reading, 'unmet' | 'keeping' | 'outranked'>;
+
+/** The history does not say which guard holds, so only those before any that might are known false. */
+function waysOutOf(
+  { precedence }: GraphState,
+  active: GraphState[],
+  transitions: Transition[],
+  wasAsked: boolean,
+): WaysOut {
   const isActive = (stateId: string): boolean => active.some(({ id }) => id === stateId);
-  const visited = [
-    ...chainEntering(region, region.id),
-    ...path.flatMap(({ from, to }) => [...chainTo(region, from), ...chainEntering(region, to)]),
-    ...active,
-  ];
+  const ways: WaysOut = { unmet: [], keeping: [], outranked: [] };
+  for (const each of precedence) {
+    // Being in the state is all that a stay asks, so no later guard can end the stall.
+    if (!each.guard && isActive(each.to)) break;
+    if (!each.guard) continue;
+    if (isActive(each.to)) ways.keeping.push(each);
+    else ways[wasAsked && ways.keeping.length === 0 ? 'unmet' : 'outranked'].push(each);
+  }
+  ways.unmet.push(...transitions.filter(({ from, guard }) => guard && isActive(from)));
+  return ways;
+}
+
+/** `steps` has the instance in each frame up to the one shown, oldest first. */
+export function readRegion(chart: ChartGraph, region: GraphState, steps: Instance[]): Reading {
+  const isOwn = ({ to }: Transition): boolean => isWithin(to, region.id);
+  const { states = [], taken = [], timeouts = [] } = steps.at(-1) ?? {};
+  const path = steps.flatMap((step) => step.taken.filter(isOwn));
+  const transitions = chart.transitions.filter(isOwn);
+  const active = states.flatMap((id) => chainTo(region, id));
+  const visited = new Set([
+    ...steps.flatMap((step) => step.states),
+    // A wait can begin and end within one step, when its start is learned late.
+    ...path.flatMap(({ from, to, delay }) => (delay ? [from, to] : [])),
+  ]);
+  const arrival = path.findLast(({ from }) => !isWithin(from, active[0]?.id ?? ''));
+  // A state's own transition, such as any retired one, is taken without asking the precedence.
+  const wasAsked = !arrival || arrival.from === region.id;
 
   const leaf = active.at(-1);
   const isIllegal = SEQUENCE_RULES.some((rule) => rule === leaf?.rule);
@@ -76,25 +106,31 @@ export function readRegion(
 
   return {
     active,
-    visited: new Set(visited.map(({ id }) => id)),
+    visited: new Set([...visited].flatMap((id) => chainTo(region, id)).map(({ id }) => id)),
     taken: new Set(path.map(keyOf)),
-    justTaken: new Set(instance.taken.filter(isOwn).map(keyOf)),
-    timeout: instance.timeouts.find(({ state }) => isActive(state)) ?? null,
+    justTaken: new Set(taken.filter(isOwn).map(keyOf)),
+    entered: arrival?.from === region.id && arrival.to === active[0]?.id ? arrival : null,
+    timeout: timeouts.find(({ state }) => active.some(({ id }) => id === state)) ?? null,
     expired,
-    unmet: isStall ? transitions.filter(({ from, guard }) => guard && isActive(from)) : [],
+    ...(isStall
+      ? waysOutOf(region, active, transitions, wasAsked)
+      : { unmet: [], keeping: [], outranked: [] }),
     tripped: isIllegal && expired ? entryOf(region, expired.from, path, transitions) : null,
   };
 }
 
-export type EdgeMark = 'unmet' | 'tripped' | 'expired' | 'just-taken' | 'taken' | 'idle';
+export type EdgeMark =
+  'unmet' | 'outranked' | 'tripped' | 'expired' | 'just-taken' | 'entered' | 'taken' | 'idle';
 
 /** The one thing most worth showing about a transition. */
 export function markOf(reading: Reading, transition: Transition): EdgeMark {
   const key = keyOf(transition);
   const is = (other: Transition | null): boolean => other !== null && keyOf(other) === key;
   if (reading.unmet.some(is)) return 'unmet';
+  if (reading.outranked.some(is)) return 'outranked';
   if (is(reading.tripped)) return 'tripped';
   if (is(reading.expired)) return 'expired';
   if (reading.justTaken.has(key)) return 'just-taken';
+  if (is(reading.entered)) return 'entered';
   return reading.taken.has(key) ? 'taken' : 'idle';
 }

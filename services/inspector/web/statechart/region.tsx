@@ -5,6 +5,7 @@ import { words } from '../../diagram/layout-text.js';
 import type { Layout } from '../../diagram/layout-types.js';
 import { countdownOf, type Moment, sentenceOf } from './caption.js';
 import { Drawing } from './drawing.js';
+import { Precedence, placeOf } from './precedence.js';
 import type { Reading } from './reading.js';
 
 interface RegionProps {
@@ -32,22 +33,22 @@ export function Region({ region, layout, reading, moment }: RegionProps): JSX.El
   }, [lit]);
 
   const name = words(region.key);
-  const place = reading.active
-    .slice(-2)
-    .map(({ key }) => words(key))
-    .join(' › ');
   const tone = leaf?.rule ? 'verdict' : leaf?.tags.includes('resting') ? 'resting' : 'waiting';
   return (
     <figure class="chart-region" data-region={region.id} data-tone={tone}>
       <figcaption>
-        <span class="chart-region-name" title={region.description ?? undefined}>
-          {name}
-        </span>{' '}
-        {leaf && (
-          <>
-            <strong>{place}.</strong> {leaf.description} {sentenceOf(reading, moment)}
-          </>
-        )}
+        <p>
+          <span class="chart-region-name" title={region.description ?? undefined}>
+            {name}
+          </span>{' '}
+          {leaf && (
+            <>
+              <strong>{placeOf(reading.active)}.</strong> {leaf.description}{' '}
+              {sentenceOf(reading, moment)}
+            </>
+          )}
+        </p>
+        <Precedence region={region} reading={reading} />
       </figcaption>
       <div class="chart-scroller" ref={scroller}>
         <Drawing

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Instance, VolumeDetail } from '../../../../schemas/inspector.js';
+import { Badge } from '../badges.js';
+import { chainOf, evidenceOf, GRAPHS } from '../statechart/graphs.js';
 import { Statechart } from '../statechart/statechart.js';
-import { pathSoFar } from './history.js';
+import { stepsSoFar } from './history.js';
 import { instanceIn, type Lane, laneName } from './lanes.js';
 import { phasesOf } from './phases.js';
 import { useLitStateInView } from './use-lit-state.js';
@@ -16,7 +18,28 @@ function titleOf(lane: Lane): string {
 
 /** The region that has just moved, else the first that is doing anything. */
 const busiestRegion = (instance: Instance): string | undefined =>
-  instance.taken[0]?.to.split('.', 2).join('.') ?? phasesOf(instance)[0]?.region;
+  [
+    ...instance.taken.map(({ to }) => chainOf(to)[0]?.id),
+    ...phasesOf(instance).map(({ region }) => region),
+  ].find((region) => GRAPHS[instance.chart].regions.some(({ id }) => id === region));
+
+/** The evidence region qualifies all the others, so it stays in sight while they scroll. */
+function Evidence({ instance }: { instance: Instance }): JSX.Element | null {
+  const { state, isUncertain } = evidenceOf(instance);
+  if (!state) return null;
+  const name = `Evidence ${state.key}`;
+  return (
+    <span class="chart-evidence" title={state.description ?? undefined}>
+      {isUncertain ? (
+        <>
+          <Badge tone="warning">{name}</Badge> {state.description}
+        </>
+      ) : (
+        name
+      )}
+    </span>
+  );
+}
 
 interface Props {
   detail: VolumeDetail;
@@ -45,6 +68,7 @@ export function ChartPanel({
     <section ref={panel} class="card volume-panel" aria-label="Statechart">
       <header>
         <h2>{titleOf(lane)}</h2>
+        {instance && <Evidence instance={instance} />}
         {stuck && (
           <button type="button" class="chart-panel-jump" onClick={showStuckState}>
             Scroll to the stuck state ↓
@@ -55,7 +79,7 @@ export function ChartPanel({
         <div class="chart-panel-body" ref={body}>
           <Statechart
             instance={instance}
-            path={pathSoFar(frames, travel.index, lane.key)}
+            steps={stepsSoFar(frames, travel.index, lane.key)}
             now={now}
             isDated={isDated}
             findings={findings}

@@ -1,7 +1,8 @@
 // Reads a volume's frames: which one to show, and what had happened by then.
 import type { Finding } from '../../../../schemas/finding.js';
-import type { Frame, Instance, Transition, VolumeDetail } from '../../../../schemas/inspector.js';
+import type { Frame, Instance, VolumeDetail } from '../../../../schemas/inspector.js';
 import { words } from '../../diagram/layout-text.js';
+import { isCutShort } from '../statechart/reading.js';
 import { instanceIn, LANE_KINDS, type Lane, laneName, rulesMet } from './lanes.js';
 import { phasesOf, rulesIn, type Tone } from './phases.js';
 
@@ -27,8 +28,9 @@ export function frameIndexAt(frames: Frame[], moment: Moment | null): number {
   return first < 0 ? Math.max(0, last) : Math.min(first + moment.nth, last);
 }
 
-export const pathSoFar = (frames: Frame[], index: number, key: string): Transition[] =>
-  frames.slice(0, index + 1).flatMap((frame) => instanceIn(frame, key)?.taken ?? []);
+/** One instance in each frame that has it, up to the one at `index`. */
+export const stepsSoFar = (frames: Frame[], index: number, key: string): Instance[] =>
+  frames.slice(0, index + 1).flatMap((frame) => instanceIn(frame, key) ?? []);
 
 /** The frame's timeouts in words. One behind a suspected finding was cut off, and did not run out. */
 export const timeoutsEnded = ({ instances }: Frame, findings: Finding[]): string[] =>
@@ -39,10 +41,12 @@ export const timeoutsEnded = ({ instances }: Frame, findings: Finding[]): string
     const suspected = findings.filter(
       ({ id, certainty }) => certainty === 'suspected' && instance.findings.includes(id),
     );
-    return taken.flatMap(({ delay, to }) => {
+    return taken.flatMap((transition) => {
+      const { delay, to } = transition;
       if (delay === null) return [];
       const timeout = words(delay).replace(/settling$/, 'settling time');
-      const isCutOff = suspected.some(({ rule }) => rulesIn([to]).includes(rule));
+      const isCutOff =
+        isCutShort(transition) || suspected.some(({ rule }) => rulesIn([to]).includes(rule));
       return isCutOff
         ? `The input ended during the ${timeout}${where}`
         : `The ${timeout} ran out${where}`;

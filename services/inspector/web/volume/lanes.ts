@@ -1,6 +1,7 @@
 // The timeline's content: a lane for each chart instance that any frame has.
 import type { ChartName, Frame, Instance, LoggedFact } from '../../../../schemas/inspector.js';
-import { type Phase, phasesOf, regionsOf, rulesIn } from './phases.js';
+import { GRAPHS, regionsOf } from '../statechart/graphs.js';
+import { type Phase, phasesOf, rulesIn } from './phases.js';
 
 export interface Bar extends Phase {
   fromMs: number;
@@ -143,8 +144,8 @@ export function lanesOf(frames: Frame[]): Lane[] {
 
 /** A lane's bars, in a row for its first region and for each other one that was ever busy. */
 export const rowsOf = ({ chart, bars }: Lane): { region: string; bars: Bar[] }[] =>
-  regionsOf(chart)
-    .map((region) => ({ region, bars: bars.filter((bar) => bar.region === region) }))
+  regionsOf(GRAPHS[chart])
+    .map(({ id: region }) => ({ region, bars: bars.filter((bar) => bar.region === region) }))
     .filter((row, index) => index === 0 || row.bars.length > 0);
 
 /** The times at which some bar begins or ends. */
