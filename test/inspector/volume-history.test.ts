@@ -11,7 +11,7 @@ jest.unstable_mockModule('virtual:charts', () => ({ graphs }), { virtual: true }
 const history = await import('../../services/inspector/web/volume/history.js');
 const { lanesOf, laneName, rowsOf } = await import('../../services/inspector/web/volume/lanes.js');
 const { phasesOf, stateInWords } = await import('../../services/inspector/web/volume/phases.js');
-const { timeLabels } = await import('../../services/inspector/web/volume/time-labels.js');
+const { timeLabels } = await import('../../services/inspector/web/volume/time-scale.js');
 
 async function recorded(name) {
   const recorder = new Recorder();

@@ -2,11 +2,29 @@ import './no-eval.js';
 import './theme.css';
 import './base.css';
 import { render, type VNode } from 'preact';
-import { reportSchema } from '../../../schemas/inspector.js';
-import { reportScope } from './scope.js';
-import { FileApp } from './shell/file-app.js';
+import { type Report, reportSchema } from '../../../schemas/inspector.js';
+import { Badge } from './badges.js';
+import { formatDateTime, someNames } from './format.js';
+import { reportScope, type Scope } from './scope.js';
+import { Frame } from './shell/frame.js';
+import { useRoute } from './shell/navigation.js';
 import { ServedApp } from './shell/served-app.js';
-import { Message } from './states.js';
+import { Views } from './shell/views.js';
+import { Message, Notice } from './states.js';
+
+/** The page as `check --html` writes it. */
+function FileApp({ report, scope }: { report: Report; scope: Scope }): VNode {
+  const route = useRoute();
+  return (
+    <Frame route={route} canPaste={false} origin={<Badge tone="idle">Not live</Badge>}>
+      <Notice tone="idle" label="Saved report">
+        Made from <span class="mono">{someNames(report.inputs)}</span> on{' '}
+        {formatDateTime(report.status.now)}.
+      </Notice>
+      <Views route={route} scope={scope} />
+    </Frame>
+  );
+}
 
 function app(): VNode {
   const embedded = document.getElementById('report');

@@ -1,15 +1,14 @@
 import type { VNode } from 'preact';
 import type { FindingBrief, FindingGroup, FindingPage } from '../../../../schemas/inspector.js';
 import { Badge, SeverityBadge } from '../badges.js';
-import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
+import { holders, lasted, RESOLUTIONS, withWholeNames } from '../finding-text.js';
 import { formatCount, plural } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { clockOf, useLinks, useScope } from '../scope.js';
-import { withWholeNames } from '../whole-names.js';
-import { Fact } from './fact.js';
 import { Pager } from './pager.js';
+import { Fact } from './rows.js';
 import './rows.css';
-import { useRowFocus } from './use-row-focus.js';
+import { useRowFocus } from './rows.js';
 
 function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   const { status } = useScope();

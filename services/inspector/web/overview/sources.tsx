@@ -1,9 +1,22 @@
 import type { VNode } from 'preact';
-import type { ClusterStatus } from '../../../../schemas/inspector.js';
+import { type ClusterStatus, FAR_BEHIND_MS } from '../../../../schemas/inspector.js';
 import { Badge, type Tone } from '../badges.js';
 import { formatDateTime, formatDuration } from '../format.js';
 import { useScope } from '../scope.js';
-import { behindMs, HEARINGS, type Hearing, hearingOf } from './hearing.js';
+
+/** Worst first. */
+const HEARINGS = ['silent', 'unheard', 'listing', 'behind', 'heard', 'ended'] as const;
+type Hearing = (typeof HEARINGS)[number];
+
+const behindMs = (now: string, until: string): number => Date.parse(now) - Date.parse(until);
+
+function hearingOf({ sources, clock, isLive }: ClusterStatus, now: string): Hearing {
+  if (sources.some(({ state }) => state === 'silent')) return 'silent';
+  if (sources.some(({ state }) => state === 'listing')) return 'listing';
+  if (clock === null) return 'unheard';
+  if (!isLive) return 'ended';
+  return behindMs(now, clock) > FAR_BEHIND_MS ? 'behind' : 'heard';
+}
 
 const LOOKS: Record<Hearing, [Tone, string]> = {
   silent: ['warning', 'silent'],

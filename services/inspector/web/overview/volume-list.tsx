@@ -7,9 +7,8 @@ import { formatCount, someNames } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress } from '../states.js';
-import { Fact } from './fact.js';
 import { Pager, pageOf } from './pager.js';
-import { useRowFocus } from './use-row-focus.js';
+import { Fact, useRowFocus } from './rows.js';
 import { isFiltered } from './verdict.js';
 
 function VolumeRow({ volume }: { volume: VolumeSummary }): VNode {

@@ -1,13 +1,44 @@
 // The bar across the top, and the main region under it.
 import type { ComponentChildren, VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { FilterField } from '../filter-field.js';
 import { HOME_LINKS, PASTE_LINK, PASTED_LINKS, type Route, refiltered } from '../route.js';
 import { LinksContext } from '../scope.js';
-import './frame.css';
+import { recall, remember } from '../storage.js';
 import { Keys, SEARCH_ID } from './keys.js';
 import { go, pageKey } from './navigation.js';
-import { ThemeSwitch } from './theme-switch.js';
+import './frame.css';
+
+const SCHEMES = { Auto: 'light dark', Light: 'light', Dark: 'dark' };
+const isScheme = (value: string | null): value is string =>
+  Object.values(SCHEMES).includes(value ?? '');
+
+function ThemeSwitch(): VNode {
+  const [scheme, setScheme] = useState(() => {
+    const kept = recall('localStorage', 'colorScheme');
+    return isScheme(kept) ? kept : SCHEMES.Auto;
+  });
+  useLayoutEffect(() => {
+    document.documentElement.dataset.scheme = scheme;
+  }, [scheme]);
+  function choose(value: string): void {
+    remember('localStorage', 'colorScheme', value);
+    setScheme(value);
+  }
+  return (
+    <select
+      aria-label="Theme"
+      value={scheme}
+      onChange={(event) => choose(event.currentTarget.value)}
+    >
+      {Object.entries(SCHEMES).map(([name, value]) => (
+        <option key={value} value={value}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
 
 interface FrameProps {
   route: Route;

@@ -7,8 +7,8 @@ import { Statechart } from '../statechart/statechart.js';
 import { stepsSoFar } from './history.js';
 import { instanceIn, type Lane, laneName } from './lanes.js';
 import { phasesOf } from './phases.js';
-import { useLitStateInView } from './use-lit-state.js';
 import type { TimeTravel } from './use-time-travel.js';
+import { useLitStateInView } from './viewport.js';
 
 function titleOf(lane: Lane): string {
   if (lane.chart === 'volume') return 'The claim and its PV';

@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Frame, LoggedFact, VolumeDetail } from '../../../../schemas/inspector.js';
 import { momentOf, timeoutsEnded } from './history.js';
-import type { TimeLabels } from './time-labels.js';
-import { useReveal } from './use-reveal.js';
+import type { TimeLabels } from './time-scale.js';
 import type { TimeTravel } from './use-time-travel.js';
+import { useReveal } from './viewport.js';
 import './fact-list.css';
 
 const reveal = (element: HTMLElement | null): void => element?.scrollIntoView({ block: 'nearest' });

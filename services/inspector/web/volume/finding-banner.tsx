@@ -4,11 +4,10 @@ import type { Finding } from '../../../../schemas/finding.js';
 import type { VolumeDetail } from '../../../../schemas/inspector.js';
 import { Badge, SeverityBadge } from '../badges.js';
 import { FindingCard } from '../finding-card.js';
-import { holders, lasted, RESOLUTIONS } from '../finding-text.js';
+import { holders, lasted, RESOLUTIONS, withWholeNames } from '../finding-text.js';
 import { someNames } from '../format.js';
 import { useLinks } from '../scope.js';
-import { withWholeNames } from '../whole-names.js';
-import type { TimeLabels } from './time-labels.js';
+import type { TimeLabels } from './time-scale.js';
 import './finding-banner.css';
 
 const OTHERS_SHOWN = 4;

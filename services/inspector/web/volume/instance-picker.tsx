@@ -4,8 +4,8 @@ import type { Frame, Instance } from '../../../../schemas/inspector.js';
 import { isHolder } from './history.js';
 import { absenceOf, instanceIn, LANE_KINDS, type Lane, laneName } from './lanes.js';
 import { phasesOf, stateInWords } from './phases.js';
-import { useReveal } from './use-reveal.js';
 import type { TimeTravel } from './use-time-travel.js';
+import { useReveal } from './viewport.js';
 import './instance-picker.css';
 
 export interface PickerProps {

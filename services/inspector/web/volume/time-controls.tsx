@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { formatDuration } from '../format.js';
-import type { TimeLabels } from './time-labels.js';
+import type { TimeLabels } from './time-scale.js';
 import type { TimeTravel } from './use-time-travel.js';
 import './time-controls.css';
 

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { formatDuration } from '../format.js';
 import { type Bar, type Lane, type Mark, rowsOf } from './lanes.js';
 import type { Tone } from './phases.js';
-import type { TimeLabels } from './time-labels.js';
+import type { TimeLabels } from './time-scale.js';
 import { type Stretch, spaced, type TimeScale } from './time-scale.js';
 import './timeline-parts.css';
 

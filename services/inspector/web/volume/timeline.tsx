@@ -3,12 +3,11 @@ import { useMemo } from 'preact/hooks';
 import type { VolumeDetail } from '../../../../schemas/inspector.js';
 import { LaneName, Moved, type PickerProps } from './instance-picker.js';
 import { changesOf, instanceIn, LANE_KINDS } from './lanes.js';
-import type { TimeLabels } from './time-labels.js';
+import type { TimeLabels } from './time-scale.js';
 import { frameAtPosition, timeScale } from './time-scale.js';
 import { Axis, Legend, percent, Squeezes, Track } from './timeline-parts.js';
-import { useReveal } from './use-reveal.js';
 import type { TimeTravel } from './use-time-travel.js';
-import { useWidth } from './use-width.js';
+import { useReveal, useWidth } from './viewport.js';
 import './timeline.css';
 
 interface Props extends PickerProps {

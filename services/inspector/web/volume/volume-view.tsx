@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { VolumeDetail } from '../../../../schemas/inspector.js';
+import type { VolumeDetail, VolumeSummary } from '../../../../schemas/inspector.js';
+import { StageBadge } from '../badges.js';
 import { ChartPanel } from './chart-panel.js';
 import { FactList } from './fact-list.js';
 import { FindingBanner } from './finding-banner.js';
@@ -8,11 +9,45 @@ import { leadFinding, openingLane, openingMoment } from './history.js';
 import { InstancePicker } from './instance-picker.js';
 import { lanesOf } from './lanes.js';
 import { TimeControls } from './time-controls.js';
-import { timeLabels } from './time-labels.js';
+import { timeLabels } from './time-scale.js';
 import { Timeline } from './timeline.js';
 import { useTimeTravel } from './use-time-travel.js';
-import { VolumeHeader } from './volume-header.js';
+import './volume-header.css';
 import './volume-view.css';
+
+function VolumeHeader({ volume }: { volume: VolumeSummary }): JSX.Element {
+  const { name, claim, cluster, driver, stage, aliases } = volume;
+  const title = name ?? claim ?? 'Volume with no known name';
+  const otherNames = aliases.filter((alias) => alias !== title && alias !== claim);
+  const properties = Object.entries({ Claim: claim, Cluster: cluster, Driver: driver });
+  return (
+    <header class="volume-header">
+      <h1>{title}</h1>
+      <StageBadge stage={stage} />
+      <dl>
+        {properties.map(
+          ([term, value]) =>
+            value !== null && (
+              <div key={term}>
+                <dt>{term}</dt>
+                <dd>{value}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      {otherNames.length > 0 && (
+        <details>
+          <summary>Other names ({otherNames.length})</summary>
+          <ul class="mono">
+            {otherNames.map((alias) => (
+              <li key={alias}>{alias}</li>
+            ))}
+          </ul>
+        </details>
+      )}
+    </header>
+  );
+}
 
 interface Props {
   detail: VolumeDetail;

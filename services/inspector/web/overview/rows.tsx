@@ -1,6 +1,23 @@
-import type { RefObject } from 'preact';
+// What the rows of both lists share.
+import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { cameFrom } from '../shell/navigation.js';
+
+/** A labelled name in a list's row; nothing if there is no name. */
+export function Fact({
+  label,
+  name,
+}: {
+  label: string;
+  name: string | null | false;
+}): VNode | null {
+  if (!name) return null;
+  return (
+    <span>
+      <span class="muted">{label}</span> {name}
+    </span>
+  );
+}
 
 /**
  * Keeps the focus on a list's row when an update draws that row anew, and puts it back on the row

@@ -1,4 +1,6 @@
 // What a finding's row and its card both say.
+
+import type { VNode } from 'preact';
 import { SECOND_MS } from '../../../schemas/duration.js';
 import type { Resolution } from '../../../schemas/finding.js';
 import type { FindingBrief } from '../../../schemas/inspector.js';
@@ -29,3 +31,9 @@ export function holders({ heldBy }: FindingBrief): { kind: string; name: string 
     { kind: pods.length > 1 ? 'pods' : 'pod', name: someNames(pods) },
   ].filter(({ name }) => name !== '');
 }
+
+/** A line would break at a name's hyphens, and `node-` over `b-30` is hard to read. */
+export const withWholeNames = (text: string): (string | VNode)[] =>
+  text
+    .split(/( )/)
+    .map((word) => (word.includes('-') ? <span class="whole-name">{word}</span> : word));
