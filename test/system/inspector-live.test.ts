@@ -1,4 +1,4 @@
-// The inspector while its server hears news, goes away and comes back.
+// The inspector while its server gets new facts, goes away and comes back.
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { recordingPath, serve } from '../pipeline/program.js';
 import { type Broker, startBroker } from './broker.js';
@@ -52,16 +52,18 @@ browserTest('a finding from Kafka comes and goes without a reload', async (visit
     .getByText(/^Recovered at/)
     .waitFor();
   await page.keyboard.press('o');
-  await headline(page, 'No open findings in what could be judged');
+  await headline(page, 'No open findings in what could be checked');
   await page.getByRole('link', { name: 'Resolved', exact: true }).click();
   await findingRows(page).getByText('Recovered').waitFor();
   expect(loads).toBe(0);
 
-  const heard = page.getByRole('region', { name: 'Sources' }).getByText('heard', { exact: true });
-  expect(await heard.count()).toBeGreaterThan(0);
+  const reporting = page
+    .getByRole('region', { name: 'Sources' })
+    .getByText('reporting', { exact: true });
+  expect(await reporting.count()).toBeGreaterThan(0);
   await served.stop('SIGKILL');
   await connection(page, 'Disconnected');
-  expect(await heard.count()).toBe(0);
+  expect(await reporting.count()).toBe(0);
 });
 
 browserTest('without its server the page gives no all-clear, and it reconnects', async (visit) => {

@@ -1,4 +1,4 @@
-// No findings is an all-clear only when everything is judged: on the page, in the API and in a metric.
+// No findings is an all-clear only when every rule is evaluated: on the page, in the API and in a metric.
 import { writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@jest/globals';
@@ -13,7 +13,7 @@ import { accessibilityFaults, browserTest, eventually, headline } from './browse
 import { deploy } from './deployment.js';
 import { metric, storageClass } from './kafka-support.js';
 
-const PARTLY = 'No open findings in what could be judged';
+const PARTLY = 'No open findings in what could be checked';
 const ALL_CLEAR = 'No volume is stuck';
 
 const home = ({ url }) => new URL('/', url).href;
@@ -61,7 +61,7 @@ browserTest('forbidden kinds are named until they are allowed', async ({ open })
 browserTest('served files lack the rules that check says they lack', async ({ open }) => {
   for (const [kind, verdict] of [
     ['Event', PARTLY],
-    ['StorageClass', 'Nothing could be judged'],
+    ['StorageClass', 'Nothing could be checked'],
   ]) {
     const path = fileOf(healthy(kind));
     const served = await serve(path);
@@ -96,7 +96,7 @@ browserTest('on Kafka, the reason follows the input and outlives a restart', asy
     await produce('{"kind":');
     await notice(page, "1 of the input's records could not be read");
     await produce(storageClass(Date.now()));
-    await headline(page, 'Nothing could be judged');
+    await headline(page, 'Nothing could be checked');
     expect(await scrapeAsAnotherInstance(deployment.store)).toContain('reason="missing-input"} 1');
     await page.close();
     await first.stop();

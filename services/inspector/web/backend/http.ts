@@ -83,17 +83,17 @@ export class HttpBackend implements Backend {
     const watchSilence = (): ReturnType<typeof setTimeout> =>
       setTimeout(() => ended.abort(), this.options.silenceMs ?? SILENCE_MS);
     let silence = watchSilence();
-    const hear = (status: Status): void => {
+    const receive = (status: Status): void => {
       clearTimeout(silence);
       silence = watchSilence();
       onStatus(status);
     };
     const parser = createParser({
-      onEvent: ({ event, data }) => event === 'status' && hear(parseAnswer(statusSchema, data)),
+      onEvent: ({ event, data }) => event === 'status' && receive(parseAnswer(statusSchema, data)),
     });
     try {
       // Asked for outright too, so that the page works behind a proxy that buffers the stream.
-      hear(await this.get('status', statusSchema, either));
+      receive(await this.get('status', statusSchema, either));
       const { body } = await this.send('status/stream', either);
       await body
         ?.pipeThrough(new TextDecoderStream())

@@ -8,7 +8,7 @@ const RECONNECT_MS = 2000;
 export interface Server {
   backend: HttpBackend;
   connection: 'connecting' | 'connected' | 'disconnected' | 'unauthorized';
-  /** The last that was heard. */
+  /** The last that was received. */
   status: Status | null;
   revision: string;
   /** Why the server refused the last connection, if it said. */
@@ -17,7 +17,7 @@ export interface Server {
   setToken(token: string): void;
 }
 
-type Heard = Pick<Server, 'connection' | 'status' | 'revision' | 'refusal'>;
+type Stream = Pick<Server, 'connection' | 'status' | 'revision' | 'refusal'>;
 
 function useIsVisible(): boolean {
   const [isVisible, setIsVisible] = useState(!document.hidden);
@@ -33,13 +33,13 @@ function useIsVisible(): boolean {
 export function useServer(): Server {
   // An object, so that giving the same token again tries again.
   const [login, setLogin] = useState(() => ({ token: recall('sessionStorage', 'token') }));
-  const [heard, setHeard] = useState<Heard>({
+  const [stream, setStream] = useState<Stream>({
     connection: 'connecting',
     status: null,
     revision: '',
     refusal: null,
   });
-  const update = (change: Partial<Heard>): void => setHeard((old) => ({ ...old, ...change }));
+  const update = (change: Partial<Stream>): void => setStream((old) => ({ ...old, ...change }));
 
   const backend = useMemo(
     () =>
@@ -52,7 +52,7 @@ export function useServer(): Server {
   );
 
   // A browser gives a host six connections, so a hidden tab gives its stream up.
-  const isWanted = useIsVisible() && heard.connection !== 'unauthorized';
+  const isWanted = useIsVisible() && stream.connection !== 'unauthorized';
   useEffect(() => {
     if (!isWanted) return;
     const stopped = new AbortController();
@@ -80,5 +80,5 @@ export function useServer(): Server {
     update({ connection: 'connecting', status: null });
   }
 
-  return { ...heard, backend, hasToken: login.token !== null, setToken };
+  return { ...stream, backend, hasToken: login.token !== null, setToken };
 }

@@ -10,10 +10,10 @@ import { blindSpotsOf, isPartial, type SharedBlindSpot } from './verdict.js';
 const MAX_SHOWN = 4;
 
 const LABELS: Record<BlindSpot['reason'], string> = {
-  'no-cluster': 'Not heard',
+  'no-cluster': 'No data',
   unreadable: 'Unreadable input',
   'monitor-failing': 'Monitor failing',
-  silent: 'Silent source',
+  silent: 'Some sources are not reporting',
   listing: 'Still listing',
   behind: 'Behind',
   forbidden: 'Forbidden',
@@ -24,7 +24,7 @@ const LABELS: Record<BlindSpot['reason'], string> = {
 
 function Rules({ reason, rules }: Pick<BlindSpot, 'reason' | 'rules'>): VNode | null {
   if (reason === 'unknown') return null;
-  if (rules.length === 0) return <p>Every rule is still judged, on less evidence.</p>;
+  if (rules.length === 0) return <p>Every rule is still evaluated, on less evidence.</p>;
   const isAll = rules.length === VOLUME_RULES.length;
   return (
     <p>

@@ -5,44 +5,44 @@ import { formatDateTime, formatDuration } from '../format.js';
 import { useScope } from '../scope.js';
 
 /** Worst first. */
-const HEARINGS = ['silent', 'unheard', 'listing', 'behind', 'heard', 'ended'] as const;
-type Hearing = (typeof HEARINGS)[number];
+const HEALTH_ORDER = ['silent', 'empty', 'listing', 'behind', 'reporting', 'ended'] as const;
+type Health = (typeof HEALTH_ORDER)[number];
 
 const behindMs = (now: string, until: string): number => Date.parse(now) - Date.parse(until);
 
-function hearingOf({ sources, clock, isLive }: ClusterStatus, now: string): Hearing {
+function healthOf({ sources, clock, isLive }: ClusterStatus, now: string): Health {
   if (sources.some(({ state }) => state === 'silent')) return 'silent';
   if (sources.some(({ state }) => state === 'listing')) return 'listing';
-  if (clock === null) return 'unheard';
+  if (clock === null) return 'empty';
   if (!isLive) return 'ended';
-  return behindMs(now, clock) > FAR_BEHIND_MS ? 'behind' : 'heard';
+  return behindMs(now, clock) > FAR_BEHIND_MS ? 'behind' : 'reporting';
 }
 
-const LOOKS: Record<Hearing, [Tone, string]> = {
+const LOOKS: Record<Health, [Tone, string]> = {
   silent: ['warning', 'silent'],
-  unheard: ['absent', 'not heard'],
+  empty: ['absent', 'no data'],
   listing: ['busy', 'listing'],
   behind: ['warning', 'behind'],
-  heard: ['good', 'heard'],
+  reporting: ['good', 'reporting'],
   ended: ['idle', 'read'],
 };
 
-function Line({ name, hearing, reach }: { name: string; hearing: Hearing; reach: string }): VNode {
-  const [tone, word] = LOOKS[hearing];
-  const isStale = useScope().isDisconnected && hearing === 'heard';
+function Line({ name, health, reach }: { name: string; health: Health; reach: string }): VNode {
+  const [tone, word] = LOOKS[health];
+  const isStale = useScope().isDisconnected && health === 'reporting';
   return (
     <span class="list-line list-title">
       <span class="list-line overview-source">
         <span>{name}</span> <span class="muted">{reach}</span>
       </span>
-      <Badge tone={isStale ? 'idle' : tone}>{isStale ? 'was heard' : word}</Badge>
+      <Badge tone={isStale ? 'idle' : tone}>{isStale ? 'was reporting' : word}</Badge>
     </span>
   );
 }
 
 function Cluster({ cluster, isAlone }: { cluster: ClusterStatus; isAlone: boolean }): VNode {
   const { status, isDisconnected } = useScope();
-  const hearing = hearingOf(cluster, status.now);
+  const health = healthOf(cluster, status.now);
   function reachOf(until: string | null): string {
     if (until === null) return '';
     if (!cluster.isDated) return 'undated';
@@ -52,16 +52,16 @@ function Cluster({ cluster, isAlone }: { cluster: ClusterStatus; isAlone: boolea
     return `to ${formatDateTime(until)}`;
   }
   return (
-    <details class="overview-cluster" open={isAlone || hearing === 'silent'}>
+    <details class="overview-cluster" open={isAlone || health === 'silent'}>
       <summary>
-        <Line name={cluster.cluster} hearing={hearing} reach={reachOf(cluster.clock)} />
+        <Line name={cluster.cluster} health={health} reach={reachOf(cluster.clock)} />
       </summary>
       <ul>
         {cluster.sources.map(({ name, state, heardUntil }) => (
           <li key={name}>
             <Line
               name={name}
-              hearing={state}
+              health={state === 'heard' ? 'reporting' : state}
               reach={state === 'ended' ? '' : reachOf(heardUntil)}
             />
           </li>
@@ -71,10 +71,10 @@ function Cluster({ cluster, isAlone }: { cluster: ClusterStatus; isAlone: boolea
   );
 }
 
-/** Each cluster and its sources, the worst heard first. */
+/** Each cluster and its sources, the least healthy first. */
 export function Sources({ chosen }: { chosen: string | undefined }): VNode {
   const { clusters, now } = useScope().status;
-  const rank = (cluster: ClusterStatus): number => HEARINGS.indexOf(hearingOf(cluster, now));
+  const rank = (cluster: ClusterStatus): number => HEALTH_ORDER.indexOf(healthOf(cluster, now));
   const shown = clusters
     .filter(({ cluster }) => (chosen ?? cluster) === cluster)
     .sort((a, b) => rank(a) - rank(b));
@@ -83,7 +83,7 @@ export function Sources({ chosen }: { chosen: string | undefined }): VNode {
       <h2 class="list-head" id="sources-title">
         Sources
       </h2>
-      {shown.length === 0 && <p class="list-note muted">No source has been heard.</p>}
+      {shown.length === 0 && <p class="list-note muted">No source has reported.</p>}
       <div class="overview-clusters">
         {shown.map((cluster) => (
           <Cluster key={cluster.cluster} cluster={cluster} isAlone={shown.length === 1} />

@@ -63,10 +63,10 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
   const say = (headline: string, meaning: string | null = null): Verdict => ({ headline, meaning });
   if (count > 0) return say(plural(count, isFiltered(query) ? `matching ${noun}` : noun));
   if (report && status.clusters.every(isBlind)) {
-    return say('Nothing could be judged', 'The input says nothing about volumes.');
+    return say('Nothing could be checked', 'The input says nothing about volumes.');
   }
   if (status.clusters.every(({ clock }) => clock === null)) {
-    return say('No data yet', 'No cluster has been judged, so nothing is known about any volume.');
+    return say('No data yet', 'No cluster has been checked, so nothing is known about any volume.');
   }
   if (isFiltered(query)) {
     return say(`No ${noun} matches`, 'There may be others outside this search or filter.');
@@ -78,12 +78,12 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
     return say('No open findings when last connected', 'A volume may have got stuck since.');
   }
   if (report && (report.notJudged.length > 0 || report.read.unreadable > 0)) {
-    return say('No open findings in what could be judged', 'This is not an all-clear: see below.');
+    return say('No open findings in what could be checked', 'This is not an all-clear: see below.');
   }
   if (blindSpotsOf(status, undefined).length > 0) {
     const headline = status.clusters.every(isBlind)
-      ? 'Nothing could be judged'
-      : 'No open findings in what could be judged';
+      ? 'Nothing could be checked'
+      : 'No open findings in what could be checked';
     return say(headline, 'This is not an all-clear: see above.');
   }
   return say('No open findings', 'No volume is stuck, as far as the sources show.');

@@ -73,7 +73,7 @@ export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
           {error}
         </Notice>
       )}
-      <p class="muted">The more it shows, the more can be judged. For a whole cluster:</p>
+      <p class="muted">The more it shows, the more can be checked. For a whole cluster:</p>
       <Command text="kubectl get pods,pvc,pv,volumeattachments,nodes,events -A -o json | gzip > cluster.json.gz" />
     </form>
   );

@@ -72,7 +72,7 @@ export function FactList({ detail: { frames, findings }, travel, labels }: Props
       <header>
         <h2>Facts</h2>
         <span class="muted">
-          {frames.length > 1 ? 'Click one, or step with ← and →' : 'All judged at one moment'}
+          {frames.length > 1 ? 'Click one, or step with ← and →' : 'All evaluated at one moment'}
         </span>
       </header>
       <ol
