@@ -94,7 +94,7 @@ describe('a stall', () => {
     expect(guardsOf(reading.outranked)).toEqual(['attachIsDone', 'attachIsWanted', 'notAttached']);
     expect(sentenceOf(reading, moment)).toBe(
       'The handover timeout ran out, and “detach has begun” and “nothing needs it” are still false. ' +
-        'It stays while the first true guard is “another node holds it”.',
+        'The chart stays here while the first true guard is “another node holds it”.',
     );
   });
 

@@ -334,6 +334,22 @@ browserTest(
   },
 );
 
+browserTest('an unproven wait is uncertain, until the input cuts it short', async ({ open }) => {
+  const input = scratch('controller.log');
+  const failure = (time: string, pv: string) =>
+    `E0101 ${time}.000000       1 nestedpendingoperations.go:348] AttachVolume.Attach failed for volume "${pv}" (UniqueName: "kubernetes.io/csi/disk.csi.example.com^${pv}") from node "node-a" : rpc error: code = Internal desc = busy\n`;
+  writeFileSync(input, failure('00:00:00', 'pv-old') + failure('00:05:00', 'pv-new'));
+  const page = await open(new URL('/', (await serve(input)).url).href);
+  await volumeRows(page).filter({ hasText: 'pv-old' }).click();
+  const chart = page.getByRole('region', { name: 'Statechart' });
+  await chart.getByText('The input ended during the attach timeout').waitFor();
+  expect(await marked(chart.locator('[data-region]'), 'expired')).toEqual(['afterattachtimeout']);
+  await page.keyboard.press('ArrowLeft');
+  await chart.getByText('Evidence uncertain').waitFor();
+  expect(await chart.innerText()).toContain('The attach timeout is paused: no recent data');
+  expect(await accessibilityFaults(page)).toEqual([]);
+});
+
 browserTest('the token is asked for, and kept for the tab', async (visit) => {
   visit.excuseFailedRequests(/401/);
   const token = 'a-token-for-this-test-only';

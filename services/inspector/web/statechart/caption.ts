@@ -72,7 +72,7 @@ export function sentenceOf(reading: Reading, { now, isDated, isSuspected }: Mome
       ? waitClause(timeout, now, isDated)
       : verdictClauses(reading, isSuspected).join(', and '),
     outranked.length > 0 && keeping.length > 0
-      ? `it stays while the first true guard is ${anyOf.format(keeping.map(quoted))}`
+      ? `the chart stays here while the first true guard is ${anyOf.format(keeping.map(quoted))}`
       : '',
   ];
   return clauses.filter(Boolean).map(sentence).join(' ');
