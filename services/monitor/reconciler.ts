@@ -85,7 +85,7 @@ export class Reconciler {
   *run(): Generator<void> {
     const { cache, now, isEnd } = this;
     const { meta } = cache;
-    const [due, garbage] = this.takeDue();
+    const [due, garbage] = yield* this.takeDue();
     const concernsAll = meta.wakeAll || isEnd;
     if (meta.wakeAll) meta.holdUntil = now + cache.config.time.settle;
     meta.wakeAll = undefined;
@@ -119,14 +119,15 @@ export class Reconciler {
     }
   }
 
-  private takeDue(): [due: Set<Instance>, garbage: (PodRecord | NodeFact)[]] {
+  private *takeDue(): Generator<void, [due: Set<Instance>, garbage: (PodRecord | NodeFact)[]]> {
     const { cache, now } = this;
-    const due = new Set(cache.marked);
+    const due = cache.marked;
     const garbage: (PodRecord | NodeFact)[] = [];
-    cache.marked.clear();
+    cache.marked = new Set();
     for (let alarm = cache.alarms.peek(); alarm && alarm.at <= now; alarm = cache.alarms.peek()) {
       const { at, record } = alarm;
       cache.alarms.pop();
+      if (cache.isTurnOver()) yield;
       if ('kind' in record) garbage.push(record);
       else if (record.wakeAt !== at || !cache.has(record)) continue;
       else if (!(record instanceof PodRecord)) due.add(record);
@@ -143,6 +144,7 @@ export class Reconciler {
         volume.isHistory = true;
         due.add(volume);
       }
+      if (cache.isTurnOver()) yield;
     }
     return [due, garbage];
   }

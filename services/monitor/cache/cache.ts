@@ -107,7 +107,7 @@ export class Cache implements Cluster {
   };
   readonly index = new Indexes();
   meta: ClusterRecord = this.tables.cluster.put({ clock: 0, nextId: 1, nextPartId: 1, seen: [] });
-  readonly marked = new Set<Instance>();
+  marked = new Set<Instance>();
   /** An entry that no longer matches its record's `wakeAt` is skipped when it comes up. */
   readonly alarms = new TinyQueue<{ at: number; record: Written | NodeFact }>(
     [],
