@@ -51,7 +51,7 @@ export function describeFaults(
       };
     case 'listing':
       return {
-        message: `A list from ${sources} is under way, and nothing is judged until it ends and a heartbeat follows.`,
+        message: `A list from ${sources} is under way, and nothing is checked until it ends and a heartbeat follows.`,
         advice:
           "A large cluster takes some minutes. If it lasts, read the collector's log: it may be unable to use the API server.",
       };
@@ -86,7 +86,7 @@ export const describeMissingInput = (
 
 /** `sources` are the late ones, where others are on time. */
 export const describeLateClock = (clock: string, sources: string[]): Words => ({
-  message: `Nothing after ${clock} has been judged${sources.length > 0 ? `: the clock waits for ${listOf(sources)}` : ''}.`,
+  message: `Nothing after ${clock} has been checked${sources.length > 0 ? `: the clock waits for ${listOf(sources)}` : ''}.`,
   advice:
     sources.length > 0
       ? "Check whether that source is sending a backlog, and whether its host's clock is right."
@@ -94,13 +94,13 @@ export const describeLateClock = (clock: string, sources: string[]): Words => ({
 });
 
 export const NO_CLOCK: Words = {
-  message: 'Records have come, but none has been judged yet.',
+  message: 'Records have come, but none has been checked yet.',
   advice:
     'They wait until every input partition has been read. If this lasts, check /readyz and volstate_lag_records.',
 };
 
 export const NO_CLUSTER: Words = {
-  message: 'No cluster has been heard: the input is empty, unreadable or not about volumes.',
+  message: 'No cluster has reported: the input is empty, unreadable or not about volumes.',
   advice:
     'Check that a collector or a shipper writes to the input that serve reads, and look for skipped records in the log of serve.',
 };
@@ -113,7 +113,7 @@ export const ONLY_UNREADABLE: Words = {
 
 export const describeUnreadable = (records: number): Words => ({
   ...ONLY_UNREADABLE,
-  message: `No cluster has been heard, and ${records} of the input's records could not be read.`,
+  message: `No cluster has reported, and ${records} of the input's records could not be read.`,
 });
 
 /** `finding` is the one that says that the monitor keeps throwing. */
@@ -123,7 +123,7 @@ export const describeFailing = ({ summary, nextSteps }: Finding): Words => ({
 });
 
 export const OLDER_STATUS: Words = {
-  message: 'An older volstate stored this status, and did not say what it could judge.',
+  message: 'An older volstate stored this status, and did not say what it could check.',
   advice: 'Upgrade every instance of serve that shares this store.',
 };
 
@@ -164,7 +164,7 @@ export function describeSilence({ id, cluster, source, since, raisedAt }: Silenc
     nodes: [],
     heldBy: null,
     nextSteps: runbookOf('source-silent').steps({}),
-    evidence: [{ source, line: null, at: since, text: 'Last heard' }],
+    evidence: [{ source, line: null, at: since, text: 'Last reported' }],
   };
 }
 

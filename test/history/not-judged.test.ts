@@ -196,7 +196,7 @@ describe('a live cluster', () => {
     const [cluster] = healthy().status(600_000).clusters;
     expect(rulesByReason(cluster)).toEqual({ behind: VOLUME_RULES });
     expect(cluster.notJudged.map(({ rule }) => rule)).toEqual(VOLUME_RULES);
-    expect(cluster.blindSpots[0].message).toBe(`Nothing after ${cluster.clock} has been judged.`);
+    expect(cluster.blindSpots[0].message).toBe(`Nothing after ${cluster.clock} has been checked.`);
   });
 
   test('that is behind names the one source that holds its clock back', () => {

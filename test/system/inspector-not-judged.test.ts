@@ -92,7 +92,7 @@ browserTest('on Kafka, the reason follows the input and outlives a restart', asy
     const produce = (record) => broker.produce(deployment.inputs[0], [record], 0);
     const first = await deployment.start();
     const page = await visit.open(home(first));
-    await notice(page, 'No cluster has been heard: the input is empty');
+    await notice(page, 'No cluster has reported: the input is empty');
     await produce('{"kind":');
     await notice(page, "1 of the input's records could not be read");
     await produce(storageClass(Date.now()));
