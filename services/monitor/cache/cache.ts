@@ -80,7 +80,8 @@ export const laterEvent = (
   b: ClusterEventType,
 ): ClusterEventType => (a && LESSER_EVENTS.includes(b) && a !== 'cluster.timePassed' ? a : b);
 
-const WORK_PER_TURN = 500;
+/** Facts, written records and steps. One fact about a node can write hundreds of records. */
+const WORK_PER_TURN = 1000;
 
 type Written = Instance | PodRecord;
 
@@ -206,6 +207,7 @@ export class Cache implements Cluster {
     const isRepeat =
       this.isComparing && [...written].every(([record, row]) => row === JSON.stringify(record));
     this.isComparing = false;
+    this.work += written.size;
     if (isRepeat) written.clear();
     for (const record of written.keys()) {
       if (!this.has(record)) continue;
@@ -269,7 +271,9 @@ export class Cache implements Cluster {
 
   /** Counts one piece of work, and says when to yield. */
   isTurnOver(): boolean {
-    return ++this.work % WORK_PER_TURN === 0;
+    const isOver = ++this.work >= WORK_PER_TURN;
+    if (isOver) this.work = 0;
+    return isOver;
   }
 
   has(record: Written): boolean {
