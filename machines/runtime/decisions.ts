@@ -12,7 +12,7 @@ import {
   type StateValue,
 } from 'xstate';
 import type { Tag } from '../actual-state.js';
-import { assignFrom, type Chart, type Context, type Reducer } from '../chart.js';
+import { assignFrom, type Chart, type Context, type Reducer, statesIn } from '../chart.js';
 
 /** One state value, shared by all instances that are in it. */
 export interface State {
@@ -57,7 +57,11 @@ export class Decisions<Subject> {
   private readonly states = new Map<string | undefined, Decided<Subject>>();
   /** The machine, with guards and actions that grow the tree at `tip` as XState calls them. */
   private readonly machine: AnyStateMachine;
+  /** The events that some state treats apart. The others share one tree, that of `cluster.*`. */
+  private readonly namedEvents: Set<string>;
   private tip = new Decision<Subject>();
+  /** The event that is being decided. XState also starts a machine of its own, with another. */
+  private event: AnyEventObject | undefined;
   /** What the guards have answered since the context last changed, and all that have held. */
   private readonly answers = new Map<string, boolean>();
   private readonly held = new Set<unknown>();
@@ -71,6 +75,11 @@ export class Decisions<Subject> {
       name,
       assignFrom(this.recordingReducer(reduce)),
     ]);
+    this.namedEvents = new Set(
+      statesIn(machine.root)
+        .filter((state) => state !== machine.states.evidence)
+        .flatMap(({ transitions }) => [...transitions.keys()]),
+    );
     this.machine = machine.provide({
       guards: Object.fromEntries(guards),
       actions: Object.fromEntries(actions),
@@ -101,11 +110,14 @@ export class Decisions<Subject> {
   ): [Outcome, Context<Subject>] {
     const state = this.stateOf(json);
     const args = { context, event };
-    for (let node = state.byEvent.get(event.type); node; ) {
+    const key = this.namedEvents.has(event.type) ? event.type : 'cluster.*';
+    for (let node = state.byEvent.get(key); node; ) {
       if (node.outcome) return [node.outcome, args.context];
       if (node.params) args.context = node.reduce?.(args.context, event, node.params) ?? context;
       node = node.guard && !node.guard(args) ? node.otherwise : node.next;
     }
+    this.tip = state.byEvent.get(key) ?? new Decision();
+    state.byEvent.set(key, this.tip);
     return this.askXState(state, context, event);
   }
 
@@ -113,13 +125,13 @@ export class Decisions<Subject> {
     return this.machine.resolveState({ value, context });
   }
 
+  /** Grows the tree whose root is `tip`. */
   private askXState(
     state: Decided<Subject>,
     context: Context<Subject>,
     event: AnyEventObject,
   ): [Outcome, Context<Subject>] {
-    this.tip = state.byEvent.get(event.type) ?? new Decision();
-    state.byEvent.set(event.type, this.tip);
+    this.event = event;
     this.answers.clear();
     this.held.clear();
     let snapshot = this.snapshotOf(state.value, context);
@@ -128,6 +140,7 @@ export class Decisions<Subject> {
       transitions.push(...this.takenBetween(snapshot, next));
       snapshot = next;
     }
+    this.event = undefined;
     this.tip.outcome = { state: this.stateOf(JSON.stringify(snapshot.value)), transitions };
     return [this.tip.outcome, snapshot.context];
   }
@@ -149,6 +162,7 @@ export class Decisions<Subject> {
 
   private recordingGuard(name: string, guard: Guard<Subject>): Guard<Subject> {
     return (args) => {
+      if (args.event !== this.event) return guard(args);
       let answer = this.answers.get(name);
       if (answer !== undefined) return answer;
       answer = Boolean(guard(args));
@@ -162,6 +176,7 @@ export class Decisions<Subject> {
 
   private recordingReducer(reduce: Reducer<Subject>): Reducer<Subject> {
     return (context, event, params) => {
+      if (event !== this.event) return reduce(context, event, params);
       Object.assign(this.tip, { reduce, params: params ?? {} });
       this.grow('next');
       this.answers.clear();

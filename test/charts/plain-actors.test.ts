@@ -17,12 +17,12 @@ import { ROOT, recordingNames, recordingPath } from '../pipeline/program.js';
 const MACHINES = { volume: volumeMachine, attachment: attachmentMachine, mount: mountMachine };
 
 /** Gives every state that an actor was in. Fails where one differs from the monitor's. */
-function runBeside(facts) {
+function runBeside(facts, machines = MACHINES) {
   const instances = new Map();
   const states = new Set<string>();
   const start = (chart) => {
     const clock = new SimulatedClock();
-    return { clock, actor: createActor(MACHINES[chart], { clock }).start() };
+    return { clock, actor: createActor(machines[chart], { clock }).start() };
   };
   const monitor = createMonitor(
     {},
@@ -79,6 +79,18 @@ test('a simulated cluster with many faults', () => {
   );
   for (const verdict of ['stalled', 'lost', 'broken', 'phantom', 'notAttached'])
     expect(states).toContain(`"${verdict}"`);
+});
+
+test("a program's own `raise` and `resolve` actions are told of each finding", async () => {
+  const told = [];
+  const tell =
+    (what) =>
+    (_args, { rule }) =>
+      told.push(`${what} ${rule}`);
+  const actions = { raise: tell('raised'), resolve: tell('resolved') };
+  const machines = { ...MACHINES, attachment: attachmentMachine.provide({ actions }) };
+  runBeside(await factsIn(recordingPath('attach-error-recovers')), machines);
+  expect(told).toEqual(['raised attach-stalled', 'resolved attach-stalled']);
 });
 
 test('an overdue wait that no source vouches for is uncertain, and not stalled', async () => {

@@ -1,12 +1,13 @@
 // A change costs what it touches. These tests count work; the benchmark times it.
 import { describe, expect, jest, test } from '@jest/globals';
 import { RULES } from '../../machines/rules/index.js';
+import { Decisions } from '../../machines/runtime/decisions.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { Fleet } from '../../services/monitor/index.js';
 import { simulate } from '../../services/verify/simulator/simulate.js';
 import { bound, scheduled } from '../scenarios/cluster.js';
 import { collected, liveFacts } from './collected.js';
-import { config, factsOf, RECORDINGS, recording } from './support.js';
+import { config, factsOf, findingsOf, RECORDINGS, recording } from './support.js';
 
 describe.each([
   { pods: 'run', live: (pod) => pod.run() },
@@ -68,6 +69,15 @@ test('a finding is described when it is raised and when its cause changes', () =
   expect(summary).toHaveBeenCalledTimes(2);
   expect([...c.findings.values()]).toMatchObject([{ cause: expect.stringContaining('no space') }]);
   summary.mockRestore();
+});
+
+test('XState is asked nothing that it has been asked before', () => {
+  const run = () => RECORDINGS.map((name) => findingsOf(factsOf(recording(name))));
+  run();
+  const ask = jest.spyOn(Decisions.prototype, 'askXState');
+  run();
+  expect(ask).not.toHaveBeenCalled();
+  ask.mockRestore();
 });
 
 describe('stepping only the marked instances gives what stepping all of them does', () => {
