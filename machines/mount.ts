@@ -192,6 +192,7 @@ export const mountMachine = createMachine({
             },
             stalled: {
               description: 'The pod stays Terminating, or its directory orphaned.',
+              tags: 'readsOtherPods',
               ...verdict('teardown-stalled'),
             },
           },

@@ -3,7 +3,6 @@
 import type { AnyTransitionDefinition } from 'xstate';
 import type { Tag } from '../../machines/actual-state.js';
 import {
-  isSingleNode,
   isSinglePod,
   podsAreKnown,
   retryEndsAt,
@@ -225,9 +224,7 @@ export class Reconciler {
       if (isSinglePod(volume)) this.queueAll(volume, type);
     } else {
       for (const mount of instance.activeMounts) this.queue(mount, type);
-      const contend = !queued.otherAttachments && isSingleNode(volume);
-      for (const other of queued.otherAttachments ? [] : volume.attachments)
-        if (contend || other.timers || other.operations.attach?.failure) this.queue(other, type);
+      for (const other of queued.otherAttachments ? [] : volume.attachments) this.queue(other, type);
       queued.otherAttachments = true;
     }
     for (const reader of queued.podReaders ? [] : [...volume.readers]) this.queue(reader, type);

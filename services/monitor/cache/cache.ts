@@ -197,8 +197,8 @@ export class Cache implements Cluster {
   }
 
   /** The fact may well repeat what is known. If so, the next `finishWrite` stores and marks nothing. */
-  expectRepeat(): void {
-    this.isComparing = true;
+  expectRepeat(isExpected = true): void {
+    this.isComparing = isExpected;
   }
 
   /** Without a change, the records are stored and no instance is marked. */

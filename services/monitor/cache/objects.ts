@@ -310,6 +310,8 @@ export function writeObject(cache: Cache, given: CachedObject): void {
   const source = cache.tables.sources.get(fact.source);
   if (source?.lists?.[fact.kind]?.open && source.listed?.includes(fact.kind)) cache.expectRepeat();
   const written = write(cache, fact);
+  // A change to a node or a class leaves the rows of its readers as they were.
+  if (written) cache.expectRepeat(false);
   cache.finishWrite(
     written && { type, at: fact.at, isHistory: isHistory(cache, fact, written.known) },
   );
