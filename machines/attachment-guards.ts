@@ -146,7 +146,7 @@ export const attachmentGuards = {
   attachIsWanted: (attachment) => awaitsAttach(attachment) && !isLost(attachment.volume),
   notAttached: () => true,
   holderIsStopping: (attachment, now) => now < (holdersGraceEndsAt(attachment) ?? NEVER),
-  holderHasStopped: (attachment) => holdersGraceEndsAt(attachment) === undefined,
+  holderIsNotStopping: (attachment) => holdersGraceEndsAt(attachment) === undefined,
 
   kubeletReleasedIt: (attachment) => !kubeletHolds(attachment),
   unmountIsDue: (attachment) => podsHaveLeft(attachment) || !!unstageFailure(attachment),

@@ -86,7 +86,7 @@ export const attachmentMachine = createMachine({
             },
             holderStopping: {
               description: 'The pod that has it is within its grace period, which is not counted.',
-              always: { guard: 'holderHasStopped', target: 'blocked' },
+              always: { guard: 'holderIsNotStopping', target: 'blocked' },
               ...waits('holderGracePeriod', 'blocked'),
             },
             stalled: {

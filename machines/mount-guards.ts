@@ -164,7 +164,7 @@ export const mountGuards = {
   volumeBlocksScheduling: (mount) => schedulingFailure(mount) !== undefined,
   volumeAllowsScheduling: (mount) => schedulingFailure(mount) === undefined,
   predecessorIsStopping: (mount, now) => now < (predecessorGraceEndsAt(mount) ?? NEVER),
-  predecessorHasStopped: (mount) => predecessorGraceEndsAt(mount) === undefined,
+  predecessorIsNotStopping: (mount) => predecessorGraceEndsAt(mount) === undefined,
 
   thisVolumeIsNotToBlame: (mount) => !isToBlame(mount),
   thisVolumeIsToBlame: isToBlame,

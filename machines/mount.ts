@@ -26,7 +26,7 @@ export const mountMachine = createMachine({
         { guard: 'stoppedPodWaitsForUnmount', target: '.tearingDown' },
         { guard: 'podHasStopped', target: '.done' },
         { guard: 'mountIsProven', target: '.mounted' },
-        // A verdict stays: falling back to an earlier step is no recovery.
+        // These stay even if the attach is undone: going back a step is no recovery.
         { staysIn: '.mounting.stalled' },
         { staysIn: '.mounting.notAttached', while: 'deviceIsMissing' },
         { guard: 'podHasNoNode', target: '.unscheduled' },
@@ -59,7 +59,7 @@ export const mountMachine = createMachine({
                 predecessorStopping: {
                   description:
                     'The pod that has the ReadWriteOncePod claim is within its grace period.',
-                  always: { guard: 'predecessorHasStopped', target: 'blocked' },
+                  always: { guard: 'predecessorIsNotStopping', target: 'blocked' },
                   ...waits('predecessorGracePeriod', 'blocked'),
                 },
                 stalled: { description: 'No node will do.', ...verdict('schedule-blocked') },

@@ -1,5 +1,6 @@
 // Fires when an attach that a pod needs fails or hangs for the timeout, and no other node holds the
-// volume. Attachment chart: `controller.attaching.stalled`.
+// volume. Ends when the attach is done or no longer wanted. Attachment chart:
+// `controller.attaching.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { ATTACH_NEEDS, attachError, attachResolution, PLAIN_QUOTING } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';

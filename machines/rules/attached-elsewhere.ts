@@ -1,5 +1,6 @@
 // Fires when a node has waited for the timeout for a volume that another node holds, not counting
-// the old pod's grace period. Attachment chart: `controller.waitingForDetach.stalled`.
+// the old pod's grace period. Ends when the holder lets go, or no pod here wants the volume.
+// Attachment chart: `controller.waitingForDetach.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { otherHolders } from '../attachment-state.js';

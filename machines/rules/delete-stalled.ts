@@ -1,5 +1,5 @@
-// Fires when a claim or PV that nothing holds any more is not deleted within the timeout. Volume
-// chart: `lifecycle.deleting.stalled`.
+// Fires when a claim or PV that nothing holds any more is not deleted within the timeout. Ends when
+// the object is gone, or something holds it again. Volume chart: `lifecycle.deleting.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { exists } from '../evidence.js';
 import { PLAIN_QUOTING, volumeObjects } from './common.js';

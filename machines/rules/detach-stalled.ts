@@ -1,5 +1,6 @@
-// Fires when a volume stays attached for the timeout after its detach became due or began.
-// Attachment chart: `controller.detaching.stalled`.
+// Fires when a volume stays attached for the timeout after its detach became due or began. Ends
+// when the volume is detached, or is needed again before its detach has begun. Attachment chart:
+// `controller.detaching.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { LEAK_SEVERITY, leakSeverity, nodeResolution, PLAIN_QUOTING } from './common.js';
 import { heldHere, howLastPodLeft, whyHeld } from './holders.js';

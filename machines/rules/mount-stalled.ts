@@ -1,5 +1,6 @@
-// Fires when kubelet fails or hangs for the timeout in mounting a pod's volume. Mount chart:
-// `lifecycle.mounting.stalled`, or `lifecycle.mounted.remounting.stalled` after a reboot.
+// Fires when kubelet fails or hangs for the timeout in mounting a pod's volume. Ends when the pod
+// gets past its mounts, or stops. Mount chart: `lifecycle.mounting.stalled`, or
+// `lifecycle.mounted.remounting.stalled` after a reboot.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';

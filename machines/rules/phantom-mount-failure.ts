@@ -1,4 +1,5 @@
-// Fires when kubelet keeps reporting mount failures for a running pod for the timeout. Mount chart:
+// Fires when kubelet keeps reporting mount failures for a running pod for the timeout. Ends when
+// the failures expire, or the pod stops running. Mount chart:
 // `lifecycle.mounted.failingWhileRunning.phantom`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';

@@ -1,5 +1,5 @@
-// Fires when a claim that should get a PV stays Pending for the timeout. Volume chart:
-// `lifecycle.provisioning.stalled`.
+// Fires when a claim that should get a PV stays Pending for the timeout. Ends when the claim is
+// bound or deleted, or no pod wants it any more. Volume chart: `lifecycle.provisioning.stalled`.
 
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';

@@ -1,5 +1,6 @@
 // Fires when a claim's request exceeds its capacity for the timeout, unless only the file system is
-// left and no pod uses it. Volume chart: `size.resizing.stalled`.
+// left and no pod uses it. Ends when the capacity has caught up, or the claim is deleted. Volume
+// chart: `size.resizing.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';

@@ -1,5 +1,6 @@
 // Fires when the scheduler has named a volume as the reason not to place a pod for the timeout.
-// Mount chart: `lifecycle.unscheduled.unschedulable.stalled`.
+// Ends when the pod is placed or deleted, or the scheduler gives another reason. Mount chart:
+// `lifecycle.unscheduled.unschedulable.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { isSinglePod } from '../attachment-state.js';
 import { needsVolume } from '../pod-state.js';

@@ -1,6 +1,6 @@
 // Fires when a pod's volumes are not cleaned up within the timeout after its containers stopped, or
-// it keeps one on a dead node. Mount chart: `lifecycle.tearingDown.stalled` and
-// `lifecycle.stopping.onDeadNode.stalled`.
+// it keeps one on a dead node. Ends when the pod is gone, its volume is released, or its node is
+// back. Mount chart: `lifecycle.tearingDown.stalled` and `lifecycle.stopping.onDeadNode.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Failure } from '../actual-state.js';
 import { isGone, isOnDeadNode, needsVolume } from '../pod-state.js';
@@ -52,7 +52,8 @@ export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
     meaning:
       'A pod stays Terminating, or its directory orphaned, because its volumes are not cleaned up; or it stays Terminating on a dead node and keeps its volume.',
     severity: 'warning; info for an orphaned directory',
-    healthy: 'A pod within its grace period, or one held by a finalizer or its network.',
+    healthy:
+      'A pod within its grace period, or one on a Ready node that a finalizer or its network holds.',
     usualCause: "Kubelet cannot clean up the pod's volumes.",
     steps: (_, verdict) => [
       advice(

@@ -1,6 +1,6 @@
 // Fires when kubelet keeps a volume for the timeout after its last pod left, or keeps failing to
-// tear it down. Attachment chart: `kubelet.unmounting.stalled`. Mount chart:
-// `tearDown.failing.stalled`.
+// tear it down. Ends when kubelet lets go, or a pod there needs the volume again. Attachment chart:
+// `kubelet.unmounting.stalled`. Mount chart: `tearDown.failing.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import {
   fetchUnmount,

@@ -4,7 +4,7 @@ import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
 export function registerMachines(program: Command): void {
   program
     .command('machines')
-    .description('print the statecharts as XState JSON, for createMachine or the Stately editor')
+    .description('print the statecharts as XState JSON, to draw in the Stately editor')
     .addArgument(
       new Argument('[chart]', 'one chart; without it, all by name').choices(
         chartNameSchema.options,

@@ -30,6 +30,9 @@ interface Entry {
 
 const EVIDENCE = new Set(['evidence']);
 
+const textsOf = (evidence: Finding['evidence']): string[] =>
+  [...new Set(evidence.map(({ text }) => text))].sort();
+
 /** The fault that a finding names has given way to a state that any healthy volume goes through. */
 function seemsToRecover(known: Finding, next: Description): boolean {
   const holder = next.heldBy?.node;
@@ -172,13 +175,11 @@ export class Findings {
     if (!subject) return;
     const verdict = verdictOf(cache, rule, subject, holders);
     const volumeId = subject.volume.id;
-    if (
-      known &&
-      stale === 'evidence' &&
-      !isRecovering &&
-      known.volume.name === (verdict.names[0] ?? null)
-    ) {
-      const evidence = describeEvidence(verdict);
+    const isRepeat =
+      stale === 'evidence' && !isRecovering && known?.volume.name === (verdict.names[0] ?? null);
+    const evidence = isRepeat ? describeEvidence(verdict) : undefined;
+    // A repeat can revive a failure that something later had seemed to end, or end another.
+    if (known && evidence && isSameJson(textsOf(evidence), textsOf(known.evidence))) {
       if (!isSameJson(evidence, known.evidence))
         cache.findings.publish('evidence', { ...known, evidence }, volumeId);
       return;

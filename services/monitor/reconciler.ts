@@ -2,11 +2,7 @@
 // those that read them.
 import type { AnyTransitionDefinition } from 'xstate';
 import type { Tag } from '../../machines/actual-state.js';
-import {
-  isSinglePod,
-  podsAreKnown,
-  retryEndsAt,
-} from '../../machines/attachment-state.js';
+import { isSinglePod, podsAreKnown, retryEndsAt } from '../../machines/attachment-state.js';
 import type { ClusterEvent, ClusterEventType } from '../../machines/events.js';
 import { ALWAYS, NEVER } from '../../machines/evidence.js';
 import { podMounts } from '../../machines/mount-state.js';
@@ -26,6 +22,12 @@ import { countsAsProgress } from './in-progress.js';
 
 /** A source that is always late must not hold a volume's timers for ever. */
 const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
+
+/**
+ * Any instance of a volume may read any other, so a few are simply stepped together. Past this many
+ * pods, a change steps only its neighbours and the states that are tagged `readsOtherPods`.
+ */
+export const MAX_MOUNTS_STEPPED_TOGETHER = 8;
 
 /** Timings that nobody takes are dropped, as in `check`. */
 const MAX_TIMINGS = 10_000;
@@ -182,13 +184,16 @@ export class Reconciler {
     if (!instance) return;
     const batch = this.batchOf(instance.volume);
     const step = batch.steps.get(instance);
+    // Its own change names the event, unless a neighbour's says more.
+    const own = step?.type ?? instance.pending;
+    const named = own && !LESSER_EVENTS.includes(own) ? own : laterEvent(own, type);
     if (step) {
-      if (LESSER_EVENTS.includes(step.type)) step.type = laterEvent(step.type, type);
+      step.type = named;
       return;
     }
     const [hasExpired, wakeAt] = expireReports(this.cache, instance);
     batch.hasExpiredReports ||= hasExpired;
-    batch.steps.set(instance, { type: instance.pending ?? type, transitions: [], wakeAt });
+    batch.steps.set(instance, { type: named, transitions: [], wakeAt });
     this.queues[instance.chart].push(instance);
     // The mounts of a waiting pod read each other.
     if (instance.chart === 'mount' && instance.pod.mounts.length > 1)
@@ -212,7 +217,8 @@ export class Reconciler {
     const { queued, steps, time, hadFacts } = this.batchOf(volume);
     if (!steps.has(volume)) {
       const isUnseen = volume.isHistory || (hadFacts && time.isHistory);
-      if (volume.marksAll || isUnseen || this.renewCommonInputs(volume))
+      const isSmall = volume.mounts.length <= MAX_MOUNTS_STEPPED_TOGETHER;
+      if (volume.marksAll || isUnseen || isSmall || this.renewCommonInputs(volume))
         this.queueAll(volume, volume.pending ?? type);
     }
     this.queue(volume, type);
@@ -224,7 +230,8 @@ export class Reconciler {
       if (isSinglePod(volume)) this.queueAll(volume, type);
     } else {
       for (const mount of instance.activeMounts) this.queue(mount, type);
-      for (const other of queued.otherAttachments ? [] : volume.attachments) this.queue(other, type);
+      for (const other of queued.otherAttachments ? [] : volume.attachments)
+        this.queue(other, type);
       queued.otherAttachments = true;
     }
     for (const reader of queued.podReaders ? [] : [...volume.readers]) this.queue(reader, type);

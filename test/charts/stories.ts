@@ -254,7 +254,7 @@ export const STORIES = {
     },
   },
   'the pod that has a ReadWriteOncePod claim stops in time': {
-    takes: ['predecessorIsStopping', 'predecessorHasStopped'],
+    takes: ['predecessorIsStopping', 'predecessorIsNotStopping'],
     tell(options) {
       const { c, web } = handover(options, 60);
       c.at(120);

@@ -77,7 +77,10 @@ describe('the path', () => {
 
   test('tells apart two transitions between the same states', () => {
     const from = `${controller}.waitingForDetach.holderStopping`;
-    const [stopped, graceOver] = [step(from, 'holderHasStopped'), step(from, 'holderGracePeriod')];
+    const [stopped, graceOver] = [
+      step(from, 'holderIsNotStopping'),
+      step(from, 'holderGracePeriod'),
+    ];
     const reading = read(`${controller}.waitingForDetach.blocked`, [graceOver]);
     expect([markOf(reading, stopped), markOf(reading, graceOver)]).toEqual(['idle', 'just-taken']);
   });

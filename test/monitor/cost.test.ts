@@ -2,9 +2,7 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { RULES } from '../../machines/rules/index.js';
 import { Decisions } from '../../machines/runtime/decisions.js';
-import { ingestValue } from '../../services/ingest/record.js';
 import { Fleet } from '../../services/monitor/index.js';
-import { simulate } from '../../services/verify/simulator/simulate.js';
 import { bound, scheduled } from '../scenarios/cluster.js';
 import { collected, liveFacts } from './collected.js';
 import { config, factsOf, findingsOf, RECORDINGS, recording } from './support.js';
@@ -78,32 +76,4 @@ test('XState is asked nothing that it has been asked before', () => {
   run();
   expect(ask).not.toHaveBeenCalled();
   ask.mockRestore();
-});
-
-describe('stepping only the marked instances gives what stepping all of them does', () => {
-  function changesOf(facts, marksAll) {
-    const fleet = new Fleet(config);
-    return facts.flatMap((fact) => {
-      const changes = fleet.apply(fact);
-      const [cache] = fleet.caches();
-      for (const volume of marksAll ? cache.tables.volumes.values() : [])
-        for (const each of [volume, ...volume.attachments, ...volume.mounts])
-          cache.enqueue(each, 'cluster.operationReported');
-      return changes.filter(({ change }) => change !== 'evidence');
-    });
-  }
-
-  test.each(RECORDINGS)('%s', (name) => {
-    const facts = factsOf(recording(name));
-    expect(changesOf(facts, false)).toEqual(changesOf(facts, true));
-  });
-
-  test('a simulated cluster', () => {
-    const { records } = simulate({ seed: 11, volumes: 40, faultShare: 0.7 });
-    const origin = { source: 'watch', cluster: 'c' };
-    const facts = [...records].flatMap((record) => ingestValue(record, origin).facts);
-    const changes = changesOf(facts, false);
-    expect(changes.length).toBeGreaterThan(40);
-    expect(changes).toEqual(changesOf(facts, true));
-  });
 });

@@ -20,6 +20,7 @@ const BY_REGION: Record<string, [from: string, guard: string, to: string][]> = {
     ['.fileSystemResizePending', 'resizeGoesOn', '.resizing'],
   ],
   'attachment.controller': [
+    ['.waitingForDetach.holderStopping', 'holderHasStopped', '.waitingForDetach.blocked'],
     ['.detached', 'attachIsWanted', '.attaching'],
     ['.detached', 'attachIsDone', '.attached'],
     ['.attaching', 'attachIsDone', '.attached'],
@@ -39,6 +40,11 @@ const BY_REGION: Record<string, [from: string, guard: string, to: string][]> = {
     ['.unmounting', 'podIsBack', '.inUse'],
   ],
   'mount.lifecycle': [
+    [
+      '.unscheduled.unschedulable.predecessorStopping',
+      'predecessorHasStopped',
+      '.unscheduled.unschedulable.blocked',
+    ],
     ['', 'lifeStartedOver', '.unscheduled'],
     ['.unscheduled', 'podIsScheduled', '.waitingForVolume'],
     ['.waitingForVolume', 'volumesAreReady', '.mounting'],
