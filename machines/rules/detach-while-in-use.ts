@@ -1,6 +1,6 @@
 // Fires when a detach is seen while the node has the volume mounted, and no word of an earlier
-// unmount comes within `time.settle`. Ends when that node unmounts the volume, or it is attached
-// again there or elsewhere. Attachment chart: `order.broken`.
+// unmount comes within the settling time (10s by default). Ends when that node unmounts the volume,
+// or it is attached again there or elsewhere. Attachment chart: `order.broken`.
 import type { Attachment } from '../actual-state.js';
 import { isOnDeadNode, needsVolume } from '../pod-state.js';
 import { nodeResolution, PLAIN_QUOTING } from './common.js';

@@ -1,5 +1,6 @@
-// Fires when a single-node volume is recorded as attached to two nodes for longer than
-// `time.settle`. Ends when at most one node has it. Volume chart: `access.overlapping.confirmed`.
+// Fires when a single-node volume is recorded as attached to two nodes for longer than the settling
+// time (10s by default). Ends when at most one node has it. Volume chart:
+// `access.overlapping.confirmed`.
 
 import type { Attachment } from '../actual-state.js';
 import { holdsVolume } from '../attachment-state.js';

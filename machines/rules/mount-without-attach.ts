@@ -1,6 +1,6 @@
-// Fires when kubelet finds no device, for three times `time.settle`, for a volume that is recorded
-// as attached. Ends when the mount works or fails in another way, or the pod stops. Mount chart:
-// `lifecycle.mounting.notAttached`.
+// Fires when kubelet finds no device, for three times the settling time (10s by default), for a
+// volume that is recorded as attached. Ends when the mount works or fails in another way, or the
+// pod stops. Mount chart: `lifecycle.mounting.notAttached`.
 
 import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';

@@ -1,6 +1,6 @@
 // Fires when the PV is deleted, or the storage system does not know the disk, and a claim or pod
-// still refers to it after `time.settle`, or three times that if only a driver says so. Ends when
-// it is back, or nothing refers to it. Volume chart: `backing.missing.lost`.
+// still refers to it after the settling time (10s by default), or three times that if only a driver
+// says so. Ends when it is back, or nothing refers to it. Volume chart: `backing.missing.lost`.
 import type { Resolution } from '../../schemas/finding.js';
 import type { Volume } from '../actual-state.js';
 import { hasLostPersistentVolume, isAttached, missingVolumeFailure } from '../attachment-state.js';

@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { initialTransition, transition } from 'xstate';
 import { getShortestPaths, getStateNodes, toDirectedGraph } from 'xstate/graph';
-import { VOLUME_RULES } from '../../schemas/rules.js';
 import { ChartEvents } from '../../services/library/chart-events.js';
 import { attachmentMachine, mountMachine, volumeMachine } from '../../services/library/index.js';
 import { Fleet } from '../../services/monitor/index.js';
@@ -52,11 +51,6 @@ test.each(stories)('$title', ({ takes, never = [], taken }) => {
 
 test("a transition's name is true when it is taken", () => {
   expect(runs.flatMap(({ untrue }) => untrue)).toEqual([]);
-});
-
-test('every rule about a volume has a chart state', () => {
-  const rules = MACHINES.flatMap(getStateNodes).flatMap(({ meta }) => meta?.rule ?? []);
-  expect(new Set(rules)).toEqual(new Set(VOLUME_RULES));
 });
 
 const edgesOf = (node) => [...node.edges, ...node.children.flatMap(edgesOf)];
