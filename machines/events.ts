@@ -1,5 +1,6 @@
 // The events that the charts are sent.
-import type { Detach } from './actual-state.js';
+import type { StateValue } from 'xstate';
+import type { Attachment, Detach, Mount, Volume } from './actual-state.js';
 import type { Progress } from './timeout.js';
 
 export const CLUSTER_EVENTS = [
@@ -54,3 +55,22 @@ export type DetachEvent =
   | { type: 'attach.succeeded'; at: number }
   /** Another attachment, with this detach, has turned out to be this one. */
   | { type: 'attachment.merged'; detach: Detach };
+
+/** One event for one chart instance. */
+export type ChartEvent = {
+  /** The same for as long as the instance's state goes on, even if its volume is merged with another. */
+  id: number;
+  cluster: string;
+  /** Where the monitor's own instance is at the end of the event's second. */
+  state: StateValue;
+} & (
+  | { chart: 'volume'; event: ClusterEvent<Volume> }
+  | { chart: 'attachment'; event: ClusterEvent<Attachment> | DetachEvent }
+  | { chart: 'mount'; event: ClusterEvent<Mount> }
+);
+
+export interface ChartListener {
+  onEvent(event: ChartEvent): void;
+  /** The instance is gone, and gets no more events. */
+  onEnd?(id: number): void;
+}

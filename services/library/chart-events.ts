@@ -1,27 +1,11 @@
 // Hands the events that the monitor sends to its charts to a program that runs the machines itself.
-import type { StateValue } from 'xstate';
-import type { Attachment, Mount, Volume } from '../../machines/actual-state.js';
-import type { ClusterEvent, DetachEvent } from '../../machines/events.js';
+import type {
+  ChartEvent,
+  ChartListener,
+  ClusterEvent,
+  DetachEvent,
+} from '../../machines/events.js';
 import type { Cache, Instance, Observer } from '../monitor/index.js';
-
-/** One event for one chart instance. */
-export type ChartEvent = {
-  /** The same for as long as the instance's state goes on, even if its volume is merged with another. */
-  id: number;
-  cluster: string;
-  /** Where the monitor's own instance is at the end of the event's second. */
-  state: StateValue;
-} & (
-  | { chart: 'volume'; event: ClusterEvent<Volume> }
-  | { chart: 'attachment'; event: ClusterEvent<Attachment> | DetachEvent }
-  | { chart: 'mount'; event: ClusterEvent<Mount> }
-);
-
-export interface ChartListener {
-  onEvent(event: ChartEvent): void;
-  /** The instance is gone, and gets no more events. */
-  onEnd?(id: number): void;
-}
 
 /** These lead out of the actual state, to the whole cache and to the runner. */
 const NOT_COPIED = new Set(['cluster', 'state']);

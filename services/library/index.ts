@@ -2,7 +2,13 @@
 
 export type { Attachment, Mount, Pod, Volume } from '../../machines/actual-state.js';
 export { attachmentMachine } from '../../machines/attachment.js';
-export type { ClusterEvent, ClusterEventType, DetachEvent } from '../../machines/events.js';
+export type {
+  ChartEvent,
+  ChartListener,
+  ClusterEvent,
+  ClusterEventType,
+  DetachEvent,
+} from '../../machines/events.js';
 export { mountMachine } from '../../machines/mount.js';
 export { volumeMachine } from '../../machines/volume.js';
 export {
@@ -14,7 +20,6 @@ export {
 } from '../../schemas/config.js';
 export { type Fact, factSchema } from '../../schemas/fact.js';
 export { type Finding, findingSchema } from '../../schemas/finding.js';
-export type { ChartEvent, ChartListener } from './chart-events.js';
 export { type IngestedRecord, ingestRecord, type RecordOrigin } from './ingest.js';
 export {
   createMonitor,

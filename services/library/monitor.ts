@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import type { ChartListener } from '../../machines/events.js';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { FACT_VERSION, type Fact, factSchema } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import { Fleet } from '../monitor/index.js';
 import { parseArgument, timeSchema } from './argument.js';
-import { ChartEvents, type ChartListener } from './chart-events.js';
+import { ChartEvents } from './chart-events.js';
 
 /** The keys of the config file that decide verdicts, with durations as text. */
 export type MonitorConfigInput = z.input<typeof monitorConfigSchema>;

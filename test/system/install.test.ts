@@ -156,7 +156,8 @@ describe.each([
     expect(files.filter((file) => !wanted.test(file) || /stale|layout/.test(file))).toEqual([]);
     expect(files).toEqual(expect.arrayContaining(['docs/rules.md', 'docs/library.md']));
     const declared = files.filter((file) => file.endsWith('.d.ts'));
-    expect(declared.filter((file) => !/\/(schemas|services\/library)\//.test(file))).toEqual([]);
+    const isPublic = /\/(schemas\/.*|(machines|services\/library)\/[^/]+)$/;
+    expect(declared.filter((file) => !isPublic.test(file))).toEqual([]);
   });
 
   test('check finds a stall, and writes its report', async () => {
