@@ -6,8 +6,8 @@ import { ALWAYS, exists, isWatched } from '../../machines/evidence.js';
 import { isGone, isPastMounts, removedAt } from '../../machines/pod-state.js';
 import { ceilToSecond } from '../../machines/timeout.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
-import type { NodeFact, ObjectFact } from '../../schemas/fact.js';
-import type { Cache } from './cache/cache.js';
+import type { ObjectFact } from '../../schemas/fact.js';
+import type { Cache, NodeRef } from './cache/cache.js';
 import { clearUntil } from './cache/operations.js';
 import type { Instance, MountRecord, PodRecord, VolumeRecord } from './cache/records.js';
 
@@ -160,10 +160,11 @@ export function collectPod(cache: Cache, pod: PodRecord): void {
 }
 
 /** A deleted node's instance ids still turn up in driver errors. */
-export function collectNode(cache: Cache, node: NodeFact): void {
-  if (cache.tables.nodes.get(node.name) !== node) return;
+export function collectNode(cache: Cache, { name, uid }: NodeRef): void {
+  const node = cache.tables.nodes.get(name);
+  if (!node?.deleted || node.uid !== uid) return;
   const at = ceilToSecond(node.at + UNWATCHED_MS);
-  if (at > cache.now) cache.alarms.push({ at, record: node });
+  if (at > cache.now) cache.collectNodeAt(at, node);
   else {
     cache.index.replaceNode(node, undefined);
     cache.tables.nodes.delete(node.name);

@@ -10,9 +10,8 @@ import { isPastMounts } from '../../machines/pod-state.js';
 import type { Runner } from '../../machines/runtime/runner.js';
 import { ceilToSecond } from '../../machines/timeout.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
-import type { NodeFact } from '../../schemas/fact.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
-import { type Cache, LESSER_EVENTS, laterEvent, type Timing } from './cache/cache.js';
+import { type Cache, LESSER_EVENTS, laterEvent, type NodeRef, type Timing } from './cache/cache.js';
 import { shared } from './cache/compact.js';
 import { type Instance, type MountRecord, PodRecord, type VolumeRecord } from './cache/records.js';
 import { attachmentOn } from './cache/volumes.js';
@@ -120,10 +119,10 @@ export class Reconciler {
     }
   }
 
-  private *takeDue(): Generator<void, [due: Set<Instance>, garbage: (PodRecord | NodeFact)[]]> {
+  private *takeDue(): Generator<void, [due: Set<Instance>, garbage: (PodRecord | NodeRef)[]]> {
     const { cache, now } = this;
     const due = cache.marked;
-    const garbage: (PodRecord | NodeFact)[] = [];
+    const garbage: (PodRecord | NodeRef)[] = [];
     cache.marked = new Set();
     for (let alarm = cache.alarms.peek(); alarm && alarm.at <= now; alarm = cache.alarms.peek()) {
       const { at, record } = alarm;

@@ -85,6 +85,9 @@ const WORK_PER_TURN = 1000;
 
 type Written = Instance | PodRecord;
 
+/** Names a deleted node for a day, without keeping it if another takes its name. */
+export type NodeRef = Pick<NodeFact, 'kind' | 'name' | 'uid'>;
+
 const byId = (row: { id: number }): number => row.id;
 const byName = (row: { name: string }): string => row.name;
 
@@ -110,7 +113,7 @@ export class Cache implements Cluster {
   meta: ClusterRecord = this.tables.cluster.put({ clock: 0, nextId: 1, nextPartId: 1, seen: [] });
   marked = new Set<Instance>();
   /** An entry that no longer matches its record's `wakeAt` is skipped when it comes up. */
-  readonly alarms = new TinyQueue<{ at: number; record: Written | NodeFact }>(
+  readonly alarms = new TinyQueue<{ at: number; record: Written | NodeRef }>(
     [],
     (a, b) => a.at - b.at,
   );
@@ -267,6 +270,10 @@ export class Cache implements Cluster {
     record.wakeAt = at;
     if (at !== undefined) this.alarms.push({ at, record });
     this.store(record);
+  }
+
+  collectNodeAt(at: number, { kind, name, uid }: NodeRef): void {
+    this.alarms.push({ at, record: { kind, name, uid } });
   }
 
   /** Counts one piece of work, and says when to yield. */

@@ -171,7 +171,7 @@ function writeNode(cache: Cache, fact: NodeFact): Written {
   if (!written) return undefined;
   const { known } = written;
   cache.index.replaceNode(known, fact);
-  if (fact.deleted) cache.alarms.push({ at: cache.now, record: fact });
+  if (fact.deleted) cache.collectNodeAt(cache.now, fact);
   const { at, volumesInUse, volumesAttached } = fact;
   const isUnseen = isHistory(cache, fact, known);
   const since = !known || isUnseen ? 0 : at;

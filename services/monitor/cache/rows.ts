@@ -102,7 +102,7 @@ export function* restore(cache: Cache, rows: RowsByTable): Generator<void> {
   cache.listItems.reindex();
   for (const node of tables.nodes.values()) {
     index.replaceNode(undefined, node);
-    if (node.deleted) cache.alarms.push({ at: cache.now, record: node });
+    if (node.deleted) cache.collectNodeAt(cache.now, node);
   }
   const volumeOf = (row: Row): VolumeRecord => required(tables.volumes.get(row.volumeId as number));
   const makers: [Row[], (id: number, row: Row) => Instance | PodRecord][] = [
