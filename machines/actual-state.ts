@@ -165,6 +165,7 @@ export interface Attachment extends Instance {
 
 /** A claim and its PersistentVolume, or as much of them as is known. */
 export interface Volume extends Instance {
+  readonly id: number;
   readonly clock: Clock;
   readonly timeoutsMs: Readonly<Record<TimedRule, number>>;
   /** More than one of either only when several PVs share a handle, or a PV was rebound. */

@@ -1,5 +1,5 @@
 // What the actual state says about one volume on one node. Objects outrank reports.
-import type { Attachment, Failure, Mount, Volume } from './actual-state.js';
+import type { Attachment, Failure, Mount, Operations, Volume } from './actual-state.js';
 import { exists, latest, NEVER, RETRY_CAP_MS } from './evidence.js';
 import {
   blockingMountFailure,
@@ -178,4 +178,14 @@ export function hasLostPersistentVolume({ claims, persistentVolumes, mounts }: V
     const named = persistentVolumes.filter((pv) => pv.name === claim.volumeName);
     return claim.phase === 'Lost' || (claim.phase === 'Bound' && named.some((pv) => pv.deleted));
   });
+}
+
+/** The controller's words for a detach that it held back, and never asked the driver for. */
+const HELD_BACK =
+  /^(?:Cannot (?:trigger )?detach|\S{1,60} failed to start)|is still in use by node, according to/;
+
+/** Whether the driver had been asked to detach by `at`. */
+export function wasDetachTried({ detach }: Operations, at: number): boolean {
+  const errors = detach?.failure?.evidence.filter(({ text }) => !HELD_BACK.test(text)) ?? [];
+  return [...(detach?.started?.evidence ?? []), ...errors].some((each) => each.at <= at);
 }

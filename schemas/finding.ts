@@ -27,6 +27,26 @@ export type Severity = z.infer<typeof severitySchema>;
 const resolutionSchema = z.enum(['recovered', 'gone', 'merged', 'expired']);
 export type Resolution = z.infer<typeof resolutionSchema>;
 
+/** What an incident can be blamed on, from what explains least to what explains most. */
+export const CULPRIT_KINDS = [
+  'Source',
+  'Volume',
+  'VolumeSnapshot',
+  'Pod',
+  'Workload',
+  'Secret',
+  'ConfigMap',
+  'StorageClass',
+  'VolumeAttributesClass',
+  'NodePlugin',
+  'Driver',
+  'Node',
+] as const;
+
+/** A node plugin is named `driver on node`, and a workload `namespace/Kind/name`. */
+export const culpritSchema = z.object({ kind: z.enum(CULPRIT_KINDS), name: z.string() });
+export type Culprit = z.infer<typeof culpritSchema>;
+
 export const findingSchema = z.object({
   id: z.string(),
   rule: ruleSchema,
@@ -36,6 +56,10 @@ export const findingSchema = z.object({
   cause: z.string().nullable(),
   /** The id of the finding that this one follows from. */
   causedBy: z.string().nullable(),
+  /** The id of its incident, which is that of the incident's first finding. */
+  incident: z.string().default(''),
+  /** What its incident is blamed on. */
+  culprit: culpritSchema.nullable().default(null),
   status: z.enum(['open', 'resolved']),
   resolution: resolutionSchema.nullable(),
   certainty: z.enum(['confirmed', 'suspected']),
@@ -70,6 +94,13 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+/** A finding that was stored before there were incidents is one by itself. */
+export function parseStoredFinding(value: unknown): Finding {
+  const finding = findingSchema.parse(value);
+  finding.incident ||= finding.id;
+  return finding;
+}
+
 const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
 export type NotJudged = z.infer<typeof notJudgedSchema>;
 
@@ -81,7 +112,7 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
+export const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
 
 export type Ranked = Pick<Finding, 'status' | 'severity' | 'certainty' | 'since' | 'id'>;
 

@@ -2,7 +2,13 @@
 // volume. Ends when the attach is done or no longer wanted. Attachment chart:
 // `controller.attaching.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
-import { ATTACH_NEEDS, attachError, attachResolution, PLAIN_QUOTING } from './common.js';
+import {
+  ATTACH_NEEDS,
+  attachError,
+  attachResolution,
+  inController,
+  PLAIN_QUOTING,
+} from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { driverLog } from './steps.js';
 
@@ -15,6 +21,7 @@ export const attachStalled: VolumeRuleDefinition<'attach-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inController,
   resolution: attachResolution,
   failure: attachError,
   quoting: PLAIN_QUOTING,

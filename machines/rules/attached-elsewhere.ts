@@ -13,7 +13,14 @@ import {
   PLAIN_QUOTING,
   podLabel,
 } from './common.js';
-import { deadHolder, failedDetach, heldBy, howLastPodLeft, whyHeld } from './holders.js';
+import {
+  deadHolder,
+  failedDetach,
+  heldBy,
+  holderOrigin,
+  howLastPodLeft,
+  whyHeld,
+} from './holders.js';
 import type { Explanation, Parties, Subject, Verdict, VolumeRuleDefinition } from './rule.js';
 import {
   advice,
@@ -127,6 +134,8 @@ export const attachedElsewhere: VolumeRuleDefinition<'attached-elsewhere'> = {
       openFindingOn(others, 'teardown-stalled')
     );
   },
+  origin: (_, { holders: [holder], heldBy }) =>
+    !holder && heldBy?.pods.length ? { layer: 'workload' } : holderOrigin(holder),
   resolution: attachResolution,
   failure: attachError,
   // Any move is refused for a while, so a refusal only says again that the volume is held.

@@ -7,7 +7,7 @@ import { attachFailure, isHeldElsewhere, isLost, isWanted, refusal } from '../at
 import { exists } from '../evidence.js';
 import { podMounts } from '../mount-state.js';
 import { isFinished, isGone, isTerminating, needsVolume } from '../pod-state.js';
-import type { Needs, Parties, Quoting, Subject } from './rule.js';
+import type { Needs, Origin, Parties, Quoting, Subject } from './rule.js';
 import { findPod, kubeletLog } from './steps.js';
 
 export const CLAIM_NEEDS: Needs = {
@@ -73,6 +73,25 @@ export function mountError({ mount }: Subject): Failure | undefined {
   const operations = mount?.operations;
   return operations?.mount?.failure ?? operations?.wait?.failure;
 }
+
+export const inController = ({ attachment }: Subject, { failure }: Parties): Origin => ({
+  layer: 'controller',
+  place: attachment,
+  failure,
+});
+
+export const inNodePlugin = ({ attachment, mount }: Subject, { failure }: Parties): Origin => ({
+  layer: 'node',
+  place: mount ?? attachment,
+  failure,
+});
+
+export const inObjects = (): Origin => ({ layer: 'objects' });
+
+export const unmountError = ({ attachment, mount }: Omit<Subject, 'volume'>): Failure | undefined =>
+  mount?.operations.unmount?.failure ??
+  attachment?.operations.unstage?.failure ??
+  attachment?.mounts.map(({ operations }) => operations.unmount?.failure).find(Boolean);
 
 export const LEAK_SEVERITY = 'warning while another pod waits for the volume, else info';
 

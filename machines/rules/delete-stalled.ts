@@ -2,7 +2,7 @@
 // the object is gone, or something holds it again. Volume chart: `lifecycle.deleting.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { exists } from '../evidence.js';
-import { PLAIN_QUOTING, volumeObjects } from './common.js';
+import { inController, PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { Explanation, Verdict, VolumeRuleDefinition } from './rule.js';
 import { advice, describeObject, driverLog } from './steps.js';
 
@@ -36,6 +36,7 @@ export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
   severity: () => 'info',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inController,
   resolution: ({ volume }) => (volume.persistentVolumes.some(exists) ? 'recovered' : 'gone'),
   failure: ({ volume }) => volume.operations.delete?.failure,
   quoting: PLAIN_QUOTING,

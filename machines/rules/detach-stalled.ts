@@ -3,7 +3,7 @@
 // `controller.detaching.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import { LEAK_SEVERITY, leakSeverity, nodeResolution, PLAIN_QUOTING } from './common.js';
-import { heldHere, howLastPodLeft, whyHeld } from './holders.js';
+import { heldHere, holderOrigin, howLastPodLeft, whyHeld } from './holders.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { controllerLog, describeObject, detachByHand, driverLog } from './steps.js';
 
@@ -19,6 +19,7 @@ export const detachStalled: VolumeRuleDefinition<'detach-stalled'> = {
   severity: leakSeverity,
   isSeverityFixed: false,
   causedBy: null,
+  origin: ({ attachment }) => holderOrigin(attachment),
   resolution: nodeResolution,
   failure: ({ attachment }) => attachment?.operations.detach?.failure,
   quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },

@@ -34,6 +34,7 @@ export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
   // A detach is rated for its own moment: a taint that comes or goes later changes nothing.
   isSeverityFixed: true,
   causedBy: null,
+  origin: ({ attachment }) => ({ layer: 'objects', place: attachment }),
   resolution: nodeResolution,
   failure: ({ attachment }) => attachment?.operations.detach?.failure,
   quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },

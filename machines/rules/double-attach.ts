@@ -5,7 +5,7 @@
 import type { Attachment } from '../actual-state.js';
 import { holdsVolume } from '../attachment-state.js';
 import { openFindingOn, PLAIN_QUOTING, volumeObjects } from './common.js';
-import { failedDetach } from './holders.js';
+import { failedDetach, holderOrigin } from './holders.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, detachByHand, listAttachments } from './steps.js';
 
@@ -27,6 +27,7 @@ export const doubleAttach: VolumeRuleDefinition<'double-attach'> = {
   severity: () => 'critical',
   isSeverityFixed: false,
   causedBy: ({ volume }) => openFindingOn(volume.attachments, 'detach-stalled'),
+  origin: (_, { holders }) => holderOrigin(holders.find(failsToDetach)),
   resolution: () => 'recovered',
   failure: ({ volume }) =>
     volume.attachments.map(({ operations }) => operations.detach?.failure).find(Boolean),

@@ -2,11 +2,16 @@
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Attachment, Failure, Mount } from '../actual-state.js';
-import { isRecordedAttached, podsAreKnown } from '../attachment-state.js';
-import { latest } from '../evidence.js';
+import {
+  isBeingDeleted,
+  isRecordedAttached,
+  podsAreKnown,
+  wasDetachTried,
+} from '../attachment-state.js';
+import { ALWAYS, latest } from '../evidence.js';
 import { isGone, isOnDeadNode, isPastMounts, needsVolume, removedAt } from '../pod-state.js';
-import { distinct, podLabel, podLabels } from './common.js';
-import type { Explanation, Holders, Verdict } from './rule.js';
+import { distinct, podLabel, podLabels, unmountError } from './common.js';
+import type { Explanation, Holders, Origin, Verdict } from './rule.js';
 import { describeObject, forceDeletePod, taintOutOfService } from './steps.js';
 
 /** Names the holder from its objects, or else from what a refusal `said` of it. */
@@ -38,6 +43,17 @@ export function heldBy(
 export function heldHere(verdict: Verdict): Holders {
   const holders = verdict.attachment ? [verdict.attachment] : [];
   return { holders, heldBy: heldBy(verdict, holders) };
+}
+
+/** Whose move it is, for a node that keeps a volume. */
+export function holderOrigin(place: Attachment | undefined): Origin {
+  if (!place) return { layer: 'objects' };
+  const isDetachDue = isBeingDeleted(place) || wasDetachTried(place.operations, ALWAYS);
+  if (!isDetachDue && place.activeMounts.some(needsVolume)) return { layer: 'workload', place };
+  const failure = unmountError({ attachment: place });
+  if (!isDetachDue && (failure || place.inUseSince !== undefined))
+    return { layer: 'node', place, failure };
+  return { layer: 'controller', place, failure: place.operations.detach?.failure };
 }
 
 /** The controller's wait for an unmount. No flag changes it. */

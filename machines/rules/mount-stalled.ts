@@ -3,7 +3,7 @@
 // `lifecycle.mounted.remounting.stalled` after a reboot.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
-import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
+import { inNodePlugin, MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
 import type { Parties, Subject, VolumeRuleDefinition } from './rule.js';
 import { describeObject, driverLog, getObject, kubeletLog } from './steps.js';
 
@@ -31,6 +31,7 @@ export const mountStalled: VolumeRuleDefinition<'mount-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inNodePlugin,
   resolution: podResolution,
   failure: mountError,
   quoting: { ...PLAIN_QUOTING, hints: ({ notes }) => notes.map(({ text }) => text) },

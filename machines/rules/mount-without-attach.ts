@@ -2,7 +2,7 @@
 // volume that is recorded as attached. Ends when the mount works or fails in another way, or the
 // pod stops. Mount chart: `lifecycle.mounting.notAttached`.
 
-import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
+import { inObjects, MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, disruptive } from './steps.js';
 
@@ -15,6 +15,7 @@ export const mountWithoutAttach: VolumeRuleDefinition<'mount-without-attach'> = 
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inObjects,
   resolution: podResolution,
   failure: mountError,
   quoting: PLAIN_QUOTING,

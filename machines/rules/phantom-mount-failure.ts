@@ -2,7 +2,7 @@
 // the failures expire, or the pod stops running. Mount chart:
 // `lifecycle.mounted.failingWhileRunning.phantom`.
 import { MINUTE_MS } from '../../schemas/duration.js';
-import { MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
+import { inNodePlugin, MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice } from './steps.js';
 
@@ -17,6 +17,7 @@ export const phantomMountFailure: VolumeRuleDefinition<'phantom-mount-failure'> 
   severity: () => 'info',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inNodePlugin,
   resolution: podResolution,
   failure: mountError,
   quoting: PLAIN_QUOTING,

@@ -2,7 +2,13 @@
 // bound or deleted, or no pod wants it any more. Volume chart: `lifecycle.provisioning.stalled`.
 
 import { MINUTE_MS } from '../../schemas/duration.js';
-import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
+import {
+  CLAIM_NEEDS,
+  claimResolution,
+  inController,
+  PLAIN_QUOTING,
+  volumeObjects,
+} from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { describeObject, driverLog } from './steps.js';
 
@@ -29,6 +35,7 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inController,
   resolution: claimResolution,
   failure: ({ volume }) => volume.operations.provision?.failure,
   quoting: PLAIN_QUOTING,

@@ -17,6 +17,7 @@ export const resizeStalled: VolumeRuleDefinition<'resize-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
+  origin: (_, { failure }) => ({ layer: 'sidecar', failure, topic: 'resize' }),
   resolution: claimResolution,
   failure: ({ volume }) => volume.operations.resize?.failure,
   quoting: PLAIN_QUOTING,

@@ -70,6 +70,21 @@ export interface Quoting {
   hints(verdict: Verdict): string[];
 }
 
+/** Where the fault behind a verdict lies, as far as the rule knows. Incidents follow from it. */
+export interface Origin {
+  /**
+   * `controller`: in a call to the driver's controller. `sidecar`: the same, through a sidecar that
+   * many drivers lack. `node`: in kubelet's call to the node plugin. `workload`: in what the pods
+   * ask for. `objects`: in the volume's own objects.
+   */
+  layer: 'controller' | 'sidecar' | 'node' | 'workload' | 'objects';
+  /** The node that has to act. */
+  place?: Attachment | Mount;
+  failure?: Failure;
+  /** Sets the fault apart from the volume's way from claim to mount and back. */
+  topic?: 'resize' | 'modify';
+}
+
 type Input = Exclude<ObjectKind, 'Event'> | 'event' | 'kubeletLog' | 'controllerLog';
 
 /** What the input must hold for a rule to be checked. */
@@ -133,6 +148,7 @@ export interface VolumeRuleDefinition<Name extends VolumeRule> {
   isSeverityFixed: boolean;
   /** The id of the open finding that this one follows from. */
   causedBy: ((subject: Subject) => string | undefined) | null;
+  origin(verdict: Verdict, parties: Parties): Origin;
   /** Why the finding ends, given that its chart state was left. */
   resolution(subject: Subject): Resolution;
   /** The error that was reported for the step. */

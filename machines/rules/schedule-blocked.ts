@@ -26,6 +26,7 @@ export const scheduleBlocked: VolumeRuleDefinition<'schedule-blocked'> = {
   isSeverityFixed: false,
   causedBy: ({ volume }) =>
     isSinglePod(volume) ? openFinding(volume.mounts, 'teardown-stalled') : undefined,
+  origin: (_, { failure }) => ({ layer: 'workload', failure }),
   resolution: podResolution,
   failure: ({ mount }) => mount?.pod.operations.schedule?.failure,
   quoting: PLAIN_QUOTING,

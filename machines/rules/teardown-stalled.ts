@@ -32,6 +32,11 @@ export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
   severity: (subject) => (isOrphaned(subject) ? 'info' : 'warning'),
   isSeverityFixed: false,
   causedBy: ({ mount }) => mount && openFinding([mount], 'unmount-stalled'),
+  origin: ({ mount }) => ({
+    layer: 'node',
+    place: mount,
+    failure: mount?.operations.unmount?.failure,
+  }),
   resolution: ({ mount }) => (mount && isGone(mount) ? 'gone' : 'recovered'),
   failure: ({ mount }) =>
     mount?.operations.unmount?.failure ?? mount?.pod.operations.teardown?.failure,

@@ -4,10 +4,12 @@
 import { MINUTE_MS } from '../../schemas/duration.js';
 import {
   fetchUnmount,
+  inNodePlugin,
   LEAK_SEVERITY,
   leakSeverity,
   nodeResolution,
   PLAIN_QUOTING,
+  unmountError,
 } from './common.js';
 import { heldHere, howLastPodLeft, whyHeld } from './holders.js';
 import type { VolumeRuleDefinition } from './rule.js';
@@ -22,11 +24,9 @@ export const unmountStalled: VolumeRuleDefinition<'unmount-stalled'> = {
   severity: leakSeverity,
   isSeverityFixed: false,
   causedBy: null,
+  origin: inNodePlugin,
   resolution: (subject) => (subject.mount ? 'recovered' : nodeResolution(subject)),
-  failure: ({ attachment, mount }) =>
-    mount?.operations.unmount?.failure ??
-    attachment?.operations.unstage?.failure ??
-    attachment?.mounts.map(({ operations }) => operations.unmount?.failure).find(Boolean),
+  failure: unmountError,
   quoting: { ...PLAIN_QUOTING, intro: 'The unmount fails with' },
   holders: heldHere,
   evidence: null,

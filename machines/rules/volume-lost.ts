@@ -5,7 +5,7 @@ import type { Resolution } from '../../schemas/finding.js';
 import type { Volume } from '../actual-state.js';
 import { hasLostPersistentVolume, isAttached, missingVolumeFailure } from '../attachment-state.js';
 import { isPastMounts, needsVolume } from '../pod-state.js';
-import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
+import { CLAIM_NEEDS, claimResolution, inObjects, PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { Subject, VolumeRuleDefinition } from './rule.js';
 import { advice, retainVolume } from './steps.js';
 
@@ -30,6 +30,7 @@ export const volumeLost: VolumeRuleDefinition<'volume-lost'> = {
   severity: () => 'critical',
   isSeverityFixed: false,
   causedBy: null,
+  origin: inObjects,
   resolution,
   failure: ({ volume }) => missingVolumeFailure(volume) ?? volume.operations.bind?.failure,
   quoting: PLAIN_QUOTING,

@@ -23,7 +23,7 @@ const WRAPPER_END =
   /(?:["')] :|\) with:|with StorageClass "[^"]{0,253}":|: failed to (?:at|de)tach:) (.+)/s;
 
 /** The driver's own words: what follows the last wrapper. */
-function ownWords({ message }: Failure): string {
+export function ownWords({ message }: Failure): string {
   const rpcAt = message.lastIndexOf('desc = ');
   const words =
     rpcAt >= 0

@@ -147,6 +147,8 @@ export function describeSilence({ id, cluster, source, since, raisedAt }: Silenc
     summary: `${source} has stopped sending heartbeats, so the timeouts that rely on it are held`,
     cause: runbookOf('source-silent').usualCause,
     causedBy: null,
+    incident: id,
+    culprit: { kind: 'Source', name: source },
     status: 'open',
     resolution: null,
     certainty: 'confirmed',

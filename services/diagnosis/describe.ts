@@ -12,12 +12,15 @@ import type { Finding } from '../../schemas/finding.js';
 import { type Listing, objectText } from '../../schemas/kinds/index.js';
 import { type Advice, advise } from './advice.js';
 import { recognise } from './causes/index.js';
+import { type Suspects, suspectsOf } from './suspects.js';
 
 export type Description = Omit<
   Finding,
   | 'id'
   | 'rule'
   | 'cluster'
+  | 'incident'
+  | 'culprit'
   | 'status'
   | 'resolution'
   | 'certainty'
@@ -27,7 +30,7 @@ export type Description = Omit<
   | 'labels'
   | 'lastedSeconds'
 > &
-  Pick<Advice, 'isOrdinary'>;
+  Pick<Advice, 'isOrdinary'> & { suspects: Suspects };
 
 const MAX_EVIDENCE = 12;
 const MAX_POD_STATES = 3;
@@ -130,7 +133,8 @@ function evidenceOf(verdict: Verdict, parties: Parties): Finding['evidence'] {
 export const describeEvidence = (verdict: Verdict): Finding['evidence'] =>
   evidenceOf(verdict, partiesOf(verdict));
 
-export function describe(verdict: Verdict): Description {
+/** `since` is when the fault began. */
+export function describe(verdict: Verdict, since: number): Description {
   const parties = partiesOf(verdict);
   const { cause, nextSteps, isOrdinary } = advise(verdict, parties);
   const [name = null, ...aliases] = verdict.names;
@@ -150,5 +154,6 @@ export function describe(verdict: Verdict): Description {
     nextSteps,
     evidence: evidenceOf(verdict, parties),
     isOrdinary,
+    suspects: suspectsOf(verdict, parties, since),
   };
 }

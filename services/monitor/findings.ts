@@ -106,6 +106,7 @@ export class Findings {
       if (holders.length === 0) findings.resolve(id, entry.resolution ?? 'recovered');
       yield;
     }
+    findings.settle();
   }
 
   private entry(id: string, rule: VolumeRule, { volume }: Instance, stale: Stale): Entry {
@@ -184,13 +185,19 @@ export class Findings {
         cache.findings.publish('evidence', { ...known, evidence }, volumeId);
       return;
     }
-    const description = describe(verdict);
+    const since = raise?.since ?? (Date.parse(known?.since ?? '') || cache.now);
+    const description = describe(verdict, since);
     if (open && this.keepsWords(open, description, holders, subject)) return;
-    const { severity, summary, cause, causedBy, isOrdinary: _, ...details } = description;
+    const { severity, summary, cause, isOrdinary: _, suspects, ...details } = description;
+    const causedBy = description.causedBy ?? known?.causedBy ?? null;
+    const incident = cache.findings.incidents.place(
+      { id, incident: known?.incident, since },
+      suspects,
+      cache.findings.table.get(causedBy ?? undefined)?.finding,
+    );
     const { isDated } = cache.meta;
     const shown = (at: number | undefined): string | null =>
       at !== undefined && isDated ? timeText(at) : null;
-    const since = raise?.since ?? cache.now;
     // The node to look at, by which one dead node's findings can be grouped.
     const culprit = details.heldBy?.node ?? verdict.labels.node;
     const finding: Finding = {
@@ -200,7 +207,8 @@ export class Findings {
       cluster: cache.cluster,
       summary,
       cause,
-      causedBy: causedBy ?? known?.causedBy ?? null,
+      incident: incident.id,
+      culprit: incident.culprit,
       status: 'open',
       resolution: null,
       certainty: known?.certainty ?? (raise?.deadline === undefined ? 'suspected' : 'confirmed'),
@@ -214,11 +222,14 @@ export class Findings {
         ...(culprit && { culprit_node: culprit }),
       },
       ...details,
+      causedBy,
     };
-    if (!known) cache.findings.publish('raised', finding, volumeId);
-    else if (!isSameJson(finding, known, EVIDENCE))
+    // A merge of incidents may have changed it.
+    const current = cache.findings.table.get(id)?.finding;
+    if (!current) cache.findings.publish('raised', finding, volumeId);
+    else if (!isSameJson(finding, current, EVIDENCE))
       cache.findings.publish('updated', finding, volumeId);
-    else if (!isSameJson(finding.evidence, known.evidence))
+    else if (!isSameJson(finding.evidence, current.evidence))
       cache.findings.publish('evidence', finding, volumeId);
     else if (isRecovering) cache.findings.table.put({ finding });
   }

@@ -137,6 +137,7 @@ export class Fleet {
     const { tables, meta } = cache;
     for (const id of [...tables.findings.values()].map(({ finding }) => finding.id).sort())
       cache.findings.resolve(id, 'expired');
+    const changes = cache.findings.take();
     for (const volume of tables.volumes.values())
       for (const observer of this.observers) observer.dropped?.(cache, volume);
     for (const table of Object.values(tables)) table.clear();
@@ -145,7 +146,7 @@ export class Fleet {
     this.expiry.reset(cluster);
     this.monitors.delete(cluster);
     if (this.isStored) this.emptied.set(cluster, tables);
-    return cache.findings.outbox;
+    return changes;
   }
 
   /** Whether the cluster's facts are being set aside unread, because its monitor kept failing. */

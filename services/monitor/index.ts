@@ -1,7 +1,7 @@
 // The monitor's front door. Nothing outside this folder imports its other files.
 export { Cache, type Observer, type Reconciled, type Timing } from './cache/cache.js';
 export { nameOf, uniqueKey } from './cache/names.js';
-export { type FindingChange, timeText } from './cache/open-findings.js';
+export { type FindingChange, type IncidentChange, timeText } from './cache/open-findings.js';
 export { type Instance, LINKS, type SourceRecord, type VolumeRecord } from './cache/records.js';
 export { RestoredRows, type Row, type RowsByTable } from './cache/rows.js';
 export { allRows, type StateRow } from './cache/table.js';

@@ -83,7 +83,7 @@ export class Monitor {
   takeOutbox(): FindingChange[] {
     const { tables, meta, findings } = this.cache;
     tables.cluster.noteChange(meta);
-    return findings.outbox.splice(0);
+    return findings.take();
   }
 
   /** What waits for the clock came before the gap, and must not pass for a change from after it. */

@@ -1,4 +1,4 @@
-import { type Finding, findingSchema } from '../../schemas/finding.js';
+import { type Finding, parseStoredFinding } from '../../schemas/finding.js';
 import { parseJson } from '../program/json.js';
 import { UserError } from '../program/user-error.js';
 import { forEachChunk } from './chunks.js';
@@ -33,7 +33,7 @@ export class Damage {
   }
 
   findingIn({ body }: { body: string }): Finding {
-    return this.guard('a finding', () => findingSchema.parse(parseJson(body)));
+    return this.guard('a finding', () => parseStoredFinding(parseJson(body)));
   }
 
   async findingsIn(rows: { body: string }[]): Promise<Finding[]> {

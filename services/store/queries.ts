@@ -1,7 +1,7 @@
 // The inspector's questions about clusters, volumes and findings.
 
 import { type RawBuilder, type SqlBool, sql } from 'kysely';
-import { findingSchema, type Ranked, worstFirst } from '../../schemas/finding.js';
+import { parseStoredFinding, type Ranked, worstFirst } from '../../schemas/finding.js';
 import type { Filter } from '../../schemas/inspector.js';
 import {
   type ClusterStatus,
@@ -186,7 +186,7 @@ function archiveOf(db: Database, cluster: string, partition: number): Archive {
           .execute()),
       ];
       const bodies = new Set(rows.map(({ body }) => body));
-      return [...bodies].map((body) => findingSchema.parse(JSON.parse(body)));
+      return [...bodies].map((body) => parseStoredFinding(JSON.parse(body)));
     },
   };
 }
@@ -255,7 +255,7 @@ export async function readFinding(db: Database, id: string): Promise<FindingDeta
   if (!row) return undefined;
   const volume = row.volume_key === null ? undefined : await volumeByKey(db, row.volume_key);
   return {
-    finding: findingSchema.parse(JSON.parse(row.body)),
+    finding: parseStoredFinding(JSON.parse(row.body)),
     volumeId: volume ? volumeSummarySchema.parse(JSON.parse(volume.body)).id : null,
   };
 }

@@ -104,6 +104,7 @@ export const ANY_DRIVER: KnownError[] = errorsOf('Any driver', [
   {
     pattern: /Attachment ?limit ?exceeded|maximum number of data disks|volume attachment limit/i,
     cause: 'The node has no free attachment slots.',
+    blames: 'Node',
     steps: () => [
       advice('Move the pod to another node, and lower the limit that the driver advertises.'),
     ],
@@ -114,6 +115,7 @@ export const ANY_DRIVER: KnownError[] = errorsOf('Any driver', [
     pattern:
       /UnauthorizedOperation|AccessDenied|AuthorizationFailed|PermissionDenied|Unauthenticated|failed to (?:refresh cached|retrieve) credentials/i,
     cause: "The storage system rejects the driver's credentials or rights.",
+    blames: 'Driver',
     steps: () => [
       advice(
         "Check the driver's identity and its policy, including the rights to any encryption key.",
@@ -126,6 +128,7 @@ export const ANY_DRIVER: KnownError[] = errorsOf('Any driver', [
     pattern:
       /quota|ExceedsLimit|ResourceExhausted|(?:insufficient|not enough) (?:free )?(?:capacity|space|storage)/i,
     cause: 'The storage system is out of quota or capacity.',
+    blames: 'Driver',
     steps: () => [advice('Raise the quota, free some space, or ask for less.')],
     source: 'https://github.com/kadalu/kadalu/issues/167',
     example: 'QUOTA_EXCEEDED',
@@ -158,8 +161,17 @@ export const ANY_DRIVER: KnownError[] = errorsOf('Any driver', [
   {
     pattern: /connection refused|no such host|i\/o timeout|code = Unavailable/i,
     cause: 'The driver, or the storage system behind it, cannot be reached.',
+    blames: 'Driver',
     steps: () => [advice("Check the driver's pods and their connection to the storage system.")],
     source: 'https://github.com/gluster/gcs/issues/25',
     example: 'dial tcp 10.0.0.1:24007: connect: connection refused',
+  },
+  {
+    pattern: /code = DeadlineExceeded desc = (?:context deadline exceeded|stream terminated)/,
+    cause:
+      'The driver did not answer before the deadline: it hangs, or the storage system is slow.',
+    blames: 'unanswered',
+    steps: () => [advice("Find the call in the driver's log, and what it was waiting for.")],
+    example: 'rpc error: code = DeadlineExceeded desc = context deadline exceeded',
   },
 ]);

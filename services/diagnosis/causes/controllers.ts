@@ -14,6 +14,7 @@ export const CONTROLLERS: KnownError[] = errorsOf('Controller manager', [
   {
     pattern: /storageclass\S* "([^"]{1,253})" not found/i,
     cause: 'StorageClass $1 does not exist.',
+    blames: 'StorageClass',
     steps: () => [advice('Create the class, or create the claim again with one that exists.')],
     source: 'https://github.com/ZP-AlwaysWin/K8S-FastDFS/issues/6',
     example: 'storageclass.storage.k8s.io "fast" not found',

@@ -7,12 +7,24 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     pattern:
       /driver name (\S{1,253}) not found in the list of registered|does not contain driver (?:\S+)/i,
     cause: "The driver's node plugin is not registered on the node.",
+    blames: 'NodePlugin',
     steps: ({ node }) => [podsOnNode(node)],
     example: 'driver name ebs.csi.aws.com not found in the list of registered CSI drivers',
   },
   {
+    pattern:
+      /dial unix \/\S{1,300}\.sock: connect: (?:connection refused|no such file or directory)/i,
+    cause:
+      "The driver's node plugin does not answer on its socket: it has crashed or is restarting.",
+    blames: 'NodePlugin',
+    steps: ({ node }) => [podsOnNode(node)],
+    example:
+      'transport: Error while dialing: dial unix /var/lib/kubelet/plugins/ebs.csi.aws.com/csi.sock: connect: connection refused',
+  },
+  {
     pattern: /is forbidden: User "([^"]{1,253})"/,
     cause: 'RBAC denies $1 a request that it needs.',
+    blames: 'Driver',
     steps: () => [advice("Compare the driver's ClusterRole with the one that its version ships.")],
     source: 'https://github.com/linode/linode-blockstorage-csi-driver/issues/88',
     example:
@@ -22,6 +34,7 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     pattern:
       /timed out waiting for external-attacher|attach(?:ment|detachment)? timeout for volume/i,
     cause: 'The external attacher has written no result: it is down, slow or not allowed to.',
+    blames: 'unanswered',
     steps: () => [
       advice(
         "Check that the driver's controller pod runs and holds its lease, and read its csi-attacher log.",
@@ -41,6 +54,7 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     pattern:
       /operation with the given Volume ID .{0,300}already exists|operation .{0,100}already (?:in progress|exists)/i,
     cause: 'An earlier call for this volume is still running, or hung, in the driver.',
+    blames: 'unanswered',
     steps: () => [
       advice("Find the first error in the plugin's log: it is the call to fix before any restart."),
       disruptive(

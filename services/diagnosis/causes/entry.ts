@@ -1,7 +1,7 @@
 // The shape of an entry: one wording of an error, with its class, its cause, or both.
 import { advice } from '../../../machines/rules/steps.js';
 import type { Problem, Step } from '../../../schemas/fact.js';
-import type { NextStep } from '../../../schemas/finding.js';
+import type { Culprit, NextStep } from '../../../schemas/finding.js';
 
 /** The classes that an error's text can show. Of those that one message matches, the first wins. */
 export const ERROR_CLASSES = [
@@ -41,6 +41,11 @@ export interface ErrorContext {
 export interface Explanation {
   /** `$1` stands for the pattern's first group. */
   cause: string;
+  /**
+   * What is to blame, where that is more than the one volume: findings that blame the same form one
+   * incident. An object's name is the pattern's first group. `unanswered` blames whoever was called.
+   */
+  blames?: Exclude<Culprit['kind'], 'Source' | 'Volume' | 'Pod' | 'Workload'> | 'unanswered';
   steps(context: ErrorContext): NextStep[];
 }
 

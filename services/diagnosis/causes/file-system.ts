@@ -19,6 +19,7 @@ export const MOUNT: KnownError[] = errorsOf('File system', [
   {
     pattern: /helper program|unknown filesystem type '(?:nfs|cifs|ceph)/i,
     cause: 'The node lacks the client for this network file system.',
+    blames: 'Node',
     steps: () => [
       advice('Install the mount helper (nfs-common, nfs-utils or cifs-utils) on the node.'),
     ],

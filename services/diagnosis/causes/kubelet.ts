@@ -7,6 +7,7 @@ const inNamespace = ({ namespace, name }: ErrorContext): string | undefined =>
 
 const NO_API_OBJECT: Explanation = {
   cause: 'Kubelet cannot get a Secret, ConfigMap or token from the API server.',
+  blames: 'Node',
   steps: () => [
     advice(
       "Check the node's connection to the API server, and that the pod's service account exists.",
@@ -18,6 +19,7 @@ export const KUBELET: KnownError[] = errorsOf('Kubelet', [
   {
     pattern: /secrets? "([^"]{1,253})" not found/i,
     cause: "Secret $1 does not exist in the pod's namespace.",
+    blames: 'Secret',
     steps: (context) => [
       describeObject(
         'Create the Secret, or correct its name in the pod. Kubelet retries by itself. To see whether it exists by now:',
@@ -30,6 +32,7 @@ export const KUBELET: KnownError[] = errorsOf('Kubelet', [
   {
     pattern: /configmaps? "([^"]{1,253})" not found/i,
     cause: "ConfigMap $1 does not exist in the pod's namespace.",
+    blames: 'ConfigMap',
     steps: (context) => [
       describeObject(
         'Create the ConfigMap, or correct its name in the pod. Kubelet retries by itself. To see whether it exists by now:',

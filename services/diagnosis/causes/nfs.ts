@@ -25,6 +25,7 @@ export const NFS: KnownError[] = errorsOf('NFS', [
   {
     pattern: /mount\.nfs4?: .{0,100}(?:timed out|refused|No route|Failed to resolve)/i,
     cause: 'The node cannot reach the NFS server.',
+    blames: 'Driver',
     steps: () => [advice('Test the mount from that node; check DNS and port 2049.')],
     source: 'https://github.com/kubernetes/examples/issues/418',
     example: 'mount.nfs: Connection timed out',

@@ -107,6 +107,7 @@ export class Cache implements Cluster {
     sources: new Table<string, SourceRecord>(byName),
     listItems: this.listItems.table,
     findings: this.findings.table,
+    incidents: this.findings.incidents.table,
     inbox: new Table<number, InboxRecord>((row) => row.sequence),
   };
   readonly index = new Indexes();

@@ -1,8 +1,15 @@
-// The open findings: their ids, the chart instances that hold them, and their changes.
+// The open findings: their ids, the chart instances that hold them, their incidents and their changes.
 import { createHash } from 'node:crypto';
-import type { Finding, Resolution } from '../../../schemas/finding.js';
+import {
+  type Finding,
+  parseStoredFinding,
+  type Resolution,
+  SEVERITY_RANK,
+  type Severity,
+} from '../../../schemas/finding.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
-import type { FindingRecord, Instance } from './records.js';
+import { Incidents, LIKENESS_MS } from './incidents.js';
+import type { FindingRecord, IncidentRecord, Instance } from './records.js';
 import { SetIndex, Table } from './table.js';
 
 export interface FindingChange {
@@ -13,6 +20,14 @@ export interface FindingChange {
   at: number;
   /** The volume that it describes, unless this change only ends it. */
   volumeId?: number;
+  /** The incidents that this change is the last in its second to open or end. */
+  incidents?: IncidentChange[];
+}
+
+export interface IncidentChange {
+  /** It is raised again when its severity rises. One that is merged into another is resolved. */
+  change: 'raised' | 'resolved';
+  id: string;
 }
 
 export const timeText = (at: number): string => new Date(at).toISOString();
@@ -24,18 +39,117 @@ export const findingId = (parts: (string | number | null | undefined)[]): string
 export const heldBy = ({ findings = {} }: Instance): [VolumeRule, string][] =>
   Object.entries(findings) as [VolumeRule, string][];
 
+const isWorse = (severity: Severity, than: Severity | undefined): boolean =>
+  than === undefined || SEVERITY_RANK[severity] < SEVERITY_RANK[than];
+
 export class OpenFindings {
   readonly table = new Table<string, FindingRecord>((row) => row.finding.id);
   readonly holders = new SetIndex<Instance>();
+  readonly incidents = new Incidents({
+    now: () => this.clock.now,
+    move: (from, into) => this.move(from, into),
+  });
   /** What changed since the caller last took it. */
-  readonly outbox: FindingChange[] = [];
+  private readonly outbox: FindingChange[] = [];
+  /** The ids of each incident's open findings. */
+  private readonly members = new SetIndex<string>();
+  /** Since the last `settle`: each finding's newest change, and each incident's, with its worst severity. */
+  private readonly newest = new Map<string, FindingChange>();
+  private readonly touched = new Map<string, { last?: FindingChange; worst?: Severity }>();
+  /** Oldest first. */
+  private readonly ended = new Set<IncidentRecord>();
 
   constructor(private readonly clock: { now: number }) {}
 
+  /** Call when the tables' rows were not put there by `publish`. */
+  reindex(): void {
+    const incidents = [...this.incidents.table.values()].map((row) => this.incidents.add(row));
+    for (const incident of incidents.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0)))
+      if (incident.endedAt !== undefined) this.ended.add(incident);
+    for (const row of this.table.values()) {
+      if (!row.finding.incident) row.finding = parseStoredFinding(row.finding);
+      this.incidentOf(row.finding).severity ??= row.finding.severity;
+      this.members.add(row.finding.incident, row.finding.id);
+    }
+  }
+
   publish(change: FindingChange['change'], finding: Finding, volumeId?: number): void {
+    const before = this.table.get(finding.id)?.finding;
     if (change === 'resolved') this.table.delete(finding.id);
     else this.table.put({ finding });
-    this.outbox.push({ change, finding, at: this.clock.now, volumeId });
+    const last: FindingChange = { change, finding, at: this.clock.now, volumeId };
+    this.outbox.push(last);
+    this.newest.set(finding.id, last);
+    if (change !== 'evidence') this.count(last, before);
+  }
+
+  /** Says which incidents the changes since the last call have opened or ended, all in all. */
+  settle(): void {
+    const { now } = this.clock;
+    for (const [id, { last, worst }] of this.touched) {
+      const incident = this.incidents.table.put(this.incidents.table.get(id) as IncidentRecord);
+      const note = (change: IncidentChange['change']): void => {
+        if (last) last.incidents = [...(last.incidents ?? []), { change, id }];
+      };
+      if (worst && isWorse(worst, incident.severity)) {
+        incident.severity = worst;
+        note('raised');
+      }
+      this.ended.delete(incident);
+      incident.endedAt = undefined;
+      if (this.members.has(id)) continue;
+      if (incident.severity) note('resolved');
+      Object.assign(incident, { severity: undefined, endedAt: now });
+      if (incident.keys.length > 0) this.ended.add(incident);
+      else this.incidents.delete(incident);
+    }
+    this.touched.clear();
+    this.newest.clear();
+    for (const incident of this.ended) {
+      if (now - (incident.endedAt ?? now) <= LIKENESS_MS) break;
+      this.ended.delete(incident);
+      this.incidents.delete(incident);
+    }
+  }
+
+  take(): FindingChange[] {
+    if (this.newest.size > 0) this.settle();
+    return this.outbox.splice(0);
+  }
+
+  private incidentOf({ incident, culprit }: Finding): IncidentRecord {
+    return this.incidents.named(incident, culprit, this.clock.now);
+  }
+
+  private count(last: FindingChange, before: Finding | undefined): void {
+    const { id, status, severity } = last.finding;
+    const incident = this.incidentOf(last.finding).id;
+    if (before && before.incident !== incident) {
+      this.members.delete(before.incident, id);
+      this.touched.set(before.incident, { last });
+    }
+    const { worst } = this.touched.get(incident) ?? {};
+    const isOpen = status === 'open';
+    this.touched.set(incident, {
+      last,
+      worst: isOpen && isWorse(severity, worst) ? severity : worst,
+    });
+    if (isOpen) this.members.add(incident, id);
+    else this.members.delete(incident, id);
+  }
+
+  private move(from: IncidentRecord, { id: incident, culprit }: IncidentRecord): void {
+    if (!this.touched.has(from.id)) this.touched.set(from.id, {});
+    for (const id of this.members.get(from.id).sort()) {
+      const row = this.table.get(id) as FindingRecord;
+      const { finding: before, recoveringSince } = row;
+      const finding = { ...before, incident, culprit };
+      const unsent = this.newest.get(id);
+      // Nobody need hear of an incident that is merged in the second in which it opened.
+      if (unsent?.change === 'raised') this.count(Object.assign(unsent, { finding }), before);
+      else this.publish('updated', finding);
+      this.table.put({ finding, recoveringSince });
+    }
   }
 
   resolve(id: string, resolution: Resolution, at = this.clock.now): void {

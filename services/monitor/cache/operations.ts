@@ -133,16 +133,6 @@ export function mergeOperations(into: { operations: Operations }, from: Operatio
     if (status) mergeStatus(into, name as OperationName, status);
 }
 
-/** The controller's words for a detach that it held back, and never asked the driver for. */
-const HELD_BACK =
-  /^(?:Cannot (?:trigger )?detach|\S{1,60} failed to start)|is still in use by node, according to/;
-
-/** Whether the driver had been asked to detach by `at`. */
-export function wasDetachTried({ detach }: Operations, at: number): boolean {
-  const errors = detach?.failure?.evidence.filter(({ text }) => !HELD_BACK.test(text)) ?? [];
-  return [...(detach?.started?.evidence ?? []), ...errors].some((each) => each.at <= at);
-}
-
 /** The status that one report makes by itself. */
 export function statusFrom(report: ReportFact): OperationStatus {
   const { outcome, firstAt, lastAt, via, receivedAt, problem, holder, count = 1 } = report;

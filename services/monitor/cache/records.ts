@@ -28,7 +28,7 @@ import type {
   PodFact,
   StorageClassFact,
 } from '../../../schemas/fact.js';
-import type { Finding } from '../../../schemas/finding.js';
+import type { Culprit, Finding, Severity } from '../../../schemas/finding.js';
 import type { ChartName } from '../../../schemas/inspector.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
 import { driverIn, hasKey } from './names.js';
@@ -423,6 +423,23 @@ export interface FindingRecord {
   finding: Finding;
   /** Since when the fault that it describes has no longer shown. A grace period is not counted. */
   recoveringSince?: number;
+}
+
+export interface IncidentRecord {
+  id: string;
+  culprit: Culprit | null;
+  /** The keys of the suspects whose findings belong here. */
+  keys: string[];
+  /** The key of the suspect that it points at without enough evidence. */
+  widerKey?: string;
+  /** When the newest of its faults began. */
+  since: number;
+  openedAt: number;
+  /** When a finding last joined it. */
+  grewAt: number;
+  /** The worst that its open findings have been raised as. Missing while none is open. */
+  severity?: Severity;
+  endedAt?: number;
 }
 
 /** A live fact that waits for the clock. */

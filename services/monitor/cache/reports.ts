@@ -1,5 +1,6 @@
 // Writes what Events and logs say to the volume, attachment, mount or pod that it is about.
 import type { OperationName, Operations } from '../../../machines/actual-state.js';
+import { wasDetachTried } from '../../../machines/attachment-state.js';
 import { latest, NEVER } from '../../../machines/evidence.js';
 import type { ClaimRef, PodRef, ReportFact, Step, VolumeRef } from '../../../schemas/fact.js';
 import { isSameJson } from '../same-json.js';
@@ -13,14 +14,7 @@ import {
   readUniqueName,
 } from './names.js';
 import { noteAttached, noteDetached } from './objects.js';
-import {
-  clearUntil,
-  evidenceOf,
-  mergeEvidence,
-  mergeStatus,
-  statusFrom,
-  wasDetachTried,
-} from './operations.js';
+import { clearUntil, evidenceOf, mergeEvidence, mergeStatus, statusFrom } from './operations.js';
 import {
   keysOfPodVolume,
   linkLoneClaim,

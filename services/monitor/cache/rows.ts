@@ -42,6 +42,7 @@ const OUTLINES: Record<string, z.ZodType> = {
   sources: named.extend({ watches: texts }),
   listItems: z.object({ id: number, source: text, keys: texts, listedAt: z.array(number) }),
   findings: z.object({ finding: findingSchema }),
+  incidents: z.object({ id: text, keys: texts, since: number, grewAt: number }),
   inbox: z.object({ sequence: number, fact: z.object({ kind: text, at: number, source: text }) }),
   faults: z.object({ cluster: text, lastAt: number, setAside: number, inARow: number }),
   ids: z.object({ nextId: number }),
@@ -100,6 +101,7 @@ export function* restore(cache: Cache, rows: RowsByTable): Generator<void> {
     for (const row of own) (tables[name as keyof typeof tables] as Table<Key, unknown>).put(row);
   cache.meta = tables.cluster.get('cluster') ?? cache.meta;
   cache.listItems.reindex();
+  cache.findings.reindex();
   for (const node of tables.nodes.values()) {
     index.replaceNode(undefined, node);
     if (node.deleted) cache.collectNodeAt(cache.now, node);

@@ -109,6 +109,10 @@ export class SetIndex<Item> {
     return items instanceof Set ? [...items] : items === undefined ? [] : [items];
   }
 
+  has(key: string): boolean {
+    return this.sets.has(key);
+  }
+
   add(key: string | undefined, item: Item): void {
     if (key === undefined) return;
     const items = this.sets.get(key);

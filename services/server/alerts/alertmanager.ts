@@ -1,6 +1,6 @@
 // Keeps one Alertmanager replica, which forgets on restart and ends what is not renewed, up to date.
 import { MINUTE_MS } from '../../../schemas/duration.js';
-import { type Finding, findingSchema } from '../../../schemas/finding.js';
+import { type Finding, parseStoredFinding } from '../../../schemas/finding.js';
 import type { OutboxEntry } from '../../store/store.js';
 import { type Alert, toAlert } from './alert.js';
 import type { Post } from './endpoint.js';
@@ -83,7 +83,7 @@ export class AlertmanagerSink implements Sink {
     const alerts = new Map<string, Alert>();
     const endings: Ending[] = [];
     for (const { change, body } of entries) {
-      const finding = findingSchema.parse(JSON.parse(body));
+      const finding = parseStoredFinding(JSON.parse(body));
       if (!isConfirmed(finding)) continue;
       const { id } = finding;
       if (finding.status === 'open') {

@@ -1,7 +1,7 @@
 // Changes of findings as CloudEvents: in binary mode for Kafka, and in structured mode for the webhook.
 import { createHash } from 'node:crypto';
 import { MINUTE_MS } from '../../../schemas/duration.js';
-import { findingSchema } from '../../../schemas/finding.js';
+import { parseStoredFinding } from '../../../schemas/finding.js';
 import type { Message } from '../../kafka/broker.js';
 import type { OutboxEntry } from '../../store/store.js';
 import type { Post } from './endpoint.js';
@@ -9,7 +9,7 @@ import type { OutputService, Sink } from './sink.js';
 
 /** A CloudEvent in binary mode. Sending a change again gives the same `ce_id`. */
 export function toCloudEvent({ change, body }: OutboxEntry): Message & { value: string } {
-  const finding = findingSchema.parse(JSON.parse(body));
+  const finding = parseStoredFinding(JSON.parse(body));
   const value = JSON.stringify(finding);
   const time = { raised: finding.raisedAt, resolved: finding.resolvedAt }[change];
   return {

@@ -1,0 +1,121 @@
+// What a verdict is blamed on. Findings with the same suspect form one incident.
+import type { Failure } from '../../machines/actual-state.js';
+import { isOnDeadNode } from '../../machines/pod-state.js';
+import { RULES } from '../../machines/rules/index.js';
+import type { Origin, Parties, Verdict } from '../../machines/rules/rule.js';
+import { MINUTE_MS } from '../../schemas/duration.js';
+import type { Culprit } from '../../schemas/finding.js';
+import { ownWords } from './advice.js';
+import { recognise } from './causes/index.js';
+
+export interface Suspect {
+  culprit: Culprit;
+  /** Tells apart the faults of one culprit. */
+  key: string;
+}
+
+export interface Suspects {
+  /** What the finding's own evidence points at. */
+  own: Suspect;
+  /** What is to blame instead, once it is known to be, or `quorum` incidents point at it. */
+  wider?: Suspect & { quorum: number };
+}
+
+/** A node is marked not Ready up to a minute after it stops, and its faults begin at once. */
+const NODE_GRACE_MS = 2 * MINUTE_MS;
+
+/** Two volumes that get the same answer from one driver share its cause. */
+const SAME_ANSWER = 2;
+/** Less telling signs can be a coincidence for two. */
+const SAME_SYMPTOM = 3;
+
+const ADDRESS = /\b\d{1,3}(?:\.\d{1,3}){3}\b/;
+
+const suspect = (kind: Culprit['kind'], name: string, fault = ''): Suspect => ({
+  culprit: { kind, name },
+  key: `${kind} ${name} ${fault}`,
+});
+
+const plugin = (driver: string, node: string): Suspect =>
+  suspect('NodePlugin', `${driver} on ${node}`);
+
+/** An error's own words, less the names and ids that differ from volume to volume. */
+function wordingOf(failure: Failure, { names, claim }: Verdict, { nodes }: Parties): string {
+  const own = new Set([...names, ...nodes, ...(claim?.split('/') ?? [])]);
+  return ownWords(failure).replace(/[\w-]+(?:\.[\w-]+)*/g, (word) =>
+    own.has(word) || (word.length > 3 && /\d/.test(word)) ? '*' : word,
+  );
+}
+
+/** A fault from before the node died is not explained by that. */
+function deadNode({ place }: Origin, since: number): Suspect | undefined {
+  if (!place?.node || !isOnDeadNode(place)) return undefined;
+  const { name, ready, readyChangedAt = since } = place.node;
+  return ready === false && since < readyChangedAt - NODE_GRACE_MS
+    ? undefined
+    : suspect('Node', name);
+}
+
+/** The volume, or else the pods, where no more is known. */
+function narrowest(verdict: Verdict, { mounts, pods }: Parties, origin: Origin): Suspect {
+  const { volume, names, claim, namespace } = verdict;
+  const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
+  if (origin.layer === 'workload' || volume.perPod) {
+    const fault = (origin.failure && recognise(origin.failure.message)?.error.cause) ?? '';
+    if (workload) return suspect('Workload', `${namespace}/${workload}`, fault);
+    if (pods[0]) return suspect('Pod', pods[0], fault);
+  }
+  // A volume's names can change, and some have none.
+  const key = `Volume ${volume.id} ${origin.topic ?? ''}`;
+  return { culprit: { kind: 'Volume', name: names[0] ?? claim ?? '' }, key };
+}
+
+export function suspectsOf(verdict: Verdict, parties: Parties, since: number): Suspects {
+  const origin = RULES[verdict.rule].origin(verdict, parties);
+  const dead = deadNode(origin, since);
+  if (dead) return { own: dead };
+  const { layer, place } = origin;
+  const { driver, namespace } = verdict;
+  const own = narrowest(verdict, parties, origin);
+  const failure = origin.failure?.problem === 'timeout' ? undefined : origin.failure;
+  const { error, name } = (failure && recognise(failure.message)) ?? {};
+  const node = place && ('pod' in place ? place.pod.node : place.nodeName);
+  const pluginOf = driver ?? name ?? 'the driver';
+
+  switch (error?.blames) {
+    case 'Secret':
+    case 'ConfigMap':
+    case 'VolumeSnapshot':
+      return { own: suspect(error.blames, `${namespace}/${name}`) };
+    case 'StorageClass':
+    case 'VolumeAttributesClass':
+      return { own: suspect(error.blames, `${name}`) };
+    case 'Node':
+      return {
+        own,
+        wider: node ? { ...suspect('Node', node, error.cause), quorum: SAME_ANSWER } : undefined,
+      };
+    case 'NodePlugin':
+      if (!node) return { own };
+      return {
+        own: plugin(pluginOf, node),
+        wider: { ...suspect('Driver', pluginOf, 'node plugins'), quorum: SAME_SYMPTOM },
+      };
+  }
+  if (driver === undefined || layer === 'workload' || layer === 'objects') return { own };
+  if (error?.blames === 'Driver') {
+    // The servers that nodes mount from are many, and fail one by one.
+    const server = layer === 'node' ? (ADDRESS.exec(failure?.message ?? '')?.[0] ?? '') : '';
+    return { own: suspect('Driver', driver, `${error.cause} ${server}`) };
+  }
+  if (!failure || error?.blames === 'unanswered') {
+    if (layer === 'node')
+      return { own, wider: node ? { ...plugin(driver, node), quorum: SAME_SYMPTOM } : undefined };
+    const quorum = layer === 'controller' ? SAME_ANSWER : SAME_SYMPTOM;
+    return { own, wider: { ...suspect('Driver', driver, 'unanswered'), quorum } };
+  }
+  // Any other error that is known is about the one volume.
+  if (error || (failure.problem && failure.problem !== 'transient')) return { own };
+  const wording = wordingOf(failure, verdict, parties);
+  return { own, wider: { ...suspect('Driver', driver, wording), quorum: SAME_ANSWER } };
+}
