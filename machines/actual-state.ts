@@ -9,6 +9,8 @@ import type {
   PodFact,
   Problem,
   ReportFact,
+  SnapshotContentFact,
+  SnapshotFact,
   Step,
   StorageClassFact,
 } from '../schemas/fact.js';
@@ -54,8 +56,11 @@ export interface OperationStatus {
   idleAt?: number;
 }
 
-/** `wait` holds kubelet's bare timeouts, apart from the mount failures that name an error. */
-export type OperationName = Step | 'wait';
+/**
+ * `wait` holds kubelet's bare timeouts, apart from the mount failures that name an error.
+ * `abandonedAttach` holds the failures of an attach that ended because its pod left.
+ */
+export type OperationName = Step | 'wait' | 'abandonedAttach';
 export type Operations = Partial<Record<OperationName, OperationStatus>>;
 
 /** Event time, and how far each source has reported. */
@@ -88,10 +93,15 @@ export type Tag =
   | 'inUse'
   | 'unschedulable'
   | 'missing'
-  | 'stopping';
+  | 'stopping'
+  /** Its claim was deleted while a pod was using it. */
+  | 'deletedInUse'
+  | 'flapping';
 
 /** What one chart instance shows to the others. */
 export interface Instance {
+  /** Unique among those of its chart, and higher for one that was seen later. */
+  readonly id: number;
   /** Those of the states that it is in. Volumes are stepped first, then attachments, then mounts. */
   readonly tags: readonly Tag[];
   /** The ids of the findings that its states hold open. */
@@ -163,9 +173,29 @@ export interface Attachment extends Instance {
   detach?: Detach;
 }
 
+/** A VolumeSnapshot and its VolumeSnapshotContent, or as much of them as is known. */
+export interface Snapshot extends Instance {
+  /** That of its source claim. */
+  readonly volume: Volume;
+  namespace?: string;
+  name?: string;
+  contentName?: string;
+  object?: SnapshotFact;
+  content?: SnapshotContentFact;
+  /** The VolumeSnapshot is missing from a source that lists all of them. */
+  readonly objectAbsent: boolean;
+}
+
+/** The attaches in a row that each ended before the volume had been of use. */
+export interface Cycles {
+  /** When the newest few ended, oldest first. */
+  endedAt: number[];
+  /** The pod template that they were for. */
+  template?: string;
+}
+
 /** A claim and its PersistentVolume, or as much of them as is known. */
 export interface Volume extends Instance {
-  readonly id: number;
   readonly clock: Clock;
   readonly timeoutsMs: Readonly<Record<TimedRule, number>>;
   /** More than one of either only when several PVs share a handle, or a PV was rebound. */
@@ -179,12 +209,17 @@ export interface Volume extends Instance {
   /** The claim, or the PV, is missing from a source that lists all of them. */
   readonly claimAbsent: boolean;
   readonly persistentVolumeAbsent: boolean;
+  /** Its claim is gone, and another has taken the name. */
+  readonly claimReplaced: boolean;
   /** Up to when `mounts` is known to be every pod that names the volume. */
   readonly podsKnownUntil: number;
   /** When any node last finished detaching it. */
   lastDetachAt?: number;
+  cycles?: Cycles;
   readonly attachments: readonly Attachment[];
   readonly mounts: readonly Mount[];
   /** Those of them whose attach or mount was told that the volume does not exist. */
   readonly notFoundBy: readonly (Attachment | Mount)[];
+  /** The mounts whose pod has left before it started, or may have, since no watch follows it. */
+  readonly abandonedMounts: readonly Mount[];
 }

@@ -13,7 +13,7 @@ import {
   isRetryingDetach,
   occupiesNode,
   otherHolders,
-  podsAreKnown,
+  outOfBandDetach,
   refusal,
   unseenDetachEndsAt,
 } from './attachment-state.js';
@@ -24,6 +24,7 @@ import {
   earliest,
   exists,
   isSnapshot,
+  isWatched,
   latest,
   matters,
   NEVER,
@@ -43,6 +44,7 @@ import {
   startedAt,
 } from './pod-state.js';
 import type { Timeout } from './timeout.js';
+import { podsAreKnown } from './volume-state.js';
 
 /** A NodeStage call in flight holds the volume for its full 2m; then come unstage and a status tick. */
 const CALL_IN_FLIGHT_ALLOWANCE_MS = 20 * SECOND_MS;
@@ -97,7 +99,7 @@ function holdersGraceEndsAt(attachment: Attachment): number | undefined {
 /** Only a name that was in use well before the detach is a mount; a later one is a new pod's. */
 function wasInUseAtDetach(attachment: Attachment): boolean {
   const { beganAt, forced } = attachment.detach ?? {};
-  if (forced && (attachment.node?.via !== 'watch' || forced.problem === 'outOfBand')) {
+  if (forced && (!isWatched(attachment.node) || forced.problem === 'outOfBand')) {
     const { unstage, attach } = attachment.operations;
     return (unstage?.succeededAt ?? NEVER) <= (attach?.succeededAt ?? NEVER);
   }
@@ -161,7 +163,11 @@ export const attachmentGuards = {
         isAttachedToStay(other) &&
         (other.attachedAt ?? NEVER) >= (detachBeganAt(attachment) ?? ALWAYS),
     ),
-  unmountedOrReattached: (attachment) => !isDetachedUnderMount(attachment),
+  // One that flaps will be detached again, and that is the same finding.
+  unmountedOrReattached: (attachment) =>
+    !isDetachedUnderMount(attachment) && !attachment.volume.tags.includes('flapping'),
+  storageLacksAttachment: (attachment) => outOfBandDetach(attachment) !== undefined,
+  oldMountIsGone: (attachment) => outOfBandDetach(attachment) === undefined,
 } satisfies Record<string, Condition<Attachment>>;
 
 export const detachGuards = {
@@ -386,5 +392,11 @@ export const attachmentTimeouts = {
         isOnDeadNode(attachment) ||
         attachment.activeMounts.some(needsVolume),
     },
+  },
+  outOfBandSettling: {
+    beganAt: (attachment) => outOfBandDetach(attachment)?.firstAt,
+    endsAt: ({ volume }, since) => since + volume.clock.settleMs,
+    provenUntil: () => ALWAYS,
+    isSuspect: () => true,
   },
 } satisfies Record<string, Timeout<Attachment>>;

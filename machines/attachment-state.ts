@@ -4,11 +4,13 @@ import { exists, latest, NEVER, RETRY_CAP_MS } from './evidence.js';
 import {
   blockingMountFailure,
   isGone,
+  isMountedSince,
   isPastMounts,
   isTerminating,
   mountsProvenAt,
   needsVolume,
 } from './pod-state.js';
+import { isDestroyedWhileWanted, podsAreKnown } from './volume-state.js';
 
 const SHARED_MODES = ['ReadWriteMany', 'ReadOnlyMany'];
 
@@ -26,8 +28,6 @@ export function isSingleNode({ persistentVolumes, attachments }: Volume): boolea
 /** ReadWriteOncePod: the scheduler lets one pod at a time have it. */
 export const isSinglePod = ({ claims }: Volume): boolean =>
   claims.some((claim) => claim.accessModes?.includes('ReadWriteOncePod'));
-
-export const podsAreKnown = (volume: Volume): boolean => volume.podsKnownUntil > NEVER;
 
 /** The volume's own chart has found that the PV or the disk is gone. */
 export const isLost = ({ tags }: Volume): boolean => tags.includes('missing');
@@ -155,6 +155,23 @@ export const awaitsAttach = (attachment: Attachment): boolean =>
   isWanted(attachment) &&
   (isRequested(attachment) || !!attachFailure(attachment) || isMissingFromNode(attachment));
 
+/** The attacher's word that the storage system lacks the attachment, while the old mount is in place. */
+export function outOfBandDetach(attachment: Attachment): Failure | undefined {
+  const { object, operations, activeMounts, volume } = attachment;
+  const { verify, attach, unstage } = operations;
+  const failure = verify?.failure;
+  if (!failure || (object && !(isRecordedAttached(attachment) && !isBeingDeleted(attachment))))
+    return undefined;
+  // Its comparison can fall into a healthy detach. Then it does not attach again.
+  const triedAt = latest(attach?.started?.lastAt, attach?.failure?.lastAt, attach?.succeededAt);
+  if (!object && failure.problem === 'transient' && (triedAt ?? NEVER) < failure.firstAt)
+    return undefined;
+  const hasIt = (mount: Mount): boolean => isMountedSince(mount, failure.lastAt);
+  if (activeMounts.length > 0 || podsAreKnown(volume))
+    return activeMounts.some(hasIt) ? failure : undefined;
+  return (unstage?.succeededAt ?? NEVER) < failure.lastAt ? failure : undefined;
+}
+
 /** The report that the PV or the disk does not exist, if it stands. */
 export function missingVolumeFailure(volume: Volume): Failure | undefined {
   const lost = volume.operations.bind?.failure;
@@ -168,7 +185,9 @@ export function missingVolumeFailure(volume: Volume): Failure | undefined {
 }
 
 /** The objects show a claim, or a pod, whose PV is gone. */
-export function hasLostPersistentVolume({ claims, persistentVolumes, mounts }: Volume): boolean {
+export function hasLostPersistentVolume(volume: Volume): boolean {
+  const { claims, persistentVolumes, mounts } = volume;
+  if (isDestroyedWhileWanted(volume)) return true;
   if (claims.length === 0) {
     const allDeleted = persistentVolumes.length > 0 && !persistentVolumes.some(exists);
     return allDeleted && mounts.some((m) => m.pod.object && needsVolume(m) && m.pod.node);

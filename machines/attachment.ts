@@ -5,12 +5,14 @@ import {
   detachActions,
   detachGuards,
 } from './attachment-guards.js';
+import { retryEndsAt } from './attachment-state.js';
 import { evidenceRegion, setupChart, verdict, waits } from './chart.js';
 
 const { createMachine, firstThatHolds, chartOf } = setupChart({
   conditions: attachmentGuards,
   timeouts: attachmentTimeouts,
   clockOf: ({ volume }: Attachment) => volume.clock,
+  recheckAt: (attachment) => [retryEndsAt(attachment)],
   guards: detachGuards,
   reducers: detachActions,
 });
@@ -161,7 +163,26 @@ export const attachmentMachine = createMachine({
         kept: {
           description: 'Nothing shows a detach overtaking an unmount.',
           tags: ['resting', 'idle'],
-          always: { guard: 'detachedUnderMount', target: 'settling' },
+          always: [
+            { guard: 'detachedUnderMount', target: 'settling' },
+            { guard: 'storageLacksAttachment', target: 'outOfBand' },
+          ],
+        },
+        outOfBand: {
+          description: 'The VolumeAttachment says attached, and the storage system says not.',
+          tags: 'suspect',
+          initial: 'settling',
+          always: { guard: 'oldMountIsGone', target: 'kept' },
+          states: {
+            settling: {
+              description: 'Word of a detach that Kubernetes asked for may still be on its way.',
+              ...waits('outOfBandSettling', 'confirmed'),
+            },
+            confirmed: {
+              description: 'The mount has lost its device, even if the disk is attached again.',
+              ...verdict('detach-while-in-use'),
+            },
+          },
         },
         settling: {
           description: 'A detach was seen first. Word of the unmount may still be on its way.',

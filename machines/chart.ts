@@ -51,6 +51,7 @@ export interface Chart<Subject> {
   /** The guards that read the context or the event. The others only combine them with a state. */
   factGuards: readonly string[];
   reducers: Readonly<Record<string, Reducer<Subject>>>;
+  recheckAt: ChartParts<Subject, never, never, never, never>['recheckAt'];
   /** When the timer fires, unless a change moves its deadline first. */
   dueAt(context: Context<Subject>, timer: Timer): number;
 }
@@ -150,6 +151,8 @@ interface ChartParts<
   conditions: Partial<Record<Guard, Condition<Subject>>>;
   timeouts: Record<Name, Timeout<Subject>>;
   clockOf(subject: Subject): Clock;
+  /** When guards that read the clock change their answer, with no new fact. */
+  recheckAt?(subject: Subject): (number | undefined)[];
   /** For the chart's own events. */
   guards?: Partial<Record<Guard, (args: { context: Context<Subject>; event: Event }) => boolean>>;
   reducers?: Record<Action, Reducer<Subject>>;
@@ -322,7 +325,7 @@ export function setupChart<
       for (const { delay, eventType } of after)
         delays.set(`${delay}`, { timeout: parts.timeouts[delay as Name], stateId: id, eventType });
     }
-    return { machine, delays, factGuards, reducers, dueAt };
+    return { machine, delays, factGuards, reducers, dueAt, recheckAt: parts.recheckAt };
   }
   return { createMachine, firstThatHolds, chartOf };
 }

@@ -1,6 +1,6 @@
 // The events that the charts are sent.
 import type { StateValue } from 'xstate';
-import type { Attachment, Detach, Mount, Volume } from './actual-state.js';
+import type { Attachment, Detach, Mount, Snapshot, Volume } from './actual-state.js';
 import type { Progress } from './timeout.js';
 
 export const CLUSTER_EVENTS = [
@@ -11,6 +11,8 @@ export const CLUSTER_EVENTS = [
   'cluster.nodeChanged',
   'cluster.storageClassChanged',
   'cluster.csiDriverChanged',
+  'cluster.snapshotChanged',
+  'cluster.attributesClassChanged',
   /** A Kubernetes Event or a log line says how an operation went. */
   'cluster.operationReported',
   'cluster.failureRepeated',
@@ -67,6 +69,7 @@ export type ChartEvent = {
   | { chart: 'volume'; event: ClusterEvent<Volume> }
   | { chart: 'attachment'; event: ClusterEvent<Attachment> | DetachEvent }
   | { chart: 'mount'; event: ClusterEvent<Mount> }
+  | { chart: 'snapshot'; event: ClusterEvent<Snapshot> }
 );
 
 export interface ChartListener {

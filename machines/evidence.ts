@@ -1,5 +1,5 @@
 // How far an observation can be trusted: "unknown is not absent".
-import { SECOND_MS } from '../schemas/duration.js';
+import { MINUTE_MS, SECOND_MS } from '../schemas/duration.js';
 import type { ObjectFact } from '../schemas/fact.js';
 import type { Clock, Failure, Reported } from './actual-state.js';
 
@@ -8,6 +8,9 @@ export const ALWAYS = Number.POSITIVE_INFINITY;
 
 /** The longest back-off between two tries of an attach, detach, mount or unmount. */
 export const RETRY_CAP_MS = 122 * SECOND_MS;
+
+/** A live failure can be silent for the Event rate limit (5m) plus a back-off (2m2s). */
+export const LONGEST_PAUSE_MS = 8 * MINUTE_MS;
 
 /** A storage system can deny a disk that it has only just made, so its word settles longer. */
 export const REPORT_SETTLING_FACTOR = 3;
@@ -65,7 +68,9 @@ export function unansweredUntil(clock: Clock, report: Reported | Failure | undef
   const problem = 'problem' in report ? report.problem : undefined;
   const wouldBeAnswered =
     problem === 'multiAttach' || (report.via === 'event' && problem !== 'transient');
-  if (!wouldBeAnswered) return report.lastAt;
-  const watermarks = report.evidence.map(({ source }) => clock.watermarks[source] ?? NEVER);
-  return Math.max(report.lastAt, ...watermarks);
+  return wouldBeAnswered ? unrepeatedUntil(clock, report) : report.lastAt;
 }
+
+/** Up to when the report's sources would have shown another. */
+export const unrepeatedUntil = (clock: Clock, { lastAt, evidence }: Reported): number =>
+  Math.max(lastAt, ...evidence.map(({ source }) => clock.watermarks[source] ?? NEVER));

@@ -114,8 +114,11 @@ function failureAfterMount({ volume, pod, operations }: Mount): Failure | undefi
   return failures.find((failure) => failure !== undefined && failure.lastAt > after);
 }
 
-const isPhantom = (mount: Mount): boolean =>
-  isRunning(mount.pod) && failureAfterMount(mount) !== undefined;
+/** A mount that is stale or disconnected does block the pod, and has its own rule. */
+function isPhantom(mount: Mount): boolean {
+  const failure = isRunning(mount.pod) ? failureAfterMount(mount) : undefined;
+  return failure !== undefined && failure.problem !== 'corruptedMount';
+}
 
 /** After a node reboot the pod has run, but nothing of it is up and it must mount again. */
 function failsToRemount(mount: Mount): boolean {

@@ -83,6 +83,10 @@ export function graceEndsAt(mount: Mount): number | undefined {
 export const scheduledAt = (pod: Pod): number | undefined =>
   pod.object?.scheduledAt ?? pod.operations.schedule?.succeededAt ?? pod.object?.createdAt;
 
+/** The pod has the volume mounted, and was already on its node at `at`. */
+export const isMountedSince = (mount: Mount, at: number): boolean =>
+  needsVolume(mount) && isPastMounts(mount.pod) && (scheduledAt(mount.pod) ?? NEVER) <= at;
+
 /** A mount failure that names its error, on a pod that is still waiting to start. */
 export function blockingMountFailure(mount: Mount): Failure | undefined {
   if (isPastMounts(mount.pod) || !needsVolume(mount)) return undefined;

@@ -14,6 +14,8 @@ export interface Operation<Subject> {
     | 'unmount'
     | 'detach'
     | 'resize'
+    | 'modify'
+    | 'snapshot'
     | 'delete';
   /** An error, or a dead node, sets this wait apart from a healthy one. */
   hasFault(subject: Subject): boolean;
@@ -24,6 +26,8 @@ export interface Operation<Subject> {
 export interface Timeout<Subject> {
   /** When the wait began, by the objects' own timestamps. Asked only if it began unseen. */
   beganAt?(subject: Subject): number | undefined;
+  /** Its state is entered only well after the wait began, so `beganAt` is always asked. */
+  isEnteredLate?: true;
   endsAt(subject: Subject, since: number): number;
   /** Up to when a source shows that the wait has gone on. */
   provenUntil(subject: Subject): number;
@@ -56,7 +60,7 @@ export function countdown<Subject>(
   timer: Timer,
   subject: Subject,
 ): Countdown {
-  const beganAt = timer.backdated ? timeout.beganAt?.(subject) : undefined;
+  const beganAt = timer.backdated || timeout.isEnteredLate ? timeout.beganAt?.(subject) : undefined;
   const since = floorToSecond(Math.min(timer.enteredAt, beganAt ?? ALWAYS));
   const endsAt = timeout.endsAt(subject, since);
   const isProven = endsAt < ALWAYS && endsAt <= timeout.provenUntil(subject);

@@ -8,7 +8,6 @@ import {
   isBeingDeleted,
   isSingleNode,
   missingVolumeFailure,
-  podsAreKnown,
   unseenDetachEndsAt,
 } from './attachment-state.js';
 import type { Condition } from './chart.js';
@@ -25,8 +24,20 @@ import {
   unansweredUntil,
   unchangedUntil,
 } from './evidence.js';
-import { isGone, isRunning, needsVolume } from './pod-state.js';
+import { acrossPods, failsAcrossPods, failureRun, lapsesAt, RUN_RULES } from './failure-runs.js';
+import { graceEndsAt, isFinished, isRunning, isTerminating, needsVolume } from './pod-state.js';
 import type { Timeout } from './timeout.js';
+import {
+  boundVolume,
+  claimHolders,
+  cyclesOf,
+  healthFailure,
+  healthLapsesAt,
+  isStaying,
+  podsAreKnown,
+  replacementLapsesAt,
+  terminatingClaim,
+} from './volume-state.js';
 
 const pendingClaim = ({ claims }: Volume): ClaimFact | undefined =>
   claims.find((c) => !c.deleted && c.phase === 'Pending' && c.deletingAt === undefined);
@@ -40,11 +51,14 @@ const bindsOnFirstConsumer = ({ storageClass, operations }: Volume): boolean =>
 const mayBeWanted = (volume: Volume): boolean =>
   !podsAreKnown(volume) || volume.mounts.some(needsVolume);
 
-/** Any scheduled pod holds a claim, even a Completed one; so does a clone or snapshot in progress. */
+/** A claim rightly stays for a pod that is at work, and for a clone or snapshot in progress. */
 function isProtected(volume: Volume, claim: ClaimFact): boolean {
   if (claim.finalizers?.some((name) => /(cloning|as-source)-protection$/.test(name))) return true;
-  if (claim.usedBy) return claim.usedBy.length > 0;
-  return !podsAreKnown(volume) || volume.mounts.some((m) => !isGone(m) && m.pod.node !== undefined);
+  const holders = claimHolders(volume);
+  if (holders.some(({ pod }) => !isFinished(pod) && !isTerminating(pod))) return true;
+  if (claim.usedBy)
+    return claim.usedBy.some((name) => !holders.some(({ pod }) => pod.name === name));
+  return !podsAreKnown(volume);
 }
 
 const overdueClaim = (volume: Volume): ClaimFact | undefined =>
@@ -63,18 +77,33 @@ function shouldGo({ operations }: Volume, pv: PersistentVolumeFact): boolean {
 const overduePersistentVolume = (volume: Volume): PersistentVolumeFact | undefined =>
   volume.persistentVolumes.find((pv) => shouldGo(volume, pv));
 
-const growingClaim = ({ claims }: Volume): ClaimFact | undefined =>
+/** Kubelet copies the request into the claim's capacity, whatever size the driver gave the PV. */
+export const actualBytes = (volume: Volume, claim: ClaimFact): number =>
+  Math.min(claim.capacityBytes ?? ALWAYS, boundVolume(volume, claim)?.capacityBytes ?? ALWAYS);
+
+export const growingClaim = (volume: Volume): ClaimFact | undefined =>
+  volume.claims.find(
+    (claim) =>
+      exists(claim) &&
+      claim.phase === 'Bound' &&
+      claim.deletingAt === undefined &&
+      ((claim.requestedBytes ?? 0) > actualBytes(volume, claim) ||
+        (claim.requestedBytes === undefined && claim.resizing !== undefined)),
+  );
+
+export const modifiedClaim = ({ claims }: Volume): ClaimFact | undefined =>
   claims.find(
     (claim) =>
       exists(claim) &&
       claim.phase === 'Bound' &&
       claim.deletingAt === undefined &&
-      ((claim.requestedBytes ?? 0) > (claim.capacityBytes ?? ALWAYS) ||
-        (claim.requestedBytes === undefined && claim.resizing !== undefined)),
+      (claim.modifying !== undefined ||
+        (claim.attributesClass !== undefined &&
+          claim.attributesClass !== claim.currentAttributesClass)),
   );
 
-/** With no claim to give its size, only reports show an expansion. */
-const isSizeUnknown = (volume: Volume): boolean =>
+/** With no claim that shows its request, only reports show an expansion or a modification. */
+const isRequestUnknown = (volume: Volume): boolean =>
   !volume.claims.some((c) => c.deleted || c.requestedBytes !== undefined) && !volume.claimAbsent;
 
 const holders = ({ attachments }: Volume): Attachment[] => attachments.filter(holdsVolume);
@@ -84,6 +113,21 @@ const isDoublyAttached = (volume: Volume): boolean =>
 
 const isMissing = (volume: Volume): boolean =>
   hasLostPersistentVolume(volume) || missingVolumeFailure(volume) !== undefined;
+
+const isDeletedInUse = (volume: Volume): boolean =>
+  !!terminatingClaim(volume)?.volumeName && claimHolders(volume).some(isStaying);
+
+const isUnhealthy = (volume: Volume): boolean => healthFailure(volume) !== undefined;
+
+const flappingLapsesAt = (volume: Volume): number | undefined =>
+  latest(...cyclesOf(volume).map(({ lastAt }) => lastAt + volume.timeoutsMs['attach-flapping']));
+
+export const volumeRechecks = (volume: Volume): (number | undefined)[] => [
+  healthLapsesAt(volume),
+  flappingLapsesAt(volume),
+  replacementLapsesAt(volume),
+  ...RUN_RULES.map((rule) => lapsesAt(volume, failureRun(volume, rule))),
+];
 
 export const volumeGuards = {
   claimDeletionIsDue: (volume) => overdueClaim(volume) !== undefined,
@@ -133,15 +177,45 @@ export const volumeGuards = {
       idleAt = NEVER,
       succeededAt = NEVER,
     } = volume.operations.resize ?? {};
-    if (!claim) return idleAt > succeededAt && !failure && !started && isSizeUnknown(volume);
+    if (!claim) return idleAt > succeededAt && !failure && !started && isRequestUnknown(volume);
     if (claim.resizing !== 'node' || (failure && mayBeWanted(volume))) return false;
     return !volume.mounts.some((mount) => needsVolume(mount) && isRunning(mount.pod));
   },
   moreSpaceIsRequested: (volume) => {
     const { failure, started } = volume.operations.resize ?? {};
-    return growingClaim(volume) !== undefined || (!!(failure ?? started) && isSizeUnknown(volume));
+    return (
+      growingClaim(volume) !== undefined || (!!(failure ?? started) && isRequestUnknown(volume))
+    );
   },
   resizeIsOver: () => true,
+
+  otherClassIsRequested: (volume) => {
+    const { failure, started } = volume.operations.modify ?? {};
+    return !!modifiedClaim(volume) || (!!(failure ?? started) && isRequestUnknown(volume));
+  },
+  modificationIsOver: () => true,
+
+  claimIsDeletedInUse: isDeletedInUse,
+  podsAreStopping: (volume) => !isDeletedInUse(volume),
+  // Until the last pod has stopped, the disk can still be saved.
+  podsHaveStopped: (volume) => !terminatingClaim(volume) || !claimHolders(volume).some(needsVolume),
+  claimIsBack: (volume) => volume.claims.some(exists) && !terminatingClaim(volume),
+
+  volumeIsAbnormal: isUnhealthy,
+  volumeIsWellOrUnmounted: (volume) => !isUnhealthy(volume),
+
+  attachFailsAcrossPods: failsAcrossPods('attach-stalled'),
+  mountFailsAcrossPods: failsAcrossPods('mount-stalled'),
+  handoverFailsAcrossPods: failsAcrossPods('attached-elsewhere'),
+  nothingFailsAcrossPods: () => true,
+
+  cyclesComeQuickly: (volume, now) => {
+    const windowMs = volume.timeoutsMs['attach-flapping'];
+    return cyclesOf(volume).some(
+      ({ spanMs, lastAt }) => spanMs <= windowMs && now < lastAt + windowMs,
+    );
+  },
+  cyclesHaveStopped: (volume, now) => now >= (flappingLapsesAt(volume) ?? NEVER),
 
   attachedToTwoNodes: isDoublyAttached,
   attachedToOneNode: (volume) => !isDoublyAttached(volume),
@@ -194,8 +268,10 @@ export const volumeTimeouts = {
     beganAt: (volume) => {
       const pv = overduePersistentVolume(volume);
       const dueAt = pv?.reclaimPolicy === 'Delete' ? pv.phaseAt : undefined;
+      const claim = overdueClaim(volume);
+      const ends = claim ? claimHolders(volume).map(({ pod }) => pod.object?.finishedAt) : [];
       const since =
-        overdueClaim(volume)?.deletingAt ??
+        latest(claim?.deletingAt, ...ends) ??
         dueAt ??
         latest(pv?.deletingAt, pv?.phaseAt) ??
         volume.operations.delete?.failure?.firstAt;
@@ -203,7 +279,8 @@ export const volumeTimeouts = {
     },
     endsAt: (volume, since) => {
       const freeAt = overduePersistentVolume(volume) && unseenDetachEndsAt(volume);
-      return Math.max(since, freeAt ?? since) + volume.timeoutsMs['delete-stalled'];
+      const graceEnds = overdueClaim(volume) ? claimHolders(volume).map(graceEndsAt) : [];
+      return (latest(since, freeAt, ...graceEnds) ?? since) + volume.timeoutsMs['delete-stalled'];
     },
     provenUntil: (volume) =>
       Math.max(
@@ -213,7 +290,8 @@ export const volumeTimeouts = {
       ),
     isSuspect: (volume) =>
       matters(volume.operations.delete?.failure) ||
-      isSnapshot(overdueClaim(volume) ?? overduePersistentVolume(volume)),
+      (isSnapshot(overdueClaim(volume) ?? overduePersistentVolume(volume)) &&
+        !claimHolders(volume).some(needsVolume)),
     operation: {
       name: 'delete',
       hasFault: ({ operations }) => matters(operations.delete?.failure),
@@ -242,6 +320,48 @@ export const volumeTimeouts = {
       notBefore: (volume) => growingClaim(volume)?.createdAt,
     },
   },
+  modifyTimeout: {
+    beganAt: (volume) => {
+      const { started, failure } = volume.operations.modify ?? {};
+      return earliest(modifiedClaim(volume)?.modifyingAt, started?.firstAt, failure?.firstAt);
+    },
+    endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['modify-stalled'],
+    provenUntil: (volume) =>
+      Math.max(
+        unchangedUntil(volume.clock, modifiedClaim(volume)),
+        unansweredUntil(volume.clock, volume.operations.modify?.failure),
+      ),
+    isSuspect: (volume) =>
+      matters(volume.operations.modify?.failure) ||
+      isSnapshot(modifiedClaim(volume)) ||
+      isLongUnanswered(volume, volume.operations.modify?.started, 'modify-stalled'),
+    operation: {
+      name: 'modify',
+      hasFault: ({ operations }) => matters(operations.modify?.failure),
+      notBefore: (volume) => modifiedClaim(volume)?.createdAt,
+    },
+  },
+  claimSettling: {
+    beganAt: (volume) => terminatingClaim(volume)?.deletingAt,
+    endsAt: ({ clock }, since) => since + clock.settleMs,
+    provenUntil: (volume) =>
+      Math.max(
+        ...claimHolders(volume)
+          .filter(isStaying)
+          .map(({ pod }) => unchangedUntil(volume.clock, pod.object)),
+      ),
+    isSuspect: () => true,
+    operation: { name: 'delete', hasFault: () => false },
+  },
+  healthTimeout: {
+    beganAt: (volume) => healthFailure(volume)?.streakAt,
+    endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['volume-unhealthy'],
+    provenUntil: (volume) => repeatedUntil(healthFailure(volume)),
+    isSuspect: () => true,
+  },
+  attachRunTimeout: acrossPods('attach-stalled'),
+  mountRunTimeout: acrossPods('mount-stalled'),
+  handoverRunTimeout: acrossPods('attached-elsewhere'),
   overlapSettling: {
     beganAt: (volume) => latest(...holders(volume).map(({ attachedAt }) => attachedAt)),
     endsAt: ({ clock }, since) => since + clock.settleMs,

@@ -1,11 +1,12 @@
 import type { Volume } from './actual-state.js';
 import { evidenceRegion, setupChart, verdict, waits } from './chart.js';
-import { volumeGuards, volumeTimeouts } from './volume-guards.js';
+import { volumeGuards, volumeRechecks, volumeTimeouts } from './volume-guards.js';
 
 const { createMachine, firstThatHolds, chartOf } = setupChart({
   conditions: volumeGuards,
   timeouts: volumeTimeouts,
   clockOf: (volume: Volume) => volume.clock,
+  recheckAt: volumeRechecks,
 });
 
 /** The volume itself: its claim and PV, from provisioning to deletion. */
@@ -66,7 +67,7 @@ export const volumeMachine = createMachine({
           tags: ['resting', 'released'],
         },
         deleting: {
-          description: 'Nothing holds the claim or the PV any more, and it should go.',
+          description: 'No pod that is at work holds the claim or the PV, and it should go.',
           tags: 'deleting',
           initial: 'pending',
           states: {
@@ -112,6 +113,153 @@ export const volumeMachine = createMachine({
         fileSystemResizePending: {
           description: 'The disk has grown; the file system follows when a pod mounts it.',
           tags: ['resting', 'waiting'],
+        },
+      },
+    },
+
+    attributes: {
+      description: 'A change of VolumeAttributesClass.',
+      initial: 'steady',
+      on: firstThatHolds('volume.attributes', [
+        { guard: 'otherClassIsRequested', target: '.modifying' },
+        { guard: 'modificationIsOver', target: '.steady' },
+      ]),
+      states: {
+        steady: { description: 'Nothing shows a change under way.', tags: ['resting', 'idle'] },
+        modifying: {
+          description: 'The claim asks for a class that the volume does not have.',
+          initial: 'requested',
+          states: {
+            requested: {
+              description: 'The resizer is at work, or waits for the class to exist.',
+              ...waits('modifyTimeout', 'stalled'),
+            },
+            stalled: { description: 'The change fails or hangs.', ...verdict('modify-stalled') },
+          },
+        },
+      },
+    },
+
+    retries: {
+      description: 'Replacing a pod that cannot start does not restart the wait.',
+      initial: 'none',
+      on: firstThatHolds('volume.retries', [
+        // The next pod's node has to attach first, and a failed try there is no recovery.
+        { staysIn: '.mounting.stalled', while: 'mountFailsAcrossPods' },
+        { guard: 'attachFailsAcrossPods', target: '.attaching' },
+        { guard: 'mountFailsAcrossPods', target: '.mounting' },
+        { guard: 'handoverFailsAcrossPods', target: '.waitingForDetach' },
+        { guard: 'nothingFailsAcrossPods', target: '.none' },
+      ]),
+      states: {
+        none: { description: 'No pod has left a failure to the next.', tags: ['resting', 'idle'] },
+        attaching: {
+          description: 'A pod left while the attach was failing.',
+          initial: 'retrying',
+          states: {
+            retrying: {
+              description: 'The attach may work for the next pod.',
+              ...waits('attachRunTimeout', 'stalled'),
+            },
+            stalled: { description: 'It fails for pod after pod.', ...verdict('attach-stalled') },
+          },
+        },
+        mounting: {
+          description: 'A pod left while the mount was failing.',
+          initial: 'retrying',
+          states: {
+            retrying: {
+              description: 'The mount may work for the next pod.',
+              ...waits('mountRunTimeout', 'stalled'),
+            },
+            stalled: { description: 'It fails for pod after pod.', ...verdict('mount-stalled') },
+          },
+        },
+        waitingForDetach: {
+          description: 'A pod left while another node held the volume.',
+          initial: 'retrying',
+          states: {
+            retrying: {
+              description: 'The holder may let go for the next pod.',
+              ...waits('handoverRunTimeout', 'stalled'),
+            },
+            stalled: { description: 'Pod after pod is refused.', ...verdict('attached-elsewhere') },
+          },
+        },
+      },
+    },
+
+    cycling: {
+      description: 'An attach should be of some use before its detach.',
+      initial: 'steady',
+      states: {
+        steady: {
+          description: 'Jobs, rollouts and drains are not counted.',
+          tags: ['resting', 'idle'],
+          always: { guard: 'cyclesComeQuickly', target: 'flapping' },
+        },
+        flapping: {
+          description: 'It is attached and detached over and over.',
+          tags: 'flapping',
+          ...verdict('attach-flapping'),
+          always: { guard: 'cyclesHaveStopped', target: 'steady' },
+        },
+      },
+    },
+
+    health: {
+      description: 'A mounted volume should work.',
+      initial: 'normal',
+      states: {
+        normal: {
+          description: 'Nothing says that it does not.',
+          tags: ['resting', 'idle'],
+          always: { guard: 'volumeIsAbnormal', target: 'abnormal' },
+        },
+        abnormal: {
+          description: 'It is said to be abnormal, stale, disconnected or read-only.',
+          tags: 'suspect',
+          initial: 'reported',
+          always: { guard: 'volumeIsWellOrUnmounted', target: 'normal' },
+          states: {
+            reported: {
+              description: 'One report may be a passing fault.',
+              ...waits('healthTimeout', 'unhealthy'),
+            },
+            unhealthy: { description: 'The reports keep coming.', ...verdict('volume-unhealthy') },
+          },
+        },
+      },
+    },
+
+    protection: {
+      description: 'A claim should outlive the pods that use it.',
+      initial: 'kept',
+      states: {
+        kept: {
+          description: 'The claim is not Terminating under a pod that stays.',
+          tags: ['resting', 'idle'],
+          always: { guard: 'claimIsDeletedInUse', target: 'settling' },
+        },
+        settling: {
+          description: 'The claim is Terminating. Word that its pods are too may be on its way.',
+          tags: 'suspect',
+          always: { guard: 'podsAreStopping', target: 'kept' },
+          ...waits('claimSettling', 'deletedInUse'),
+        },
+        deletedInUse: {
+          description: 'The claim goes when its pods next stop, and the disk may go with it.',
+          tags: 'deletedInUse',
+          ...verdict('claim-deleted-in-use'),
+          always: { guard: 'podsHaveStopped', target: 'lapsed' },
+        },
+        lapsed: {
+          description: 'The pods have stopped, so nothing keeps the claim.',
+          tags: ['resting', 'idle', 'deletedInUse'],
+          always: [
+            { guard: 'claimIsBack', target: 'kept' },
+            { guard: 'claimIsDeletedInUse', target: 'settling' },
+          ],
         },
       },
     },

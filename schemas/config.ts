@@ -23,6 +23,8 @@ export const monitorConfigSchema = z.strictObject({
   storageClasses: overridesSchema.default({}),
   /** By cluster name, for the commands that findings suggest. */
   clusters: z.record(clusterNameSchema, clusterAccessSchema).optional(),
+  /** Labels to copy from a finding's claim, or else its namespace, so that alerts can be routed. */
+  alertLabels: z.array(z.string().min(1, 'expected a label')).max(16).optional(),
   ignore: z
     .strictObject({
       namespaces: z.array(z.string()).default([]),

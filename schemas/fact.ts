@@ -6,14 +6,27 @@ import { reportFactSchema } from './report.js';
 
 export { type ClaimRef, type Envelope, FACT_VERSION } from './fact-base.js';
 export type { DriverFact } from './kinds/csi-driver.js';
+export type { CsiNodeFact } from './kinds/csi-node.js';
 export { type ObjectFact, type ObjectKind, objectKindSchema } from './kinds/index.js';
+export type { NamespaceFact } from './kinds/namespace.js';
 export type { NodeFact } from './kinds/node.js';
 export type { PersistentVolumeFact } from './kinds/persistent-volume.js';
 export type { ClaimFact } from './kinds/persistent-volume-claim.js';
 export type { PodFact, PodVolume } from './kinds/pod.js';
 export type { StorageClassFact } from './kinds/storage-class.js';
 export type { AttachmentFact } from './kinds/volume-attachment.js';
-export type { Holder, PodRef, Problem, ReportFact, Step, VolumeRef } from './report.js';
+export type { AttributesClassFact } from './kinds/volume-attributes-class.js';
+export type { SnapshotFact } from './kinds/volume-snapshot.js';
+export type { SnapshotContentFact } from './kinds/volume-snapshot-content.js';
+export type {
+  Holder,
+  PodRef,
+  Problem,
+  ReportFact,
+  SnapshotRef,
+  Step,
+  VolumeRef,
+} from './report.js';
 
 /** A collector has delivered everything up to `at`, for every kind but the forbidden ones. */
 const heartbeatSchema = envelope.extend({

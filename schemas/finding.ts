@@ -31,7 +31,6 @@ export type Resolution = z.infer<typeof resolutionSchema>;
 export const CULPRIT_KINDS = [
   'Source',
   'Volume',
-  'VolumeSnapshot',
   'Pod',
   'Workload',
   'Secret',

@@ -14,7 +14,7 @@ export const MAX_PASTE_BYTES = 8 * 1024 * 1024;
 /** A live cluster whose clock is older than this is not being checked. */
 export const FAR_BEHIND_MS = 2 * MINUTE_MS;
 
-export const chartNameSchema = z.enum(['volume', 'attachment', 'mount']);
+export const chartNameSchema = z.enum(['volume', 'attachment', 'mount', 'snapshot']);
 export type ChartName = z.infer<typeof chartNameSchema>;
 
 export const stageSchema = z
@@ -201,6 +201,7 @@ const instanceSchema = z.object({
   chart: chartNameSchema,
   node: z.string().nullable(),
   pod: z.string().nullable(),
+  snapshot: z.string().optional(),
   states: z
     .array(z.string())
     .describe('The id of the leaf state of each region, such as `mount.lifecycle.mounted.steady`.'),

@@ -53,6 +53,9 @@ export const metadata = z.object({
 });
 export type Metadata = z.infer<typeof metadata>;
 
+/** Only alerts use them, so a label that is no text spoils nothing else. */
+export const labels = z.record(z.string(), z.string()).nullish().catch(undefined);
+
 export const conditions = list({
   type: word,
   status: word,
@@ -86,3 +89,12 @@ export function quantityBytes(quantity: string | number | null | undefined): num
   else if (decimal) bytes = Math.round(bytes * 1000 ** ('kMGTPE'.indexOf(decimal) + 1));
   return Number.isFinite(bytes) ? Math.ceil(bytes) : undefined;
 }
+
+/** Bytes as a quantity, in the largest binary unit that divides them. */
+export function quantityText(bytes: number): string {
+  const power = [5, 4, 3, 2, 1].find((each) => bytes % 1024 ** each === 0) ?? 0;
+  return power > 0 && bytes > 0 ? `${bytes / 1024 ** power}${'KMGTP'[power - 1]}i` : `${bytes}`;
+}
+
+/** A size, as `capacity` and `requests` hold it. */
+export const storage = part({ storage: z.union([z.string().max(64), z.number()]).nullish() });

@@ -29,6 +29,17 @@ const stepSchema = z.enum([
   /** `idle`: only the file system is left, which takes a pod. */
   'resize',
   'delete',
+  /** A change of VolumeAttributesClass. */
+  'modify',
+  /** `failed`: a mounted volume is abnormal. */
+  'health',
+  /** `failed`: the attacher finds that the storage system lacks an attachment. */
+  'verify',
+  /** `failed`: the storage system says that it has detached the volume, and will attach it again. */
+  'reattach',
+  /** `idle`: the snapshot is cut. `succeeded`: it is ready. */
+  'snapshot',
+  'snapshotDelete',
 ]);
 export type Step = z.infer<typeof stepSchema>;
 
@@ -54,6 +65,10 @@ const problemSchema = z.enum([
   'outOfService',
   /** A detach that Kubernetes did not ask for. */
   'outOfBand',
+  /** A mount that is in place is stale or disconnected. */
+  'corruptedMount',
+  /** The kernel has shut the file system down, or made it read-only. It says so once. */
+  'fileSystemAborted',
 ]);
 export type Problem = z.infer<typeof problemSchema>;
 
@@ -79,6 +94,12 @@ const volumeRefSchema = z.object({
 });
 export type VolumeRef = z.infer<typeof volumeRefSchema>;
 
+const snapshotRefSchema = claimRefSchema.extend({
+  /** The name of its VolumeSnapshotContent. */
+  content: text.optional(),
+});
+export type SnapshotRef = z.infer<typeof snapshotRefSchema>;
+
 const holderSchema = z.object({
   node: text.optional(),
   instance: text.optional(),
@@ -101,6 +122,7 @@ export const reportFactSchema = envelope.extend({
   count: z.number().optional(),
   volume: volumeRefSchema.optional(),
   pod: podRefSchema.optional(),
+  snapshot: snapshotRefSchema.optional(),
   /** The node on which, or to which, the step happens. */
   node: text.optional(),
   holder: holderSchema.optional(),

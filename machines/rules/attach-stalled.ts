@@ -1,12 +1,13 @@
 // Fires when an attach that a pod needs fails or hangs for the timeout, and no other node holds the
 // volume. Ends when the attach is done or no longer wanted. Attachment chart:
-// `controller.attaching.stalled`.
+// `controller.attaching.stalled`. Volume chart, across replaced pods: `retries.attaching.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import {
   ATTACH_NEEDS,
   attachError,
   attachResolution,
   inController,
+  orInherited,
   PLAIN_QUOTING,
 } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
@@ -23,7 +24,7 @@ export const attachStalled: VolumeRuleDefinition<'attach-stalled'> = {
   causedBy: null,
   origin: inController,
   resolution: attachResolution,
-  failure: attachError,
+  failure: orInherited('attach-stalled', attachError),
   quoting: PLAIN_QUOTING,
   holders: null,
   evidence: null,

@@ -1,6 +1,7 @@
 // Fires when a node has waited for the timeout for a volume that another node holds, not counting
 // the old pod's grace period. Ends when the holder lets go, or no pod here wants the volume.
-// Attachment chart: `controller.waitingForDetach.stalled`.
+// Attachment chart: `controller.waitingForDetach.stalled`. Volume chart, across replaced pods:
+// `retries.waitingForDetach.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { otherHolders } from '../attachment-state.js';
@@ -10,6 +11,7 @@ import {
   attachError,
   attachResolution,
   openFindingOn,
+  orInherited,
   PLAIN_QUOTING,
   podLabel,
 } from './common.js';
@@ -137,7 +139,7 @@ export const attachedElsewhere: VolumeRuleDefinition<'attached-elsewhere'> = {
   origin: (_, { holders: [holder], heldBy }) =>
     !holder && heldBy?.pods.length ? { layer: 'workload' } : holderOrigin(holder),
   resolution: attachResolution,
-  failure: attachError,
+  failure: orInherited('attached-elsewhere', attachError),
   // Any move is refused for a while, so a refusal only says again that the volume is held.
   quoting: { ...PLAIN_QUOTING, intro: 'The waiting node is refused with', isOrdinary: true },
   holders: (verdict, failure) => {

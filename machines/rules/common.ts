@@ -5,6 +5,7 @@ import type { VolumeRule } from '../../schemas/rules.js';
 import type { Attachment, Failure, Instance, Mount, Pod } from '../actual-state.js';
 import { attachFailure, isHeldElsewhere, isLost, isWanted, refusal } from '../attachment-state.js';
 import { exists } from '../evidence.js';
+import { failureRun, type RunRule } from '../failure-runs.js';
 import { podMounts } from '../mount-state.js';
 import { isFinished, isGone, isTerminating, needsVolume } from '../pod-state.js';
 import type { Needs, Origin, Parties, Quoting, Subject } from './rule.js';
@@ -73,6 +74,12 @@ export function mountError({ mount }: Subject): Failure | undefined {
   const operations = mount?.operations;
   return operations?.mount?.failure ?? operations?.wait?.failure;
 }
+
+/** A pod that replaces a failing one has no error of its own until the back-off ends. */
+export const orInherited =
+  (rule: RunRule, own: (subject: Subject) => Failure | undefined) =>
+  (subject: Subject): Failure | undefined =>
+    own(subject) ?? failureRun(subject.volume, rule)?.newest;
 
 export const inController = ({ attachment }: Subject, { failure }: Parties): Origin => ({
   layer: 'controller',

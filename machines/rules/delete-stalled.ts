@@ -1,10 +1,21 @@
-// Fires when a claim or PV that nothing holds any more is not deleted within the timeout. Ends when
-// the object is gone, or something holds it again. Volume chart: `lifecycle.deleting.stalled`.
+// Fires when a claim or PV that nothing holds, or only finished or stuck pods, is not deleted within
+// the timeout. Ends when the object is gone, or something holds it again.
+// Volume chart: `lifecycle.deleting.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
+import type { Mount, Volume } from '../actual-state.js';
 import { exists } from '../evidence.js';
-import { inController, PLAIN_QUOTING, volumeObjects } from './common.js';
+import { isOnDeadNode, isTerminating } from '../pod-state.js';
+import { claimHolders, terminatingClaim } from '../volume-state.js';
+import {
+  inController,
+  openFinding,
+  PLAIN_QUOTING,
+  podLabel,
+  podLabels,
+  volumeObjects,
+} from './common.js';
 import type { Explanation, Verdict, VolumeRuleDefinition } from './rule.js';
-import { advice, describeObject, driverLog } from './steps.js';
+import { advice, deleteFinishedPod, describeObject, driverLog } from './steps.js';
 
 /** No finalizer holds a PV whose deletion was never asked for: its disk has to go first. */
 function unreclaimed({ volume, driver }: Verdict): Explanation | undefined {
@@ -24,6 +35,42 @@ function unreclaimed({ volume, driver }: Verdict): Explanation | undefined {
   );
 }
 
+const MAX_NAMED_PODS = 5;
+
+function whyPodStays(mount: Mount): string {
+  const { pod } = mount;
+  const { finalizers, workload, phase } = pod.object ?? {};
+  if (!isTerminating(pod))
+    return `${phase === 'Failed' ? 'has failed' : 'is Completed'}${workload ? ` and is kept by ${workload}` : ''}`;
+  if (finalizers?.length)
+    return `is Terminating and is held by the finalizer ${finalizers.join(', ')}`;
+  if (isOnDeadNode(mount)) return `is Terminating on ${pod.node}, which is not Ready`;
+  return `is Terminating, and kubelet on ${pod.node} has not cleaned it up`;
+}
+
+const holdersOf = (volume: Volume): Mount[] =>
+  terminatingClaim(volume) ? claimHolders(volume) : [];
+
+function heldByPods({ volume }: Verdict): Explanation | undefined {
+  const holders = holdersOf(volume);
+  if (holders.length === 0) return undefined;
+  const named = holders
+    .slice(0, MAX_NAMED_PODS)
+    .map((each) => `${podLabel(each.pod)} ${whyPodStays(each)}`);
+  const more = holders.length > named.length ? [`${holders.length - named.length} more`] : [];
+  const stuck = holders.find(({ pod }) => isTerminating(pod));
+  const finished = holders.find(({ pod }) => !isTerminating(pod));
+  return {
+    cause: `A claim stays for as long as a scheduled pod names it, even one that has finished. Pod ${[...named, ...more].join('; ')}.`,
+    steps: [
+      ...(stuck
+        ? [describeObject('See what keeps the pod from going.', 'pod', podLabel(stuck.pod))]
+        : []),
+      ...(finished ? [deleteFinishedPod(podLabel(finished.pod))] : []),
+    ],
+  };
+}
+
 export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
   timeoutMs: 5 * MINUTE_MS,
   needs: {
@@ -35,21 +82,29 @@ export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
   isStuck: true,
   severity: () => 'info',
   isSeverityFixed: false,
-  causedBy: null,
-  origin: inController,
+  causedBy: ({ volume }) => openFinding(holdersOf(volume), 'teardown-stalled'),
+  origin: (verdict, parties) =>
+    terminatingClaim(verdict.volume)
+      ? { layer: 'objects', place: holdersOf(verdict.volume).find(({ pod }) => isTerminating(pod)) }
+      : inController(verdict, parties),
   resolution: ({ volume }) => (volume.persistentVolumes.some(exists) ? 'recovered' : 'gone'),
   failure: ({ volume }) => volume.operations.delete?.failure,
   quoting: PLAIN_QUOTING,
-  holders: null,
+  holders: ({ volume }) => {
+    const pods = podLabels(holdersOf(volume));
+    return { holders: [], heldBy: pods.length > 0 ? { node: null, instance: null, pods } : null };
+  },
   evidence: volumeObjects,
   summary: ({ volume }) => `${volume} should be deleted but is not`,
-  explain: (verdict, { failure }) => (failure ? undefined : unreclaimed(verdict)),
+  explain: (verdict, { failure }) =>
+    heldByPods(verdict) ?? (failure ? undefined : unreclaimed(verdict)),
   fetch: null,
   runbook: {
-    meaning: 'A PV or claim that should go does not.',
+    meaning:
+      'A PV or claim that should go does not, or only finished or stuck pods still hold the claim.',
     severity: 'info',
     healthy:
-      'A claim that a pod still names, a Bound PV, a retained PV, or one that waits for its detach.',
+      'A claim whose pod is within its grace period, a Bound PV, a retained PV, or one that waits for its detach.',
     usualCause:
       'A finalizer has not been removed: its controller is not running, or has not finished.',
     steps: ({ pv, claim, driver }, verdict) => [

@@ -1,9 +1,11 @@
 // Fires when a detach is seen while the node has the volume mounted, and no word of an earlier
 // unmount comes within the settling time (10s by default). Ends when that node unmounts the volume,
-// or it is attached again there or elsewhere. Attachment chart: `order.broken`.
+// or it is attached again there or elsewhere. Attachment chart: `order.broken`, or
+// `order.outOfBand.confirmed` where only the attacher has noticed, which lasts until the pod is replaced.
 import type { Attachment } from '../actual-state.js';
+import { outOfBandDetach } from '../attachment-state.js';
 import { isOnDeadNode, needsVolume } from '../pod-state.js';
-import { nodeResolution, PLAIN_QUOTING } from './common.js';
+import { nodeResolution, openFinding, PLAIN_QUOTING } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, disruptive, REPAIR_FILE_SYSTEM } from './steps.js';
 
@@ -12,8 +14,12 @@ const isOutOfService = (attachment: Attachment): boolean =>
 
 function whyDetached(attachment: Attachment): string {
   const problem = attachment.detach?.forced?.problem;
+  if (outOfBandDetach(attachment))
+    return 'The disk was detached in the storage system, behind Kubernetes: the VolumeAttachment still says attached. The attacher attaches it again, but that does not mend a mount that has lost its device.';
   if (isOutOfService(attachment))
     return 'The node was tainted out-of-service, which detaches its volumes without waiting. That is the intended recovery.';
+  if (attachment.node?.deleted)
+    return `Node ${attachment.nodeName} is deleted and never reported an unmount, so the controller waited six minutes and then forced the detach.`;
   if (isOnDeadNode(attachment) || problem === 'forced')
     return 'The controller waited six minutes for an unmount that the node never reported, and then forced the detach.';
   if (attachment.mounts.some(needsVolume) || problem === 'outOfBand')
@@ -33,18 +39,20 @@ export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
   severity: ({ attachment }) => (attachment && isOutOfService(attachment) ? 'info' : 'critical'),
   // A detach is rated for its own moment: a taint that comes or goes later changes nothing.
   isSeverityFixed: true,
-  causedBy: null,
+  causedBy: ({ volume }) => openFinding([volume], 'attach-flapping'),
   origin: ({ attachment }) => ({ layer: 'objects', place: attachment }),
   resolution: nodeResolution,
-  failure: ({ attachment }) => attachment?.operations.detach?.failure,
-  quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },
+  failure: ({ attachment }) =>
+    attachment && (outOfBandDetach(attachment) ?? attachment.operations.detach?.failure),
+  quoting: { ...PLAIN_QUOTING, intro: 'The attacher reports' },
   holders: null,
   evidence: null,
   summary: ({ volume, node }) => `${volume} was detached from ${node} while possibly still mounted`,
   explain: ({ attachment }) => attachment && { cause: whyDetached(attachment), steps: [] },
   fetch: null,
   runbook: {
-    meaning: 'A volume was detached, by force or out of band, while its node still had it mounted.',
+    meaning:
+      'A volume was detached, by force or behind Kubernetes, while its node still had it mounted.',
     severity: 'critical; info after an out-of-service taint',
     healthy: 'A detach after the unmount, even if the log says "force detaching" at a retry.',
     usualCause: 'The detach began while the node still listed the volume as in use.',

@@ -2,14 +2,10 @@
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Attachment, Failure, Mount } from '../actual-state.js';
-import {
-  isBeingDeleted,
-  isRecordedAttached,
-  podsAreKnown,
-  wasDetachTried,
-} from '../attachment-state.js';
+import { isBeingDeleted, isRecordedAttached, wasDetachTried } from '../attachment-state.js';
 import { ALWAYS, latest } from '../evidence.js';
 import { isGone, isOnDeadNode, isPastMounts, needsVolume, removedAt } from '../pod-state.js';
+import { podsAreKnown } from '../volume-state.js';
 import { distinct, podLabel, podLabels, unmountError } from './common.js';
 import type { Explanation, Holders, Origin, Verdict } from './rule.js';
 import { describeObject, forceDeletePod, taintOutOfService } from './steps.js';

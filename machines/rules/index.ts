@@ -6,12 +6,15 @@ import {
   timedRuleSchema,
   type VolumeRule,
 } from '../../schemas/rules.js';
+import { attachFlapping } from './attach-flapping.js';
 import { attachStalled } from './attach-stalled.js';
 import { attachedElsewhere } from './attached-elsewhere.js';
+import { claimDeletedInUse } from './claim-deleted-in-use.js';
 import { deleteStalled } from './delete-stalled.js';
 import { detachStalled } from './detach-stalled.js';
 import { detachWhileInUse } from './detach-while-in-use.js';
 import { doubleAttach } from './double-attach.js';
+import { modifyStalled } from './modify-stalled.js';
 import { mountStalled } from './mount-stalled.js';
 import { mountWithoutAttach } from './mount-without-attach.js';
 import { phantomMountFailure } from './phantom-mount-failure.js';
@@ -19,10 +22,12 @@ import { provisionStalled } from './provision-stalled.js';
 import { resizeStalled } from './resize-stalled.js';
 import type { Runbook, VolumeRuleDefinition } from './rule.js';
 import { scheduleBlocked } from './schedule-blocked.js';
+import { snapshotStalled } from './snapshot-stalled.js';
 import { advice } from './steps.js';
 import { teardownStalled } from './teardown-stalled.js';
 import { unmountStalled } from './unmount-stalled.js';
 import { volumeLost } from './volume-lost.js';
+import { volumeUnhealthy } from './volume-unhealthy.js';
 
 export const RULES: { readonly [Name in VolumeRule]: VolumeRuleDefinition<Name> } = {
   'provision-stalled': provisionStalled,
@@ -40,6 +45,11 @@ export const RULES: { readonly [Name in VolumeRule]: VolumeRuleDefinition<Name> 
   'mount-without-attach': mountWithoutAttach,
   'volume-lost': volumeLost,
   'phantom-mount-failure': phantomMountFailure,
+  'claim-deleted-in-use': claimDeletedInUse,
+  'volume-unhealthy': volumeUnhealthy,
+  'attach-flapping': attachFlapping,
+  'modify-stalled': modifyStalled,
+  'snapshot-stalled': snapshotStalled,
 };
 
 export const DEFAULT_TIMEOUTS_MS = Object.fromEntries(

@@ -1,9 +1,17 @@
 // Fires when kubelet fails or hangs for the timeout in mounting a pod's volume. Ends when the pod
 // gets past its mounts, or stops. Mount chart: `lifecycle.mounting.stalled`, or
-// `lifecycle.mounted.remounting.stalled` after a reboot.
+// `lifecycle.mounted.remounting.stalled` after a reboot. Volume chart, across replaced pods:
+// `retries.mounting.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { NextStep } from '../../schemas/finding.js';
-import { inNodePlugin, MOUNT_NEEDS, mountError, PLAIN_QUOTING, podResolution } from './common.js';
+import {
+  inNodePlugin,
+  MOUNT_NEEDS,
+  mountError,
+  orInherited,
+  PLAIN_QUOTING,
+  podResolution,
+} from './common.js';
 import type { Parties, Subject, VolumeRuleDefinition } from './rule.js';
 import { describeObject, driverLog, getObject, kubeletLog } from './steps.js';
 
@@ -33,7 +41,7 @@ export const mountStalled: VolumeRuleDefinition<'mount-stalled'> = {
   causedBy: null,
   origin: inNodePlugin,
   resolution: podResolution,
-  failure: mountError,
+  failure: orInherited('mount-stalled', mountError),
   quoting: { ...PLAIN_QUOTING, hints: ({ notes }) => notes.map(({ text }) => text) },
   holders: null,
   evidence: null,

@@ -2,6 +2,7 @@
 // bound or deleted, or no pod wants it any more. Volume chart: `lifecycle.provisioning.stalled`.
 
 import { MINUTE_MS } from '../../schemas/duration.js';
+import { isCut, snapshotFailure, snapshotGuards } from '../snapshot-guards.js';
 import {
   CLAIM_NEEDS,
   claimResolution,
@@ -9,8 +10,40 @@ import {
   PLAIN_QUOTING,
   volumeObjects,
 } from './common.js';
-import type { VolumeRuleDefinition } from './rule.js';
+import type { Explanation, Subject, Verdict, VolumeRuleDefinition } from './rule.js';
 import { describeObject, driverLog } from './steps.js';
+
+const isUnready = ({ volume, snapshot }: Subject): boolean =>
+  snapshot ? !snapshotGuards.snapshotIsReady(snapshot) : volume.tags.includes('provisioning');
+
+/** The snapshot or claim that it is to be filled from, while that cannot be read. */
+const awaitedSource = ({ dataSource }: Verdict): Subject | undefined =>
+  dataSource && isUnready(dataSource) ? dataSource : undefined;
+
+function waitsForSource(verdict: Verdict): Explanation | undefined {
+  const { snapshot, volume } = awaitedSource(verdict) ?? {};
+  const name = verdict.volume.claims.find(({ dataSource }) => dataSource)?.dataSource?.name;
+  const label = `${verdict.namespace}/${name}`;
+  if (snapshot) {
+    const state = isCut(snapshot) ? 'is cut but not ready yet' : 'has not been cut';
+    return {
+      cause: `The restore waits for its source, snapshot ${label}, which ${snapshotGuards.snapshotIsGone(snapshot) ? 'is deleted' : state}.`,
+      steps: [
+        describeObject(
+          'See how the snapshot stands. The restore begins by itself once it is ready.',
+          'volumesnapshot',
+          label,
+        ),
+      ],
+    };
+  }
+  return (
+    volume && {
+      cause: `The clone waits for its source, claim ${label}, which is still Pending.`,
+      steps: [describeObject("Read the source claim's Events.", 'pvc', label)],
+    }
+  );
+}
 
 export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
   timeoutMs: 5 * MINUTE_MS,
@@ -34,8 +67,17 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
   isStuck: true,
   severity: () => 'warning',
   isSeverityFixed: false,
-  causedBy: null,
-  origin: inController,
+  causedBy: ({ dataSource }) =>
+    dataSource?.snapshot?.findings?.['snapshot-stalled'] ??
+    dataSource?.volume.findings?.['provision-stalled'],
+  origin: (verdict, parties) => {
+    const { snapshot, volume } = awaitedSource(verdict) ?? {};
+    if (snapshot)
+      return { layer: 'sidecar', failure: snapshotFailure(snapshot), topic: 'snapshot', volume };
+    return volume
+      ? { layer: 'controller', failure: volume.operations.provision?.failure, volume }
+      : inController(verdict, parties);
+  },
   resolution: claimResolution,
   failure: ({ volume }) => volume.operations.provision?.failure,
   quoting: PLAIN_QUOTING,
@@ -45,7 +87,7 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
     messages: failure ? [] : subject.volume.operations.provision?.started?.evidence,
   }),
   summary: ({ claim = 'a claim' }) => `${claim} stays Pending`,
-  explain: null,
+  explain: waitsForSource,
   fetch: null,
   runbook: {
     meaning: 'A claim stays Pending.',

@@ -1,12 +1,38 @@
-// Fires when a claim's request exceeds its capacity for the timeout, unless only the file system is
-// left and no pod uses it. Ends when the capacity has caught up, or the claim is deleted. Volume
+// Fires when a claim's request exceeds its capacity, or its PV's, for the timeout, unless only the
+// file system is left and no pod uses it. Ends when the capacity has caught up, or the claim is deleted. Volume
 // chart: `size.resizing.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
+import { quantityText } from '../../schemas/kubernetes.js';
+import { actualBytes, growingClaim } from '../volume-guards.js';
 import { CLAIM_NEEDS, claimResolution, PLAIN_QUOTING, volumeObjects } from './common.js';
-import type { VolumeRuleDefinition } from './rule.js';
-import { describeObject, driverLog, kubeletLog } from './steps.js';
+import type { Explanation, Verdict, VolumeRuleDefinition } from './rule.js';
+import { advice, describeObject, driverLog, kubeletLog } from './steps.js';
 
 const FILE_SYSTEM_RESIZE = /NodeExpandVolume|resizeFileSystem|while expanding volume/;
+
+/** The driver said that it was done, and nothing will try again. */
+function endedTooSmall({ volume, claim: label }: Verdict): Explanation | undefined {
+  const claim = growingClaim(volume);
+  if (!claim?.requestedBytes || claim.resizing) return undefined;
+  const { succeededAt, started } = volume.operations.resize ?? {};
+  const claimSaysDone = (claim.capacityBytes ?? 0) >= claim.requestedBytes;
+  if (!claimSaysDone && (succeededAt === undefined || started)) return undefined;
+  const [has, asked] = [actualBytes(volume, claim), claim.requestedBytes].map(quantityText);
+  const mismatch = claimSaysDone ? `, though the claim's status says ${asked}` : '';
+  return {
+    cause: `The driver reported success, but the PV has ${has} of the ${asked} that were asked for${mismatch}. Nothing will try again.`,
+    steps: [
+      advice(
+        "Compare the disk's size in the storage system with the request, and look there for a limit or quota that capped it.",
+      ),
+      describeObject(
+        'Once that is lifted, raise the request a little to start a new expansion.',
+        'pvc',
+        label,
+      ),
+    ],
+  };
+}
 
 export const resizeStalled: VolumeRuleDefinition<'resize-stalled'> = {
   timeoutMs: 5 * MINUTE_MS,
@@ -27,13 +53,13 @@ export const resizeStalled: VolumeRuleDefinition<'resize-stalled'> = {
     messages: failure ? [] : subject.volume.operations.resize?.started?.evidence,
   }),
   summary: ({ claim = 'a volume' }) => `${claim} does not grow to its requested size`,
-  explain: null,
+  explain: endedTooSmall,
   fetch: (_, { failure, nodes }) =>
     failure?.via === 'event' && FILE_SYSTEM_RESIZE.test(failure.message)
       ? [kubeletLog(nodes[0], 'it is the file system that does not grow, which is done there')]
       : [],
   runbook: {
-    meaning: 'An expansion fails or hangs.',
+    meaning: 'An expansion fails, hangs, or ends with the PV smaller than its claim asks for.',
     severity: 'warning',
     healthy: 'FileSystemResizePending while no pod uses the claim.',
     usualCause: 'No resizer has answered: the driver has none, or it is not running.',

@@ -1,10 +1,16 @@
 // What a rule must say about itself. Every field is required: null says that it does not apply.
 
 import type { ClusterAccess } from '../../schemas/config.js';
-import type { ClaimFact, NodeFact, ObjectFact, ObjectKind } from '../../schemas/fact.js';
+import type {
+  AttributesClassFact,
+  ClaimFact,
+  NodeFact,
+  ObjectFact,
+  ObjectKind,
+} from '../../schemas/fact.js';
 import type { Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
-import type { Attachment, Evidence, Failure, Mount, Volume } from '../actual-state.js';
+import type { Attachment, Evidence, Failure, Mount, Snapshot, Volume } from '../actual-state.js';
 
 /** The chart instance that is in a rule's state: the last of these that is given. */
 export interface Subject {
@@ -12,6 +18,7 @@ export interface Subject {
   /** The attachment that the verdict is about, or through which its mount gets the volume. */
   attachment?: Attachment;
   mount?: Mount;
+  snapshot?: Snapshot;
 }
 
 /** A subject, with the names and messages that go into its finding. */
@@ -29,6 +36,12 @@ export interface Verdict extends Subject {
   causedBy?: string;
   labels: Record<string, string>;
   access?: ClusterAccess;
+  /** What its claim is to be restored or cloned from, where that is known. */
+  dataSource?: Subject;
+  /** The VolumeAttributesClass that its claim asks for. */
+  attributesClass?: AttributesClassFact;
+  /** The node's CSINode shows that the volume's driver is not registered there. */
+  lacksPlugin(node: string | undefined): boolean;
   /** The node with this name or cloud instance id. */
   nodeOf(nameOrInstance: string): NodeFact | undefined;
 }
@@ -82,7 +95,9 @@ export interface Origin {
   place?: Attachment | Mount;
   failure?: Failure;
   /** Sets the fault apart from the volume's way from claim to mount and back. */
-  topic?: 'resize' | 'modify';
+  topic?: 'resize' | 'modify' | 'snapshot' | 'health';
+  /** The volume to blame, if not the verdict's own. */
+  volume?: Volume;
 }
 
 type Input = Exclude<ObjectKind, 'Event'> | 'event' | 'kubeletLog' | 'controllerLog';
@@ -110,11 +125,12 @@ export interface Phrases {
   onNode: string;
   holder: string;
   nodes: string;
+  snapshot: string;
 }
 
 /** The names that a runbook's steps are filled in with. */
 export type Names = Partial<
-  Record<'pod' | 'claim' | 'pv' | 'node' | 'attachment' | 'holder' | 'driver', string>
+  Record<'pod' | 'claim' | 'pv' | 'node' | 'attachment' | 'holder' | 'driver' | 'snapshot', string>
 >;
 
 /** Findings, `volstate explain` and docs/rules.md all draw on this. */
@@ -147,7 +163,7 @@ export interface VolumeRuleDefinition<Name extends VolumeRule> {
   /** The finding keeps the severity that it was raised with. */
   isSeverityFixed: boolean;
   /** The id of the open finding that this one follows from. */
-  causedBy: ((subject: Subject) => string | undefined) | null;
+  causedBy: ((subject: Subject & Pick<Verdict, 'dataSource'>) => string | undefined) | null;
   origin(verdict: Verdict, parties: Parties): Origin;
   /** Why the finding ends, given that its chart state was left. */
   resolution(subject: Subject): Resolution;
@@ -159,7 +175,7 @@ export interface VolumeRuleDefinition<Name extends VolumeRule> {
   evidence:
     | ((subject: Subject, parties: Parties) => { messages?: Evidence[]; objects?: ObjectFact[] })
     | null;
-  summary(phrases: Phrases): string;
+  summary(phrases: Phrases, subject: Subject): string;
   explain: ((verdict: Verdict, parties: Parties) => Explanation | undefined) | null;
   /** What to fetch next, when the input cannot settle the question. */
   fetch: ((subject: Subject, parties: Parties) => NextStep[]) | null;

@@ -25,7 +25,8 @@ export const scheduleBlocked: VolumeRuleDefinition<'schedule-blocked'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: ({ volume }) =>
-    isSinglePod(volume) ? openFinding(volume.mounts, 'teardown-stalled') : undefined,
+    openFinding([volume], 'claim-deleted-in-use') ??
+    (isSinglePod(volume) ? openFinding(volume.mounts, 'teardown-stalled') : undefined),
   origin: (_, { failure }) => ({ layer: 'workload', failure }),
   resolution: podResolution,
   failure: ({ mount }) => mount?.pod.operations.schedule?.failure,

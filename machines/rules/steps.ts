@@ -32,6 +32,9 @@ export const SHOWN_KINDS = [
   'pvc',
   'secret',
   'volumeattachment',
+  'volumeattributesclass',
+  'volumesnapshot',
+  'volumesnapshotcontent',
 ] as const;
 type Kind = (typeof SHOWN_KINDS)[number];
 
@@ -168,6 +171,17 @@ export const retainVolume = (pv: string | undefined): NextStep =>
     ...target('pv', pv),
     '--patch={"spec":{"persistentVolumeReclaimPolicy":"Retain"}}',
   ]);
+
+export const KEEP_PODS_RUNNING = advice(
+  'Do not stop, evict or restart the pods, or drain their node, until the PV shows Retain. The deletion of a claim cannot be undone.',
+);
+
+export const deleteFinishedPod = (pod: string | undefined): NextStep =>
+  step(
+    'Delete the finished pods, or the Jobs that own them. The claim then goes by itself.',
+    ['delete', ...target('pod', pod)],
+    "Can lose data: the pod's logs go, and with reclaim policy Delete the disk goes with the claim. Only when neither is wanted.",
+  );
 
 /** A step that takes pods down, with what it costs. */
 export const disruptive = (text: string, cost: string): NextStep =>

@@ -5,8 +5,9 @@ import type { Resolution } from '../../schemas/finding.js';
 import type { Volume } from '../actual-state.js';
 import { hasLostPersistentVolume, isAttached, missingVolumeFailure } from '../attachment-state.js';
 import { isPastMounts, needsVolume } from '../pod-state.js';
+import { isDestroyedWhileWanted } from '../volume-state.js';
 import { CLAIM_NEEDS, claimResolution, inObjects, PLAIN_QUOTING, volumeObjects } from './common.js';
-import type { Subject, VolumeRuleDefinition } from './rule.js';
+import type { Explanation, Subject, Verdict, VolumeRuleDefinition } from './rule.js';
 import { advice, retainVolume } from './steps.js';
 
 const isPvGone = (volume: Volume): boolean =>
@@ -19,6 +20,33 @@ function resolution(subject: Subject): Resolution {
   const isInUse =
     attachments.some(isAttached) || mounts.some((m) => needsVolume(m) && isPastMounts(m.pod));
   return isInUse || operations.bind?.failure ? 'recovered' : 'gone';
+}
+
+function destroyedWithClaim({ volume, claim }: Verdict): Explanation | undefined {
+  if (!isDestroyedWhileWanted(volume)) return undefined;
+  const now = volume.claimReplaced
+    ? 'A new claim has taken its name, so the workload now has an empty volume.'
+    : 'A pod still wants the claim, and cannot start.';
+  const isRetained = volume.persistentVolumes.every(
+    ({ reclaimPolicy }) => reclaimPolicy === 'Retain',
+  );
+  if (isRetained)
+    return {
+      cause: `Claim ${claim} and its PV were deleted, but the disk was retained. ${now}`,
+      steps: [],
+    };
+  return {
+    cause: `Claim ${claim} was deleted, and its disk was destroyed with it. ${now}`,
+    steps: [
+      advice(
+        "Look at once for a snapshot or a backup, and in the storage system's recycle bin, which may soon be emptied.",
+      ),
+      advice(
+        'Restore it to a claim of the same name.',
+        'Can lose data: what was written since the snapshot is not in it, and a new claim of that name has to go first. Only when nothing on the new claim is wanted.',
+      ),
+    ],
+  };
 }
 
 export const volumeLost: VolumeRuleDefinition<'volume-lost'> = {
@@ -36,11 +64,13 @@ export const volumeLost: VolumeRuleDefinition<'volume-lost'> = {
   quoting: PLAIN_QUOTING,
   holders: null,
   evidence: volumeObjects,
-  summary: ({ disk }) => `${disk} is gone but is still referred to`,
-  explain: null,
+  summary: ({ disk }, { volume }) =>
+    `${disk} is gone but is still ${volume.claimReplaced ? 'wanted' : 'referred to'}`,
+  explain: destroyedWithClaim,
   fetch: null,
   runbook: {
-    meaning: 'The PV or the disk is gone while a claim or a pod refers to it.',
+    meaning:
+      'The PV or the disk is gone while a claim or a pod refers to it, or went with a claim that a workload still wants.',
     severity: 'critical',
     healthy: 'A PV whose deletion is seen just before that of its claim.',
     usualCause: 'The PV was deleted while it was bound. The disk itself may still exist.',

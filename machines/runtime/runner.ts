@@ -1,12 +1,13 @@
 // Runs a chart with no actor and no clock: an instance's state and timers are data.
 import type { AnyEventObject, AnyTransitionDefinition } from 'xstate';
 import type { VolumeRule } from '../../schemas/rules.js';
-import type { Attachment, Detach, Mount, Volume } from '../actual-state.js';
+import type { Attachment, Detach, Mount, Snapshot, Volume } from '../actual-state.js';
 import { attachmentChart } from '../attachment.js';
 import type { Chart, Context, Reducer } from '../chart.js';
 import type { ClusterEvent, DetachEvent } from '../events.js';
 import { ALWAYS } from '../evidence.js';
 import { mountChart } from '../mount.js';
+import { snapshotChart } from '../snapshot.js';
 import type { Timer } from '../timeout.js';
 import { volumeChart } from '../volume.js';
 import { Decisions, type State } from './decisions.js';
@@ -27,7 +28,7 @@ export type Effect =
 export interface StepResult {
   transitions: AnyTransitionDefinition[];
   effects: readonly Effect[];
-  /** When the next timer is due. */
+  /** When the next timer is due, or a guard's answer changes. */
   wakeAt: number;
   /** The state value or a timer has changed. */
   hasChanged: boolean;
@@ -94,6 +95,8 @@ export class Runner<Subject> {
     };
     send(change);
     let wakeAt = ALWAYS;
+    for (const at of chart.recheckAt?.(change.subject) ?? NONE)
+      if (at !== undefined && at > change.now) wakeAt = Math.min(wakeAt, at);
     const seen: Timer[] = [];
     for (
       let timer = context.timers[0];
@@ -117,10 +120,12 @@ export interface Runners {
   volume: Runner<Volume>;
   attachment: Runner<Attachment>;
   mount: Runner<Mount>;
+  snapshot: Runner<Snapshot>;
 }
 
 export const RUNNERS: Runners = {
   volume: new Runner(volumeChart),
   attachment: new Runner(attachmentChart),
   mount: new Runner(mountChart),
+  snapshot: new Runner(snapshotChart),
 };

@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import type { Observation } from '../fact-base.js';
 import type { Timestamp } from '../kubernetes.js';
-import type { Step, VolumeRef } from '../report.js';
+import type { Problem, SnapshotRef, Step, VolumeRef } from '../report.js';
 
 export interface Resource {
   /** Empty for the core group. */
@@ -10,6 +10,10 @@ export interface Resource {
   /** Other groups that serve the same objects. The collector does not ask them. */
   otherGroups?: readonly string[];
   version: string;
+  /** Served in place of `version` by older clusters, newest first. */
+  olderVersions?: readonly string[];
+  /** A cluster may not serve it, and an older role does not grant it. */
+  isOptional?: true;
   /** As the API's paths and RBAC name it. */
   plural: string;
   /** What kubectl takes besides the kind and the plural. */
@@ -45,7 +49,9 @@ interface FailedStep {
   text: string;
   firstAt?: Timestamp;
   lastAt?: Timestamp;
-  volume: VolumeRef | undefined;
+  problem?: Problem;
+  volume?: VolumeRef;
+  snapshot?: SnapshotRef;
   node?: string;
   /** Set when the text is a driver's error, with the names of the node that the call was for. */
   driverCall?: { nodeNames: (string | null | undefined)[] };

@@ -1,14 +1,19 @@
 // The kinds that volstate reads. The collector, ingest and the facts follow from this list.
 import { z } from 'zod';
 import { csiDriver } from './csi-driver.js';
+import { csiNode } from './csi-node.js';
 import type { Kind, Listing, StatefulKind } from './descriptor.js';
 import { event } from './event.js';
+import { namespace } from './namespace.js';
 import { node } from './node.js';
 import { persistentVolume } from './persistent-volume.js';
 import { persistentVolumeClaim } from './persistent-volume-claim.js';
 import { pod } from './pod.js';
 import { storageClass } from './storage-class.js';
 import { volumeAttachment } from './volume-attachment.js';
+import { volumeAttributesClass } from './volume-attributes-class.js';
+import { volumeSnapshot } from './volume-snapshot.js';
+import { volumeSnapshotContent } from './volume-snapshot-content.js';
 
 export type { Listing } from './descriptor.js';
 
@@ -21,6 +26,11 @@ const DESCRIPTORS = {
   StorageClass: storageClass,
   CSIDriver: csiDriver,
   Event: event,
+  CSINode: csiNode,
+  Namespace: namespace,
+  VolumeAttributesClass: volumeAttributesClass,
+  VolumeSnapshot: volumeSnapshot,
+  VolumeSnapshotContent: volumeSnapshotContent,
 };
 
 type Descriptor = (typeof DESCRIPTORS)[keyof typeof DESCRIPTORS];
@@ -67,7 +77,7 @@ export function descriptorOf({
 
 /** An object's state in one line. */
 export function objectText(object: ObjectFact, listing?: Listing): string {
-  const namespace = 'namespace' in object && object.namespace ? `${object.namespace}/` : '';
+  const prefix = 'namespace' in object && object.namespace ? `${object.namespace}/` : '';
   const phrases = object.deleted ? ['deleted'] : descriptorOf(object).text(object, listing);
-  return `${object.kind} ${namespace}${object.name}: ${phrases.filter(Boolean).join(', ')}`;
+  return `${object.kind} ${prefix}${object.name}: ${phrases.filter(Boolean).join(', ')}`;
 }

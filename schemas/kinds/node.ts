@@ -44,6 +44,8 @@ const factSchema = objectFactBase.extend({
   ready: z.boolean().optional(),
   readyChangedAt: instant.optional(),
   outOfService: flag,
+  /** It is cordoned, or an autoscaler is emptying it. */
+  draining: flag,
   /** What the cloud and the drivers call it: `providerID` and the CSI node ids. */
   instanceIds: z.array(text).optional(),
   kubeletVersion: text.optional(),
@@ -80,6 +82,9 @@ export const node = {
   ],
 } satisfies StatefulKind<Node, NodeFact>;
 
+const DRAIN_TAINT =
+  /^(?:node\.kubernetes\.io\/unschedulable|ToBeDeletedByClusterAutoscaler|karpenter\.sh\/disrupt\w+)$/;
+
 function toFact(node: Node, observation: Observation): NodeFact {
   const { metadata, spec, status } = node;
   const ready = status?.conditions?.find(({ type }) => type === 'Ready');
@@ -90,6 +95,7 @@ function toFact(node: Node, observation: Observation): NodeFact {
   withKnown(fact, {
     readyChangedAt: ready?.lastTransitionTime,
     outOfService: spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/out-of-service'),
+    draining: spec?.taints?.some(({ key }) => DRAIN_TAINT.test(key ?? '')),
     instanceIds: [
       ...new Set([...(spec?.providerID ? [spec.providerID] : []), ...csiNodeIds(node)]),
     ],

@@ -13,20 +13,21 @@ import {
 import {
   conditions,
   conditionTimes,
+  labels,
   metadata,
   part,
   quantityBytes,
+  storage,
   word,
   words,
 } from '../kubernetes.js';
-import type { VolumeRef } from '../report.js';
+import type { Step, VolumeRef } from '../report.js';
 import type { StatefulKind, StatusError } from './descriptor.js';
-
-const storage = part({ storage: z.union([z.string().max(64), z.number()]).nullish() });
 
 const schema = z.object({
   kind: z.literal('PersistentVolumeClaim'),
   metadata: metadata.extend({
+    labels,
     annotations: part({
       'volume.kubernetes.io/storage-provisioner': word,
       'volume.beta.kubernetes.io/storage-provisioner': word,
@@ -37,6 +38,8 @@ const schema = z.object({
   spec: part({
     volumeName: word,
     storageClassName: word,
+    volumeAttributesClassName: word,
+    dataSource: part({ kind: word, name: word }),
     accessModes: words,
     resources: part({ requests: storage }),
   }),
@@ -46,6 +49,8 @@ const schema = z.object({
     conditions,
     allocatedResourceStatuses: part({ storage: word }),
     resizeStatus: word,
+    currentVolumeAttributesClassName: word,
+    modifyVolumeStatus: part({ status: word }),
   }),
 });
 export type Claim = z.infer<typeof schema>;
@@ -66,6 +71,15 @@ const factSchema = objectFactBase.extend({
   /** Which side has work to do in an expansion, from the conditions and resource statuses. */
   resizing: z.enum(['controller', 'node']).optional(),
   resizingAt: instant.optional(),
+  /** The VolumeAttributesClass that it asks for, and the one that it has. */
+  attributesClass: text.optional(),
+  currentAttributesClass: text.optional(),
+  /** How a change of that class stands: Pending, InProgress or Infeasible. */
+  modifying: text.optional(),
+  modifyingAt: instant.optional(),
+  /** What it is restored or cloned from, in its own namespace. */
+  dataSource: z.object({ kind: text, name: text }).optional(),
+  labels: z.record(text, text).optional(),
   finalizers: z.array(text).optional(),
   /** Every pod that names the claim, where the input states it (`Used By:`). */
   usedBy: z.array(text).optional(),
@@ -91,16 +105,19 @@ export const persistentVolumeClaim = {
     metadata.deletionTimestamp,
     ...conditionTimes(status?.conditions),
   ],
-  text: ({ phase, deletingAt, requestedBytes = 0, capacityBytes = requestedBytes }) => [
+  text: ({ phase, deletingAt, requestedBytes = 0, capacityBytes = requestedBytes, modifying }) => [
     phase,
     deletingAt !== undefined && 'Terminating',
     requestedBytes > capacityBytes && `${capacityBytes} of ${requestedBytes} bytes requested`,
+    modifying && `modification ${modifying}`,
   ],
 } satisfies StatefulKind<Claim, ClaimFact>;
 
 function toFact(claim: Claim, observation: Observation): ClaimFact {
   const { metadata, spec, status } = claim;
   const { annotations } = metadata;
+  const modifying = conditionOf(claim, /^ModifyingVolume$/);
+  const { kind, name } = spec?.dataSource ?? {};
   const fact = withKnown<ClaimFact>(objectBase('PersistentVolumeClaim', metadata, observation), {
     namespace: metadata.namespace,
     phase: status?.phase,
@@ -112,6 +129,12 @@ function toFact(claim: Claim, observation: Observation): ClaimFact {
     selectedNode: annotations?.['volume.kubernetes.io/selected-node'],
     requestedBytes: quantityBytes(spec?.resources?.requests?.storage),
     capacityBytes: quantityBytes(status?.capacity?.storage),
+    attributesClass: spec?.volumeAttributesClassName,
+    currentAttributesClass: status?.currentVolumeAttributesClassName,
+    modifying: status?.modifyVolumeStatus?.status ?? (modifying && 'InProgress'),
+    modifyingAt: modifying?.lastTransitionTime,
+    dataSource: kind && name ? { kind, name } : undefined,
+    labels: metadata.labels,
     finalizers: metadata.finalizers,
   });
   if (spec)
@@ -120,14 +143,18 @@ function toFact(claim: Claim, observation: Observation): ClaimFact {
   return withKnown(fact, expansion(claim));
 }
 
+type Condition = NonNullable<z.infer<typeof conditions>>[number];
+
+const conditionOf = (claim: Claim, name: RegExp): Condition | undefined =>
+  claim.status?.conditions?.find(({ type, status }) => status === 'True' && name.test(type ?? ''));
+
 function resizeStatusOf({ status }: Claim): string {
   return status?.allocatedResourceStatuses?.storage ?? status?.resizeStatus ?? '';
 }
 
 function expansion(claim: Claim): Maybe<ClaimFact> {
-  const holding = claim.status?.conditions?.filter(({ status }) => status === 'True');
-  const onNode = holding?.find(({ type }) => type === 'FileSystemResizePending');
-  const onController = holding?.find(({ type }) => type === 'Resizing');
+  const onNode = conditionOf(claim, /^FileSystemResizePending$/);
+  const onController = conditionOf(claim, /^Resizing$/);
   const resizeStatus = resizeStatusOf(claim);
   const isControllers = resizeStatus.startsWith('Controller');
   if (!isControllers && (onNode || resizeStatus.startsWith('Node'))) {
@@ -139,16 +166,16 @@ function expansion(claim: Claim): Maybe<ClaimFact> {
 
 function statusErrors(claim: Claim, { volumeName }: ClaimFact): StatusError[] {
   const resizeStatus = resizeStatusOf(claim);
-  const error = claim.status?.conditions?.find(
-    ({ type, status }) => status === 'True' && /^(?:Controller|Node)ResizeError$/.test(type ?? ''),
-  );
-  if (!error && !/(?:Infeasible|Failed)$/.test(resizeStatus)) return [];
+  const resize = conditionOf(claim, /^(?:Controller|Node)ResizeError$/);
+  const modify = conditionOf(claim, /^ModifyVolumeError$/);
+  const failed = (step: Step, error: Condition | undefined): StatusError => ({
+    step,
+    text: error?.message || error?.type || resizeStatus,
+    firstAt: error?.lastTransitionTime,
+    volume: known<VolumeRef>({ claim: objectRef(claim.metadata), persistentVolume: volumeName }),
+  });
   return [
-    {
-      step: 'resize',
-      text: error?.message || error?.type || resizeStatus,
-      firstAt: error?.lastTransitionTime,
-      volume: known<VolumeRef>({ claim: objectRef(claim.metadata), persistentVolume: volumeName }),
-    },
+    ...(resize || /(?:Infeasible|Failed)$/.test(resizeStatus) ? [failed('resize', resize)] : []),
+    ...(modify ? [failed('modify', modify)] : []),
   ];
 }

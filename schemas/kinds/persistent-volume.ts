@@ -9,7 +9,7 @@ import {
   text,
   withKnown,
 } from '../fact-base.js';
-import { message, metadata, part, time, word } from '../kubernetes.js';
+import { message, metadata, part, quantityBytes, time, word } from '../kubernetes.js';
 import type { StatefulKind, StatusError } from './descriptor.js';
 import { volumeSource, volumeSpec } from './volume-source.js';
 
@@ -31,6 +31,7 @@ const factSchema = objectFactBase.extend({
   storageClass: text.optional(),
   accessModes: z.array(text).optional(),
   reclaimPolicy: text.optional(),
+  capacityBytes: z.number().optional(),
   /** The CSI driver, or the in-tree plugin (`kubernetes.io/aws-ebs`). */
   driver: text.optional(),
   /** Its name as `volumesInUse` would list it, without CSI migration. */
@@ -83,6 +84,7 @@ function toFact(
         metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName,
       accessModes: spec?.accessModes,
       reclaimPolicy: spec?.persistentVolumeReclaimPolicy,
+      capacityBytes: quantityBytes(spec?.capacity?.storage),
       driver,
       uniqueName,
       finalizers: metadata.finalizers,

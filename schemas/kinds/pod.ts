@@ -40,7 +40,7 @@ const containerStatuses = list({ state: containerState, lastState: containerStat
 const schema = z.object({
   kind: z.literal('Pod'),
   metadata: metadata.extend({
-    labels: part({ 'pod-template-hash': word }),
+    labels: part({ 'pod-template-hash': word, 'controller-revision-hash': word }),
     ownerReferences: list({ kind: word, name: word, controller: z.boolean().nullish() }),
   }),
   spec: part({
@@ -84,6 +84,10 @@ const factSchema = objectFactBase.extend({
   node: text.optional(),
   /** `Kind/name` of the controller; a Deployment's ReplicaSet is given as the Deployment. */
   workload: text.optional(),
+  /** The hash of the template that its workload made it from. */
+  revision: text.optional(),
+  /** It is being stopped through the eviction API, as in a drain. */
+  evicted: flag,
   phase: text.optional(),
   volumes: z.array(podVolumeSchema),
   scheduledAt: instant.optional(),
@@ -154,6 +158,9 @@ function toFact(pod: Pod, observation: Observation): PodFact {
       namespace: metadata.namespace,
       node: spec?.nodeName,
       workload: workload(pod),
+      revision:
+        metadata.labels?.['pod-template-hash'] ?? metadata.labels?.['controller-revision-hash'],
+      evicted: status?.conditions?.some(({ reason }) => reason === 'EvictionByEvictionAPI'),
       phase: status?.phase,
       scheduledAt: scheduled?.status === 'True' && scheduled.lastTransitionTime,
       gracePeriodSeconds: gracePeriodSeconds(pod),

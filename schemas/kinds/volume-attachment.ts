@@ -84,8 +84,11 @@ function statusErrors({ metadata, status }: Attachment, fact: AttachmentFact): S
   for (const step of ['attach', 'detach'] as const) {
     const error = step === 'attach' ? status?.attachError : status?.detachError;
     if (!error) continue;
+    // The attacher clears the error when it succeeds, so this is a second attach of a disk that has gone.
+    const isReattach = step === 'attach' && fact.attached;
     errors.push({
-      step,
+      step: isReattach ? 'verify' : step,
+      problem: isReattach ? 'outOfBand' : undefined,
       text: error.message || `The ${step} failed`,
       lastAt: error.time,
       volume: known<VolumeRef>({

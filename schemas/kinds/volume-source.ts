@@ -1,6 +1,6 @@
 // Where a volume's data lies, as PVs, pods and VolumeAttachments all state it.
 import { z } from 'zod';
-import { count, objectReference, part, present, word, words } from '../kubernetes.js';
+import { count, objectReference, part, present, storage, word, words } from '../kubernetes.js';
 
 /** The in-tree disks, which a pod can name inline as well as through a PV. */
 export const disks = z.object({
@@ -19,6 +19,7 @@ export const volumeSpec = part({
   claimRef: objectReference,
   storageClassName: word,
   accessModes: words,
+  capacity: storage,
   persistentVolumeReclaimPolicy: word,
   csi: part({ driver: word, volumeHandle: word }),
   flexVolume: part({ driver: word }),

@@ -1,12 +1,23 @@
 // Why a verdict came about, and what to do, safest first.
 
-import type { Failure } from '../../machines/actual-state.js';
+import type { Attachment, Failure, Mount } from '../../machines/actual-state.js';
 import { exists } from '../../machines/evidence.js';
-import { isOnDeadNode } from '../../machines/pod-state.js';
+import { isOnDeadNode, needsVolume } from '../../machines/pod-state.js';
 import { PLAIN_QUOTING } from '../../machines/rules/common.js';
 import { RULES } from '../../machines/rules/index.js';
-import type { Explanation, Names, Parties, Verdict } from '../../machines/rules/rule.js';
-import { aimedAt } from '../../machines/rules/steps.js';
+import type { Explanation, Names, Origin, Parties, Verdict } from '../../machines/rules/rule.js';
+import {
+  aimedAt,
+  KEEP_PODS_RUNNING,
+  podsOnNode,
+  retainVolume,
+} from '../../machines/rules/steps.js';
+import {
+  claimHolders,
+  diskGoesWithClaim,
+  endangeredBy,
+  terminatingClaim,
+} from '../../machines/volume-state.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { recognise } from './causes/index.js';
 
@@ -76,13 +87,62 @@ function namesOf(verdict: Verdict, { pods, nodes, heldBy, mounts }: Parties): Na
     attachment: exists(attachment?.object) ? attachment.object.name : undefined,
     holder: heldBy?.node ?? heldBy?.instance ?? undefined,
     driver,
+    snapshot: verdict.snapshot?.name === undefined ? undefined : verdict.labels.snapshot,
   };
+}
+
+/** The node whose CSINode explains a wait on its plugin that has no error. */
+export function nodeWithoutPlugin(
+  verdict: Verdict,
+  { layer, place, failure }: Origin,
+): string | undefined {
+  if (layer !== 'node' || !place || isOnDeadNode(place)) return undefined;
+  const node = nodeNameOf(place);
+  return (!failure || failure.problem === 'timeout') && verdict.lacksPlugin(node)
+    ? node
+    : undefined;
+}
+
+export const nodeNameOf = (place: Attachment | Mount): string | undefined =>
+  'pod' in place ? place.pod.node : place.nodeName;
+
+function missingPlugin(verdict: Verdict, parties: Parties): Explanation | undefined {
+  const node = nodeWithoutPlugin(verdict, RULES[verdict.rule].origin(verdict, parties));
+  if (node === undefined) return undefined;
+  return {
+    cause: `The node plugin of ${verdict.driver} is not registered on ${node}: its CSINode does not list the driver.`,
+    steps: [podsOnNode(node)],
+  };
+}
+
+/**
+ * Stopping a pod whose claim is Terminating destroys the disk. Until that is retained, the other
+ * steps are cut down to those that only look.
+ */
+function guardingDisks(
+  { rule, volume }: Verdict,
+  { mounts, holders }: Parties,
+  steps: NextStep[],
+): NextStep[] {
+  const pods = [...mounts, ...holders.flatMap(({ activeMounts }) => activeMounts)].map(
+    ({ pod }) => pod,
+  );
+  const isHeld = diskGoesWithClaim(volume) && claimHolders(volume).some(needsVolume);
+  const endangered = new Set([...(isHeld ? [volume] : []), ...pods.flatMap(endangeredBy)]);
+  if (endangered.size === 0 || rule === 'claim-deleted-in-use') return steps;
+  return [
+    ...[...endangered].map((each) => retainVolume(terminatingClaim(each)?.volumeName)),
+    KEEP_PODS_RUNNING,
+    ...steps.filter(
+      ({ command, risk }) => risk === null && command !== null && !command.includes('Retain'),
+    ),
+  ];
 }
 
 export function advise(verdict: Verdict, parties: Parties): Advice {
   const { explain, fetch, runbook } = RULES[verdict.rule];
   const sequence = explain?.(verdict, parties);
-  const error = explainError(verdict, parties, sequence);
+  const error = explainError(verdict, parties, sequence) ?? missingPlugin(verdict, parties);
   const causes = [sequence?.cause, error?.cause].filter(Boolean);
   // Nothing can be fetched from a dead node, and its death is explanation enough.
   const source = parties.holders[0] ?? verdict.mount;
@@ -94,7 +154,8 @@ export function advise(verdict: Verdict, parties: Parties): Advice {
     (step, index) => steps.findIndex(({ text }) => text === step.text) === index,
   );
   const { access } = verdict;
-  const aimed = access ? distinct.map((step) => aimedAt(access, step)) : distinct;
+  const safe = guardingDisks(verdict, parties, distinct);
+  const aimed = access ? safe.map((step) => aimedAt(access, step)) : safe;
   return {
     cause: causes.join(' ') || runbook.usualCause,
     nextSteps: aimed.toSorted((a, b) => Number(a.risk !== null) - Number(b.risk !== null)),

@@ -55,23 +55,30 @@ function partiesOf(verdict: Verdict): Parties {
   return { mounts, pods: podLabels(mounts), nodes, holders, heldBy, failure, isKnownError };
 }
 
-function summaryOf(
-  { rule, names: [name], claim }: Verdict,
-  { pods, nodes, heldBy }: Parties,
-): string {
+function summaryOf(verdict: Verdict, { pods, nodes, heldBy }: Parties): string {
+  const {
+    rule,
+    names: [name],
+    claim,
+    labels,
+  } = verdict;
   const volume = name ? `volume ${name}` : claim ? `claim ${claim}` : 'a volume';
   const others = pods.length > 1 ? ` (and ${pods.length - 1} more)` : '';
   const holderPod = heldBy?.pods[0] && `pod ${heldBy.pods[0]}`;
-  const summary = RULES[rule].summary({
-    volume,
-    disk: !name && claim ? `the volume of ${volume}` : volume,
-    claim: claim ? `claim ${claim}` : name ? volume : undefined,
-    pod: pods[0] ? `pod ${pods[0]}${others}` : 'a pod',
-    node: nodes[0] ? `node ${nodes[0]}` : 'its node',
-    onNode: nodes[0] ? ` on ${nodes[0]}` : '',
-    holder: heldBy?.node ?? heldBy?.instance ?? holderPod ?? 'another node',
-    nodes: nodes.join(' and '),
-  });
+  const summary = RULES[rule].summary(
+    {
+      volume,
+      disk: !name && claim ? `the volume of ${volume}` : volume,
+      claim: claim ? `claim ${claim}` : name ? volume : undefined,
+      pod: pods[0] ? `pod ${pods[0]}${others}` : 'a pod',
+      node: nodes[0] ? `node ${nodes[0]}` : 'its node',
+      onNode: nodes[0] ? ` on ${nodes[0]}` : '',
+      holder: heldBy?.node ?? heldBy?.instance ?? holderPod ?? 'another node',
+      nodes: nodes.join(' and '),
+      snapshot: labels.snapshot ? `snapshot ${labels.snapshot}` : 'a snapshot',
+    },
+    verdict,
+  );
   return summary.charAt(0).toUpperCase() + summary.slice(1);
 }
 

@@ -5,7 +5,12 @@ import type { NextStep } from '../../schemas/finding.js';
 import { type Rule, ruleSchema } from '../../schemas/rules.js';
 import { EXPLAINED_ERRORS } from './causes/index.js';
 
-const PLACEHOLDERS = { pod: 'NAMESPACE/POD', claim: 'NAMESPACE/CLAIM', pv: 'PV' };
+const PLACEHOLDERS = {
+  pod: 'NAMESPACE/POD',
+  claim: 'NAMESPACE/CLAIM',
+  pv: 'PV',
+  snapshot: 'NAMESPACE/SNAPSHOT',
+};
 
 function stepLines({ text, command, risk }: NextStep, index: number): string[] {
   return [

@@ -5,7 +5,7 @@ import { RULES } from '../../machines/rules/index.js';
 import type { Origin, Parties, Verdict } from '../../machines/rules/rule.js';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Culprit } from '../../schemas/finding.js';
-import { ownWords } from './advice.js';
+import { nodeNameOf, nodeWithoutPlugin, ownWords } from './advice.js';
 import { recognise } from './causes/index.js';
 
 export interface Suspect {
@@ -40,8 +40,12 @@ const plugin = (driver: string, node: string): Suspect =>
   suspect('NodePlugin', `${driver} on ${node}`);
 
 /** An error's own words, less the names and ids that differ from volume to volume. */
-function wordingOf(failure: Failure, { names, claim }: Verdict, { nodes }: Parties): string {
-  const own = new Set([...names, ...nodes, ...(claim?.split('/') ?? [])]);
+function wordingOf(
+  failure: Failure,
+  { names, claim, snapshot }: Verdict,
+  { nodes }: Parties,
+): string {
+  const own = new Set([...names, ...nodes, ...(claim?.split('/') ?? []), snapshot?.name]);
   return ownWords(failure).replace(/[\w-]+(?:\.[\w-]+)*/g, (word) =>
     own.has(word) || (word.length > 3 && /\d/.test(word)) ? '*' : word,
   );
@@ -60,14 +64,15 @@ function deadNode({ place }: Origin, since: number): Suspect | undefined {
 function narrowest(verdict: Verdict, { mounts, pods }: Parties, origin: Origin): Suspect {
   const { volume, names, claim, namespace } = verdict;
   const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
-  if (origin.layer === 'workload' || volume.perPod) {
+  if (origin.layer === 'workload' || (volume.perPod && !verdict.snapshot)) {
     const fault = (origin.failure && recognise(origin.failure.message)?.error.cause) ?? '';
     if (workload) return suspect('Workload', `${namespace}/${workload}`, fault);
     if (pods[0]) return suspect('Pod', pods[0], fault);
   }
   // A volume's names can change, and some have none.
-  const key = `Volume ${volume.id} ${origin.topic ?? ''}`;
-  return { culprit: { kind: 'Volume', name: names[0] ?? claim ?? '' }, key };
+  const key = `Volume ${(origin.volume ?? volume).id} ${origin.topic ?? ''}`;
+  const name = origin.volume?.claims[0]?.volumeName ?? names[0] ?? claim ?? '';
+  return { culprit: { kind: 'Volume', name }, key };
 }
 
 export function suspectsOf(verdict: Verdict, parties: Parties, since: number): Suspects {
@@ -79,21 +84,21 @@ export function suspectsOf(verdict: Verdict, parties: Parties, since: number): S
   const own = narrowest(verdict, parties, origin);
   const failure = origin.failure?.problem === 'timeout' ? undefined : origin.failure;
   const { error, name } = (failure && recognise(failure.message)) ?? {};
-  const node = place && ('pod' in place ? place.pod.node : place.nodeName);
+  const node = place && nodeNameOf(place);
   const pluginOf = driver ?? name ?? 'the driver';
 
-  switch (error?.blames) {
+  const blamed = nodeWithoutPlugin(verdict, origin) ? 'NodePlugin' : error?.blames;
+  switch (blamed) {
     case 'Secret':
     case 'ConfigMap':
-    case 'VolumeSnapshot':
-      return { own: suspect(error.blames, `${namespace}/${name}`) };
+      return { own: suspect(blamed, `${namespace}/${name}`) };
     case 'StorageClass':
     case 'VolumeAttributesClass':
-      return { own: suspect(error.blames, `${name}`) };
+      return { own: suspect(blamed, `${name}`) };
     case 'Node':
       return {
         own,
-        wider: node ? { ...suspect('Node', node, error.cause), quorum: SAME_ANSWER } : undefined,
+        wider: node ? { ...suspect('Node', node, error?.cause), quorum: SAME_ANSWER } : undefined,
       };
     case 'NodePlugin':
       if (!node) return { own };
@@ -103,12 +108,12 @@ export function suspectsOf(verdict: Verdict, parties: Parties, since: number): S
       };
   }
   if (driver === undefined || layer === 'workload' || layer === 'objects') return { own };
-  if (error?.blames === 'Driver') {
+  if (error && blamed === 'Driver') {
     // The servers that nodes mount from are many, and fail one by one.
     const server = layer === 'node' ? (ADDRESS.exec(failure?.message ?? '')?.[0] ?? '') : '';
     return { own: suspect('Driver', driver, `${error.cause} ${server}`) };
   }
-  if (!failure || error?.blames === 'unanswered') {
+  if (!failure || blamed === 'unanswered') {
     if (layer === 'node')
       return { own, wider: node ? { ...plugin(driver, node), quorum: SAME_SYMPTOM } : undefined };
     const quorum = layer === 'controller' ? SAME_ANSWER : SAME_SYMPTOM;

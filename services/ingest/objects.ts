@@ -42,13 +42,13 @@ function statusReports(
     const message = { about: kind, reason: error.reason, text };
     return messageReports(message, metadata, { envelope, via: 'status', firstAt });
   }
-  const { step, lastAt, volume, node, driverCall } = error;
+  const { step, lastAt, problem, volume, snapshot, node, driverCall } = error;
   const cause = driverCall && classifyDriverError(step, text, driverCall.nodeNames);
   return [
     report(
       { envelope, via: 'status', firstAt, lastAt },
       { step, outcome: 'failed', text },
-      { node, volume, ...cause },
+      { node, volume, snapshot, problem, ...cause },
     ),
   ];
 }

@@ -1,4 +1,12 @@
-import type { Envelope, Holder, PodRef, ReportFact, Step, VolumeRef } from '../../schemas/fact.js';
+import type {
+  Envelope,
+  Holder,
+  PodRef,
+  ReportFact,
+  SnapshotRef,
+  Step,
+  VolumeRef,
+} from '../../schemas/fact.js';
 import { known, type Maybe, objectRef } from '../../schemas/fact-base.js';
 import { classifyDriverError } from './catalogue/driver-errors.js';
 import type { Message } from './catalogue/entry.js';
@@ -23,13 +31,16 @@ export interface Occurrence {
 }
 
 type Details = Maybe<
-  Pick<ReportFact, 'problem' | 'count' | 'volume' | 'pod' | 'node' | 'holder' | 'unmounted'>
+  Pick<
+    ReportFact,
+    'problem' | 'count' | 'volume' | 'pod' | 'snapshot' | 'node' | 'holder' | 'unmounted'
+  >
 >;
 
 export function report(
   occurrence: Occurrence,
   { step, outcome, text }: Pick<ReportFact, 'step' | 'outcome' | 'text'>,
-  { problem, count, volume, pod, node, holder, unmounted }: Details,
+  { problem, count, volume, pod, snapshot, node, holder, unmounted }: Details,
 ): ReportFact {
   const { envelope, via } = occurrence;
   // The emitter's clock may run ahead of the observer's.
@@ -46,6 +57,7 @@ export function report(
   if (typeof count === 'number') fact.count = count;
   if (volume) fact.volume = volume;
   if (pod) fact.pod = pod;
+  if (snapshot) fact.snapshot = snapshot;
   if (node) fact.node = node;
   if (holder) fact.holder = holder;
   if (unmounted && unmounted.length > 0) fact.unmounted = unmounted;
@@ -98,6 +110,7 @@ export function messageReports(
         count: run.count,
         volume,
         pod: pod ?? standIn,
+        snapshot: SNAPSHOT_STEPS.includes(step) && snapshotRef(match, subject),
         node,
         holder: holder ?? cause?.holder,
         unmounted: captures.unmounted?.split(/[ ,]/).filter(Boolean),
@@ -109,6 +122,15 @@ export function messageReports(
 }
 
 const NAMED_BY_ERROR: readonly Step[] = ['provision', 'attach', 'mount', 'resize', 'delete'];
+
+const SNAPSHOT_STEPS: readonly Step[] = ['snapshot', 'snapshotDelete'];
+
+function snapshotRef({ about, captures }: Match, subject: Subject): SnapshotRef | undefined {
+  const named = captures.snapshot === undefined ? undefined : refOf(captures.snapshot);
+  if (about === 'VolumeSnapshot') return known<SnapshotRef>({ ...named, ...objectRef(subject) });
+  const content = (about === 'VolumeSnapshotContent' && subject.name) || captures.content;
+  return known<SnapshotRef>({ ...named, content });
+}
 
 function anonymousPod({ anonymous, namespace }: Subject): PodRef | undefined {
   return anonymous ? known<PodRef>({ anonymous, namespace }) : undefined;

@@ -1,6 +1,6 @@
 // The package's export. Every name here is a promise to its users; docs/library.md describes them.
 
-export type { Attachment, Mount, Pod, Volume } from '../../machines/actual-state.js';
+export type { Attachment, Mount, Pod, Snapshot, Volume } from '../../machines/actual-state.js';
 export { attachmentMachine } from '../../machines/attachment.js';
 export type {
   ChartEvent,
@@ -10,6 +10,7 @@ export type {
   DetachEvent,
 } from '../../machines/events.js';
 export { mountMachine } from '../../machines/mount.js';
+export { snapshotMachine } from '../../machines/snapshot.js';
 export { volumeMachine } from '../../machines/volume.js';
 export {
   type Config,

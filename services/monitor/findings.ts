@@ -12,7 +12,14 @@ import type { Cache } from './cache/cache.js';
 import { findingId, heldBy, timeText } from './cache/open-findings.js';
 import type { FindingRecord, Instance } from './cache/records.js';
 import { isSameJson } from './same-json.js';
-import { mostRelevant, subjectOf, verdictOf } from './subjects.js';
+import {
+  isRunRule,
+  mostRelevant,
+  routingLabels,
+  standInFor,
+  subjectOf,
+  verdictOf,
+} from './subjects.js';
 
 /** How much of a finding may be out of date, least first. */
 const STALE = ['none', 'evidence', 'words'] as const;
@@ -48,7 +55,8 @@ function seemsToRecover(known: Finding, next: Description): boolean {
 /** The chart instances whose verdict under `rule` would be the same finding. */
 function peersOf(instance: Instance, rule: VolumeRule): Instance[] {
   const { scope } = RULES[rule];
-  if (scope === 'instance' || instance.chart === 'volume') return [];
+  if (scope === 'instance' || instance.chart === 'volume' || instance.chart === 'snapshot')
+    return [];
   if (scope === 'attachment') {
     const attachment = instance.chart === 'mount' ? instance.attachment : instance;
     return attachment ? [attachment, ...attachment.activeMounts] : [];
@@ -59,6 +67,17 @@ function peersOf(instance: Instance, rule: VolumeRule): Instance[] {
     ? mounts
     : mounts.filter((m) => !namedFailure(m));
 }
+
+/** The volume's chart shares its finding with the pods and nodes that it follows a failure across. */
+function runPeersOf(instance: Instance, rule: VolumeRule): Instance[] {
+  if (!isRunRule(rule)) return [];
+  const { volume } = instance;
+  return instance === volume ? [...volume.attachments, ...volume.mounts] : [volume];
+}
+
+/** The instance that a finding is told of. */
+const subjectAmong = (holders: Instance[], rule: VolumeRule): Instance | undefined =>
+  mostRelevant(holders.map((holder) => standInFor(holder, rule)));
 
 export class Findings {
   private readonly entries = new Map<string, Entry>();
@@ -78,7 +97,9 @@ export class Findings {
     const id = instance.findings?.[rule];
     if (id === undefined) return;
     this.cache.findings.hold(instance, rule, undefined);
-    const resolution = hasExpiredReports ? 'expired' : RULES[rule].resolution(subjectOf(instance));
+    const resolution = hasExpiredReports
+      ? 'expired'
+      : RULES[rule].resolution(subjectOf(standInFor(instance, rule)));
     this.entry(id, rule, instance, 'words').resolution = resolution;
   }
 
@@ -120,7 +141,8 @@ export class Findings {
     const { config, findings } = this.cache;
     const namespace = subjectOf(instance).mount?.pod.namespace ?? instance.volume.namespace ?? '';
     if (config.ignore.rules.includes(rule) || config.ignore.namespaces.includes(namespace)) return;
-    const shared = peersOf(instance, rule).find((peer) => peer.findings?.[rule])?.findings?.[rule];
+    const peers = [...peersOf(instance, rule), ...runPeersOf(instance, rule)];
+    const shared = peers.find((peer) => peer.findings?.[rule])?.findings?.[rule];
     const id = shared ?? `new:${this.entries.size}`;
     const entry = this.entry(id, rule, instance, 'words');
     if (!shared) {
@@ -135,7 +157,7 @@ export class Findings {
 
   private name(key: string, { rule, raise }: Entry, named: Map<string, Entry>): string {
     const { findings } = this.cache;
-    const subject = raise && mostRelevant(raise.by);
+    const subject = raise && subjectAmong(raise.by, rule);
     if (!subject) return key;
     const { labels } = verdictOf(this.cache, rule, subject, []);
     let id = findingId([...Object.values(labels), raise.since, raise.recurrence]);
@@ -172,7 +194,7 @@ export class Findings {
     const open = cache.findings.table.get(id);
     const known = open?.finding;
     const isRecovering = open?.recoveringSince !== undefined;
-    const subject = stale === 'none' && !isRecovering ? undefined : mostRelevant(holders);
+    const subject = stale === 'none' && !isRecovering ? undefined : subjectAmong(holders, rule);
     if (!subject) return;
     const verdict = verdictOf(cache, rule, subject, holders);
     const volumeId = subject.volume.id;
@@ -220,6 +242,7 @@ export class Findings {
         ...verdict.labels,
         severity,
         ...(culprit && { culprit_node: culprit }),
+        ...routingLabels(cache, verdict),
       },
       ...details,
       causedBy,

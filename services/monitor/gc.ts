@@ -58,10 +58,20 @@ export function expireReports(
   if (instance.chart === 'volume') {
     const { claims, persistentVolumes } = instance;
     const hasWatchedPv = persistentVolumes.some(isWatched);
-    expire(instance, () => hasWatchedPv || claims.some(isWatched), hasWatchedPv ? [] : ['delete']);
+    expire(instance, () => hasWatchedPv || claims.some(isWatched), [
+      ...(hasWatchedPv ? [] : ['delete' as const]),
+      'health',
+      'reattach',
+    ]);
+  } else if (instance.chart === 'snapshot') {
+    const isFollowed = isWatched(instance.object) || isWatched(instance.content);
+    expire(instance, () => isFollowed, isFollowed ? [] : ['snapshotDelete']);
   } else if (instance.chart === 'attachment') {
     const { object, mounts } = instance;
-    expire(instance, () => isWatched(object) || mounts.some(({ pod }) => isWatched(pod.object)));
+    expire(instance, () => isWatched(object) || mounts.some(({ pod }) => isWatched(pod.object)), [
+      'verify',
+      'abandonedAttach',
+    ]);
   } else {
     const { pod } = instance;
     expire(instance, () => isWatched(pod.object), isPastMounts(pod) ? ['mount', 'wait'] : []);
@@ -96,6 +106,10 @@ function endsAt(cache: Cache, instance: Instance): number {
     if (isGone(instance)) return mayExplainFinding(volume) ? ALWAYS : pod.seenAt + GONE_MOUNT_MS;
     return attachment && isBusy(cache, attachment) ? ALWAYS : podEndsAt(cache, pod);
   }
+  if (instance.chart === 'snapshot') {
+    const objects = [instance.object, instance.content].filter((each) => each !== undefined);
+    return objectsEndAt(cache, objects, instance.seenAt);
+  }
   if (instance.mounts.length > 0) return ALWAYS;
   if (instance.chart === 'attachment') {
     const { object, node, inUseSince, listedSince, seenAt } = instance;
@@ -104,7 +118,7 @@ function endsAt(cache: Cache, instance: Instance): number {
       ? seenAt + TOMBSTONE_MS
       : objectsEndAt(cache, object ? [object] : [], seenAt);
   }
-  if (instance.attachments.length > 0) return ALWAYS;
+  if (instance.attachments.length + instance.snapshots.length > 0) return ALWAYS;
   const { perPod, claims, persistentVolumes, seenAt } = instance;
   return perPod ? 0 : objectsEndAt(cache, [...claims, ...persistentVolumes], seenAt);
 }

@@ -2,13 +2,14 @@
 // those that read them.
 import type { AnyTransitionDefinition } from 'xstate';
 import type { Tag } from '../../machines/actual-state.js';
-import { isSinglePod, podsAreKnown, retryEndsAt } from '../../machines/attachment-state.js';
+import { isSinglePod } from '../../machines/attachment-state.js';
 import type { ClusterEvent, ClusterEventType } from '../../machines/events.js';
 import { ALWAYS, NEVER } from '../../machines/evidence.js';
 import { podMounts } from '../../machines/mount-state.js';
 import { isPastMounts } from '../../machines/pod-state.js';
 import type { Runner } from '../../machines/runtime/runner.js';
 import { ceilToSecond } from '../../machines/timeout.js';
+import { podsAreKnown, terminatingClaim } from '../../machines/volume-state.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
 import { type Cache, LESSER_EVENTS, laterEvent, type NodeRef, type Timing } from './cache/cache.js';
@@ -18,6 +19,7 @@ import { attachmentOn } from './cache/volumes.js';
 import { Findings } from './findings.js';
 import { collect, collectNode, collectPod, expireReports } from './gc.js';
 import { countsAsProgress } from './in-progress.js';
+import { instancesOf } from './subjects.js';
 
 /** A source that is always late must not hold a volume's timers for ever. */
 const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
@@ -72,6 +74,7 @@ export class Reconciler {
     volume: [],
     attachment: [],
     mount: [],
+    snapshot: [],
   };
 
   constructor(
@@ -107,7 +110,7 @@ export class Reconciler {
       }
     }
     const batches = [...this.batches].sort(([a], [b]) => a.id - b.id);
-    for (const [, batch] of batches) this.reviewFindings(batch);
+    for (const [volume, batch] of batches) this.reviewFindings(volume, batch);
     for (const _ of this.findings.publish()) if (cache.isTurnOver()) yield;
     for (const [volume, batch] of batches) {
       this.finish(volume, batch);
@@ -208,6 +211,9 @@ export class Reconciler {
     for (const mount of volume.mounts) this.attachIfNeeded(mount);
     for (const attachment of volume.attachments) this.queue(attachment, type);
     for (const mount of volume.mounts) this.queue(mount, type);
+    // One at rest reads nothing of its volume, which may have thousands.
+    for (const snapshot of volume.snapshots)
+      if (snapshot.timers ?? snapshot.findings) this.queue(snapshot, type);
   }
 
   /** Queues an instance that has changed, and those whose guards, timeouts or findings read it. */
@@ -222,7 +228,7 @@ export class Reconciler {
     }
     this.queue(volume, type);
     this.queue(instance, type);
-    if (queued.all || instance.chart === 'volume') return;
+    if (queued.all || instance.chart === 'volume' || instance.chart === 'snapshot') return;
     if (instance.chart === 'mount') {
       this.attachIfNeeded(instance);
       this.queue(instance.attachment, type);
@@ -284,9 +290,6 @@ export class Reconciler {
     const { transitions, effects, wakeAt, hasChanged } = runner.step(instance, event);
     step.transitions = transitions;
     step.wakeAt = Math.min(step.wakeAt, wakeAt);
-    // Guards that read the clock change their answer then, with no new fact.
-    if (instance.chart === 'attachment' && retryEndsAt(instance) > now)
-      step.wakeAt = Math.min(step.wakeAt, retryEndsAt(instance));
     if (hasChanged) cache.store(instance);
     for (const observer of cache.observers) observer.sent?.(cache, instance, event);
     for (const effect of effects) this.findings.take(instance, effect, batch.hasExpiredReports);
@@ -312,7 +315,13 @@ export class Reconciler {
   }
 
   /** Time alone changes no finding's words, and a repeated failure only its evidence. */
-  private reviewFindings({ steps, hasExpiredReports }: Batch): void {
+  private reviewFindings(volume: VolumeRecord, { steps, hasExpiredReports }: Batch): void {
+    // Advice about a pod's other volumes depends on whether stopping it would destroy this one.
+    if (volume.marksAll && terminatingClaim(volume)) {
+      for (const other of volume.mounts.flatMap(({ pod }) => pod.mounts))
+        for (const each of other.volume === volume ? [] : instancesOf(other.volume))
+          this.findings.review(each, 'words');
+    }
     let hasMoved = hasExpiredReports;
     for (const { transitions } of steps.values()) hasMoved ||= transitions.length > 0;
     for (const [instance, { type }] of steps) {

@@ -1,5 +1,6 @@
 // Names a chart instance and what it is about, for diagnosis to explain and for people to find.
 import { exists } from '../../machines/evidence.js';
+import { failureRun, RUN_RULES, type RunRule } from '../../machines/failure-runs.js';
 import { suspicion } from '../../machines/mount-state.js';
 import { podLabel } from '../../machines/rules/common.js';
 import { RULES } from '../../machines/rules/index.js';
@@ -8,30 +9,47 @@ import { accessTo } from '../../schemas/config.js';
 import type { ClaimFact } from '../../schemas/fact.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import type { Cache } from './cache/cache.js';
-import { keyedAs } from './cache/names.js';
-import type { Instance, VolumeRecord } from './cache/records.js';
+import { claimKey, keyedAs } from './cache/names.js';
+import type { Instance, MountRecord, VolumeRecord } from './cache/records.js';
+import { snapshotKey } from './cache/snapshots.js';
 
 export function subjectOf(instance: Instance): Subject {
   const { volume } = instance;
   if (instance.chart === 'mount')
     return { volume, attachment: instance.attachment, mount: instance };
+  if (instance.chart === 'snapshot') return { volume, snapshot: instance };
   return instance.chart === 'attachment' ? { volume, attachment: instance } : { volume };
+}
+
+export const isRunRule = (rule: VolumeRule): rule is RunRule =>
+  RUN_RULES.some((each) => each === rule);
+
+/** A failure that the volume's chart follows across pods is told of the newest of them. */
+export function standInFor(instance: Instance, rule: VolumeRule): Instance {
+  if (instance.chart !== 'volume' || !isRunRule(rule)) return instance;
+  const run = failureRun(instance, rule);
+  const newest = (run?.waiting.at(-1) ?? run?.left[0]) as MountRecord | undefined;
+  const mount = newest ?? instance.mounts.findLast(({ pod }) => pod.node !== undefined);
+  return (rule === 'mount-stalled' ? mount : mount?.attachment) ?? instance;
 }
 
 export const instancesOf = (volume: VolumeRecord): Instance[] => [
   volume,
   ...volume.attachments,
   ...volume.mounts,
+  ...volume.snapshots,
 ];
 
 /** The same for as long as the instance lasts, and unique in its volume. It starts with the chart's name. */
 export function keyOf(instance: Instance): string {
   if (instance.chart === 'mount') return `mount:${instance.pod.id}`;
+  if (instance.chart === 'snapshot') return `snapshot:${instance.id}`;
   return instance.chart === 'attachment' ? `attachment:${instance.nodeKey}` : 'volume';
 }
 
-export function placeOf(instance: Instance): { node?: string; pod?: string } {
-  const { attachment, mount } = subjectOf(instance);
+export function placeOf(instance: Instance): { node?: string; pod?: string; snapshot?: string } {
+  const { attachment, mount, snapshot } = subjectOf(instance);
+  if (snapshot) return { snapshot: podLabel({ ...snapshot, uid: snapshot.contentName }) };
   return { node: mount?.pod.node ?? attachment?.nodeName, pod: mount && podLabel(mount.pod) };
 }
 
@@ -94,6 +112,37 @@ export function claimOf(
   return keyedAs('claim', names)[0]?.replace(/^\//, '');
 }
 
+function dataSourceOf({ index }: Cache, { claims }: VolumeRecord): Subject | undefined {
+  const { dataSource, namespace } = claims.find((claim) => exists(claim) && claim.dataSource) ?? {};
+  const source =
+    dataSource?.kind === 'VolumeSnapshot'
+      ? index.snapshotByName.get(snapshotKey(namespace, dataSource.name))
+      : dataSource?.kind === 'PersistentVolumeClaim'
+        ? index.volumeByName.get(claimKey({ namespace, name: dataSource.name }))
+        : undefined;
+  return source && subjectOf(source);
+}
+
+/** Names that findings and alerts already use. */
+const OWN_LABELS =
+  /^(?:__|(?:alertname|cluster|rule|volume|namespace|node|pod|snapshot|source|severity|incident|finding_id|culprit\w*)$)/;
+
+/** The configured labels of the claim, or else of its namespace, under names that Alertmanager takes. */
+export function routingLabels(
+  { config, tables }: Cache,
+  { volume, namespace }: Verdict,
+): Record<string, string> {
+  const all = { ...tables.namespaceObjects.get(namespace)?.labels, ...volume.claims[0]?.labels };
+  return Object.fromEntries(
+    Object.entries(all)
+      .filter(([label, value]) => value !== '' && config.alertLabels?.includes(label))
+      .map(([label, value]) => {
+        const name = label.replace(/\W/g, '_');
+        return [OWN_LABELS.test(name) || /^\d/.test(name) ? `label_${name}` : name, value];
+      }),
+  );
+}
+
 export function verdictOf(
   cache: Cache,
   rule: VolumeRule,
@@ -102,7 +151,9 @@ export function verdictOf(
 ): Verdict {
   const { volume } = instance;
   const subject = subjectOf(instance);
-  const { attachment, mount } = subject;
+  const { attachment, mount, snapshot } = subject;
+  const dataSource = dataSourceOf(cache, volume);
+  const driver = volume.driver ?? volume.storageClass?.provisioner;
   const names = namesOf(instance);
   const claim = claimOf(instance, RULES[rule].claimPhase);
   const labels = {
@@ -112,26 +163,35 @@ export function verdictOf(
     namespace: mount?.pod.namespace ?? volume.namespace,
     node: mount ? mount.pod.node : attachment?.nodeName,
     pod: mount && podLabel(mount.pod),
+    snapshot: placeOf(instance).snapshot,
   };
   return {
     rule,
     volume,
     attachment,
     mount,
+    snapshot,
     names,
     claim,
-    driver: volume.driver ?? volume.storageClass?.provisioner,
+    driver,
     namespace: labels.namespace,
     notes: volume.notes ?? [],
     otherVolumes: all
       .filter((other) => other.volume !== volume)
       .flatMap((other) => namesOf(other).slice(0, 1))
       .sort(),
-    causedBy: RULES[rule].causedBy?.(subject),
+    causedBy: RULES[rule].causedBy?.({ ...subject, dataSource }),
     labels: Object.fromEntries(
       Object.entries(labels).filter((label): label is [string, string] => !!label[1]),
     ),
     access: accessTo(cache.config, cache.cluster),
+    dataSource,
+    attributesClass: cache.tables.attributesClasses.get(
+      volume.claims.find(exists)?.attributesClass,
+    ),
+    lacksPlugin: (node) =>
+      !!volume.uniqueName?.startsWith(`kubernetes.io/csi/${driver}^`) &&
+      cache.tables.csiNodes.get(node)?.drivers.includes(driver ?? '') === false,
     nodeOf: (id) => cache.tables.nodes.get(id) ?? cache.index.nodeWithInstance(id),
   };
 }

@@ -1,8 +1,10 @@
 // Checks every scenario of a tier, and sums up.
+
 import { live, PROPERTIES, type Property } from '../../machines/model/properties.js';
 import type { Scenario } from '../../machines/model/world.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
+import type { ChartName } from '../../schemas/inspector.js';
 import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
 import { explore, ObserverGraph } from './explore.js';
@@ -48,7 +50,7 @@ export function* checkGroup(
 }
 
 export interface Mutant {
-  chart: 'volume' | 'attachment' | 'mount';
+  chart: ChartName;
   /** The guard that never holds, or the timeout that never ends. */
   name: string;
 }

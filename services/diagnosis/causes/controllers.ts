@@ -27,6 +27,16 @@ export const CONTROLLERS: KnownError[] = errorsOf('Controller manager', [
     example: 'no persistent volumes available for this claim and no storage class is set',
   },
   {
+    pattern: /no volume plugin matched name: kubernetes\.io\/no-provisioner/,
+    cause: "The claim's class makes no volumes, and no PV of that class is Available for it.",
+    steps: () => [
+      advice(
+        'Create a PV of the class. To use a Released one again with its data, remove its claimRef, which still names the old claim.',
+      ),
+    ],
+    example: 'no volume plugin matched name: kubernetes.io/no-provisioner',
+  },
+  {
     pattern: /already bound to a different claim|Cannot bind to requested volume/i,
     cause: 'The PV that the claim names cannot be bound to it.',
     steps: () => [

@@ -73,4 +73,52 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     example:
       'volume vol-0a1 has GET error for volume attachment csi-5639: volumeattachments.storage.k8s.io "csi-5639" not found',
   },
+  {
+    pattern: /VAC "([^"]{1,253})" does not exist/,
+    cause: 'VolumeAttributesClass $1 does not exist.',
+    blames: 'VolumeAttributesClass',
+    steps: () => [advice("Create the class, or correct the claim's volumeAttributesClassName.")],
+    example: 'VAC "gold" does not exist.',
+  },
+  {
+    pattern: /(?:resize volume|expand pvc).{0,400}code = OutOfRange/,
+    cause: 'The storage system cannot make the volume that large, so trying again will not help.',
+    steps: () => [
+      advice(
+        "Lower the claim's request to a size that it allows, and above the present capacity. That takes Kubernetes 1.32 or later.",
+      ),
+    ],
+    example: 'failed to expand pvc with rpc error: code = OutOfRange desc = too large',
+  },
+  {
+    pattern: /no matches for kind "VolumeSnapshot/,
+    cause:
+      'The cluster does not serve this version of the snapshot API: its CRDs are not installed, or are of another version.',
+    steps: () => [
+      advice(
+        'Install the CRDs and the snapshot controller of external-snapshotter, and use snapshot.storage.k8s.io/v1.',
+      ),
+    ],
+    example: 'no matches for kind "VolumeSnapshot" in version "snapshot.storage.k8s.io/v1"',
+  },
+  {
+    pattern: /Failed to set default snapshot class/,
+    cause:
+      'The snapshot names no VolumeSnapshotClass, and its driver has no default, or more than one.',
+    blames: 'Driver',
+    steps: () => [
+      advice(
+        'Name a class in the snapshot, or mark exactly one class of the driver as the default.',
+      ),
+    ],
+    example: 'Failed to set default snapshot class with error cannot find default snapshot class',
+  },
+  {
+    // A sidecar worked from a stale copy of the object, and tries again at once.
+    pattern: /the object has been modified; please apply your changes/,
+    problem: 'transient',
+    during: ['snapshot', 'snapshotDelete', 'resize', 'modify'],
+    example:
+      'Operation cannot be fulfilled on volumesnapshots.snapshot.storage.k8s.io "backup": the object has been modified; please apply your changes to the latest version and try again',
+  },
 ]);

@@ -8,6 +8,7 @@ export const ERROR_CLASSES = [
   'inUseElsewhere',
   'deviceMissing',
   'volumeMissing',
+  'corruptedMount',
   'transient',
 ] as const satisfies Problem[];
 

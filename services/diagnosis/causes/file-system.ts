@@ -1,5 +1,10 @@
 // What mount, umount and fsck say on the node.
-import { advice, disruptive, REPAIR_FILE_SYSTEM } from '../../../machines/rules/steps.js';
+import {
+  advice,
+  disruptive,
+  podsOnNode,
+  REPAIR_FILE_SYSTEM,
+} from '../../../machines/rules/steps.js';
 import { errorsOf, type KnownError } from './entry.js';
 
 export const MOUNT: KnownError[] = errorsOf('File system', [
@@ -36,6 +41,24 @@ export const MOUNT: KnownError[] = errorsOf('File system', [
       REPAIR_FILE_SYSTEM,
     ],
     example: 'wrong fs type, bad option, bad superblock on /dev/vdb',
+  },
+  {
+    pattern: /transport endpoint is not connected/i,
+    problem: 'corruptedMount',
+    during: ['mount'],
+    cause:
+      'The FUSE process that served the mount has died, as it does when its node plugin restarts.',
+    steps: ({ node }) => [podsOnNode(node)],
+    example:
+      'stat /var/lib/kubelet/pods/1/volumes/kubernetes.io~csi/pv-1/mount: transport endpoint is not connected',
+  },
+  {
+    pattern:
+      /remount(?:ed|ing) (?:filesystem )?read-only|Shutting down filesystem|Filesystem has been shut down/i,
+    cause:
+      'The kernel has stopped writing to the file system after I/O errors, and will not start again until it is mounted afresh.',
+    steps: () => [REPAIR_FILE_SYSTEM],
+    example: 'EXT4-fs (sdb): Remounting filesystem read-only',
   },
 ]);
 

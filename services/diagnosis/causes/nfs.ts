@@ -11,6 +11,8 @@ export const NFS: KnownError[] = errorsOf('NFS', [
   },
   {
     pattern: /stale (?:NFS )?file handle/i,
+    problem: 'corruptedMount',
+    during: ['mount'],
     cause: 'The export was replaced or removed while it was mounted.',
     steps: () => [advice('Restore the export on the server before you unmount.')],
     example: 'stale NFS file handle',

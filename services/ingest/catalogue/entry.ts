@@ -25,6 +25,9 @@ export type Captures = Partial<
     | 'uniqueName'
     | 'diskId'
     | 'attachment'
+    /** `name` or `namespace/name`. */
+    | 'snapshot'
+    | 'content'
     /** `name`, `namespace/name` or a UID. */
     | 'claim'
     /** The pod volume of a generic ephemeral claim. */

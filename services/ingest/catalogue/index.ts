@@ -3,12 +3,24 @@ import { ATTACH_ENTRIES, ATTACH_LOG_ENTRIES } from './attach.js';
 import { CLAIM_ENTRIES, CLAIM_LOG_ENTRIES, PERSISTENT_VOLUME_ENTRIES } from './claim.js';
 import { DETACH_ENTRIES } from './detach.js';
 import type { Captures, Entry, Message, Proof } from './entry.js';
+import {
+  CLAIM_HEALTH_ENTRIES,
+  HEALTH_LOG_ENTRIES,
+  LONGHORN_VOLUME_ENTRIES,
+  POD_HEALTH_ENTRIES,
+} from './health.js';
 import { MOUNT_ENTRIES, MOUNT_LOG_ENTRIES } from './mount.js';
 import { operationNames, podNamedIn, volumePathIn } from './names.js';
 import { CONTROLLER_ENTRIES, POD_ENTRIES, POD_LOG_ENTRIES } from './pod.js';
-import { NODE_RESIZE_ENTRIES, RESIZE_ENTRIES, RESIZE_LOG_ENTRIES } from './resize.js';
+import {
+  MODIFY_ENTRIES,
+  NODE_RESIZE_ENTRIES,
+  RESIZE_ENTRIES,
+  RESIZE_LOG_ENTRIES,
+} from './resize.js';
 import { SCHEDULE_ENTRIES } from './schedule.js';
 import { SIDECAR_ENTRIES } from './sidecars.js';
+import { SNAPSHOT_ENTRIES, SNAPSHOT_LOG_ENTRIES } from './snapshot.js';
 import { UNMOUNT_ENTRIES } from './unmount.js';
 import { evenlySpaced, repaired, withoutObjectDump } from './wording.js';
 
@@ -23,6 +35,7 @@ export const CATALOGUE: ReadonlyMap<string, readonly Entry[]> = new Map([
   [
     LOG,
     [
+      ...HEALTH_LOG_ENTRIES,
       ...MOUNT_LOG_ENTRIES,
       ...UNMOUNT_ENTRIES,
       ...ATTACH_LOG_ENTRIES,
@@ -31,6 +44,7 @@ export const CATALOGUE: ReadonlyMap<string, readonly Entry[]> = new Map([
       ...CLAIM_LOG_ENTRIES,
       ...RESIZE_LOG_ENTRIES,
       ...SIDECAR_ENTRIES,
+      ...SNAPSHOT_LOG_ENTRIES,
     ],
   ],
   [
@@ -39,12 +53,25 @@ export const CATALOGUE: ReadonlyMap<string, readonly Entry[]> = new Map([
       ...NODE_RESIZE_ENTRIES,
       ...ATTACH_ENTRIES,
       ...MOUNT_ENTRIES,
+      ...POD_HEALTH_ENTRIES,
       ...POD_ENTRIES,
       ...SCHEDULE_ENTRIES,
     ],
   ],
-  ['PersistentVolumeClaim', [...CLAIM_ENTRIES, ...NODE_RESIZE_ENTRIES, ...RESIZE_ENTRIES]],
+  [
+    'PersistentVolumeClaim',
+    [
+      ...CLAIM_ENTRIES,
+      ...NODE_RESIZE_ENTRIES,
+      ...RESIZE_ENTRIES,
+      ...MODIFY_ENTRIES,
+      ...CLAIM_HEALTH_ENTRIES,
+    ],
+  ],
   ['PersistentVolume', PERSISTENT_VOLUME_ENTRIES],
+  ['VolumeSnapshot', SNAPSHOT_ENTRIES],
+  ['VolumeSnapshotContent', SNAPSHOT_ENTRIES],
+  ['Volume', LONGHORN_VOLUME_ENTRIES],
   ['ReplicaSet', CONTROLLER_ENTRIES],
   ['ReplicationController', CONTROLLER_ENTRIES],
   ['DaemonSet', CONTROLLER_ENTRIES],

@@ -105,3 +105,23 @@ export const RESIZE_LOG_ENTRIES: Entry[] = [
       'Error syncing PVC: resize volume "pv-1" by resizer "ebs.csi.aws.com" failed: quota exceeded',
   },
 ];
+
+/** A change of VolumeAttributesClass, which the resizer makes too. */
+export const MODIFY_ENTRIES: Entry[] = [
+  {
+    pattern: /^external resizer is modifying volume /,
+    keywords: ['volume'],
+    proves: proves('modify', 'started'),
+    example: 'external resizer is modifying volume data with vac gold',
+  },
+  {
+    reasons: ['VolumeModifySuccessful'],
+    proves: proves('modify', 'succeeded'),
+    example: 'external resizer modified volume data with vac gold successfully',
+  },
+  {
+    reasons: ['VolumeModifyFailed'],
+    proves: proves('modify', 'failed'),
+    example: 'VAC "gold" does not exist.',
+  },
+];

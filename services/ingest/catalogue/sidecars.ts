@@ -107,11 +107,20 @@ export const SIDECAR_ENTRIES: Entry[] = [
     example: `Error processing "${ATTACHMENT}": failed to attach: rpc error: code = Internal desc = busy`,
   },
   {
+    // The comparison can also fall into a healthy detach, after which the attacher does not attach.
+    pattern:
+      /^(?:VolumeAttachment attached status and actual state do not match[^:]{0,100}:|VA (?<attachment>csi-[0-9a-f]{64}) for volume (?<diskId>\S{1,500}) has attached status) true/,
+    keywords: ['volume', 'Volume'],
+    needs: ['attachment'],
+    proves: proves('verify', 'failed', 'transient'),
+    example: `"VolumeAttachment attached status and actual state do not match. Adding back to VolumeAttachment queue for forced reprocessing" VolumeAttachment="${ATTACHMENT}" volumeHandle="vol-0a1b2c3d4e5f60718" attachedStatus=true found=false`,
+  },
+  {
     pattern:
       /^(?:VolumeAttachment attached status and actual state do not match|VA (?<attachment>csi-[0-9a-f]{64}) for volume (?<diskId>\S{1,500}) has attached status )/,
     keywords: ['volume', 'Volume'],
     needs: ['attachment'],
     proves: proves('attach', 'noted'),
-    example: `"VolumeAttachment attached status and actual state do not match. Adding back to VolumeAttachment queue for forced reprocessing" VolumeAttachment="${ATTACHMENT}" volumeHandle="vol-0a1b2c3d4e5f60718" attachedStatus=true found=false`,
+    example: `"VolumeAttachment attached status and actual state do not match. Adding back to VolumeAttachment queue for forced reprocessing" VolumeAttachment="${ATTACHMENT}" volumeHandle="vol-0a1b2c3d4e5f60718" attachedStatus=false found=true`,
   },
 ];

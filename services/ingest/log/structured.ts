@@ -6,7 +6,7 @@ import type { Captures } from '../catalogue/entry.js';
 
 const KEYS =
   'err|message|volume|event|pods?|podUID|podName|scheduledPods|node|nodeName|attachedTo|volumeName|volumeHandle|' +
-  'PVC?|pvc?|claim|VolumeAttachment|phase|paths?|object|kind|reason|logger|numErrs|driver|type|v';
+  'PVC?|pvc?|claim|VolumeAttachment|phase|paths?|object|kind|reason|logger|numErrs|driver|type|attachedStatus|v';
 const KEY = new RegExp(`\\s(${KEYS})=`, 'g');
 const END_OF_TEXT = new RegExp(`(?:"|\\s>)\\s{1,8}(?:${KEYS})=`, 'g');
 const END_OF_MESSAGE = /"\s{1,8}(?:[a-z][\w./-]{0,60}|PVC?|VolumeAttachment)=/;
@@ -108,7 +108,11 @@ export function namesOf(fields: Fields): Captures {
 /** The message with its error or result, as the releases before structured logging worded it. */
 export function sentenceOf(message: string, fields: Fields): string {
   const result =
-    fields.err ?? fields.phase ?? fields.paths ?? /\bType"?:"?(\w+)/.exec(fields.event ?? '')?.[1];
+    fields.err ??
+    fields.phase ??
+    fields.paths ??
+    fields.attachedStatus ??
+    /\bType"?:"?(\w+)/.exec(fields.event ?? '')?.[1];
   if (!result) return message;
   return message === 'Unhandled Error' ? result : `${message}: ${result}`;
 }

@@ -104,6 +104,9 @@ export function describedObject(kind: string, name: string, sections: Sections):
       return persistentVolume(sections, metadata, phase);
     case 'VolumeAttachment':
       return attachment(sections, metadata);
+    case 'VolumeSnapshot':
+    case 'VolumeSnapshotContent':
+      return snapshot(kind, sections, metadata);
     case 'StorageClass':
       // In a paste that stops short of it, the binding mode would read as Immediate.
       if (!sections.has('VolumeBindingMode')) return undefined;
@@ -222,22 +225,32 @@ function persistentVolume(sections: Sections, metadata: Draft, phase: string | u
   };
 }
 
-function attachment(sections: Sections, metadata: Draft): Draft {
-  const [meta, spec, status = []] = ['Metadata', 'Spec', 'Status'].map((key) => sections.get(key));
-  const error = (heading: string): Draft | undefined => {
-    const start = status.findIndex(({ body }) => body === `${heading}:`);
-    if (start < 0) return undefined;
-    const lines = status.slice(start);
-    return { message: field(lines, 'Message'), time: iso(field(lines, 'Time')) };
-  };
+/** What `describe` prints of a kind that it has no layout for. */
+function genericMetadata(sections: Sections, metadata: Draft): Draft {
+  const lines = sections.get('Metadata');
   return {
-    metadata: {
-      ...metadata,
-      uid: field(meta, 'UID'),
-      resourceVersion: field(meta, 'Resource Version'),
-      creationTimestamp: iso(field(meta, 'Creation Timestamp')),
-      deletionTimestamp: iso(field(meta, 'Deletion Timestamp')),
-    },
+    ...metadata,
+    uid: field(lines, 'UID'),
+    resourceVersion: field(lines, 'Resource Version'),
+    creationTimestamp: iso(field(lines, 'Creation Timestamp')),
+    deletionTimestamp: iso(field(lines, 'Deletion Timestamp')),
+  };
+}
+
+function below(heading: string, lines: Line[] = []): Line[] | undefined {
+  const start = lines.findIndex(({ body }) => body === `${heading}:`);
+  return start < 0 ? undefined : lines.slice(start);
+}
+
+function errorBelow(heading: string, status: Line[] | undefined): Draft | undefined {
+  const lines = below(heading, status);
+  return lines && { message: field(lines, 'Message'), time: iso(field(lines, 'Time')) };
+}
+
+function attachment(sections: Sections, metadata: Draft): Draft {
+  const [spec, status] = [sections.get('Spec'), sections.get('Status')];
+  return {
+    metadata: genericMetadata(sections, metadata),
     spec: {
       attacher: field(spec, 'Attacher'),
       nodeName: field(spec, 'Node Name'),
@@ -245,8 +258,39 @@ function attachment(sections: Sections, metadata: Draft): Draft {
     },
     status: {
       attached: field(status, 'Attached') === 'true',
-      attachError: error('Attach Error'),
-      detachError: error('Detach Error'),
+      attachError: errorBelow('Attach Error', status),
+      detachError: errorBelow('Detach Error', status),
+    },
+  };
+}
+
+/** A VolumeSnapshot or its content. Each one's schema drops the other's fields. */
+function snapshot(kind: string, sections: Sections, metadata: Draft): Draft | undefined {
+  const [spec, status] = [sections.get('Spec'), sections.get('Status')];
+  const ref = below('Volume Snapshot Ref', spec);
+  const cutAt = field(status, 'Creation Time');
+  // A paste that stops short of its status would read as a snapshot that nothing has answered.
+  if (!spec || (status && !field(status, 'Ready To Use') && !below('Error', status)))
+    return undefined;
+  return {
+    metadata: genericMetadata(sections, metadata),
+    spec: {
+      driver: field(spec, 'Driver'),
+      source: {
+        persistentVolumeClaimName: field(spec, 'Persistent Volume Claim Name'),
+        volumeHandle: field(spec, 'Volume Handle'),
+      },
+      volumeSnapshotRef: ref && {
+        namespace: field(ref, 'Namespace'),
+        name: field(ref, 'Name'),
+        uid: field(ref, 'UID'),
+      },
+    },
+    status: {
+      boundVolumeSnapshotContentName: field(status, 'Bound Volume Snapshot Content Name'),
+      creationTime: kind === 'VolumeSnapshot' ? iso(cutAt) : Number(cutAt) || undefined,
+      readyToUse: field(status, 'Ready To Use') === 'true',
+      error: errorBelow('Error', status),
     },
   };
 }

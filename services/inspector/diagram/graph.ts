@@ -2,6 +2,7 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { attachmentMachine } from '../../../machines/attachment.js';
 import { mountMachine } from '../../../machines/mount.js';
+import { snapshotMachine } from '../../../machines/snapshot.js';
 import { volumeMachine } from '../../../machines/volume.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
 
@@ -95,7 +96,7 @@ export function graphOf({ root }: AnyStateMachine): ChartGraph {
 }
 
 export const chartGraphs = (): ChartGraph[] =>
-  [volumeMachine, attachmentMachine, mountMachine].map(graphOf);
+  [volumeMachine, attachmentMachine, mountMachine, snapshotMachine].map(graphOf);
 
 /** Every state inside `state`, parents first. */
 export const descendantsOf = (state: GraphState): GraphState[] =>

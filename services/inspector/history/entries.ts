@@ -2,10 +2,11 @@
 import { z } from 'zod';
 
 const picturedSchema = z.object({
-  /** `volume`, `attachment:NODE` or `mount:POD_ID`. */
+  /** `volume`, `attachment:NODE`, `mount:POD_ID` or `snapshot:ID`. */
   key: z.string(),
   node: z.string().optional(),
   pod: z.string().optional(),
+  snapshot: z.string().optional(),
   /** The leaf states of the regions that have left their initial one. */
   states: z.array(z.string()).optional(),
   timeouts: z

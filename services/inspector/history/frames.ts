@@ -31,13 +31,23 @@ const DELAYS = new Map(
 const regionOf = (state: string): string | undefined => state.split('.', 1)[0];
 
 function instanceOf(pictured: Moment['instances'][number]): Instance {
-  const { key, node, pod, states = [], taken = [], timeouts = [], findings = [] } = pictured;
+  const {
+    key,
+    node,
+    pod,
+    snapshot,
+    states = [],
+    taken = [],
+    timeouts = [],
+    findings = [],
+  } = pictured;
   const chart = chartNameSchema.parse(key.split(':', 1)[0]);
   return {
     key,
     chart,
     node: node ?? null,
     pod: pod ?? null,
+    snapshot,
     states: RUNNERS[chart]
       .stateOf({})
       .leaves.map(

@@ -44,7 +44,11 @@ export class Journal implements Observer {
     const { cache, volume, steps, hadFacts } = reconciled;
     const omitted = Math.max(
       0,
-      1 + volume.attachments.length + volume.mounts.length - MAX_INSTANCES,
+      1 +
+        volume.attachments.length +
+        volume.mounts.length +
+        volume.snapshots.length -
+        MAX_INSTANCES,
     );
     const shownBefore = this.shown.get(volume)?.filter((instance) => cache.has(instance));
     const shown = omitted ? shownOf(reconciled, shownBefore) : instancesOf(volume);

@@ -5,7 +5,7 @@ import { ALWAYS } from '../../../machines/evidence.js';
 import { RULES } from '../../../machines/rules/index.js';
 import { RUNNERS } from '../../../machines/runtime/runner.js';
 import { countdown, type Timeout } from '../../../machines/timeout.js';
-import { stageSchema, type VolumeSummary } from '../../../schemas/inspector.js';
+import { chartNameSchema, stageSchema, type VolumeSummary } from '../../../schemas/inspector.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
 import {
   claimOf,
@@ -35,7 +35,7 @@ export function shownOf({ volume, steps }: Reconciled, shownBefore?: Instance[])
   const candidates = shownBefore
     ? [...new Set([...shownBefore, ...steps.keys(), ...volume.mounts.slice(-MAX_INSTANCES)])]
     : instancesOf(volume);
-  const rank = ({ chart }: Instance): number => ['volume', 'attachment', 'mount'].indexOf(chart);
+  const rank = ({ chart }: Instance): number => chartNameSchema.options.indexOf(chart);
   const inOrder = (a: Instance, b: Instance): number => rank(a) - rank(b) || a.id - b.id;
   const weight = (instance: Instance): number => {
     if (instance === volume) return 4;
@@ -65,12 +65,12 @@ export function pictureOf(instance: Instance): Pictured {
       isRunning: isProven,
     };
   });
-  const { node, pod } = placeOf(instance);
+  const { node, pod, snapshot } = placeOf(instance);
   const states = instance.value
     ? instance.state.leaves.filter((leaf) => !initial.includes(leaf))
     : undefined;
   const findings = instance.findings && Object.values(instance.findings);
-  return { key: keyOf(instance), node, pod, states, timeouts, findings };
+  return { key: keyOf(instance), node, pod, snapshot, states, timeouts, findings };
 }
 
 export function summaryOf(cluster: string, volume: VolumeRecord): VolumeSummary {

@@ -4,12 +4,20 @@ import TinyQueue from 'tinyqueue';
 import type { AnyTransitionDefinition } from 'xstate';
 import type { Clock, Volume } from '../../../machines/actual-state.js';
 import type { ClusterEvent, ClusterEventType, DetachEvent } from '../../../machines/events.js';
-import { ALWAYS, isWatched } from '../../../machines/evidence.js';
+import { ALWAYS, isWatched, NEVER } from '../../../machines/evidence.js';
 import { DEFAULT_TIMEOUTS_MS } from '../../../machines/rules/index.js';
 import { RUNNERS, type Runners } from '../../../machines/runtime/runner.js';
 import { floorToSecond } from '../../../machines/timeout.js';
 import type { MonitorConfig } from '../../../schemas/config.js';
-import type { DriverFact, NodeFact, ObjectKind, StorageClassFact } from '../../../schemas/fact.js';
+import type {
+  AttributesClassFact,
+  CsiNodeFact,
+  DriverFact,
+  NamespaceFact,
+  NodeFact,
+  ObjectKind,
+  StorageClassFact,
+} from '../../../schemas/fact.js';
 import { Coverage } from './coverage.js';
 import { Indexes } from './indexes.js';
 import { ListItems } from './list-items.js';
@@ -23,6 +31,7 @@ import {
   type MountRecord,
   type NamespaceRecord,
   PodRecord,
+  type SnapshotRecord,
   type SourceRecord,
   type VolumeRecord,
 } from './records.js';
@@ -99,10 +108,14 @@ export class Cache implements Cluster {
     volumes: new Table<number, VolumeRecord>(byId),
     attachments: new Table<number, AttachmentRecord>(byId),
     mounts: new Table<number, MountRecord>(byId),
+    snapshots: new Table<number, SnapshotRecord>(byId),
     pods: new Table<number, PodRecord>(byId),
     nodes: new Table<string, NodeFact>(byName),
     storageClasses: new Table<string, StorageClassFact>(byName),
     drivers: new Table<string, DriverFact>(byName),
+    csiNodes: new Table<string, CsiNodeFact>(byName),
+    attributesClasses: new Table<string, AttributesClassFact>(byName),
+    namespaceObjects: new Table<string, NamespaceFact>(byName),
     namespaces: new Table<string, NamespaceRecord>(byName),
     sources: new Table<string, SourceRecord>(byName),
     listItems: this.listItems.table,
@@ -180,6 +193,11 @@ export class Cache implements Cluster {
 
   coveredUntil(kind: ObjectKind, namespace: string | undefined, volume: VolumeRecord): number {
     return this.coverage.coveredUntil(kind, this.tables.namespaces, namespace, volume);
+  }
+
+  listedUntil(kind: ObjectKind): number {
+    const inFile = this.tables.namespaces.get('')?.snapshots?.[kind];
+    return Math.max(this.coverage.listedUntil(kind), inFile ?? NEVER);
   }
 
   /** Forgets what was worked out from the sources. */
@@ -324,4 +342,5 @@ export const TABLE_OF_CHART = {
   volume: 'volumes',
   attachment: 'attachments',
   mount: 'mounts',
+  snapshot: 'snapshots',
 } as const;

@@ -6,7 +6,7 @@ const DROPPED = new Set(['v', 'cluster', 'receivedAt']);
 
 const REPEATED = new Set(
   `kind source namespace node workload storageClass provisioner selectedNode driver accessModes
-   finalizers`.split(/\s+/),
+   finalizers revision`.split(/\s+/),
 );
 
 /** Past this many the table starts afresh, which costs only some sharing. */

@@ -2,26 +2,27 @@
 import type { Clock, Reported, Volume } from '../../../machines/actual-state.js';
 import { ALWAYS, NEVER } from '../../../machines/evidence.js';
 import type { ClaimFact, ObjectKind, PersistentVolumeFact } from '../../../schemas/fact.js';
-import type { CachedObject, NamespaceRecord, SourceRecord } from './records.js';
+import type { CachedObject, NamespaceRecord, SourceRecord, VolumeRecord } from './records.js';
 
 const NAMESPACED: ObjectKind[] = ['Pod', 'PersistentVolumeClaim'];
 
 export const isListing = ({ listing = {} }: SourceRecord): boolean =>
   Object.keys(listing).length > 0;
 
-/** A Bound claim or PV that is neither growing nor being deleted is in no wait of its own. */
+/** A Bound claim or PV that is neither changing nor being deleted is in no wait of its own. */
 function isAtRest(object: ClaimFact | PersistentVolumeFact): boolean {
-  const isGrowing =
+  const isChanging =
     object.kind === 'PersistentVolumeClaim' &&
-    (object.resizing !== undefined ||
+    ((object.resizing ?? object.modifying) !== undefined ||
       (object.requestedBytes ?? 0) > (object.capacityBytes ?? ALWAYS));
-  return object.phase === 'Bound' && object.deletingAt === undefined && !isGrowing;
+  return object.phase === 'Bound' && object.deletingAt === undefined && !isChanging;
 }
 
 /** The objects whose next change could end one of the volume's waits. */
-const awaitedObjects = (volume: Volume): (CachedObject | undefined)[] => [
+const awaitedObjects = (volume: VolumeRecord): (CachedObject | undefined)[] => [
   ...[...volume.claims, ...volume.persistentVolumes].filter((object) => !isAtRest(object)),
   ...volume.mounts.map(({ pod }) => pod.object),
+  ...volume.snapshots.flatMap(({ object, content, timers }) => (timers ? [object, content] : [])),
   ...volume.attachments.flatMap(({ object, node, inUseSince }) =>
     object && inUseSince === undefined ? object : [object, node],
   ),
@@ -72,7 +73,7 @@ export class Coverage {
   }
 
   /** For one volume, a source's watermark stops where it may have lost a record about it. */
-  limit(clock: Clock, volume: Volume): Clock {
+  limit(clock: Clock, volume: VolumeRecord): Clock {
     let { watermarks } = clock;
     const stop = (source: string, at: number): void => {
       if ((watermarks[source] ?? NEVER) > at) watermarks = { ...watermarks, [source]: at };
@@ -86,6 +87,10 @@ export class Coverage {
         if (receivedAt <= (this.gaps.get(source) ?? NEVER)) stop(source, lastAt);
     }
     return watermarks === clock.watermarks ? clock : { ...clock, watermarks };
+  }
+
+  listedUntil(kind: ObjectKind): number {
+    return this.listed[kind] ?? NEVER;
   }
 
   /** `namespaces` gives the record of a namespace, or of the cluster for the empty name. */

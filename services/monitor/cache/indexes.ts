@@ -1,5 +1,5 @@
 // The links between records and the indexes over them. None is stored: all follow from the records.
-import { isFinished } from '../../../machines/pod-state.js';
+import { isFinished, isPastMounts, needsVolume } from '../../../machines/pod-state.js';
 import type { NodeFact } from '../../../schemas/fact.js';
 import {
   type AttachmentRecord,
@@ -7,6 +7,7 @@ import {
   isUnknownNode,
   type MountRecord,
   PodRecord,
+  type SnapshotRecord,
   type VolumeRecord,
 } from './records.js';
 import { SetIndex, withMember } from './table.js';
@@ -35,6 +36,7 @@ function link(mount: MountRecord, attachment: AttachmentRecord | undefined): voi
 export class Indexes {
   readonly volumeByName = new Map<string, VolumeRecord>();
   readonly podByName = new Map<string, PodRecord>();
+  readonly snapshotByName = new Map<string, SnapshotRecord>();
   readonly attachmentsOnNode = new SetIndex<AttachmentRecord>();
   readonly volumesInNamespace = new SetIndex<VolumeRecord>();
   /** The volumes that have had a Pending claim, by its storage class. */
@@ -53,6 +55,9 @@ export class Indexes {
     } else if (record.chart === 'volume') {
       for (const name of record.names) this.volumeByName.set(name, record);
       this.addToNamespace(record);
+    } else if (record.chart === 'snapshot') {
+      for (const name of record.names) this.snapshotByName.set(name, record);
+      record.volume.snapshots = withMember(record.volume.snapshots, record);
     } else if (record.chart === 'attachment') {
       const { volume, nodeKey } = record;
       volume.attachments = withMember(volume.attachments, record);
@@ -75,13 +80,16 @@ export class Indexes {
       }
       return;
     }
+    if (instance.chart === 'snapshot') return;
     const { volume, operations, tags } = instance;
     const isNotFound =
       (operations.attach ?? operations.mount)?.failure?.problem === 'volumeMissing';
     volume.notFoundBy = withMember(volume.notFoundBy, instance, isNotFound);
     volume.readers = withMember(volume.readers, instance, tags.includes('readsOtherPods'));
     if (instance.chart === 'attachment') return;
-    const { attachment, nodeKey } = instance;
+    const { attachment, nodeKey, pod } = instance;
+    const isAbandoned = !isPastMounts(pod) && !(pod.object && needsVolume(instance));
+    volume.abandonedMounts = withMember(volume.abandonedMounts, instance, isAbandoned);
     if (attachment?.nodeKey !== nodeKey) this.noteHost(nodeKey);
     link(
       instance,
@@ -105,6 +113,11 @@ export class Indexes {
       this.countIn(record.namespace, -1);
       return;
     }
+    if (record.chart === 'snapshot') {
+      for (const name of record.names) this.snapshotByName.delete(name);
+      volume.snapshots = withMember(volume.snapshots, record, false);
+      return;
+    }
     volume.notFoundBy = withMember(volume.notFoundBy, record, false);
     volume.readers = withMember(volume.readers, record, false);
     if (record.chart === 'attachment') {
@@ -113,6 +126,7 @@ export class Indexes {
       for (const mount of record.mounts) mount.attachment = undefined;
     } else {
       volume.mounts = withMember(volume.mounts, record, false);
+      volume.abandonedMounts = withMember(volume.abandonedMounts, record, false);
       record.pod.mounts = withMember(record.pod.mounts, record, false);
       link(record, undefined);
     }

@@ -1,6 +1,7 @@
 // Writes the facts about API objects to the cache, with one writer for each kind.
 import type { ClusterEventType } from '../../../machines/events.js';
-import { exists, latest } from '../../../machines/evidence.js';
+import { exists, latest, NEVER, REPORT_SETTLING_FACTOR } from '../../../machines/evidence.js';
+import { removedAt } from '../../../machines/pod-state.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
 import type {
   AttachmentFact,
@@ -11,12 +12,21 @@ import type {
   PersistentVolumeFact,
   PodFact,
 } from '../../../schemas/fact.js';
+import { objectText } from '../../../schemas/kinds/index.js';
 import type { Cache } from './cache.js';
 import { compact } from './compact.js';
+import { countCycle, noteCycleEnd } from './cycles.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
 import { clearUntil, mergeStatus } from './operations.js';
 import { linkVolumes, namesakeOf, podNamed, reclaimName, setNode, settleNodeName } from './pods.js';
-import type { AttachmentRecord, CachedObject, VolumeRecord } from './records.js';
+import type {
+  AttachmentRecord,
+  CachedObject,
+  Instance,
+  SnapshotRecord,
+  VolumeRecord,
+} from './records.js';
+import { writeSnapshot, writeSnapshotContent } from './snapshots.js';
 import type { Table } from './table.js';
 import {
   isChange,
@@ -86,6 +96,14 @@ function writeClaim(cache: Cache, fact: ClaimFact): Written {
   const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
   if (wasGrowing && (fact.capacityBytes ?? 0) >= (fact.requestedBytes ?? 0))
     mergeStatus(volume, 'resize', { succeededAt: fact.at });
+  // An earlier expansion's success says nothing of this one.
+  if (
+    known &&
+    (fact.requestedBytes ?? 0) > (known.requestedBytes ?? Number.POSITIVE_INFINITY) &&
+    volume.operations.resize
+  )
+    volume.operations.resize.succeededAt = undefined;
+  if (known?.modifying && !fact.modifying) mergeStatus(volume, 'modify', { succeededAt: fact.at });
   return { known };
 }
 
@@ -113,15 +131,35 @@ function writePersistentVolume(cache: Cache, fact: PersistentVolumeFact): Writte
 
 /** An attach ends what was said of earlier detaches, and the other way round. */
 export function noteAttached(cache: Cache, attachment: AttachmentRecord, at: number): void {
+  const { volume, operations } = attachment;
+  const lostAt = operations.verify?.failure?.lastAt ?? NEVER;
+  if (lostAt <= at && lostAt > (operations.attach?.succeededAt ?? NEVER)) countCycle(volume, at);
   mergeStatus(attachment, 'attach', { succeededAt: at });
+  clearUntil(attachment.operations.abandonedAttach, at);
   clearUntil(attachment.operations.detach, at);
   cache.send(attachment, { type: 'attach.succeeded', at });
 }
 
 export function noteDetached(attachment: AttachmentRecord, at: number): void {
+  const failure = attachment.operations.attach?.failure;
+  noteCycleEnd(attachment, at);
+  if (failure && failure.firstAt <= at) mergeStatus(attachment, 'abandonedAttach', { failure });
   mergeStatus(attachment, 'detach', { succeededAt: at });
+  clearUntil(attachment.operations.verify, at);
   clearUntil(attachment.operations.attach, at);
   attachment.volume.lastDetachAt = latest(attachment.volume.lastDetachAt, at);
+}
+
+/** The controller detaches from a deleted node at once, unless it waits for an unmount first. */
+function noteIfForced(cache: Cache, attachment: AttachmentRecord, fact: AttachmentFact): void {
+  const { node, mounts, object } = attachment;
+  const { source, line, deletingAt: at } = fact;
+  if (!node?.deleted || !exists(object) || object.deletingAt !== undefined || at === undefined)
+    return;
+  const dueAt = latest(node.at, ...mounts.map(({ pod }) => removedAt(pod) ?? pod.object?.at)) ?? at;
+  if (at - dueAt <= cache.config.time.settle * REPORT_SETTLING_FACTOR) return;
+  const report = { source, line, at, text: objectText(fact), problem: 'forced' } as const;
+  cache.send(attachment, { type: 'detach.forced', report, wasTriedBefore: false });
 }
 
 function writeAttachment(cache: Cache, fact: AttachmentFact & CachedObject): Written {
@@ -138,6 +176,7 @@ function writeAttachment(cache: Cache, fact: AttachmentFact & CachedObject): Wri
   if (isRevived || (before?.deletingAt !== undefined && !isDetaching))
     cache.send(attachment, { type: 'volumeAttachment.restored' });
   const wasAttached = before?.attached === true;
+  if (wasAttached) noteIfForced(cache, attachment, fact);
   attachment.object = fact;
   attachment.seenAt = fact.at;
   if (!known) settleNodeName(cache, volume, fact.node);
@@ -189,7 +228,9 @@ function writeNode(cache: Cache, fact: NodeFact): Written {
     attachment.inUseSince = undefined;
     for (const mount of attachment.activeMounts)
       if (mount.pod.node === fact.name) clearUntil(cache.write(mount).operations.unmount, at);
-    mergeStatus(attachment, 'unstage', { succeededAt: at });
+    // A deleted node's lists go with it, which proves no unmount.
+    if (fact.deleted) clearUntil(attachment.operations.unstage, at);
+    else mergeStatus(attachment, 'unstage', { succeededAt: at });
   }
   for (const attachment of attachmentsOf(difference(volumesInUse, known?.volumesInUse))) {
     attachment.inUseSince = since;
@@ -221,23 +262,30 @@ function writeNode(cache: Cache, fact: NodeFact): Written {
   return written;
 }
 
-/** For a kind that has a table of its own. `readers` gives the volumes whose charts read the object. */
+/** For a kind that has a table of its own. `readers` gives the chart instances that read the object. */
 function writeTo<Fact extends ObjectFact>(
   cache: Cache,
   table: Table<string, Fact>,
   fact: Fact,
-  readers: () => VolumeRecord[] = () => [],
+  readers: () => Instance[] = () => [],
 ): { known: Fact | undefined } | undefined {
   const known = table.get(fact.name);
   const { at, version } = known ?? {};
   if (isChange(cache, fact, known)) {
     table.put(fact);
-    for (const volume of readers()) cache.write(volume);
+    for (const reader of readers()) cache.write(reader);
     return { known };
   }
   if (known && (known.at !== at || known.version !== version)) table.noteChange(known);
   return undefined;
 }
+
+/** For a kind that only words and labels read. Its objects come and go, so no deleted one is kept. */
+const writeOrDrop: typeof writeTo = (cache, table, fact, readers) => {
+  const written = writeTo(cache, table, fact, readers);
+  if (written && fact.deleted) table.delete(fact.name);
+  return written;
+};
 
 interface Writer<Fact> {
   event: ClusterEventType;
@@ -295,7 +343,59 @@ const WRITERS: { [Fact in ObjectFact as Fact['kind']]: Writer<Fact> } = {
     table: 'drivers',
     objectsIn: itself,
   },
+  CSINode: {
+    event: 'cluster.nodeChanged',
+    write: (cache, fact) =>
+      writeOrDrop(cache, cache.tables.csiNodes, fact, () =>
+        cache.index.attachmentsOnNode
+          .get(fact.name)
+          .flatMap((each) => [each, ...each.activeMounts])
+          .filter(({ findings }) => findings),
+      ),
+    table: 'csiNodes',
+    objectsIn: itself,
+  },
+  VolumeAttributesClass: {
+    event: 'cluster.attributesClassChanged',
+    write: (cache, fact) =>
+      writeOrDrop(cache, cache.tables.attributesClasses, fact, () =>
+        [...cache.findings.table.values()]
+          .filter(({ finding }) => finding.rule === 'modify-stalled')
+          .flatMap(({ finding }) => cache.findings.holders.get(finding.id)),
+      ),
+    table: 'attributesClasses',
+    objectsIn: itself,
+  },
+  // No chart reads one, so its event is never sent.
+  Namespace: {
+    event: 'cluster.sourceChanged',
+    write: (cache, fact) =>
+      cache.config.alertLabels?.length
+        ? writeOrDrop(cache, cache.tables.namespaceObjects, fact)
+        : undefined,
+    table: 'namespaceObjects',
+    objectsIn: itself,
+  },
+  VolumeSnapshot: {
+    event: 'cluster.snapshotChanged',
+    write: writeSnapshot,
+    table: 'snapshots',
+    objectsIn: itsObject,
+  },
+  VolumeSnapshotContent: {
+    event: 'cluster.snapshotChanged',
+    write: writeSnapshotContent,
+    table: 'snapshots',
+    objectsIn: ({ content }: SnapshotRecord) => [content],
+  },
 };
+
+/** The object with only those of its labels that alerts carry. */
+function withLabels(fact: CachedObject, wanted: string[] = []): CachedObject {
+  if (!('labels' in fact && fact.labels)) return fact;
+  const kept = Object.entries(fact.labels).filter(([name]) => wanted.includes(name));
+  return { ...fact, labels: kept.length > 0 ? Object.fromEntries(kept) : undefined };
+}
 
 export function writeObject(cache: Cache, given: CachedObject): void {
   // Two pods never share a name, so a newer one proves a deletion that the watch missed.
@@ -305,7 +405,7 @@ export function writeObject(cache: Cache, given: CachedObject): void {
     const at = Math.max(lastSeenAt(cache, former), given.at);
     writeObject(cache, { ...former, at, deleted: true });
   }
-  const fact = compact(given);
+  const fact = compact(withLabels(given, cache.config.alertLabels));
   const { event: type, write } = WRITERS[fact.kind] as Writer<ObjectFact>;
   const source = cache.tables.sources.get(fact.source);
   if (source?.lists?.[fact.kind]?.open && source.listed?.includes(fact.kind)) cache.expectRepeat();

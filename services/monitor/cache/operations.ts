@@ -8,14 +8,10 @@ import type {
   Operations,
   Reported,
 } from '../../../machines/actual-state.js';
-import { earliest, latest, NEVER } from '../../../machines/evidence.js';
-import { MINUTE_MS } from '../../../schemas/duration.js';
+import { earliest, LONGEST_PAUSE_MS, latest, NEVER } from '../../../machines/evidence.js';
 import type { Problem, ReportFact } from '../../../schemas/fact.js';
 
 const MAX_EVIDENCE = 4;
-
-/** A live failure can be silent for the Event rate limit (5m) plus a back-off (2m2s). */
-const LONGEST_PAUSE_MS = 8 * MINUTE_MS;
 
 /** A driver may alternate its real error with others, so a specific one outlasts a vaguer one. */
 const SPECIFICITY: Partial<Record<Problem, number>> = {
@@ -118,8 +114,8 @@ export function mergeStatus(
   if (other.succeededAt !== undefined)
     status.succeededAt = latest(status.succeededAt, other.succeededAt);
   if (other.idleAt !== undefined) status.idleAt = latest(status.idleAt, other.idleAt);
-  // Ages and Event times are coarse, so on a tie the later step wins. Idle comes first, except in a resize.
-  const idleAt = (status.idleAt ?? NEVER) - (name === 'resize' ? 0 : 1);
+  // Ages and Event times are coarse, so on a tie the later step wins. Idle comes first, except in a resize or a snapshot.
+  const idleAt = (status.idleAt ?? NEVER) - (name === 'resize' || name === 'snapshot' ? 0 : 1);
   const clearedAt = Math.max(status.succeededAt ?? NEVER, idleAt);
   clearUntil(status, clearedAt);
   if (other.started)

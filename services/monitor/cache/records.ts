@@ -3,11 +3,13 @@
 import type {
   Attachment,
   Clock,
+  Cycles,
   Detach,
   Evidence,
   Mount,
   Operations,
   Pod,
+  Snapshot,
   Tag,
   Volume,
 } from '../../../machines/actual-state.js';
@@ -26,6 +28,8 @@ import type {
   ObjectKind,
   PersistentVolumeFact,
   PodFact,
+  SnapshotContentFact,
+  SnapshotFact,
   StorageClassFact,
 } from '../../../schemas/fact.js';
 import type { Culprit, Finding, Severity } from '../../../schemas/finding.js';
@@ -44,11 +48,15 @@ export interface Cluster {
   timeoutsOf(driver?: string, storageClass?: string): Volume['timeoutsMs'];
   /** Up to when an object of this kind that has not been seen is known not to exist. */
   coveredUntil(kind: ObjectKind, namespace: string | undefined, volume: VolumeRecord): number;
+  /** The same, by complete lists of the whole cluster alone. */
+  listedUntil(kind: ObjectKind): number;
 }
 
 /** The fields that point at other records. The cache sets them. */
 export const LINKS = new Set(
-  'cluster volume pod attachment attachments mounts activeMounts notFoundBy readers'.split(' '),
+  'cluster volume pod attachment attachments mounts activeMounts notFoundBy abandonedMounts readers snapshots'.split(
+    ' ',
+  ),
 );
 
 /** Shared by every record that has none, so lists and operations are replaced, never filled in. */
@@ -93,7 +101,7 @@ abstract class InstanceRecord extends LinkedRecord implements ChartState {
   }
 }
 
-export type Part = AttachmentRecord | MountRecord;
+export type Part = AttachmentRecord | MountRecord | SnapshotRecord;
 export type Instance = VolumeRecord | Part;
 
 export class VolumeRecord extends InstanceRecord implements Volume {
@@ -106,6 +114,7 @@ export class VolumeRecord extends InstanceRecord implements Volume {
   /** Messages that prove no operation but help to explain one. */
   notes?: Evidence[];
   lastDetachAt?: number;
+  cycles?: Cycles;
   seenAt = 0;
   /** Set from a change to any of its instances until they have been stepped. */
   changedAt?: number;
@@ -120,7 +129,9 @@ export class VolumeRecord extends InstanceRecord implements Volume {
   lateSince?: number;
   attachments: AttachmentRecord[] = NONE;
   mounts: MountRecord[] = NONE;
-  notFoundBy: Part[] = NONE;
+  snapshots: SnapshotRecord[] = NONE;
+  notFoundBy: (AttachmentRecord | MountRecord)[] = NONE;
+  abandonedMounts: MountRecord[] = NONE;
   /** Its parts that are in a state tagged `readsOtherPods`. */
   readers: Part[] = NONE;
 
@@ -148,7 +159,8 @@ export class VolumeRecord extends InstanceRecord implements Volume {
       this.persistentVolumes[0]?.driver ??
       this.attachments.find(({ object }) => object)?.object?.driver ??
       this.claims[0]?.provisioner ??
-      driverIn(this.uniqueName)
+      driverIn(this.uniqueName) ??
+      this.snapshots[0]?.content?.driver
     );
   }
 
@@ -183,6 +195,10 @@ export class VolumeRecord extends InstanceRecord implements Volume {
     return isUnseen && this.coveredUntil('PersistentVolumeClaim') >= this.seenAt;
   }
 
+  get claimReplaced(): boolean {
+    return this.claims.length > 0 && !hasKey('claim', this.names);
+  }
+
   get persistentVolumeAbsent(): boolean {
     const isUnseen = this.persistentVolumes.length === 0;
     return isUnseen && this.coveredUntil('PersistentVolume') >= this.seenAt;
@@ -209,6 +225,21 @@ export class VolumeRecord extends InstanceRecord implements Volume {
   private coveredUntil(kind: ObjectKind): number {
     return this.cluster.coveredUntil(kind, this.namespace, this);
   }
+}
+
+/** A node that an object names is deleted if a complete list of Nodes lacks it. */
+function nodeNamed(
+  volume: VolumeRecord,
+  name: string | undefined,
+  namedBy: AttachmentFact | PodFact | undefined,
+): NodeFact | undefined {
+  const { cluster } = volume;
+  const node = cluster.tables.nodes.get(name);
+  if (node || !namedBy || name === undefined || namedBy.node !== name) return node;
+  const { v, source, at, via, undated } = namedBy;
+  if (cluster.listedUntil('Node') < at) return undefined;
+  const lists = { volumesInUse: [], volumesAttached: [] };
+  return { kind: 'Node', v, cluster: '', source, at, via, undated, name, deleted: true, ...lists };
 }
 
 export const isUnknownNode = (nodeKey: string): boolean => nodeKey.startsWith('?');
@@ -242,7 +273,7 @@ export class AttachmentRecord extends InstanceRecord implements Attachment {
   }
 
   get node(): NodeFact | undefined {
-    return this.volume.cluster.tables.nodes.get(this.nodeName);
+    return nodeNamed(this.volume, this.nodeName, this.object ?? this.mounts[0]?.pod.object);
   }
 
   override toJSON(): Record<string, unknown> {
@@ -277,7 +308,7 @@ export class MountRecord extends InstanceRecord implements Mount {
   }
 
   get node(): NodeFact | undefined {
-    return this.volume.cluster.tables.nodes.get(this.pod.node);
+    return nodeNamed(this.volume, this.pod.node, this.pod.object);
   }
 
   get podAbsent(): boolean {
@@ -293,6 +324,37 @@ export class MountRecord extends InstanceRecord implements Mount {
 
   override toJSON(): Record<string, unknown> {
     return Object.assign(super.toJSON(), { volumeId: this.volume.id, podId: this.pod.id });
+  }
+}
+
+export class SnapshotRecord extends InstanceRecord implements Snapshot {
+  /** Its keys in the name index. */
+  names: string[] = NONE;
+  uid?: string;
+  namespace?: string;
+  name?: string;
+  contentName?: string;
+  object?: SnapshotFact;
+  content?: SnapshotContentFact;
+  seenAt = 0;
+
+  constructor(
+    id: number,
+    readonly volume: VolumeRecord,
+  ) {
+    super(id);
+  }
+
+  get chart(): 'snapshot' {
+    return 'snapshot';
+  }
+
+  get objectAbsent(): boolean {
+    return !this.object && this.volume.cluster.listedUntil('VolumeSnapshot') >= this.seenAt;
+  }
+
+  override toJSON(): Record<string, unknown> {
+    return Object.assign(super.toJSON(), { volumeId: this.volume.id });
   }
 }
 

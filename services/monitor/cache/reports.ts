@@ -29,6 +29,7 @@ import {
   type PodRecord,
   type VolumeRecord,
 } from './records.js';
+import { snapshotNamed } from './snapshots.js';
 import {
   attachmentOn,
   claimKeys,
@@ -39,11 +40,17 @@ import {
   volumeNamed,
 } from './volumes.js';
 
-const LEVEL: Record<Step, 'volume' | 'attachment' | 'mount' | 'pod'> = {
+const LEVEL: Record<Step, 'volume' | 'attachment' | 'mount' | 'pod' | 'snapshot'> = {
   provision: 'volume',
   bind: 'volume',
   resize: 'volume',
   delete: 'volume',
+  modify: 'volume',
+  health: 'volume',
+  reattach: 'volume',
+  snapshot: 'snapshot',
+  snapshotDelete: 'snapshot',
+  verify: 'attachment',
   attach: 'attachment',
   unstage: 'attachment',
   detach: 'attachment',
@@ -117,6 +124,7 @@ class ReportWriter {
     const level = LEVEL[report.step];
     if (report.outcome === 'noted') this.writeNote();
     else if (level === 'volume') this.add(this.volume(report.volume), report.step);
+    else if (level === 'snapshot') this.writeSnapshot();
     else if (level === 'attachment') this.writeAttachment();
     else if (pod && level === 'mount') this.writeMount(pod);
     else if (pod) this.writePod(pod);
@@ -222,6 +230,13 @@ class ReportWriter {
     return found;
   }
 
+  private writeSnapshot(): void {
+    const { cache, report } = this;
+    const snapshot = snapshotNamed(cache, report.snapshot ?? { uid: `?${report.source}` });
+    snapshot.seenAt = Math.max(snapshot.seenAt, report.lastAt);
+    this.add(snapshot, report.step);
+  }
+
   private writeNote(): void {
     const { report } = this;
     if (!report.volume) return;
@@ -257,6 +272,10 @@ class ReportWriter {
     if (volume.perPod && step !== 'attach' && outcome !== 'failed') return;
     const attachment = this.attachment(volume);
     attachment.seenAt = Math.max(attachment.seenAt, lastAt);
+    // The attacher's list may be older than an attach that has only just ended.
+    const sinceAttachMs = lastAt - (attachment.attachedAt ?? NEVER);
+    const isTooSoon = sinceAttachMs >= 0 && sinceAttachMs < cache.config.time.settle;
+    if (step === 'verify' && problem === 'transient' && isTooSoon) return;
     const isForced = problem === 'forced' || problem === 'outOfService' || problem === 'outOfBand';
     if (step === 'detach' && isForced) {
       const wasTriedBefore = wasDetachTried(attachment.operations, lastAt);
@@ -289,6 +308,7 @@ class ReportWriter {
     const volume = this.volume(report.volume);
     const mount = mountIn(cache, volume, pod);
     this.add(mount, report.step);
+    if (report.problem === 'corruptedMount') this.add(volume, 'health');
     if (report.step !== 'mount' || report.outcome !== 'succeeded') return;
     clearUntil(mount.operations.wait, report.lastAt);
     clearUntil(mount.operations.unmount, report.lastAt);

@@ -10,6 +10,7 @@ import {
   type Instance,
   MountRecord,
   PodRecord,
+  SnapshotRecord,
   VolumeRecord,
 } from './records.js';
 import type { Key, StateRow, Table } from './table.js';
@@ -34,10 +35,14 @@ const OUTLINES: Record<string, z.ZodType> = {
   }),
   attachments: z.object({ id: number, volumeId: number, nodeKey: text }),
   mounts: z.object({ id: number, volumeId: number, podId: number }),
+  snapshots: z.object({ id: number, volumeId: number, names: texts }),
   pods: z.object({ id: number, names: texts }),
   nodes: object.extend({ volumesInUse: texts, volumesAttached: texts }),
   storageClasses: object,
   drivers: object,
+  csiNodes: object.extend({ drivers: texts }),
+  attributesClasses: object,
+  namespaceObjects: object,
   namespaces: named,
   sources: named.extend({ watches: texts }),
   listItems: z.object({ id: number, source: text, keys: texts, listedAt: z.array(number) }),
@@ -96,7 +101,14 @@ function required<Record>(record: Record | undefined): Record {
 /** Fills an empty cache. It takes the rows over. */
 export function* restore(cache: Cache, rows: RowsByTable): Generator<void> {
   const { tables, index } = cache;
-  const { volumes = [], pods = [], attachments = [], mounts = [], ...others } = rows;
+  const {
+    volumes = [],
+    pods = [],
+    attachments = [],
+    mounts = [],
+    snapshots = [],
+    ...others
+  } = rows;
   for (const [name, own = []] of Object.entries(others))
     for (const row of own) (tables[name as keyof typeof tables] as Table<Key, unknown>).put(row);
   cache.meta = tables.cluster.get('cluster') ?? cache.meta;
@@ -111,6 +123,7 @@ export function* restore(cache: Cache, rows: RowsByTable): Generator<void> {
     [pods, (id) => new PodRecord(id)],
     [volumes, (id) => new VolumeRecord(id, cache)],
     [attachments, (id, row) => new AttachmentRecord(id, volumeOf(row), row.nodeKey as string)],
+    [snapshots, (id, row) => new SnapshotRecord(id, volumeOf(row))],
     [
       mounts,
       (id, row) =>

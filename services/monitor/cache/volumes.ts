@@ -12,6 +12,7 @@ import {
   type Instance,
   MountRecord,
   type PodRecord,
+  SnapshotRecord,
   VolumeRecord,
 } from './records.js';
 import { supersedes } from './versions.js';
@@ -129,6 +130,30 @@ export function moveMount(
   mergeInstances(cache, into, from);
 }
 
+/** Merges the snapshot into `known`, or else moves it to the volume. */
+export function moveSnapshot(
+  cache: Cache,
+  from: SnapshotRecord,
+  volume: VolumeRecord,
+  known?: SnapshotRecord,
+): SnapshotRecord {
+  cache.delete(from);
+  const into = known
+    ? cache.write(known)
+    : cache.add(new SnapshotRecord(cache.newPartId(), volume));
+  into.names = into.names.concat(from.names);
+  for (const name of from.names) cache.index.snapshotByName.set(name, into);
+  into.uid ??= from.uid;
+  into.namespace ??= from.namespace;
+  into.name ??= from.name;
+  into.contentName ??= from.contentName;
+  into.object ??= from.object;
+  into.content ??= from.content;
+  into.seenAt = Math.max(into.seenAt, from.seenAt);
+  mergeInstances(cache, into, from);
+  return into;
+}
+
 type Namespaced = ObjectFact & { namespace?: string };
 
 export const sameName = <Fact extends Namespaced>(
@@ -165,11 +190,13 @@ export function mergeVolumes(cache: Cache, a: VolumeRecord, b: VolumeRecord): Vo
   into.claims = withObjects(into.claims, from.claims);
   into.persistentVolumes = withObjects(into.persistentVolumes, from.persistentVolumes);
   into.lastDetachAt = latest(into.lastDetachAt, from.lastDetachAt);
+  into.cycles ??= from.cycles;
   into.lateSince ??= from.lateSince;
   if (from.notes) into.notes = mergeEvidence(into.notes ?? [], from.notes);
   mergeInstances(cache, into, from);
   for (const each of [...from.attachments]) moveAttachment(cache, each, into, each.nodeKey);
   for (const each of [...from.mounts]) moveMount(cache, each, into, each.pod);
+  for (const each of [...from.snapshots]) moveSnapshot(cache, each, into);
   const at = Math.max(from.seenAt, into.seenAt, cache.now);
   cache.mark(into, { type: 'cluster.namesLinked', at, isHistory: from.isHistory === true });
   return into;

@@ -56,6 +56,7 @@ const KUBELET_STEPS: Step[] = [
   'unmount',
   'teardown',
   'unstage',
+  'health',
 ];
 
 /** The sort of input that a fact shows to be there. */

@@ -42,7 +42,7 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
   await write(last, 0);
   for (const { tables } of last.caches()) {
     for (const volume of tables.volumes.values()) {
-      const instances = [volume, ...volume.attachments, ...volume.mounts];
+      const instances = [volume, ...volume.attachments, ...volume.mounts, ...volume.snapshots];
       for (const id of instances.flatMap(({ findings = {} }) => Object.values(findings))) {
         if (!volumeIds.has(id)) volumeIds.set(id, volume.id);
       }

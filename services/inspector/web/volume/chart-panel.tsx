@@ -13,6 +13,7 @@ import { useLitStateInView } from './viewport.js';
 function titleOf(lane: Lane): string {
   if (lane.chart === 'volume') return 'The claim and its PV';
   if (lane.chart === 'attachment') return `Attachment on node ${laneName(lane)}`;
+  if (lane.chart === 'snapshot') return `Snapshot ${laneName(lane)}`;
   return `Mount in pod ${laneName(lane)}${lane.node === null ? '' : ` on ${lane.node}`}`;
 }
 

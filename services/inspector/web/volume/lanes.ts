@@ -16,7 +16,7 @@ export interface Mark {
   subject: string;
 }
 
-export interface Lane extends Pick<Instance, 'key' | 'chart' | 'node' | 'pod'> {
+export interface Lane extends Pick<Instance, 'key' | 'chart' | 'node' | 'pod' | 'snapshot'> {
   /** The first and last frame that have the instance. */
   firstFrame: number;
   lastFrame: number;
@@ -28,11 +28,17 @@ export const LANE_KINDS: Record<ChartName, string> = {
   volume: 'Volume',
   attachment: 'Node',
   mount: 'Pod',
+  snapshot: 'Snapshot',
 };
 
-export function laneName({ chart, node, pod }: Pick<Lane, 'chart' | 'node' | 'pod'>): string {
+export function laneName({
+  chart,
+  node,
+  pod,
+  snapshot,
+}: Pick<Lane, 'chart' | 'node' | 'pod' | 'snapshot'>): string {
   if (chart === 'volume') return 'claim and PV';
-  return (chart === 'attachment' ? node : pod) ?? '(name unknown)';
+  return (chart === 'attachment' ? node : pod) ?? snapshot ?? '(name unknown)';
 }
 
 export const instanceIn = (frame: Frame | undefined, key: string): Instance | undefined =>
@@ -94,7 +100,7 @@ function inReadingOrder(lanes: Lane[]): Lane[] {
 function emptyLanes(frames: Frame[]): Lane[] {
   const byKey = new Map<string, Lane>();
   for (const [index, { instances }] of frames.entries()) {
-    for (const { key, chart, node, pod } of instances) {
+    for (const { key, chart, node, pod, snapshot } of instances) {
       const lane = byKey.get(key) ?? {
         key,
         chart,
@@ -107,6 +113,7 @@ function emptyLanes(frames: Frame[]): Lane[] {
       };
       lane.node = node ?? lane.node;
       lane.pod = pod ?? lane.pod;
+      lane.snapshot = snapshot ?? lane.snapshot;
       lane.lastFrame = index;
       byKey.set(key, lane);
     }

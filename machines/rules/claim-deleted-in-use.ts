@@ -1,0 +1,60 @@
+// Fires when a claim is Terminating for the settling time (10s by default) while a pod that nobody is
+// stopping uses it. Ends when the pods have stopped. Volume chart: `protection.deletedInUse`.
+import { diskGoesWithClaim, terminatingClaim } from '../volume-state.js';
+import { inObjects, PLAIN_QUOTING, volumeObjects } from './common.js';
+import type { VolumeRuleDefinition } from './rule.js';
+import { advice, disruptive, KEEP_PODS_RUNNING, retainVolume } from './steps.js';
+
+const DESTROYS =
+  'The claim was deleted, and only its pods keep it. When they next stop it goes, and the disk is destroyed with it unless the reclaim policy is Retain.';
+
+export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
+  timeoutMs: null,
+  needs: {
+    anyOf: [['PersistentVolumeClaim', 'Pod']],
+    text: 'PersistentVolumeClaims and Pods',
+    undecided: {
+      text: 'the pods that use the Terminating claim',
+      matches: (volume) =>
+        !!terminatingClaim(volume)?.usedBy?.some(
+          (name) => !volume.mounts.some(({ pod }) => pod.object && pod.name === name),
+        ),
+    },
+  },
+  scope: 'instance',
+  claimPhase: null,
+  isStuck: true,
+  severity: ({ volume }) => (diskGoesWithClaim(volume) ? 'critical' : 'warning'),
+  isSeverityFixed: false,
+  causedBy: null,
+  origin: inObjects,
+  resolution: () => 'gone',
+  failure: () => undefined,
+  quoting: PLAIN_QUOTING,
+  holders: null,
+  evidence: volumeObjects,
+  summary: ({ claim = 'a claim', pod }) => `${claim} was deleted while ${pod} still uses it`,
+  explain: ({ volume }) => ({
+    cause: diskGoesWithClaim(volume)
+      ? DESTROYS
+      : 'The claim was deleted, and only its pods keep it. The PV is retained, so the data is safe, but no new pod can use the claim.',
+    steps: [],
+  }),
+  fetch: null,
+  runbook: {
+    meaning: 'A claim is Terminating while a pod that nobody is stopping still uses it.',
+    severity: 'critical if the disk would be deleted with the claim, else warning',
+    healthy: 'A claim that is deleted together with its pods.',
+    usualCause: DESTROYS,
+    steps: ({ pv }, verdict) => [
+      ...(verdict && !diskGoesWithClaim(verdict.volume)
+        ? []
+        : [retainVolume(pv), KEEP_PODS_RUNNING]),
+      advice("Save the claim's manifest, and take a backup from inside the running pod."),
+      disruptive(
+        "Once the PV shows Retain, scale the workload to zero so that the claim goes. Remove the PV's claimRef, create the claim again with that PV as its volumeName, and scale up.",
+        'nothing serves until the new claim is bound',
+      ),
+    ],
+  },
+};
