@@ -54,7 +54,7 @@ export function isDestroyedWhileWanted(volume: Volume): boolean {
   const at = destroyedAt(volume);
   if (at === undefined) return false;
   const { clock, mounts, tags } = volume;
-  if (clock.now < (replacementLapsesAt(volume) ?? NEVER)) return true;
+  if (volume.claimReplaced) return clock.now < (replacementLapsesAt(volume) ?? NEVER);
   // A pod that comes long after an orderly deletion only names a claim that does not exist.
   const latestAt = tags.includes('deletedInUse') ? ALWAYS : at + clock.settleMs;
   return mounts.some(

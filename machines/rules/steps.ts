@@ -173,7 +173,7 @@ export const retainVolume = (pv: string | undefined): NextStep =>
   ]);
 
 export const KEEP_PODS_RUNNING = advice(
-  'Do not stop, evict or restart the pods, or drain their node, until the PV shows Retain. The deletion of a claim cannot be undone.',
+  'Do not stop the pods until the PV shows Retain: an eviction, a drain or a rollout would destroy the disk too. The deletion of a claim cannot be undone.',
 );
 
 export const deleteFinishedPod = (pod: string | undefined): NextStep =>

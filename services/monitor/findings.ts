@@ -212,11 +212,15 @@ export class Findings {
     if (open && this.keepsWords(open, description, holders, subject)) return;
     const { severity, summary, cause, isOrdinary: _, suspects, ...details } = description;
     const causedBy = description.causedBy ?? known?.causedBy ?? null;
-    const incident = cache.findings.incidents.place(
-      { id, incident: known?.incident, since },
-      suspects,
-      cache.findings.table.get(causedBy ?? undefined)?.finding,
-    );
+    const placedFor = findingId([suspects.own.key, suspects.wider?.key, causedBy]);
+    const { incidents, table } = cache.findings;
+    const incident =
+      (placedFor === open?.placedFor ? incidents.table.get(known?.incident) : undefined) ??
+      incidents.place(
+        { id, incident: known?.incident, since },
+        suspects,
+        table.get(causedBy ?? undefined)?.finding,
+      );
     const { isDated } = cache.meta;
     const shown = (at: number | undefined): string | null =>
       at !== undefined && isDated ? timeText(at) : null;
@@ -248,12 +252,12 @@ export class Findings {
       causedBy,
     };
     // A merge of incidents may have changed it.
-    const current = cache.findings.table.get(id)?.finding;
+    const current = table.get(id)?.finding;
     if (!current) cache.findings.publish('raised', finding, volumeId);
     else if (!isSameJson(finding, current, EVIDENCE))
       cache.findings.publish('updated', finding, volumeId);
     else if (!isSameJson(finding.evidence, current.evidence))
       cache.findings.publish('evidence', finding, volumeId);
-    else if (isRecovering) cache.findings.table.put({ finding });
+    if (isRecovering || placedFor !== open?.placedFor) table.put({ finding, placedFor });
   }
 }

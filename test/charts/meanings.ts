@@ -26,6 +26,15 @@ const isHeldUp = ({ attachment, volume }) =>
     ['attaching', 'detaching', 'missing'].includes(tag),
   );
 
+const hasLostPod = ({ mounts }) =>
+  mounts.some((mount) => isTerminating(mount) || !mount.pod.object);
+const hasFailedAttach = ({ attachments }) =>
+  attachments.some(
+    ({ operations }) => operations.attach?.failure ?? operations.abandonedAttach?.failure,
+  );
+
+const snapshotObjects = ({ object, content }) => present([object, content]);
+
 export const MEANINGS = {
   claimDeletionIsDue: (volume) => hasClaim(volume, ({ deletingAt }) => deletingAt),
   deletionWaitsForDetach: (volume) => isPvDone(volume) && volume.attachments.some(isAttached),
@@ -53,6 +62,15 @@ export const MEANINGS = {
     hasClaim(volume, ({ resizing }) => resizing === 'node') || !!volume.operations.resize?.idleAt,
   moreSpaceIsRequested: (volume) => isGrowing(volume) || !!volume.operations.resize,
   resizeIsOver: (volume) => !isGrowing(volume),
+  otherClassIsRequested: (volume) =>
+    hasClaim(volume, (c) => c.modifying || c.attributesClass !== c.currentAttributesClass) ||
+    !!volume.operations.modify,
+  modificationIsOver: (volume) => !hasClaim(volume, ({ modifying }) => modifying),
+  attachFailsAcrossPods: (volume) => hasLostPod(volume) && hasFailedAttach(volume),
+  mountFailsAcrossPods: (volume) =>
+    hasLostPod(volume) && volume.mounts.some(({ operations }) => operations.mount?.failure),
+  handoverFailsAcrossPods: (volume) => hasLostPod(volume) && hasFailedAttach(volume),
+  nothingFailsAcrossPods: ({ findings }) => !findings?.['mount-stalled'],
 
   detachHasBegun: ({ object, operations }) => !!(object?.deletingAt ?? operations.detach),
   nothingNeedsIt: (attachment) => !hasRunningPod(attachment) && !isInUse(attachment),
@@ -85,4 +103,16 @@ export const MEANINGS = {
   siblingIsNotReady: (mount) =>
     mount.pod.mounts.some((other) => other !== mount && isHeldUp(other)),
   mountIsDue: (mount) => !!mount.pod.node && !isTerminating(mount) && !mount.pod.object?.running,
+
+  snapshotIsBeingDeleted: (snapshot) =>
+    snapshotObjects(snapshot).some(({ deletingAt }) => deletingAt) ||
+    !!snapshot.operations.snapshotDelete?.failure,
+  snapshotIsGone: ({ object }) => !object || !!object.deleted,
+  snapshotIsReady: (snapshot) =>
+    snapshotObjects(snapshot).some(({ isReady }) => isReady) ||
+    !!snapshot.operations.snapshot?.succeededAt,
+  snapshotIsCut: (snapshot) =>
+    snapshotObjects(snapshot).some(({ isCut }) => isCut) || !!snapshot.operations.snapshot?.idleAt,
+  snapshotIsRequested: (snapshot) => !snapshotObjects(snapshot).some(({ isCut }) => isCut),
+  noSnapshotIsKnown: (snapshot) => snapshotObjects(snapshot).length === 0,
 };

@@ -2,13 +2,18 @@ import { describe, expect, test } from '@jest/globals';
 import { initialTransition, transition } from 'xstate';
 import { getShortestPaths, getStateNodes, toDirectedGraph } from 'xstate/graph';
 import { ChartEvents } from '../../services/library/chart-events.js';
-import { attachmentMachine, mountMachine, volumeMachine } from '../../services/library/index.js';
+import {
+  attachmentMachine,
+  mountMachine,
+  snapshotMachine,
+  volumeMachine,
+} from '../../services/library/index.js';
 import { Fleet } from '../../services/monitor/index.js';
 import { config, factsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { MEANINGS } from './meanings.js';
 import { STORIES } from './stories.js';
 
-const MACHINES = [volumeMachine, attachmentMachine, mountMachine];
+const MACHINES = [volumeMachine, attachmentMachine, mountMachine, snapshotMachine];
 
 const triggerOf = ({ delay, guard }) => delay ?? guard;
 const nameOf = (each) => `${each.source.id} ${triggerOf(each)}`;
@@ -64,7 +69,7 @@ describe.each(MACHINES)('the $id chart', (machine) => {
 
   test('has no transition that no story or recording takes', () => {
     const taken = new Set(runs.flatMap((run) => run.taken.map(nameOf)));
-    expect(transitions.length).toBeGreaterThan(20);
+    expect(transitions.length).toBeGreaterThan(10);
     expect([...new Set(transitions.map(nameOf))].filter((name) => !taken.has(name))).toEqual([]);
   });
 

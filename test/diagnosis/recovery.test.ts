@@ -79,6 +79,6 @@ test('a resize that is asked for again keeps the error that stalled it', () => {
   c.tenMinutesOn();
   expect(said(c, 'resize-stalled')).toMatchObject({
     status: 'resolved',
-    cause: 'The error is: too large',
+    cause: expect.stringContaining('cannot make the volume that large'),
   });
 });

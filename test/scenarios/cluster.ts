@@ -47,6 +47,15 @@ export class Cluster extends Feed {
     return new Pod(this, name, volumes);
   }
 
+  /** A pod of `owner`, such as `StatefulSet/db`, made from this revision of its template. */
+  ownedPod(owner: string, name: string, volumes: PodVolume[], revision = 'r1') {
+    const [kind, ownerName] = owner.split('/');
+    return new Pod(this, name, volumes, {
+      ownerReferences: [{ kind, name: ownerName, controller: true }],
+      labels: { 'controller-revision-hash': revision },
+    });
+  }
+
   /** The attach succeeds and the pod starts, without delay. */
   start(pod: Pod, volume: Volume, node: Node) {
     volume.attach(node);

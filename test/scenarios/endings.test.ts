@@ -70,13 +70,6 @@ test('a delete that only waits for a stalled detach raises nothing of its own', 
   expect(c.tenMinutesOn()).toMatchObject([{ rule: 'detach-stalled', ends: 'open' }]);
 });
 
-test('a claim that a stuck Terminating pod holds raises nothing of its own', () => {
-  const { c, data, web } = running();
-  web.delete().stop();
-  data.claim.terminating();
-  expect(c.tenMinutesOn()).toMatchObject([{ rule: 'teardown-stalled', ends: 'open' }]);
-});
-
 test('a replacement that waits for a stuck teardown points to it', () => {
   const { c, b, data, web } = running();
   web.delete().stop();

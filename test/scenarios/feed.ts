@@ -103,6 +103,11 @@ export class Feed {
       .sort((a, b) => a.rule.localeCompare(b.rule));
   }
 
+  /** The newest finding under the rule, whole. */
+  finding(rule: string) {
+    return [...this.findings.values()].findLast((each) => each.rule === rule);
+  }
+
   private envelope() {
     return { v: FACT_VERSION, ...ORIGIN, at: START_MS + this.now * 1000 } as const;
   }

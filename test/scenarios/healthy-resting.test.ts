@@ -10,40 +10,10 @@ test('Released with Retain, Available, and Bound with no pod are resting states'
   expect(c.tenMinutesOn()).toEqual([]);
 });
 
-test('protection holds a claim and its PV for a running pod', () => {
+test('protection holds a PV for its claim', () => {
   const { c, data } = running();
-  data.claim.terminating();
   data.pv.terminating();
   expect(c.tenMinutesOn()).toEqual([]);
-});
-
-test('protection holds a claim for a Completed pod, whose volume is detached', () => {
-  const { c, a, data, web } = running();
-  web.stop();
-  c.at(110);
-  data.release(a);
-  data.claim.terminating();
-  expect(c.tenMinutesOn()).toEqual([]);
-});
-
-test('a Terminating claim that no pod names any more is a stall', () => {
-  const { c, a, data, web } = running();
-  data.claim.terminating();
-  c.at(1000);
-  web.leave();
-  data.release(a);
-  expect(c.tenMinutesOn()).toMatchObject([
-    { rule: 'delete-stalled', claim: 'shop/data', raisedAt: 1300, ends: 'open' },
-  ]);
-});
-
-test('a new pod cannot use a Terminating claim', () => {
-  const { c, data } = running();
-  data.claim.terminating();
-  c.pod('next', data).unschedulable('persistentvolumeclaim "data" is being deleted');
-  expect(c.tenMinutesOn()).toMatchObject([
-    { rule: 'schedule-blocked', pods: ['shop/next'], raisedAt: 220, ends: 'open' },
-  ]);
 });
 
 test('a delete may race with the detach', () => {

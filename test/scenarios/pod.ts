@@ -18,6 +18,7 @@ export class Pod extends ApiObject {
     feed: Feed,
     name: string,
     private readonly volumes: PodVolume[],
+    metadata: Fields = {},
   ) {
     super(feed, 'Pod', `${NAMESPACE}/${name}`);
     const entries = volumes.map((volume) =>
@@ -27,6 +28,7 @@ export class Pod extends ApiObject {
     );
     const containers = [{ name: 'app', volumeMounts: entries.map(({ name }) => ({ name })) }];
     this.write({
+      metadata,
       spec: { volumes: entries, containers, terminationGracePeriodSeconds: 30 },
       status: { phase: 'Pending' },
     });

@@ -171,3 +171,59 @@ export class Volume {
     this.detach(node);
   }
 }
+
+/** A VolumeSnapshot of a claim, and later its content. */
+export class Snapshot extends ApiObject {
+  readonly content = new ApiObject(this.feed, 'VolumeSnapshotContent', `snapcontent-${this.uid}`);
+
+  constructor(
+    feed: Feed,
+    name: string,
+    private readonly source: Volume,
+  ) {
+    super(feed, 'VolumeSnapshot', `${NAMESPACE}/${name}`);
+    this.write({ spec: { source: { persistentVolumeClaimName: source.claim.name } } });
+  }
+
+  private get path() {
+    return `${NAMESPACE}/${this.name}`;
+  }
+
+  /** The snapshot controller makes its content. */
+  accepted() {
+    const source = { volumeHandle: this.source.handle };
+    this.content.write({ spec: { driver: DRIVER, source, volumeSnapshotRef: this.ref } });
+    this.event(
+      'CreatingSnapshot',
+      `Waiting for a snapshot ${this.path} to be created by the CSI driver.`,
+    );
+    return this.write({
+      status: { boundVolumeSnapshotContentName: this.content.name, readyToUse: false },
+    });
+  }
+
+  fails(error = 'rpc error: code = Internal desc = status 500') {
+    const message = `Failed to check and update snapshot content: ${error}`;
+    for (const object of [this.content, this])
+      object.write({ status: { error: { message, time: this.time } } });
+    this.content.event('SnapshotContentCheckandUpdateFailed', message);
+    return this;
+  }
+
+  /** An earlier error stays in the status. */
+  cut(creationTime = this.time) {
+    this.content.write({ status: { creationTime: Date.parse(creationTime) * 1e6 } });
+    this.event(
+      'SnapshotCreated',
+      `Snapshot ${this.path} was successfully created by the CSI driver.`,
+    );
+    return this.write({ status: { creationTime } });
+  }
+
+  ready() {
+    for (const object of [this.content, this])
+      object.write({ status: { readyToUse: true, error: undefined } });
+    this.event('SnapshotReady', `Snapshot ${this.path} is ready to use.`);
+    return this;
+  }
+}

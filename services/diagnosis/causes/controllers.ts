@@ -30,8 +30,10 @@ export const CONTROLLERS: KnownError[] = errorsOf('Controller manager', [
     pattern: /no volume plugin matched name: kubernetes\.io\/no-provisioner/,
     cause: "The claim's class makes no volumes, and no PV of that class is Available for it.",
     steps: () => [
+      advice('Create a PV of the class.'),
       advice(
-        'Create a PV of the class. To use a Released one again with its data, remove its claimRef, which still names the old claim.',
+        'Or use a Released one again: replace its claimRef, which still names the old claim, with the namespace and name of the new one.',
+        "Can expose data: the new claim gets all that the old one wrote. Only when it is the same owner's.",
       ),
     ],
     example: 'no volume plugin matched name: kubernetes.io/no-provisioner',

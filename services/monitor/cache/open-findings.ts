@@ -74,9 +74,9 @@ export class OpenFindings {
   }
 
   publish(change: FindingChange['change'], finding: Finding, volumeId?: number): void {
-    const before = this.table.get(finding.id)?.finding;
+    const { finding: before, placedFor } = this.table.get(finding.id) ?? {};
     if (change === 'resolved') this.table.delete(finding.id);
-    else this.table.put({ finding });
+    else this.table.put({ finding, placedFor });
     const last: FindingChange = { change, finding, at: this.clock.now, volumeId };
     this.outbox.push(last);
     this.newest.set(finding.id, last);
@@ -142,13 +142,13 @@ export class OpenFindings {
     if (!this.touched.has(from.id)) this.touched.set(from.id, {});
     for (const id of this.members.get(from.id).sort()) {
       const row = this.table.get(id) as FindingRecord;
-      const { finding: before, recoveringSince } = row;
+      const before = row.finding;
       const finding = { ...before, incident, culprit };
       const unsent = this.newest.get(id);
       // Nobody need hear of an incident that is merged in the second in which it opened.
       if (unsent?.change === 'raised') this.count(Object.assign(unsent, { finding }), before);
       else this.publish('updated', finding);
-      this.table.put({ finding, recoveringSince });
+      this.table.put({ ...row, finding });
     }
   }
 

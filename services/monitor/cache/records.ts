@@ -485,6 +485,8 @@ export interface FindingRecord {
   finding: Finding;
   /** Since when the fault that it describes has no longer shown. A grace period is not counted. */
   recoveringSince?: number;
+  /** What it was last given its incident for: its suspects, and the finding that it follows from. */
+  placedFor?: string;
 }
 
 export interface IncidentRecord {
