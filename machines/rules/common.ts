@@ -79,7 +79,8 @@ export function mountError({ mount }: Subject): Failure | undefined {
 export const orInherited =
   (rule: RunRule, own: (subject: Subject) => Failure | undefined) =>
   (subject: Subject): Failure | undefined =>
-    own(subject) ?? failureRun(subject.volume, rule)?.newest;
+    own(subject) ??
+    (subject.volume.findings?.[rule] ? failureRun(subject.volume, rule)?.newest : undefined);
 
 export const inController = ({ attachment }: Subject, { failure }: Parties): Origin => ({
   layer: 'controller',

@@ -10,11 +10,17 @@ import {
   ingestRecord,
   mountMachine,
   simulate,
+  snapshotMachine,
   volumeMachine,
 } from '../../services/library/index.js';
 import { ROOT, recordingNames, recordingPath } from '../pipeline/program.js';
 
-const MACHINES = { volume: volumeMachine, attachment: attachmentMachine, mount: mountMachine };
+const MACHINES = {
+  volume: volumeMachine,
+  attachment: attachmentMachine,
+  mount: mountMachine,
+  snapshot: snapshotMachine,
+};
 
 /** Gives every state that an actor was in. Fails where one differs from the monitor's. */
 function runBeside(facts, machines = MACHINES) {

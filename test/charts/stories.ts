@@ -1,7 +1,9 @@
 // Stories that take the transitions which the recordings do not. `takes` lists some, in order.
 import { bound, Cluster, IN_TREE_EBS, running, scheduled } from '../scenarios/cluster.js';
 import { timestamp } from '../scenarios/feed.js';
+import { failsToAttach, failsToMount, loop, runs } from '../scenarios/loops.js';
 import { secret } from '../scenarios/pod.js';
+import { Snapshot } from '../scenarios/storage.js';
 
 const EVENTS_ONLY = { kinds: ['Event'] };
 const QUOTA = 'failed to provision volume with StorageClass "standard": quota exceeded';
@@ -147,6 +149,146 @@ export const STORIES = {
       c.at(10).breaksFor(900);
       spare.bind();
       c.start(web, data, a);
+      return c;
+    },
+  },
+  'a change of class is slow': {
+    takes: ['otherClassIsRequested', 'modifyTimeout', 'modificationIsOver'],
+    tell(options) {
+      const { c, data } = bound(options);
+      data.claim.write({ spec: { volumeAttributesClassName: 'gold' } });
+      c.at(400);
+      data.claim.write({ status: { currentVolumeAttributesClassName: 'gold' } });
+      return c;
+    },
+  },
+  'the attach fails for pod after pod, and then the mount does': {
+    takes: [
+      'attachFailsAcrossPods',
+      'attachRunTimeout',
+      'mountFailsAcrossPods',
+      'mountRunTimeout',
+      'nothingFailsAcrossPods',
+    ],
+    tell(options) {
+      const { c, data } = bound(options);
+      for (const fails of [failsToAttach, failsToMount]) {
+        const { pod, node } = loop(c, data, { times: 3, everySeconds: 80, lives: fails(c, data) });
+        c.at(c.now + 20);
+        pod.leave();
+        data.release(node);
+      }
+      return c;
+    },
+  },
+  'pod after pod is refused a volume that another node holds': {
+    takes: ['handoverFailsAcrossPods', 'handoverRunTimeout'],
+    tell(options) {
+      const { c, b, data, web } = running(options);
+      const [lives, ends] = [(pod) => pod.multiAttach(data, web), (pod) => pod.leave()];
+      loop(c, data, { times: 3, everySeconds: 80, nodes: [b], lives, ends });
+      return c;
+    },
+  },
+  'a pod is recreated in a loop': {
+    takes: ['cyclesComeQuickly', 'cyclesHaveStopped'],
+    tell(options) {
+      const { c, data } = bound(options);
+      loop(c, data, { times: 6, everySeconds: 40, lives: runs(c, data) });
+      return c;
+    },
+  },
+  'kubelet warns of a volume for some minutes': {
+    takes: ['volumeIsAbnormal', 'healthTimeout', 'volumeIsWellOrUnmounted'],
+    tell(options) {
+      const { c, web } = running(options);
+      c.repeat(100, 300, () => web.kubelet('VolumeConditionAbnormal', 'Volume data: I/O errors'));
+      return c;
+    },
+  },
+  'a claim is deleted just before its pod': {
+    takes: ['claimIsDeletedInUse', 'podsAreStopping'],
+    never: ['claimSettling'],
+    tell(options) {
+      const { c, data, web } = running(options);
+      data.claim.terminating();
+      c.at(103);
+      web.leave();
+      return c;
+    },
+  },
+  'a claim is deleted under one pod and then another, and is made again for its retained PV': {
+    takes: [
+      'claimIsDeletedInUse',
+      'claimSettling',
+      'podsHaveStopped',
+      'claimIsDeletedInUse',
+      'podsHaveStopped',
+      'claimIsBack',
+    ],
+    tell(options) {
+      const { c, a, data, web } = running({ ...options, reclaimPolicy: 'Retain' });
+      data.claim.terminating();
+      c.at(200);
+      web.stop();
+      const next = c.at(210).pod('next', data).on(a);
+      c.at(300);
+      for (const pod of [web, next]) pod.leave();
+      data.deleteClaim();
+      c.at(310)
+        .pendingClaim('data')
+        .claim.write({ spec: { volumeName: 'pv-data' }, status: { phase: 'Bound' } });
+      return c;
+    },
+  },
+  'the storage system loses an attachment under a running pod': {
+    takes: ['storageLacksAttachment', 'outOfBandSettling', 'oldMountIsGone'],
+    tell(options) {
+      const { c, a, data, web } = running(options);
+      data.fails('attach', a);
+      c.at(200);
+      web.leave();
+      return c;
+    },
+  },
+  'a snapshot is slow at every step': {
+    takes: [
+      'snapshotIsRequested',
+      'cutTimeout',
+      'snapshotIsCut',
+      'readyTimeout',
+      'snapshotIsReady',
+      'snapshotIsBeingDeleted',
+      'snapshotDeleteTimeout',
+      'snapshotIsGone',
+    ],
+    tell(options) {
+      const { c, data } = bound(options);
+      const backup = new Snapshot(c, 'backup', data).accepted();
+      for (const [second, step] of [
+        [400, 'cut'],
+        [4100, 'ready'],
+        [4200, 'terminating'],
+        [4600, 'gone'],
+      ]) {
+        c.at(second);
+        backup[step]();
+      }
+      return c;
+    },
+  },
+  'only a log shows a snapshot failing, until that is too old to count': {
+    takes: [
+      'snapshotIsRequested',
+      'overdueWaitIsUnproven',
+      'noSnapshotIsKnown',
+      'noOverdueWaitIsUnproven',
+    ],
+    tell(options) {
+      const c = new Cluster({ ...options, kinds: [] });
+      const receivedAt = Date.parse(timestamp(0));
+      c.log({ step: 'snapshot', outcome: 'failed', snapshot: { content: 'backup' }, receivedAt });
+      c.repeat(30, 3600, () => c.catchesUp());
       return c;
     },
   },

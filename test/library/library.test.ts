@@ -37,6 +37,7 @@ test('the exports are these, and the manual names each', () => {
     'monitorConfigSchema',
     'mountMachine',
     'simulate',
+    'snapshotMachine',
     'volumeMachine',
   ]);
   const manual = readFileSync(join(ROOT, 'docs/library.md'), 'utf8');

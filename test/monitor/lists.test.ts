@@ -5,10 +5,32 @@ import { exists } from '../../machines/evidence.js';
 import { ingestRecord } from '../../services/ingest/record.js';
 import { objectsOf } from '../../services/monitor/cache/objects.js';
 import { Fleet } from '../../services/monitor/index.js';
-import { collected, INPUT, KINDS, LIVE_ROUTES, liveFacts, ROUTES, timeAt } from './collected.js';
+import { ApiObject } from '../scenarios/api-object.js';
+import { DRIVER, Snapshot } from '../scenarios/storage.js';
+import {
+  Collected,
+  collected,
+  INPUT,
+  KINDS,
+  LIVE_ROUTES,
+  liveFacts,
+  ROUTES,
+  timeAt,
+} from './collected.js';
 import { config, newest, StoredFleet } from './support.js';
 
-const OBJECT_KINDS = KINDS.filter((kind) => kind !== 'Event');
+// Namespaces are kept only for the labels that a config asks for.
+const OBJECT_KINDS = KINDS.filter((kind) => kind !== 'Event' && kind !== 'Namespace');
+
+/** With one object of each kind. */
+function withEveryKind() {
+  const { c, data } = collected();
+  new ApiObject(c, 'CSINode', 'node-a').write({ spec: { drivers: [{ name: DRIVER }] } });
+  new ApiObject(c, 'VolumeAttributesClass', 'gold').write({ driverName: DRIVER });
+  new Snapshot(c, 'backup', data).accepted().cut().ready();
+  return c.until(c.now + 10);
+}
+
 const isItem = (line, kind) => line.includes(`"object":{"kind":"${kind}"`);
 const isMark = (line, type, kind) => line.includes(`"type":"${type}","kind":"${kind}"`);
 const lacking = (kind) => (lines) => lines.filter((line) => !isItem(line, kind));
@@ -57,11 +79,28 @@ describe.each(Object.entries(ROUTES))('from %s', (_, route) => {
   });
 
   test.each(OBJECT_KINDS)('a %s that one list lacks is back with the next', async (kind) => {
-    const { c } = collected();
+    const c = withEveryKind();
     c.list(lacking(kind)).until(800).list();
     const { gist, state } = await end(c);
     expect(gist.filter((each) => !each.endsWith('resolved'))).toEqual([]);
     expect(existing(state)).toEqual(stored(c));
+  });
+
+  test('a Node that no list has ever held is deleted', async () => {
+    const c = new Collected();
+    c.beats = true;
+    const data = c.volume('data');
+    c.start(c.pod('web', data).on(c.a), data, c.a).forceDelete();
+    c.a.gone();
+    c.at(60).list().until(360);
+    data.attachment(c.a).terminating();
+    c.until(363);
+    data.detached(c.a);
+    const { findings } = await end(c);
+    expect(findings.map(({ rule, cause }) => `${rule}: ${cause}`).sort()).toEqual([
+      expect.stringMatching(/^detach-stalled: Node node-a is deleted/),
+      expect.stringMatching(/^detach-while-in-use: Node node-a is deleted/),
+    ]);
   });
 
   test('a PV that one list lacks is back with its next change, and its finding ends', async () => {
@@ -162,7 +201,7 @@ describe.each(Object.entries(ROUTES))('from %s', (_, route) => {
     };
     describe.each(Object.entries(DAMAGES))('%s', (_, damage) => {
       test.each(OBJECT_KINDS)('does not delete a %s', async (kind) => {
-        const { c } = collected();
+        const c = withEveryKind();
         const { gist, state } = await end(c.list(damaging(kind, damage)));
         expect(gist).toEqual([]);
         expect(existing(state)).toEqual(stored(c));
