@@ -146,10 +146,12 @@ function successor(run: FailureRun, rule: RunRule): { mount: Mount; failure: Fai
   return undefined;
 }
 
-/** A pod of the run has already waited too long by itself, and its finding goes on. */
-const isRaised = ({ left, waiting }: FailureRun, rule: RunRule): boolean =>
-  [...left, ...waiting].some(
-    (mount) => mount.findings?.[rule] ?? mount.attachment?.findings?.[rule],
+/** The pod that is leaving now had already waited too long by itself, and its finding goes on. */
+const isRaised = ({ left }: FailureRun, rule: RunRule): boolean =>
+  left.some(
+    (mount) =>
+      leftAt(mount) >= mount.volume.clock.now &&
+      (mount.findings?.[rule] ?? mount.attachment?.findings?.[rule]),
   );
 
 export const acrossPods = (rule: RunRule): Timeout<Volume> => ({

@@ -20,6 +20,8 @@ import {
   matters,
   NEVER,
   REPORT_SETTLING_FACTOR,
+  RETRY_CAP_MS,
+  recurs,
   repeatedUntil,
   unansweredUntil,
   unchangedUntil,
@@ -357,7 +359,12 @@ export const volumeTimeouts = {
     beganAt: (volume) => healthFailure(volume)?.streakAt,
     endsAt: ({ timeoutsMs }, since) => since + timeoutsMs['volume-unhealthy'],
     provenUntil: (volume) => repeatedUntil(healthFailure(volume)),
-    isSuspect: () => true,
+    // Kubelet looks again within two minutes, so one warning that is older has passed.
+    isSuspect: (volume) => {
+      const failure = healthFailure(volume);
+      if (!failure || failure.problem === 'fileSystemAborted') return !!failure;
+      return recurs(failure) || volume.clock.now - failure.lastAt <= RETRY_CAP_MS;
+    },
   },
   attachRunTimeout: acrossPods('attach-stalled'),
   mountRunTimeout: acrossPods('mount-stalled'),

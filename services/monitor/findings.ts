@@ -75,9 +75,12 @@ function runPeersOf(instance: Instance, rule: VolumeRule): Instance[] {
   return instance === volume ? [...volume.attachments, ...volume.mounts] : [volume];
 }
 
-/** The instance that a finding is told of. */
-const subjectAmong = (holders: Instance[], rule: VolumeRule): Instance | undefined =>
-  mostRelevant(holders.map((holder) => standInFor(holder, rule)));
+/** The instance that a finding is told of. A pod or a node that holds it needs no stand-in. */
+function subjectAmong(holders: Instance[], rule: VolumeRule): Instance | undefined {
+  const [first] = holders;
+  const parts = holders.filter(({ chart }) => chart !== 'volume');
+  return mostRelevant(parts) ?? (first && standInFor(first, rule));
+}
 
 export class Findings {
   private readonly entries = new Map<string, Entry>();

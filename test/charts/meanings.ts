@@ -78,7 +78,8 @@ export const MEANINGS = {
     attachment.volume.attachments.some((other) => other !== attachment && isAttached(other)) ||
     !!attachment.operations.attach?.failure,
   attachIsDone: isAttached,
-  attachIsWanted: (attachment) => attachment.mounts.length > 0 && !attachment.object?.attached,
+  attachIsWanted: (attachment) =>
+    attachment.mounts.length > 0 && !present([attachment.object])[0]?.attached,
   notAttached: ({ object, listedSince }) =>
     object ? !object.attached || !!object.deleted : listedSince === undefined,
   kubeletReleasedIt: (attachment) => !isInUse(attachment) || attachment.node.ready === false,

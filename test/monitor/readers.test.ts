@@ -100,7 +100,7 @@ test('no reader is missed, whatever happens to volumes that many pods share', ()
           rules.add(finding.rule);
       },
     ),
-    { seed: 20_261_230, numRuns: 150 },
+    { seed: 20_261_230, numRuns: 150, endOnFailure: true },
   );
   expect(rules.size).toBeGreaterThan(7);
 });

@@ -45,10 +45,13 @@ describe('volume-unhealthy', () => {
     ]);
   });
 
-  test('is not raised for one warning', () => {
+  test.each([
+    [60, [{ ends: 'suspected' }]],
+    [180, []],
+  ])('after one warning and %i s of input is %j', (seconds, findings) => {
     const { c, web } = running();
     abnormal(web);
-    expect(c.tenMinutesOn()).toEqual([]);
+    expect(c.at(100 + seconds).inputEnds()).toMatchObject(findings);
   });
 
   test.each(['stale NFS file handle', 'transport endpoint is not connected'])(
