@@ -119,6 +119,12 @@ const isMissing = (volume: Volume): boolean =>
 const isDeletedInUse = (volume: Volume): boolean =>
   !!terminatingClaim(volume)?.volumeName && claimHolders(volume).some(isStaying);
 
+/** A pod that has been stopped since ran on after the deletion, by the API server's own timestamps. */
+function ranOnAfterDeletion({ claims, mounts, clock }: Volume): boolean {
+  const settledAt = (claims[0]?.deletingAt ?? ALWAYS) + clock.settleMs;
+  return mounts.some(({ pod }) => (pod.ranUntil ?? NEVER) > settledAt);
+}
+
 const isUnhealthy = (volume: Volume): boolean => healthFailure(volume) !== undefined;
 
 const flappingLapsesAt = (volume: Volume): number | undefined =>
@@ -198,7 +204,7 @@ export const volumeGuards = {
   modificationIsOver: () => true,
 
   claimIsDeletedInUse: isDeletedInUse,
-  podsAreStopping: (volume) => !isDeletedInUse(volume),
+  podsAreStopping: (volume) => !isDeletedInUse(volume) && !ranOnAfterDeletion(volume),
   // Until the last pod has stopped, the disk can still be saved.
   podsHaveStopped: (volume) => !terminatingClaim(volume) || !claimHolders(volume).some(needsVolume),
   claimIsBack: (volume) => volume.claims.some(exists) && !terminatingClaim(volume),
@@ -344,10 +350,11 @@ export const volumeTimeouts = {
     },
   },
   claimSettling: {
-    beganAt: (volume) => terminatingClaim(volume)?.deletingAt,
+    beganAt: (volume) => (terminatingClaim(volume) ?? volume.claims[0])?.deletingAt,
     endsAt: ({ clock }, since) => since + clock.settleMs,
     provenUntil: (volume) =>
       Math.max(
+        ranOnAfterDeletion(volume) ? ALWAYS : NEVER,
         ...claimHolders(volume)
           .filter(isStaying)
           .map(({ pod }) => unchangedUntil(volume.clock, pod.object)),

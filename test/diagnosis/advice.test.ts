@@ -6,7 +6,7 @@ import { aimedAt, describeObject, quote, taintOutOfService } from '../../machine
 import { ruleSchema } from '../../schemas/rules.js';
 import { EXPLAINED_ERRORS } from '../../services/diagnosis/causes/index.js';
 import { explainRule, rulesPage } from '../../services/diagnosis/explain.js';
-import { factsOf, findingsOf, RECORDINGS, recording } from '../monitor/support.js';
+import { factsOf, findingsOf, RECORDINGS, recording, restsOnHistory } from '../monitor/support.js';
 import { volstate } from '../pipeline/program.js';
 import { INSTANCE_A, running, scheduled } from '../scenarios/cluster.js';
 
@@ -24,7 +24,7 @@ test.each(RECORDINGS)('%s is explained the same hours later, if nothing has chan
     const at = Date.parse(records.at(-1).observedAt) + minutes * 60_000;
     const later = { observedAt: new Date(at).toISOString(), type: 'BOOKMARK', object: {} };
     return findingsOf(factsOf([...records, later]))
-      .filter(({ status }) => status === 'open')
+      .filter((finding) => finding.status === 'open' && !restsOnHistory(finding))
       .map(({ rule, heldBy, cause, nextSteps }) => ({ rule, heldBy, cause, nextSteps }));
   };
   expect(toldAfter(180)).toEqual(expect.arrayContaining(toldAfter(0)));

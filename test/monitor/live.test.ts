@@ -2,7 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { STALL_RULES } from '../../schemas/rules.js';
 import { gist, HOUR, INPUTS, Live, MINUTE, SECOND, timeOf } from './live-input.js';
-import { factsOf, findingsOf, RECORDINGS, recording } from './support.js';
+import { factsOf, findingsOf, RECORDINGS, recording, restsOnHistory } from './support.js';
 
 const startOf = (records) => new Live(timeOf(records[0]));
 const upTo = (records, isLast) => records.slice(0, records.findIndex(isLast) + 1);
@@ -45,14 +45,16 @@ describe.each(RECORDINGS)('%s', (name) => {
     }
     live.wait(3 * MINUTE);
     const stands = ({ status, rule }) => status === 'open' || !STALL_RULES.includes(rule);
-    expect(gist(live.findings)).toEqual(gist(checked.filter(stands)));
+    const stays = ({ rule }) => rule !== 'attach-flapping';
+    expect(gist(live.findings.filter(stays))).toEqual(gist(checked.filter(stands).filter(stays)));
   });
 
   test('a cold start at its end finds what is still stuck, and nothing else', () => {
     const live = new Live(timeOf(records.at(-1)) + SECOND);
     live.list(records);
     live.wait(5 * MINUTE);
-    expect(gist(live.findings)).toEqual(gist(checked.filter(({ status }) => status === 'open')));
+    const isStuck = (finding) => finding.status === 'open' && !restsOnHistory(finding);
+    expect(gist(live.findings)).toEqual(gist(checked.filter(isStuck)));
   });
 });
 

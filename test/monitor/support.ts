@@ -64,3 +64,7 @@ export class StoredFleet {
     return [...this.rows.values()].filter((row) => row.table === table).length;
   }
 }
+
+/** No object shows it as it stands: only what came before does, and that counts for a time. */
+export const restsOnHistory = ({ rule, cause }) =>
+  rule === 'attach-flapping' || cause.includes('A new claim has taken its name');

@@ -2,6 +2,7 @@
 import type { OperationName, Operations } from '../../../machines/actual-state.js';
 import { wasDetachTried } from '../../../machines/attachment-state.js';
 import { latest, NEVER } from '../../../machines/evidence.js';
+import { SECOND_MS } from '../../../schemas/duration.js';
 import type { ClaimRef, PodRef, ReportFact, Step, VolumeRef } from '../../../schemas/fact.js';
 import { isSameJson } from '../same-json.js';
 import type { Cache } from './cache.js';
@@ -286,6 +287,9 @@ class ReportWriter {
       });
     }
     this.add(attachment, step);
+    // One that comes again after its detach is of an attach that has ended. Its time has whole seconds.
+    const { attach, detach } = attachment.operations;
+    if (step === 'attach') clearUntil(attach, (detach?.succeededAt ?? NEVER) - SECOND_MS);
     if (outcome !== 'succeeded') return;
     if (step === 'detach') noteDetached(attachment, lastAt);
     if (step === 'attach') {
