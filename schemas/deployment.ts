@@ -110,6 +110,12 @@ export const deploymentShape = {
       externalUrl: urlSchema.optional(),
     })
     .prefault({}),
+  alerts: z
+    .strictObject({
+      /** Alertmanager and the webhook are told of incidents, in place of their findings. */
+      perIncident: z.boolean().default(false),
+    })
+    .prefault({}),
   alertmanager: z
     .strictObject({
       /** Every replica, not a load balancer. */

@@ -103,7 +103,7 @@ export function parseStoredFinding(value: unknown): Finding {
 const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
 export type NotJudged = z.infer<typeof notJudgedSchema>;
 
-/** What `volstate check --json` prints. */
+/** What a finite input comes to. */
 export const checkResultSchema = z.object({
   findings: z.array(findingSchema),
   notJudged: z.array(notJudgedSchema),

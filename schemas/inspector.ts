@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { MINUTE_MS } from './duration.js';
 import { factSchema } from './fact.js';
 import { checkResultSchema, findingSchema, severitySchema } from './finding.js';
+import { checkOutputSchema, incidentBriefSchema } from './incident.js';
 import { ruleSchema } from './rules.js';
 
 const time = z.iso.datetime();
@@ -115,6 +116,10 @@ const pagedFilterSchema = filterSchema.extend({
 
 export const findingQuerySchema = pagedFilterSchema.extend({
   status: findingSchema.shape.status.default('open'),
+  by: z
+    .literal('incident')
+    .optional()
+    .describe("Groups by incident instead. A group's `key` is then the incident's id."),
   group: name.optional().describe("A group's `key`, to page through that group's findings."),
 });
 export type FindingQuery = z.infer<typeof findingQuerySchema>;
@@ -124,7 +129,7 @@ export type FindingBrief = z.infer<typeof findingBriefSchema>;
 
 const findingGroupSchema = z.object({
   shared: z
-    .object({ key: z.string(), by: z.enum(['node', 'driver']), name: z.string() })
+    .object({ key: z.string(), by: z.enum(['node', 'driver', 'incident']), name: z.string() })
     .nullable()
     .describe('What its findings have in common; null for a finding on its own.'),
   count,
@@ -136,6 +141,10 @@ export const findingPageSchema = z.object({
   total: count.describe('How many groups there are on all pages.'),
   severities: z.record(severitySchema, count).describe('How many findings, on all pages.'),
   groups: z.array(findingGroupSchema),
+  incidents: z
+    .array(incidentBriefSchema)
+    .optional()
+    .describe('With `by=incident`: those of the groups on this page, or of the one asked for.'),
 });
 export type FindingPage = z.infer<typeof findingPageSchema>;
 
@@ -251,7 +260,7 @@ export const findingDetailSchema = z.object({
 export type FindingDetail = z.infer<typeof findingDetailSchema>;
 
 /** A whole diagnosis of a finite input: what `check --html` embeds, and what a paste gets. */
-export const reportSchema = checkResultSchema.extend({
+export const reportSchema = checkOutputSchema.extend({
   inputs: z.array(z.string()),
   warnings: z.array(z.string()).describe('The first few records that could not be read.'),
   status: statusSchema,

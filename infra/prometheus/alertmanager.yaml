@@ -1,11 +1,14 @@
-# Routes volstate's findings so that one dead node is one page. Give the receiver an integration.
+# Routes volstate's alerts so that one cause is one page. Give the receiver on-call an integration.
 route:
   receiver: on-call
   group_by: [alertname, cluster]
   routes:
-    - matchers: ['finding_id != ""', 'culprit_node != ""']
-      group_by: [cluster, culprit_node]
+    - matchers: ['incident != ""', 'severity = "info"']
+      receiver: nobody
+    - matchers: ['incident != ""']
+      group_by: [cluster, incident]
       group_wait: 30s
 
 receivers:
   - name: on-call
+  - name: nobody

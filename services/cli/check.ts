@@ -1,10 +1,12 @@
-import type { CheckResult, NotJudged } from '../../schemas/finding.js';
+import type { NotJudged } from '../../schemas/finding.js';
+import type { CheckOutput } from '../../schemas/incident.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
+import { incidentsOf } from '../diagnosis/incidents.js';
 import { sourceOf } from '../ingest/paths.js';
 import { openInputs } from '../ingest/thread.js';
 import type { InProgress } from '../monitor/index.js';
 import { Progress } from '../program/progress.js';
-import { formatFindings } from '../program/report.js';
+import { formatIncidents } from '../program/report.js';
 import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { reconcileInput } from '../server/pipeline/finite-input.js';
@@ -22,6 +24,7 @@ import { type ConfigOptions, loadConfig, type TimeOptions, timeFlags } from './c
 
 export interface CheckOptions extends ConfigOptions, TimeOptions {
   json?: boolean;
+  all?: boolean;
   html?: string;
   /** True, or the object to show. */
   kube?: boolean | string;
@@ -68,7 +71,8 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   const anyOpen = findings.some(({ status }) => status === 'open');
   const shortfall = input.shortfall();
   if (shortfall && !anyOpen) throw new UserError(shortfall);
-  const result = { findings, notJudged: fleet.notJudged(), read: input.counts, volumes };
+  const incidents = incidentsOf(findings);
+  const result = { incidents, findings, notJudged: fleet.notJudged(), read: input.counts, volumes };
   const inProgress = listed && inProgressFor(object, fleet).map(({ shown }) => shown);
   html?.write({
     ...result,
@@ -78,7 +82,9 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
   });
   const whole = { ...result, kube: listed?.kube, inProgress };
   if (volumes && !options.json) process.stdout.write(formatVolumes(volumes));
-  process.stdout.write(options.json ? `${printableJson(whole)}\n` : formatResult(whole, endAt));
+  process.stdout.write(
+    options.json ? `${printableJson(whole)}\n` : formatResult(whole, endAt, options.all),
+  );
   return anyOpen ? 1 : 0;
 }
 
@@ -86,14 +92,17 @@ const origin = ({ context, server }: ListedCluster['kube']): string =>
   printable(`${context === null ? "this pod's cluster" : `context ${context}`} at ${server}`);
 
 function formatResult(
-  { findings, notJudged, read, kube, inProgress = [] }: CheckResult & KubeResult,
+  { incidents, findings, notJudged, read, kube, inProgress = [] }: CheckOutput & KubeResult,
   endAt: ReadonlyMap<string, number>,
+  all: boolean | undefined,
 ): string {
   const open = findings.filter(({ status }) => status === 'open').length;
   const resolved = findings.length - open;
   const allClear =
     notJudged.length < VOLUME_RULES.length ? 'No open findings' : 'Nothing could be judged';
-  const verdict = open > 0 ? counted(open, 'open finding') : allClear;
+  const causes = incidents.filter(({ status }) => status === 'open').length;
+  const grouped = causes < open ? ` in ${counted(causes, 'incident')}` : '';
+  const verdict = open > 0 ? counted(open, 'open finding') + grouped : allClear;
   const skipped = read.unreadable > 0 ? `, of which ${read.unreadable} unreadable` : '';
   const waiting =
     inProgress.length > 0 ? `; ${counted(inProgress.length, 'operation')} still in progress` : '';
@@ -103,7 +112,9 @@ function formatResult(
   ].join(' ');
   const underway = inProgressLines(inProgress, Math.max(...endAt.values()));
   const footer = `${[summary, ...underway, ...notJudgedLines(notJudged)].join('\n')}\n`;
-  return findings.length > 0 ? `${formatFindings(findings, { endAt })}\n${footer}` : footer;
+  return findings.length > 0
+    ? `${formatIncidents(findings, incidents, { endAt, all })}\n${footer}`
+    : footer;
 }
 
 /** One line for each thing that the input lacked. */

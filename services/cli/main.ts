@@ -31,7 +31,8 @@ function createProgram(): Command {
       'diagnose logs, kubectl output, pastes and watch records; exits 1 when a finding is open',
     )
     .argument('[path...]', 'files, folders, archives, or - for standard input')
-    .option('--json', 'print the findings as JSON')
+    .option('--json', 'print the incidents and findings as JSON')
+    .option('--all', 'print every finding in full, not a sample of each incident')
     .option('--html <file>', 'also write the inspector for this input, as one file')
     .option(
       '--kube [object]',

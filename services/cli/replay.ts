@@ -8,6 +8,7 @@ import { addConfigOptions, type ConfigOptions, loadConfig } from './config.js';
 interface ReplayOptions extends ConfigOptions {
   store?: string;
   json?: true;
+  all?: true;
 }
 
 export const DEFAULT_STORE = 'volstate.db';
@@ -25,6 +26,7 @@ async function runReplay(options: ReplayOptions): Promise<void> {
 
   const { openStoreReadOnly } = await import('../store/open.js');
   const { replay } = await import('../server/pipeline/replay.js');
+  const { incidentsOf } = await import('../diagnosis/incidents.js');
   const store = await openStoreReadOnly(options.store ?? given.store.url ?? DEFAULT_STORE);
   const progress = new Progress();
   let facts = 0;
@@ -35,7 +37,11 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   const findings = await replay(store, reconfigure, onFact)
     .finally(progress.clear)
     .finally(() => store.close());
-  process.stdout.write(options.json ? encodeFindings(findings) : formatReport(findings));
+  process.stdout.write(
+    options.json
+      ? encodeFindings(findings)
+      : formatReport(findings, incidentsOf(findings), { all: options.all }),
+  );
   process.exitCode = findings.some((finding) => finding.status === 'open') ? 1 : 0;
 }
 
@@ -47,6 +53,7 @@ export function registerReplay(program: Command): void {
       '--store <file|url>',
       `the SQLite file or postgres:// URL that serve wrote to; it is not changed (default: ${DEFAULT_STORE})`,
     )
-    .option('--json', 'print the findings as the API gives them');
+    .option('--json', 'print the findings as the API gives them')
+    .option('--all', 'print every finding in full, not a sample of each incident');
   addConfigOptions(command).action(runReplay);
 }

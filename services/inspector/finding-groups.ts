@@ -8,6 +8,7 @@ const FINDINGS_PER_GROUP = 5;
 export interface Groupable {
   cluster: string;
   severity: Severity;
+  incident: string;
   /** The node to look at: the holder, or else the one on which the step fails. */
   node: string | null;
   driver: string | null;
@@ -46,12 +47,31 @@ function sharing<Row extends Groupable>(rows: Row[]): Map<Row, Shared> {
   return shared;
 }
 
+/** A finding that is alone in its incident stands on its own, unless that incident is asked for. */
+function sharingIncident<Row extends Groupable>(rows: Row[], asked?: string): Map<Row, Shared> {
+  const firsts = new Map<string, { first: Row; group: Shared }>();
+  const shared = new Map<Row, Shared>();
+  for (const row of rows) {
+    const key = row.incident;
+    const known = firsts.get(key) ?? { first: row, group: { key, by: 'incident', name: key } };
+    firsts.set(key, known);
+    if (known.first !== row || key === asked)
+      shared.set(known.first, known.group).set(row, known.group);
+  }
+  return shared;
+}
+
+/** The ids of the incidents that a page is about. */
+export function incidentsOn({ groups }: Grouped<unknown>, { group }: FindingQuery): string[] {
+  return group === undefined ? groups.flatMap(({ shared }) => shared?.key ?? []) : [group];
+}
+
 /** `rows` come worst first, and each group stands where its worst finding would. */
 export function groupFindings<Row extends Groupable>(
   rows: Row[],
-  { group: key, offset, limit }: Pick<FindingQuery, 'group' | 'offset' | 'limit'>,
+  { by, group: key, offset, limit }: Pick<FindingQuery, 'by' | 'group' | 'offset' | 'limit'>,
 ): Grouped<Row> {
-  const sharedBy = sharing(rows);
+  const sharedBy = by ? sharingIncident(rows, key) : sharing(rows);
   const groups = new Map<Shared | Row, Grouped<Row>['groups'][number]>();
   const severities = { critical: 0, warning: 0, info: 0 };
   for (const row of rows) {

@@ -3,6 +3,9 @@ import type { VolumeAddress } from '../../schemas/inspector.js';
 
 export const findingLink = (id: string): string => `#/findings/${encodeURIComponent(id)}`;
 
+export const incidentLink = (incident: string, status: 'open' | 'resolved'): string =>
+  `#/?${new URLSearchParams(status === 'open' ? { incident } : { incident, status })}`;
+
 export function volumeLink({ cluster, name, id }: VolumeAddress): string {
   const query = new URLSearchParams({ cluster });
   if (name !== undefined) query.set('name', name);

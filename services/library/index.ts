@@ -21,6 +21,8 @@ export {
 } from '../../schemas/config.js';
 export { type Fact, factSchema } from '../../schemas/fact.js';
 export { type Finding, findingSchema } from '../../schemas/finding.js';
+export { type Incident, incidentSchema } from '../../schemas/incident.js';
+export { incidentsOf } from '../diagnosis/incidents.js';
 export { type IngestedRecord, ingestRecord, type RecordOrigin } from './ingest.js';
 export {
   createMonitor,

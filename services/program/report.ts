@@ -3,14 +3,18 @@ import {
   type Evidence,
   type Finding,
   findingSchema,
+  type NextStep,
   type Severity,
   worstFirst,
 } from '../../schemas/finding.js';
+import type { Incident } from '../../schemas/incident.js';
 import { counted, printable, printableJson, wantsColor } from './terminal.js';
 
 const MAX_NAMES = 5;
 const MAX_EVIDENCE = 3;
 const MAX_EVIDENCE_CHARS = 300;
+const MAX_FINDINGS = 8;
+const MAX_RESOLVED = 20;
 const LABEL_WIDTH = 10;
 
 const BOLD = 1;
@@ -21,38 +25,107 @@ export interface ReportOptions {
   color?: boolean;
   /** Where the input ends for each cluster, to say how long each open finding has lasted. */
   endAt?: ReadonlyMap<string, number>;
+  /** Prints every finding in full. */
+  all?: boolean;
+  /** Where to find those that a sample leaves out. */
+  rest?: string;
 }
 
-/** Findings for a person, worst first. Ends with a newline, unless there are none. */
-export function formatFindings(findings: Finding[], options: ReportOptions = {}): string {
-  const color = options.color ?? wantsColor();
+/** Incidents for a person, in the order given. Ends with a newline, unless there are none. */
+export function formatIncidents(
+  findings: Finding[],
+  incidents: Incident[],
+  { color = wantsColor(), endAt, all, rest = 'with --all' }: ReportOptions = {},
+): string {
   const paint = (code: number, text: string): string =>
     color ? `\u001b[${code}m${text}\u001b[0m` : text;
   const byId = new Map(findings.map((finding) => [finding.id, finding]));
   const manyClusters = new Set(findings.map((finding) => finding.cluster)).size > 1;
-  const sorted = findings.toSorted(worstFirst);
 
-  const blocks = sorted
-    .filter((finding) => finding.status === 'open')
-    .map((finding) => {
-      const severity = paint(SEVERITY_COLOR[finding.severity], finding.severity.toUpperCase());
-      const doubt = finding.certainty === 'suspected' ? ' (suspected)' : '';
-      return [
-        `${severity} ${paint(BOLD, finding.rule)}${doubt}: ${printable(finding.summary)}`,
-        ...row('Cluster', manyClusters ? finding.cluster : null),
-        ...details(finding, byId.get(finding.causedBy ?? ''), options.endAt?.get(finding.cluster)),
-      ].join('\n');
-    });
-  const resolved = sorted
-    .filter((finding) => finding.status === 'resolved')
-    .map((finding) => printable(resolvedLine(finding, manyClusters)));
-  if (resolved.length > 0) blocks.push([paint(BOLD, 'Resolved'), ...resolved].join('\n'));
-  return blocks.map((block) => `${block}\n`).join('\n');
+  const heading = (about: Finding | Incident, title: string, isInDoubt: boolean): string[] => {
+    const severity = paint(SEVERITY_COLOR[about.severity], about.severity.toUpperCase());
+    const doubt = isInDoubt ? ' (suspected)' : '';
+    return [
+      `${severity} ${paint(BOLD, title)}${doubt}: ${printable(about.summary)}`,
+      ...row('Cluster', manyClusters ? about.cluster : null),
+    ];
+  };
+  const findingBlock = (finding: Finding): string[] => [
+    ...heading(finding, finding.rule, isSuspected(finding)),
+    ...details(finding, byId.get(finding.causedBy ?? ''), endAt?.get(finding.cluster)),
+  ];
+  const listed = (some: Finding[], most: number, line: (finding: Finding) => string): string[] => {
+    const shown = all ? some : sampleOf(some, most);
+    const hidden = some.length - shown.length;
+    return [...shown.map(line), ...(hidden > 0 ? [`and ${hidden} more ${rest}`] : [])];
+  };
+
+  const blocks = incidents.flatMap((incident) => {
+    const open = incident.findings
+      .flatMap((id) => byId.get(id) ?? [])
+      .filter(({ status }) => status === 'open');
+    const [root] = open;
+    if (!root || open.length === 1) return open.map(findingBlock);
+    const overview = [
+      ...heading(incident, 'incident', open.every(isSuspected)),
+      ...row('Cause', incident.cause),
+      ...row('Held by', incident.culprit.kind === 'Volume' ? holder(root.heldBy) : null),
+      ...row('Since', sinceText(incident.since, endAt?.get(incident.cluster))),
+      ...row('Workloads', names(incident.workloads)),
+      ...row('Findings', all ? [`${open.length}, below`] : listed(open, MAX_FINDINGS, openLine)),
+      ...row('Evidence', evidenceLines(root.evidence)),
+      ...row('Next', stepLines(incident.nextSteps)),
+    ];
+    // Data is at risk there, and the root finding's cause and steps do not speak of that.
+    const grave = firstOfEachRule(open).filter((each) => each !== root && isCritical(each));
+    return [overview, ...(all ? open : grave).map(findingBlock)];
+  });
+  const resolved = findings.filter(({ status }) => status === 'resolved').sort(worstFirst);
+  if (resolved.length > 0) {
+    const lines = listed(resolved, MAX_RESOLVED, (each) => resolvedLine(each, manyClusters));
+    blocks.push([paint(BOLD, 'Resolved'), ...lines.map((line) => `  ${printable(line)}`)]);
+  }
+  return blocks.map((block) => `${block.join('\n')}\n`).join('\n');
 }
+
+const isSuspected = ({ certainty }: Finding): boolean => certainty === 'suspected';
+const isCritical = ({ severity }: Finding): boolean => severity === 'critical';
+
+/** One for each severity that the rule has among them. */
+function firstOfEachRule(findings: Finding[]): Finding[] {
+  const seen = new Set<string>();
+  return findings.filter(
+    ({ rule, severity }) => !seen.has(rule + severity) && seen.add(rule + severity),
+  );
+}
+
+/** Every critical finding, and up to `most` others: first one of each rule. */
+function sampleOf(findings: Finding[], most: number): Finding[] {
+  const varied = [...new Set([...firstOfEachRule(findings), ...findings])];
+  const sample = new Set([...findings.filter(isCritical), ...varied.slice(0, most)]);
+  return findings.filter((finding) => sample.has(finding));
+}
+
+function openLine(finding: Finding): string {
+  const { rule, summary, claim } = finding;
+  const title = `${isCritical(finding) ? 'CRITICAL ' : ''}${rule}${isSuspected(finding) ? ' (suspected)' : ''}`;
+  return `${title}: ${noted(summary, claim && !summary.includes(claim) ? `claim ${claim}` : null)}`;
+}
+
+function sinceText(since: string | null, nowAt: number | undefined): string | null {
+  const lastedMs = since && nowAt !== undefined ? nowAt - Date.parse(since) : 0;
+  return noted(wholeSeconds(since), lastedMs > 0 ? formatDuration(lastedMs) : null);
+}
+
+const stepLines = (steps: NextStep[]): (string | null)[] =>
+  steps.flatMap(({ text, command, risk }, index) => [
+    `${index + 1}. ${text}`,
+    command && `   $ ${command}`,
+    risk && `   Risk: ${risk}`,
+  ]);
 
 function details(finding: Finding, causedBy: Finding | undefined, nowAt?: number): string[] {
   const { volume, driver, workload, since } = finding;
-  const lastedMs = since && nowAt !== undefined ? nowAt - Date.parse(since) : 0;
   return [
     ...row('Volume', noted(volume.name, driver)),
     ...row('Or', names(finding.otherVolumes)),
@@ -60,25 +133,19 @@ function details(finding: Finding, causedBy: Finding | undefined, nowAt?: number
     ...row('Pods', noted(names(finding.pods), workload)),
     ...row('Nodes', names(finding.nodes)),
     ...row('Held by', holder(finding.heldBy)),
-    ...row('Since', noted(wholeSeconds(since), lastedMs > 0 ? formatDuration(lastedMs) : null)),
+    ...row('Since', sinceText(since, nowAt)),
     ...row('Lasted', finding.lastedSeconds ? formatDuration(finding.lastedSeconds * 1000) : null),
     ...row('Cause', finding.cause),
     ...row('Caused by', causedBy && `${causedBy.rule}: ${causedBy.summary}`),
-    ...row('Evidence', ...evidenceLines(finding.evidence)),
-    ...row(
-      'Next',
-      ...finding.nextSteps.flatMap(({ text, command, risk }, index) => [
-        `${index + 1}. ${text}`,
-        command && `   $ ${command}`,
-        risk && `   Risk: ${risk}`,
-      ]),
-    ),
+    ...row('Evidence', evidenceLines(finding.evidence)),
+    ...row('Next', stepLines(finding.nextSteps)),
   ];
 }
 
 /** Labelled lines; a label with nothing to say is left out. */
-function row(label: string, ...values: (string | null | undefined)[]): string[] {
-  return values
+function row(label: string, values: (string | null)[] | string | null | undefined): string[] {
+  return [values]
+    .flat()
     .filter((value): value is string => Boolean(value))
     .map((value, index) => `  ${(index ? '' : label).padEnd(LABEL_WIDTH)} ${printable(value)}`);
 }
@@ -117,7 +184,7 @@ function resolvedLine(finding: Finding, withCluster: boolean): string {
   const subject = finding.claim ?? finding.volume.name ?? finding.pods[0] ?? finding.summary;
   const lasted = since && resolvedAt && formatDuration(Date.parse(resolvedAt) - Date.parse(since));
   return [
-    `  ${finding.rule} ${noted(subject, withCluster ? finding.cluster : null)}:`,
+    `${finding.rule} ${noted(subject, withCluster ? finding.cluster : null)}:`,
     finding.resolution ?? 'resolved',
     resolvedAt && `at ${wholeSeconds(resolvedAt)}`,
     lasted && `after ${lasted}`,
@@ -139,11 +206,17 @@ function wholeSeconds(time: string | null): string | null {
   return time?.replace(/\.\d+Z$/, 'Z') ?? null;
 }
 
-/** Findings for a person, closed by a count so that having none is said too. */
-export function formatReport(findings: Finding[]): string {
+/** Incidents for a person, closed by a count so that having none is said too. */
+export function formatReport(
+  findings: Finding[],
+  incidents: Incident[],
+  options?: ReportOptions,
+): string {
   const open = findings.filter((finding) => finding.status === 'open').length;
   const count = `${counted(open, 'open finding')}, ${findings.length - open} resolved.\n`;
-  return findings.length === 0 ? count : `${formatFindings(findings)}\n${count}`;
+  return findings.length === 0
+    ? count
+    : `${formatIncidents(findings, incidents, options)}\n${count}`;
 }
 
 /** The document that the API answers and `replay --json` prints. */

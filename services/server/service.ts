@@ -17,6 +17,8 @@ export interface Service {
   metrics: Metrics;
   /** The outbox sinks in force, besides Kafka's. */
   sinks: string[];
+  /** Those of them that are told of incidents, in place of findings. */
+  incidentSinks?: string[];
   /** Watches every partition's monitor. */
   observer?: Observer;
   /** What `/readyz` answers. */

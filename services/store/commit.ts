@@ -1,4 +1,5 @@
 import type { Finding } from '../../schemas/finding.js';
+import type { IncidentNotice } from '../../schemas/incident.js';
 import type { FindingChange, StateRow } from '../monitor/index.js';
 import { forEachChunk, inChunks } from './chunks.js';
 import { storedText, toStateColumns } from './columns.js';
@@ -11,12 +12,17 @@ export interface LogEntry {
   body: string;
 }
 
-/** A change to a finding on its way to one sink. `offset` is that of the fact that caused it. */
-export interface Delivery extends Pick<FindingChange, 'change' | 'finding'> {
+export interface IncidentDelivery {
+  change: `incident.${'raised' | 'updated' | 'resolved'}`;
+  incident: IncidentNotice;
+}
+
+/** A change on its way to one sink. `offset` is that of the fact that caused it. */
+export type Delivery = (Pick<FindingChange, 'change' | 'finding'> | IncidentDelivery) & {
   sink: string;
   offset: number;
   ordinal: number;
-}
+};
 
 /** A run of facts for the log of one partition. */
 export interface Append {
@@ -100,6 +106,7 @@ const REPLACED_COLUMNS = [
   'rule',
   'status',
   'severity',
+  'incident',
   'body',
   'certainty',
   'since',
@@ -122,6 +129,7 @@ async function writeFindings(
     rule: finding.rule,
     status: finding.status,
     severity: finding.severity,
+    incident: finding.incident,
     body: JSON.stringify(finding),
     ...findingIndexOf(finding, commit.volumeIds?.get(finding.id)),
   }));
@@ -144,11 +152,13 @@ async function writeOutbox(
   partition: number,
   deliveries: Delivery[],
 ): Promise<void> {
-  const outbox = deliveries.map(({ offset, finding, ...columns }) => ({
-    ...columns,
+  const outbox = deliveries.map(({ sink, offset, ordinal, change, ...about }) => ({
+    sink,
+    ordinal,
+    change,
     log_partition: partition,
     log_offset: offset,
-    body: JSON.stringify(finding),
+    body: JSON.stringify('finding' in about ? about.finding : about.incident),
   }));
   await insertAll(outbox, (rows) => db.insertInto('outbox').values(rows));
 }

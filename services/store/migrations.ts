@@ -107,22 +107,25 @@ async function addStateOffset(db: Database): Promise<void> {
 }
 
 /**
- * Attachments and mounts get state rows of their own, which an older volstate cannot read. No table
- * changes: the monitor upgrades older rows as it loads them, since checkpoints hold such rows too.
+ * Each stored finding becomes an incident by itself. In this format, attachments and mounts also get
+ * state rows of their own: the monitor upgrades older rows as it loads them, since checkpoints hold
+ * such rows too.
  */
-const splitVolumeRows: Migration = () => Promise.resolve();
+async function addIncidents(db: Database): Promise<void> {
+  await db.schema.alterTable('findings').addColumn('incident', 'text').execute();
+  await db
+    .updateTable('findings')
+    .set(({ ref }) => ({ incident: ref('id') }))
+    .execute();
+  await db.schema.createIndex('findings_by_incident').on('findings').column('incident').execute();
+}
 
 /** Entry N takes a store from format N to N + 1. Append; never edit one that has shipped. */
-const MIGRATIONS: readonly Migration[] = [
-  createTables,
-  addHistory,
-  addStateOffset,
-  splitVolumeRows,
-];
+const MIGRATIONS: readonly Migration[] = [createTables, addHistory, addStateOffset, addIncidents];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 
-/** From this format on, the tables are as they are today. */
+/** From this format on, the tables have all that a reader asks for. */
 const OLDEST_READABLE_FORMAT = 3;
 
 /** The format of a store, 0 for an empty database. Refuses any other database, and only reads. */

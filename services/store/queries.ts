@@ -1,7 +1,13 @@
 // The inspector's questions about clusters, volumes and findings.
 
 import { type RawBuilder, type SqlBool, sql } from 'kysely';
-import { parseStoredFinding, type Ranked, worstFirst } from '../../schemas/finding.js';
+import {
+  type Finding,
+  parseStoredFinding,
+  type Ranked,
+  worstFirst,
+} from '../../schemas/finding.js';
+import { briefOf, type IncidentBrief } from '../../schemas/incident.js';
 import type { Filter } from '../../schemas/inspector.js';
 import {
   type ClusterStatus,
@@ -18,10 +24,11 @@ import {
   type VolumeSummary,
   volumeSummarySchema,
 } from '../../schemas/inspector.js';
-import { type Groupable, groupFindings } from '../inspector/finding-groups.js';
+import { incidentsOf } from '../diagnosis/incidents.js';
+import { type Groupable, groupFindings, incidentsOn } from '../inspector/finding-groups.js';
 import { type Archive, detailOf } from '../inspector/history/detail.js';
 import { searchTerm, typedTerm } from '../inspector/search.js';
-import { inChunks } from './chunks.js';
+import { forEachChunk, inChunks } from './chunks.js';
 import { clusterKey, shownText, storedText, volumeKey } from './columns.js';
 import { decodeFact } from './fact-log.js';
 import type { Database, Tables } from './tables.js';
@@ -55,6 +62,8 @@ const summaryOf = ({ body, stage }: Pick<Tables['volumes'], 'body' | 'stage'>): 
     // A removed cluster's volumes go as they stood, and their findings end.
     ...(stage === GONE && { rules: [] }),
   });
+
+const findingIn = ({ body }: { body: string }): Finding => parseStoredFinding(JSON.parse(body));
 
 const statusOf = ({ body, revision }: Tables['clusters']): ClusterStatus =>
   clusterStatusSchema.parse({ ...JSON.parse(body), revision });
@@ -186,7 +195,7 @@ function archiveOf(db: Database, cluster: string, partition: number): Archive {
           .execute()),
       ];
       const bodies = new Set(rows.map(({ body }) => body));
-      return [...bodies].map((body) => parseStoredFinding(JSON.parse(body)));
+      return [...bodies].map((body) => findingIn({ body }));
     },
   };
 }
@@ -225,7 +234,7 @@ export async function readFindingPage(db: Database, query: FindingQuery): Promis
   const rows = await db
     .selectFrom('findings')
     .select(['id', 'cluster', 'status', 'severity', 'certainty', 'since', 'node', 'driver'])
-    .select('volume_key as volumeKey')
+    .select(['incident', 'volume_key as volumeKey'])
     .where((where) => where.and(rule ? { status, rule } : { status }))
     .where(matching(query))
     .$castTo<Ranked & Groupable>()
@@ -236,14 +245,24 @@ export async function readFindingPage(db: Database, query: FindingQuery): Promis
     db.selectFrom('findings').select(['id', 'body']).where('id', 'in', chunk),
   );
   const byId = new Map(
-    bodies.map(({ id, body }) => [id, findingBriefSchema.parse(JSON.parse(body))]),
+    bodies.map(({ id, body }) => [id, findingBriefSchema.parse(findingIn({ body }))]),
   );
   const groups = page.groups.map(({ shared, count, findings }) => ({
     shared: shared && { ...shared, name: shownText(shared.name) },
     count,
     findings: findings.flatMap(({ id }) => byId.get(id) ?? []),
   }));
-  return { ...page, groups };
+  if (!query.by) return { ...page, groups };
+  return { ...page, groups, incidents: await readIncidents(db, incidentsOn(page, query)) };
+}
+
+async function readIncidents(db: Database, ids: string[]): Promise<IncidentBrief[]> {
+  const rows = await inChunks(ids.map(storedText), (chunk) =>
+    db.selectFrom('findings').select('body').where('incident', 'in', chunk),
+  );
+  const findings: Finding[] = [];
+  await forEachChunk(rows, (chunk) => findings.push(...chunk.map(findingIn)));
+  return incidentsOf(findings).map(briefOf);
 }
 
 export async function readFinding(db: Database, id: string): Promise<FindingDetail | undefined> {
@@ -255,7 +274,7 @@ export async function readFinding(db: Database, id: string): Promise<FindingDeta
   if (!row) return undefined;
   const volume = row.volume_key === null ? undefined : await volumeByKey(db, row.volume_key);
   return {
-    finding: parseStoredFinding(JSON.parse(row.body)),
+    finding: findingIn(row),
     volumeId: volume ? volumeSummarySchema.parse(JSON.parse(volume.body)).id : null,
   };
 }

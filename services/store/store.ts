@@ -1,3 +1,4 @@
+import type { SelectQueryBuilder } from 'kysely';
 import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/index.js';
 import { UserError } from '../program/user-error.js';
@@ -6,13 +7,21 @@ import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';
 import { fromStateColumns, storedText } from './columns.js';
 import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
 import type { Damage } from './damage.js';
+import { subjectOf } from './outbox.js';
 import { type PruneOptions, prune } from './retention.js';
 import type { Backend, Database, Tables } from './tables.js';
 import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
-export type FindingFilter = Partial<Pick<Finding, 'cluster' | 'rule' | 'status'>>;
+export type FindingFilter = Partial<Pick<Finding, 'cluster' | 'rule' | 'status' | 'incident'>>;
+
+const inColumns = (filter: FindingFilter): Partial<Record<keyof FindingFilter, string>> =>
+  Object.fromEntries(
+    Object.entries(filter).flatMap(([column, text]) =>
+      text === undefined ? [] : [[column, storedText(text)]],
+    ),
+  );
 
 const FACTS_PER_PAGE = 1000;
 
@@ -154,14 +163,31 @@ export class Store {
     }
   }
 
-  async findings({ cluster, ...others }: FindingFilter = {}): Promise<Finding[]> {
-    const filter = cluster === undefined ? others : { ...others, cluster: storedText(cluster) };
+  async findings(filter: FindingFilter = {}): Promise<Finding[]> {
     const rows = await this.db
       .selectFrom('findings')
       .select('body')
-      .where((where) => where.and(filter))
+      .where((where) => where.and(inColumns(filter)))
       .execute();
     return this.damage.findingsIn(rows);
+  }
+
+  /** All the findings of each incident that has this status, and a finding that passes the rest. */
+  async findingsOfIncidents({ status, ...filter }: FindingFilter): Promise<Finding[]> {
+    const having = (
+      wanted: FindingFilter,
+    ): SelectQueryBuilder<Tables, 'findings', { incident: string }> =>
+      this.db
+        .selectFrom('findings')
+        .select('incident')
+        .where((where) => where.and(inColumns(wanted)));
+    const all = this.db
+      .selectFrom('findings')
+      .select('body')
+      .where('incident', 'in', having(filter));
+    const among = status === 'open' ? 'in' : 'not in';
+    const query = status ? all.where('incident', among, having({ status: 'open' })) : all;
+    return this.damage.findingsIn(await query.execute());
   }
 
   /** Asks one of the inspector's questions, of the store as of one moment. */
@@ -201,7 +227,7 @@ export class Store {
       .orderBy('ordinal')
       .limit(limit)
       .execute();
-    for (const entry of entries) this.damage.findingIn(entry);
+    for (const entry of entries) this.damage.guard('a finding', () => subjectOf(entry));
     return entries;
   }
 

@@ -50,6 +50,7 @@ export interface Tables {
       rule: string;
       status: string;
       severity: string;
+      incident: string;
       body: string;
     };
   /** Changes that a sink has yet to accept. One fact can cause several, told apart by `ordinal`. */

@@ -13,6 +13,9 @@ config:
   kafka:
     brokers: [kafka:9092]
     topics: [volstate.records]
+  alerts:
+    # One alert and one webhook call for each incident, not for each of its findings.
+    perIncident: true
 
 # Keys of Secrets that already exist in the release's namespace. One without a name is not used.
 secrets:

@@ -31,6 +31,16 @@ function Step({ text, command, risk }: NextStep): VNode {
   );
 }
 
+export function Steps({ steps }: { steps: NextStep[] }): VNode {
+  return (
+    <ol class="finding-steps">
+      {steps.map((step) => (
+        <Step key={step.text + step.command} {...step} />
+      ))}
+    </ol>
+  );
+}
+
 function Witness({ source, line, at, text }: Evidence): VNode {
   return (
     <li>
@@ -47,6 +57,8 @@ export function FindingCard({ finding, clock }: { finding: Finding; clock: strin
   const links = useLinks();
   const { since, resolution, resolvedAt, causedBy, nextSteps, evidence } = finding;
   const isOpen = finding.status === 'open';
+  const { incident, culprit } = finding;
+  const isShared = incident !== finding.id || (culprit !== null && culprit.kind !== 'Volume');
   const duration = lasted(finding, clock);
   const heldBy = holders(finding).map(({ kind, name }) => (
     <div key={kind}>
@@ -71,6 +83,13 @@ export function FindingCard({ finding, clock }: { finding: Finding; clock: strin
           <Row label="Follows">
             {causedBy && <a href={links.finding(causedBy)}>The finding that caused this one</a>}
           </Row>
+          <Row label="Incident">
+            {isShared && (
+              <a href={links.overview({ incident, status: isOpen ? undefined : 'resolved' })}>
+                The findings with the same cause
+              </a>
+            )}
+          </Row>
           <Row label="Suspected">
             {finding.certainty === 'suspected' && 'The input ends before its timeout passed.'}
           </Row>
@@ -87,11 +106,7 @@ export function FindingCard({ finding, clock }: { finding: Finding; clock: strin
         {nextSteps.length > 0 && (
           <details open={isOpen}>
             <summary>{isOpen ? 'Next steps' : 'Steps advised while it was open'}</summary>
-            <ol class="finding-steps">
-              {nextSteps.map((step) => (
-                <Step key={step.text + step.command} {...step} />
-              ))}
-            </ol>
+            <Steps steps={nextSteps} />
           </details>
         )}
         {evidence.length > 0 && (

@@ -16,7 +16,7 @@ const pageNumber = z.coerce.number().int().min(1).max(1_000_000).optional();
 const overviewQuerySchema = z.object({
   ...filterSchema.shape,
   status: z.enum(['open', 'resolved']).optional(),
-  group: filterSchema.shape.cluster,
+  incident: filterSchema.shape.cluster,
   page: pageNumber,
   stage: stageSchema.optional(),
   volumePage: pageNumber,
@@ -26,7 +26,7 @@ export type OverviewQuery = z.infer<typeof overviewQuerySchema>;
 /** Another filter makes other lists, so they start from their first pages. */
 export const refiltered = (query: OverviewQuery, change: OverviewQuery): OverviewQuery => ({
   ...query,
-  group: undefined,
+  incident: undefined,
   page: undefined,
   volumePage: undefined,
   ...change,

@@ -1,6 +1,13 @@
-// A finding as Alertmanager's v2 API takes it.
-import type { Finding, NextStep } from '../../../schemas/finding.js';
-import { findingLink, volumeLink } from '../../inspector/links.js';
+// A finding or an incident as Alertmanager's v2 API takes it.
+import {
+  type Finding,
+  type NextStep,
+  SEVERITY_RANK,
+  severitySchema,
+} from '../../../schemas/finding.js';
+import type { IncidentNotice } from '../../../schemas/incident.js';
+import { findingLink, incidentLink, volumeLink } from '../../inspector/links.js';
+import { isFinding } from '../../store/outbox.js';
 
 export interface Alert {
   labels: Record<string, string>;
@@ -9,6 +16,9 @@ export interface Alert {
   endsAt: string;
   generatorURL?: string;
 }
+
+/** What an alert is about. An incident has the id of its first finding. */
+export type Subject = Finding | IncidentNotice;
 
 /** When an alert fires, in wall time: Alertmanager knows nothing of a cluster's clock. */
 export interface Span {
@@ -34,50 +44,71 @@ function describeStep({ text, command, risk }: NextStep, index: number): string 
   return lines.filter(Boolean).join('\n');
 }
 
-interface Links {
-  finding_url?: string;
-  volume_url?: string;
-}
+type Annotations = Record<string, string | null | undefined>;
 
-function annotationsOf(finding: Finding, links: Links): Record<string, string> {
-  const all = {
-    summary: finding.summary,
-    cause: finding.cause,
+/** The address of a page of the inspector, where the server's own is known. */
+type Linker = (link: string) => string | undefined;
+
+function aboutFinding(finding: Finding, url: Linker): Annotations {
+  const { id, cluster, volume, claim, resolution } = finding;
+  return {
     caused_by: finding.causedBy,
     held_by: describeHolder(finding.heldBy),
-    next_steps: finding.nextSteps.map(describeStep).join('\n'),
-    claim: finding.claim,
+    claim,
     workload: finding.workload,
     pods: finding.pods.join(', '),
-    since: finding.since,
-    raised_at: finding.raisedAt,
-    resolved_at: finding.resolvedAt,
-    resolution: finding.resolution,
-    ...links,
+    resolution,
+    finding_url: url(findingLink(id)),
+    // A pod volume's name, such as `data`, is no address.
+    volume_url: claim && url(volumeLink({ cluster, name: volume.name ?? claim })),
+  };
+}
+
+function aboutIncident(incident: IncidentNotice, url: Linker): Annotations {
+  const { id, status, workloads, counts } = incident;
+  const more = counts.workloads - workloads.length;
+  return {
+    findings: String(counts.findings),
+    workloads: workloads.join(', ') + (more > 0 ? ` and ${more} more` : ''),
+    merged_into: incident.mergedInto,
+    incident_url: url(incidentLink(id, status)),
+  };
+}
+
+/** The labels are the alert's identity: with others, it is another alert. */
+export function labelsOf(subject: Subject): Alert['labels'] {
+  if (!isFinding(subject)) return { ...subject.labels, alertname: 'VolstateIncident' };
+  const { labels, severity, incident, rule, id } = subject;
+  // A leak that has come to block a pod would otherwise stay `info`, and page nobody.
+  const raisedAs = severitySchema.safeParse(labels.severity).data ?? severity;
+  const risen = SEVERITY_RANK[severity] < SEVERITY_RANK[raisedAs] && { severity };
+  return { ...labels, ...risen, alertname: alertName(rule), finding_id: id, incident };
+}
+
+export function toAlert(subject: Subject, span: Span, externalUrl: string | undefined): Alert {
+  const url: Linker = (link) => {
+    if (externalUrl === undefined) return undefined;
+    const { origin, pathname } = new URL(externalUrl);
+    return `${origin}${pathname.replace(/\/+$/, '')}/${link}`;
+  };
+  const { culprit } = subject;
+  const all: Annotations = {
+    summary: subject.summary,
+    cause: subject.cause,
+    culprit: culprit && `${culprit.kind} ${culprit.name}`,
+    next_steps: subject.nextSteps.map(describeStep).join('\n'),
+    since: subject.since,
+    raised_at: subject.raisedAt,
+    resolved_at: subject.resolvedAt,
+    ...(isFinding(subject) ? aboutFinding(subject, url) : aboutIncident(subject, url)),
   };
   const known = Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1]));
-  return Object.fromEntries(known);
-}
-
-function linksOf({ id, cluster, volume, claim }: Finding, externalUrl: string): Links {
-  const { origin, pathname } = new URL(externalUrl);
-  const page = `${origin}${pathname.replace(/\/+$/, '')}/`;
-  const name = volume.name ?? claim;
+  const annotations = Object.fromEntries(known);
   return {
-    finding_url: page + findingLink(id),
-    // A pod volume's name, such as `data`, is no address.
-    volume_url: name && claim ? page + volumeLink({ cluster, name }) : undefined,
-  };
-}
-
-/** The labels are the alert's identity, so they hold only what froze when the finding was raised. */
-export function toAlert(finding: Finding, span: Span, externalUrl: string | undefined): Alert {
-  const links = externalUrl === undefined ? {} : linksOf(finding, externalUrl);
-  return {
-    labels: { ...finding.labels, alertname: alertName(finding.rule), finding_id: finding.id },
-    annotations: annotationsOf(finding, links),
+    labels: labelsOf(subject),
+    annotations,
     startsAt: new Date(span.startsAt).toISOString(),
     endsAt: new Date(span.endsAt).toISOString(),
-    generatorURL: links.finding_url,
+    generatorURL: annotations.finding_url ?? annotations.incident_url,
   };
 }

@@ -1,27 +1,29 @@
-// Changes of findings as CloudEvents: in binary mode for Kafka, and in structured mode for the webhook.
+// Changes of findings and incidents as CloudEvents: in binary mode for Kafka, and in structured mode for the webhook.
 import { createHash } from 'node:crypto';
 import { MINUTE_MS } from '../../../schemas/duration.js';
-import { parseStoredFinding } from '../../../schemas/finding.js';
 import type { Message } from '../../kafka/broker.js';
+import { isFinding, subjectOf } from '../../store/outbox.js';
 import type { OutboxEntry } from '../../store/store.js';
 import type { Post } from './endpoint.js';
 import type { OutputService, Sink } from './sink.js';
 
 /** A CloudEvent in binary mode. Sending a change again gives the same `ce_id`. */
-export function toCloudEvent({ change, body }: OutboxEntry): Message & { value: string } {
-  const finding = parseStoredFinding(JSON.parse(body));
-  const value = JSON.stringify(finding);
-  const time = { raised: finding.raisedAt, resolved: finding.resolvedAt }[change];
+export function toCloudEvent(entry: OutboxEntry): Message & { value: string } {
+  const { change } = entry;
+  const subject = subjectOf(entry);
+  const value = JSON.stringify(subject);
+  const type = isFinding(subject) ? `finding.${change}` : change;
+  const time = { raised: subject.raisedAt, resolved: subject.resolvedAt }[type.replace(/.*\./, '')];
   return {
-    key: finding.id,
+    key: subject.id,
     value,
     headers: {
       'content-type': 'application/json',
       ce_specversion: '1.0',
       ce_id: createHash('sha256').update(`${change} ${value}`).digest('hex').slice(0, 32),
       ce_source: '/volstate',
-      ce_type: `volstate.finding.${change}`,
-      ce_subject: finding.id,
+      ce_type: `volstate.${type}`,
+      ce_subject: subject.id,
       ...(time ? { ce_time: time } : {}),
     },
   };
@@ -50,7 +52,8 @@ export function webhookSink(post: Post, { store, log }: OutputService): Sink {
     async deliver(entries): Promise<void> {
       for (const entry of entries) {
         const event = toStructuredEvent(entry);
-        const answer = await post(event);
+        // These keep an alert up to date. The webhook hears only of an incident's rise and end.
+        const answer = entry.change === 'incident.updated' ? 'accepted' : await post(event);
         if (answer !== 'accepted') {
           const about = { sink: WEBHOOK_SINK, finding: event.subject, type: event.type, ...answer };
           log.error(about, 'the webhook refused an event, which is not sent again');

@@ -1,5 +1,6 @@
 // Reads one paste from standard input, and diagnoses it.
 import type { Report } from '../../../schemas/inspector.js';
+import { incidentsOf } from '../../diagnosis/incidents.js';
 import { readInputs } from '../../ingest/files.js';
 import { STDIN } from '../../ingest/paths.js';
 import { Recorder } from '../../inspector/history/recorder.js';
@@ -25,6 +26,7 @@ async function diagnose(config: string, cluster: string): Promise<string> {
     throw new UserError([shortfall, ...warnings.slice(0, 1).map(withoutStdin)].join('; '));
   return JSON.stringify({
     ...(await recorder.report(fleet.caches(), findings)),
+    incidents: incidentsOf(findings),
     notJudged: fleet.notJudged(),
     read: input.counts,
     inputs: ['paste'],

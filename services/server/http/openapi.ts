@@ -7,6 +7,7 @@ import {
 import { z } from 'zod';
 import { factSchema } from '../../../schemas/fact.js';
 import { findingSchema } from '../../../schemas/finding.js';
+import { incidentSchema } from '../../../schemas/incident.js';
 import {
   errorSchema,
   findingDetailSchema,
@@ -21,6 +22,7 @@ import {
 import { VERSION } from '../../program/version.js';
 
 export const findingListSchema = z.object({ findings: z.array(findingSchema) });
+export const incidentListSchema = z.object({ incidents: z.array(incidentSchema) });
 
 /** Generated clients take their types' names from these. */
 const COMPONENTS = {
@@ -28,11 +30,13 @@ const COMPONENTS = {
   Fact: factSchema,
   Finding: findingSchema,
   Frame: frameSchema,
+  Incident: incidentSchema,
   Report: reportSchema,
   Status: statusSchema,
   VolumeDetail: volumeDetailSchema,
   VolumeSummary: volumeSummarySchema,
   listFindingsAnswer: findingListSchema,
+  listIncidentsAnswer: incidentListSchema,
   getFindingAnswer: findingDetailSchema,
   listFindingGroupsAnswer: findingPageSchema,
   listVolumesAnswer: volumePageSchema,

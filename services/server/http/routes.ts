@@ -14,6 +14,7 @@ import {
   volumePageSchema,
   volumeQuerySchema,
 } from '../../../schemas/inspector.js';
+import { incidentsOf } from '../../diagnosis/incidents.js';
 import { statusAt } from '../../inspector/history/status-now.js';
 import { encodeFindings } from '../../program/report.js';
 import {
@@ -24,7 +25,13 @@ import {
   readVolumePage,
 } from '../../store/queries.js';
 import type { Service } from '../service.js';
-import { ACCESS_FAILURES, failure, findingListSchema, json } from './openapi.js';
+import {
+  ACCESS_FAILURES,
+  failure,
+  findingListSchema,
+  incidentListSchema,
+  json,
+} from './openapi.js';
 
 const NO_FINDING = 'no such finding: a resolved one is kept for store.retention';
 const NO_VOLUME = 'no such volume: one that is gone is kept for store.retention';
@@ -36,6 +43,10 @@ const FAILURES = {
 };
 
 const noQuerySchema = z.strictObject({});
+const listQuerySchema = findingSchema
+  .pick({ cluster: true, rule: true, status: true })
+  .partial()
+  .strict();
 
 export async function readStatus({ store, metrics }: Service): Promise<Status> {
   const clusters = await store.read(readClusters);
@@ -47,14 +58,23 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
   const api = instance.withTypeProvider<ZodTypeProvider>();
   const { store } = service;
 
+  api.get('/api/incidents', {
+    schema: {
+      operationId: 'listIncidents',
+      summary: 'Every incident, worst first and not paged. `rule` is that of any of its findings',
+      querystring: listQuerySchema,
+      response: { ...FAILURES, 200: json('The incidents', incidentListSchema) },
+    },
+    handler: async ({ query }) => ({
+      incidents: incidentsOf(await store.findingsOfIncidents(query)),
+    }),
+  });
+
   api.get('/api/findings', {
     schema: {
       operationId: 'listFindings',
       summary: 'Every finding, worst first and not paged',
-      querystring: findingSchema
-        .pick({ cluster: true, rule: true, status: true })
-        .partial()
-        .strict(),
+      querystring: listQuerySchema.extend({ incident: z.string().optional() }),
       response: { ...FAILURES, 200: json('The findings', findingListSchema) },
     },
     handler: async ({ query }, reply) => {
@@ -84,7 +104,8 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
   api.get('/api/finding-groups', {
     schema: {
       operationId: 'listFindingGroups',
-      summary: 'A page of findings, worst first, grouped where they share a node or a driver',
+      summary:
+        'A page of findings, worst first, grouped where they share a node, a driver or an incident',
       querystring: findingQuerySchema,
       response: { ...FAILURES, 200: json('The page', findingPageSchema) },
     },

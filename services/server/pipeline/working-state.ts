@@ -13,10 +13,11 @@ import type {
   Turns,
 } from '../../monitor/index.js';
 import { Fleet } from '../../monitor/index.js';
-import type { Append, Commit, Delivery, LogEntry } from '../../store/commit.js';
+import type { Append, Commit, Delivery, IncidentDelivery, LogEntry } from '../../store/commit.js';
 import { encodeAmended, isProgressMark, type LoggedFact } from '../../store/fact-log.js';
 import type { History } from '../../store/write-history.js';
 import { findCulprits } from './find-culprits.js';
+import { IncidentNotices } from './incident-notices.js';
 
 /** A restart takes these in again. The list of 100,000 mounted volumes has about 410,000. */
 const MAX_FACTS_AHEAD_OF_STATE = 500_000;
@@ -27,6 +28,8 @@ export interface WorkingStateOptions {
   config: MonitorConfig;
   /** The sinks for which changes are put in the outbox. */
   sinks: readonly string[];
+  /** Those of them that are told of incidents, in place of findings. */
+  incidentSinks?: readonly string[];
   observer?: Observer;
 }
 
@@ -54,6 +57,9 @@ export class WorkingState {
   private findings = new Map<string, Finding>();
   private volumeIds = new Map<string, number>();
   private deliveries: Delivery[] = [];
+  /** The place in the outbox of the next change. */
+  private next = { offset: 0, ordinal: 0 };
+  private notices: IncidentNotices | undefined;
   private amended: LogEntry[] = [];
   private factsAhead = 0;
   private hasFactsWaiting = false;
@@ -80,6 +86,9 @@ export class WorkingState {
   *restore(rows: RestoredRows): Turns {
     yield* this.fleet.restore(rows);
     this.storedClocks = this.clocks;
+    if (!this.options.incidentSinks?.length) return;
+    const open = this.fleet.caches().flatMap(({ findings }) => [...findings.table.values()]);
+    this.notices = new IncidentNotices(open.map(({ finding }) => finding));
   }
 
   private get clocks(): string {
@@ -91,16 +100,27 @@ export class WorkingState {
 
   *apply({ fact, offset, setAside }: LoggedFact): Turns {
     this.factsAhead++;
-    let ordinal = 0;
+    const { sinks, incidentSinks } = this.options;
+    const findingSinks = sinks.filter((sink) => !incidentSinks?.includes(sink));
     const changes = yield* this.fleet.applyInTurns(fact, offset, setAside);
+    this.next = { offset, ordinal: 0 };
     for (const { change, finding, volumeId } of changes) {
       this.findings.set(finding.id, finding);
       if (volumeId !== undefined) this.volumeIds.set(finding.id, volumeId);
       if (change !== 'evidence') {
-        for (const sink of this.options.sinks)
-          this.deliveries.push({ sink, offset, ordinal, change, finding });
+        for (const sink of findingSinks)
+          this.deliveries.push({ sink, ...this.next, change, finding });
       }
-      ordinal++;
+      this.next.ordinal++;
+    }
+    this.deliverNotices(this.notices?.follow(changes));
+  }
+
+  private deliverNotices(notices: Iterable<IncidentDelivery> = []): void {
+    for (const notice of notices) {
+      for (const sink of this.options.incidentSinks ?? [])
+        this.deliveries.push({ sink, ...this.next, ...notice });
+      this.next.ordinal++;
     }
   }
 
@@ -163,6 +183,7 @@ export class WorkingState {
   }
 
   takeChanges(): Changes {
+    this.deliverNotices(this.notices?.takeUpdates());
     const changes: Changes = {
       config: this.newConfig,
       amended: this.amended,

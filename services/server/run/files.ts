@@ -13,7 +13,7 @@ import type { Service } from '../service.js';
  * because taking it would destroy a log whose files may be gone.
  */
 export function loadFiles(
-  { store: target, config, sinks, metrics, observer, log }: Service,
+  { store: target, config, sinks, incidentSinks, metrics, observer, log }: Service,
   paths: string[],
   onUnreadable: (place: string, reason: string) => void,
   options: TimeFlags & Pick<ReadOptions, 'onProgress'> = {},
@@ -28,6 +28,7 @@ export function loadFiles(
       store,
       config,
       sinks,
+      incidentSinks,
       metrics,
       observer,
       log,

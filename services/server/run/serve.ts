@@ -1,4 +1,5 @@
 import type { Config } from '../../../schemas/config.js';
+import { incidentsOf } from '../../diagnosis/incidents.js';
 import type { TimeFlags } from '../../ingest/calendar.js';
 import { systemClock } from '../../program/clock.js';
 import { abortOnStopSignal, exitOnStopSignal, type Job, runTogether } from '../../program/jobs.js';
@@ -59,7 +60,9 @@ async function openInput(input: ServeInput, service: Service): Promise<Job> {
   await loadFiles(service, input.paths, onUnreadable, options)
     .finally(progress.clear)
     .finally(finish);
-  process.stdout.write(`${formatReport(await service.store.findings())}\n`);
+  const findings = await service.store.findings();
+  const report = formatReport(findings, incidentsOf(findings), { rest: 'in the inspector' });
+  process.stdout.write(`${report}\n`);
   for (const { blindSpots = [] } of (await readStatus(service)).clusters) {
     for (const { rules, message } of blindSpots)
       process.stdout.write(`${printable(`Not judged: ${rules.join(', ')}. ${message}`)}\n`);
@@ -94,6 +97,7 @@ export async function serve(
     observer: stream,
     metrics: new Metrics(store),
     sinks: sinksOf(config),
+    incidentSinks: config.alerts.perIncident ? sinksOf(config) : [],
     setReady: (ready) => {
       isReady = ready;
     },

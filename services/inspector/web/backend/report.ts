@@ -1,4 +1,5 @@
 import { worstFirst } from '../../../../schemas/finding.js';
+import { briefOf } from '../../../../schemas/incident.js';
 import {
   type Filter,
   type Report,
@@ -6,7 +7,7 @@ import {
   type VolumeSummary,
 } from '../../../../schemas/inspector.js';
 import type { Rule } from '../../../../schemas/rules.js';
-import { culpritOf, groupFindings } from '../../finding-groups.js';
+import { culpritOf, groupFindings, incidentsOn } from '../../finding-groups.js';
 import { findingSearchText, typedTerm, volumeSearchText } from '../../search.js';
 import type { Backend } from './backend.js';
 
@@ -45,7 +46,10 @@ export function reportBackend(report: Report): Backend {
   return {
     async findingGroups(query) {
       const rows = findingRows.filter((row) => row.status === query.status && passes(row, query));
-      return groupFindings(rows, query);
+      const page = groupFindings(rows, query);
+      const ids = incidentsOn(page, query);
+      const incidents = report.incidents.filter(({ id }) => ids.includes(id)).map(briefOf);
+      return { ...page, incidents };
     },
     async finding(id) {
       return report.findings.find(({ finding }) => finding.id === id) ?? null;

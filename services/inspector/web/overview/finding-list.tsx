@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
+import type { IncidentBrief } from '../../../../schemas/incident.js';
 import type { FindingBrief, FindingGroup, FindingPage } from '../../../../schemas/inspector.js';
 import { Badge, SeverityBadge } from '../badges.js';
 import { holders, lasted, RESOLUTIONS, withWholeNames } from '../finding-text.js';
-import { formatCount, plural } from '../format.js';
+import { formatCount } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { clockOf, useLinks, useScope } from '../scope.js';
+import { IncidentHead } from './incident-head.js';
 import { Pager } from './pager.js';
 import { Fact } from './rows.js';
 import './rows.css';
@@ -34,17 +36,18 @@ function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   );
 }
 
-function Group({ group, query }: { group: FindingGroup; query: OverviewQuery }): VNode {
+interface GroupProps {
+  group: FindingGroup;
+  incident: IncidentBrief | undefined;
+  query: OverviewQuery;
+}
+
+function Group({ group, incident, query }: GroupProps): VNode {
   const links = useLinks();
   const { shared, count, findings } = group;
   return (
     <li class="card list-card">
-      {shared && (
-        <h2 class="list-head">
-          {plural(count, 'finding')} {shared.by === 'node' ? 'on node' : 'with driver'}{' '}
-          <span class="mono">{shared.name}</span>
-        </h2>
-      )}
+      {incident && <IncidentHead incident={incident} isChosen={false} />}
       {findings.map((finding) => (
         <FindingRow key={finding.id} finding={finding} />
       ))}
@@ -52,7 +55,7 @@ function Group({ group, query }: { group: FindingGroup; query: OverviewQuery }):
         <a
           class="list-row list-more"
           data-row
-          href={links.overview({ ...query, group: shared.key, page: undefined })}
+          href={links.overview({ ...query, incident: shared.key, page: undefined })}
           onClick={() => scrollTo(0, 0)}
         >
           Show all {formatCount(count)}
@@ -64,19 +67,29 @@ function Group({ group, query }: { group: FindingGroup; query: OverviewQuery }):
 
 export function FindingList({ page, query }: { page: FindingPage; query: OverviewQuery }): VNode {
   const links = useLinks();
+  const incidentOf = (id: string | undefined): IncidentBrief | undefined =>
+    page.incidents?.find((incident) => incident.id === id);
+  const chosen = incidentOf(query.incident);
   return (
     <section class="page-stack" aria-label="Findings">
-      {query.group && (
-        <p>
-          These share a node or a driver.{' '}
-          <a href={links.overview({ ...query, group: undefined, page: undefined })}>
-            Back to all groups
-          </a>
-        </p>
+      {query.incident && (
+        <a href={links.overview({ ...query, incident: undefined, page: undefined })}>
+          Back to all incidents
+        </a>
+      )}
+      {chosen && (
+        <div class="card list-card">
+          <IncidentHead incident={chosen} isChosen />
+        </div>
       )}
       <ul class="list-groups" ref={useRowFocus()}>
         {page.groups.map((group) => (
-          <Group key={group.shared?.key ?? group.findings[0]?.id} group={group} query={query} />
+          <Group
+            key={group.shared?.key ?? group.findings[0]?.id}
+            group={group}
+            incident={incidentOf(group.shared?.key)}
+            query={query}
+          />
         ))}
       </ul>
       <Pager

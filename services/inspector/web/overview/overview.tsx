@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { severitySchema } from '../../../../schemas/finding.js';
 import { useAnswer } from '../backend/use-answer.js';
 import { Badge } from '../badges.js';
-import { formatCount } from '../format.js';
+import { formatCount, plural } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress, useTitle } from '../states.js';
@@ -20,9 +20,13 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
   const scope = useScope();
   const links = useLinks();
   const { stage, volumePage, ...ofFindings } = query;
-  const loaded = useAnswer(ofFindings, (backend, { page, status = 'open', ...filter }, signal) =>
-    backend.findingGroups({ ...filter, status, ...pageOf(page) }, signal),
-  );
+  const loaded = useAnswer(ofFindings, (backend, question, signal) => {
+    const { page, status = 'open', incident: group, ...filter } = question;
+    return backend.findingGroups(
+      { ...filter, status, by: 'incident', group, ...pageOf(page) },
+      signal,
+    );
+  });
   const { last } = loaded;
   const severities = severitySchema.options
     .map((severity) => ({ severity, count: last?.answer.severities[severity] ?? 0 }))
@@ -37,6 +41,9 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
       <div class="overview-head">
         <div class="overview-verdict">
           <h1 aria-live="polite">{headline}</h1>
+          {last && total > last.answer.total && (
+            <span class="muted">in {plural(last.answer.total, 'incident')}</span>
+          )}
           {severities.map(({ severity, count }) => (
             <Badge key={severity} tone={severity}>
               {formatCount(count)} {severity}
@@ -52,6 +59,11 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
           {verdict?.meaning && (
             <p class="card overview-empty">
               {verdict.meaning}{' '}
+              {query.incident && (
+                <>
+                  <a href={links.finding(query.incident)}>See its first finding</a>.{' '}
+                </>
+              )}
               {isFiltered(query) && <a href={links.overview()}>Show all open findings</a>}
             </p>
           )}

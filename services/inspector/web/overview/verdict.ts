@@ -54,8 +54,13 @@ export const isPartial = (reason: BlindSpot['reason']): boolean =>
 const isBlind = ({ notJudged = [], blindSpots = [] }: ClusterStatus): boolean =>
   notJudged.length === VOLUME_RULES.length && !blindSpots.some(({ reason }) => isPartial(reason));
 
-export const isFiltered = ({ cluster, namespace, rule, search, group }: OverviewQuery): boolean =>
-  (cluster ?? namespace ?? rule ?? search ?? group) !== undefined;
+export const isFiltered = ({
+  cluster,
+  namespace,
+  rule,
+  search,
+  incident,
+}: OverviewQuery): boolean => (cluster ?? namespace ?? rule ?? search ?? incident) !== undefined;
 
 export function verdictOf(count: number, query: OverviewQuery, given: Circumstances): Verdict {
   const { status, report } = given;
@@ -67,6 +72,9 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
   }
   if (status.clusters.every(({ clock }) => clock === null)) {
     return say('No data yet', 'No cluster has been checked, so nothing is known about any volume.');
+  }
+  if (query.incident !== undefined && query.status !== 'resolved') {
+    return say('No open finding in this incident', 'It has ended, or is now part of another.');
   }
   if (isFiltered(query)) {
     return say(`No ${noun} matches`, 'There may be others outside this search or filter.');
