@@ -66,10 +66,11 @@ export function formatIncidents(
       .filter(({ status }) => status === 'open');
     const [root] = open;
     if (!root || open.length === 1) return open.map(findingBlock);
+    const isOneVolume = incident.culprit.kind === 'Volume';
     const overview = [
-      ...heading(incident, 'incident', open.every(isSuspected)),
+      ...heading(incident, isOneVolume ? root.rule : 'incident', open.every(isSuspected)),
       ...row('Cause', incident.cause),
-      ...row('Held by', incident.culprit.kind === 'Volume' ? holder(root.heldBy) : null),
+      ...row('Held by', isOneVolume ? holder(root.heldBy) : null),
       ...row('Since', sinceText(incident.since, endAt?.get(incident.cluster))),
       ...row('Workloads', names(incident.workloads)),
       ...row('Findings', all ? [`${open.length}, below`] : listed(open, MAX_FINDINGS, openLine)),

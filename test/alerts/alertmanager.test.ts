@@ -1,42 +1,9 @@
-import { afterEach, expect, jest, test } from '@jest/globals';
-import { AlertmanagerSink } from '../../services/server/alerts/alertmanager.js';
+import { expect, jest, test } from '@jest/globals';
 import { until } from '../pipeline/program.js';
 import { finding, outbox, receiver, resolved } from './outbox.js';
+import { stepped } from './stepped.js';
 
-const MINUTE_MS = 60_000;
 const idOf = (alert) => alert.labels.finding_id;
-
-afterEach(() => {
-  jest.restoreAllMocks();
-});
-
-/** Replicas driven round by round, on a wall clock that the test moves. */
-async function stepped(replicas = 1) {
-  const urls = Array.from({ length: replicas }, (_, index) => `http://127.0.0.1:${index + 1}`);
-  const box = await outbox({
-    alertmanager: { urls, resendInterval: '1m' },
-    http: { externalUrl: 'https://volstate.example/fleet/' },
-  });
-  let now = Date.parse('2030-01-01T00:00:00Z');
-  jest.spyOn(Date, 'now').mockImplementation(() => now);
-  const announcedAt = new Map();
-  const rounds = box.sinks.map((name) => {
-    const sent = [];
-    const post = async (alerts) => {
-      sent.push(...alerts);
-      return 'accepted';
-    };
-    const sink = new AlertmanagerSink(name, post, box, announcedAt);
-    return async (minutesLater = 0) => {
-      now += minutesLater * MINUTE_MS;
-      await sink.deliver(await box.store.undelivered(name, 100));
-      const minutesLeft = (alert) => (Date.parse(alert.endsAt) - now) / MINUTE_MS;
-      return sent.splice(0).map((alert) => ({ ...alert, minutesLeft: minutesLeft(alert) }));
-    };
-  });
-  await Promise.all(rounds.map((round) => round()));
-  return { ...box, round: rounds[0], rounds };
-}
 
 test('an alert has the frozen labels, the diagnosis, and a lease from the wall clock', async () => {
   const { commit, round } = await stepped();
@@ -46,6 +13,7 @@ test('an alert has the frozen labels, the diagnosis, and a lease from the wall c
       labels: {
         alertname: 'VolstateAttachedElsewhere',
         finding_id: 'a',
+        incident: 'a',
         cluster: 'east',
         rule: 'attached-elsewhere',
         volume: 'pv-1',
@@ -117,6 +85,41 @@ test('a brief critical finding fires long enough to be told', async () => {
   await round();
   await commit(resolved('a', { severity: 'critical' }));
   expect(await round(0.5)).toMatchObject([{ minutesLeft: 4.5 }]);
+});
+
+test('a finding that joins another incident ends its old alert', async () => {
+  const { commit, round } = await stepped();
+  await commit(finding('b'));
+  await round();
+  await commit(finding('b', { incident: 'a' }));
+  expect(await round()).toMatchObject([
+    { labels: { finding_id: 'b', incident: 'b' }, minutesLeft: 0 },
+    { labels: { finding_id: 'b', incident: 'a' }, minutesLeft: 5 },
+  ]);
+});
+
+test('it does so too when another instance has delivered that change', async () => {
+  const { commit, round, restarted } = await stepped();
+  await commit(finding('b'));
+  await round();
+  await commit(finding('b', { incident: 'a' }));
+  await restarted()();
+  expect(await round(1)).toMatchObject([
+    { labels: { incident: 'a' }, minutesLeft: 5 },
+    { labels: { incident: 'b' }, minutesLeft: 0 },
+  ]);
+});
+
+test('a finding that was raised as info gets a new alert when it becomes worse', async () => {
+  const { commit, round } = await stepped();
+  const labels = { severity: 'info' };
+  await commit(finding('a', { labels, severity: 'info' }));
+  await round();
+  await commit(finding('a', { labels, severity: 'warning' }));
+  expect(await round()).toMatchObject([
+    { labels: { severity: 'info' }, minutesLeft: 0 },
+    { labels: { severity: 'warning' }, minutesLeft: 5 },
+  ]);
 });
 
 test('a 400 gives up only the alert at fault', async () => {

@@ -5,6 +5,7 @@ import { pino } from 'pino';
 import { configSchema } from '../../schemas/config.js';
 import { findingSchema } from '../../schemas/finding.js';
 import { deliverAlerts, sinksOf } from '../../services/server/alerts/outputs.js';
+import { IncidentNotices } from '../../services/server/pipeline/incident-notices.js';
 import { openStore } from '../../services/store/open.js';
 import { IN_MEMORY } from '../../services/store/sqlite.js';
 import { until } from '../pipeline/program.js';
@@ -24,6 +25,7 @@ export const finding = (id: string, more = {}) =>
     summary: 'pv-1 is held by node-a',
     cause: 'node-a is not ready',
     causedBy: null,
+    incident: id,
     status: 'open',
     resolution: null,
     certainty: 'confirmed',
@@ -75,6 +77,7 @@ export async function outbox(settings) {
     },
   };
   const known = new Set();
+  const notices = new IncidentNotices();
   let offset = 0;
   return {
     config,
@@ -105,6 +108,17 @@ export async function outbox(settings) {
       const findings = [...new Map(versions.map((each) => [each.id, each])).values()];
       const place = { partition: 0, fromOffset: offset, nextOffset: ++offset };
       return store.commit({ ...place, facts: [], state: [], findings, deliveries });
+    },
+    /** The same under `alerts.perIncident`. `incidents` are what the monitor says of this second. */
+    commitIncidents(incidents, ...findings) {
+      const changes = findings.map((finding) => ({ change: 'updated', finding, at: offset }));
+      changes.at(-1).incidents = Object.entries(incidents).map(([id, change]) => ({ id, change }));
+      const deliveries = [...notices.follow(changes), ...notices.takeUpdates()].flatMap(
+        (notice, ordinal) => sinks.map((sink) => ({ sink, offset, ordinal, ...notice })),
+      );
+      const newest = [...new Map(findings.map((each) => [each.id, each])).values()];
+      const place = { partition: 0, fromOffset: offset, nextOffset: ++offset };
+      return store.commit({ ...place, facts: [], state: [], findings: newest, deliveries });
     },
     drained: (sink = sinks[0]) =>
       until(

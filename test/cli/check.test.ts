@@ -31,6 +31,16 @@ test('a stall exits 1, for a person and as JSON from standard input', () => {
   ]);
 });
 
+test('a dead node is one incident, and --all adds each finding in full', () => {
+  const path = 'test/fixtures/incidents/node-dies-three-volumes.jsonl';
+  const { stdout } = volstate(['check', path]);
+  expect(stdout.match(/^WARNING.*/gm)).toEqual([
+    'WARNING incident: Node node-a-73 is not Ready, which affects 3 volumes and 4 pods',
+  ]);
+  expect(stdout).toContain('4 open findings in 1 incident.');
+  expect(volstate(['check', '--all', path]).stdout.match(/^WARNING/gm)).toHaveLength(5);
+});
+
 test('--timeout and --cluster reach the monitor', () => {
   const flags = ['--timeout', 'mount-stalled=1h', '--cluster', 'east'];
   expect(JSON.parse(volstate(['check', '--json', ...flags, STUCK]).stdout).findings).toMatchObject([

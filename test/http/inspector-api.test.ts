@@ -24,9 +24,10 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   expect(await new Validator().validate(description)).toEqual({ valid: true });
   const [{ id, cluster, claim }] = await findings();
   const queries = {
+    '/api/incidents': '',
     '/api/findings': '',
     '/api/findings/{id}': '',
-    '/api/finding-groups': '',
+    '/api/finding-groups': '?by=incident',
     '/api/volumes': '',
     '/api/volume': `?${new URLSearchParams({ cluster, name: claim })}`,
     '/api/status': '',
@@ -55,12 +56,24 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   );
 });
 
+test('the API, a paste and check give the same incident', async () => {
+  const { json, paste, findings } = await served();
+  const path = recordingPath('detach-never-completes');
+  const { incidents } = await json('/api/incidents?status=open');
+  expect(incidents).toMatchObject([{ culprit: { kind: 'Volume' }, findings: { length: 2 } }]);
+  expect(await findings(`?incident=${incidents[0].id}`)).toHaveLength(2);
+  expect(await json('/api/incidents?status=resolved')).toEqual({ incidents: [] });
+  expect((await (await paste(readFileSync(path))).json()).incidents).toEqual(incidents);
+  expect(JSON.parse((await volstate('check', '--json', path)).stdout).incidents).toEqual(incidents);
+});
+
 test('a wrong request is told what is wrong', async () => {
   const { request } = await served();
   for (const [path, status, words] of [
     ['/api/volumes?limit=101', 400, 'limit'],
     ['/api/volumes?serch=x', 400, 'serch'],
     ['/api/finding-groups?rule=stuck', 400, 'rule'],
+    ['/api/incidents?status=new', 400, 'status'],
     ['/api/volume?cluster=c', 400, 'give a name or an id'],
     ['/api/volume?cluster=c&name=%00', 404, 'no such volume'],
     ['/api/findings/%00', 404, 'no such finding'],

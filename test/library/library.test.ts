@@ -33,6 +33,8 @@ test('the exports are these, and the manual names each', () => {
     'createMonitor',
     'factSchema',
     'findingSchema',
+    'incidentSchema',
+    'incidentsOf',
     'ingestRecord',
     'monitorConfigSchema',
     'mountMachine',

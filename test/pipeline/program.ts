@@ -10,6 +10,14 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const RECORDINGS = join(ROOT, 'test/fixtures/recordings');
 
 export const recordingPath = (name: string) => join(RECORDINGS, `${name}.jsonl`);
+/** In each of these, one cause raises several findings. */
+export const INCIDENTS = [
+  'attacher-down',
+  'node-dies-three-volumes',
+  'node-plugin-unregistered',
+  'rollout-two-volumes-then-recreate',
+];
+export const incidentPath = (name: string) => join(ROOT, `test/fixtures/incidents/${name}.jsonl`);
 export const recordingNames = () =>
   readdirSync(RECORDINGS)
     .filter((file) => file.endsWith('.jsonl'))

@@ -25,6 +25,8 @@ export const finding = (fields: Partial<Finding>): Finding => ({
   summary: 'stuck',
   cause: null,
   causedBy: null,
+  incident: fields.id ?? 'f1',
+  culprit: null,
   status: 'open',
   resolution: null,
   certainty: 'confirmed',
@@ -66,6 +68,13 @@ export const commitAt = (offset: number, writer: string, fields: Partial<Commit>
   ],
   ...fields,
 });
+
+/** Takes from a store's tables what format 4 added. */
+export const TO_FORMAT_THREE = [
+  'drop index findings_by_incident',
+  'alter table findings drop column incident',
+  'update volstate_format set version = 3',
+];
 
 export async function contents(store: Store) {
   const facts = [];

@@ -11,7 +11,7 @@ import {
   volumePage,
 } from '../history/support.js';
 import { factsOf, recording } from '../monitor/support.js';
-import { type NewLocation, open } from './commits.js';
+import { type NewLocation, open, TO_FORMAT_THREE } from './commits.js';
 import { liveFactsOf, logOf } from './recorded-log.js';
 
 const START = Date.UTC(2026, 0);
@@ -41,6 +41,7 @@ const failingMount = ({ name, node, driver = 'd', namespace = 'app', cluster = '
 async function toFormatOne(store) {
   const added = ['certainty', 'since', 'namespace', 'node', 'driver', 'names', 'volume_key'];
   const statements = [
+    ...TO_FORMAT_THREE,
     ...['clusters', 'volumes', 'volume_history', 'volume_merges'].map(
       (name) => `drop table ${name}`,
     ),

@@ -7,7 +7,7 @@ import { replay } from '../../services/server/pipeline/replay.js';
 import { FencedError } from '../../services/store/commit.js';
 import { readClusters } from '../../services/store/queries.js';
 import { entriesOf, everyVolume } from '../history/support.js';
-import { contents, type NewLocation, open, stateOf } from './commits.js';
+import { contents, type NewLocation, open, stateOf, TO_FORMAT_THREE } from './commits.js';
 import { liveFactsOf } from './recorded-log.js';
 
 const facts = liveFactsOf('stage-fails');
@@ -127,6 +127,7 @@ export function liveSuite(newLocation: NewLocation) {
       const store = await open(location);
       await monitorOn(store).append(log.slice(0, pauseAt));
       for (const statement of [
+        ...TO_FORMAT_THREE,
         'alter table offsets drop column state_offset',
         'update volstate_format set version = 2',
       ])

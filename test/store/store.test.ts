@@ -9,6 +9,7 @@ import { scratch } from '../pipeline/program.js';
 import { open as openForTest } from './commits.js';
 import { damageSuite, expectDamage, filledStore } from './damage-suite.js';
 import { historySuite } from './history-suite.js';
+import { incidentSuite } from './incident-suite.js';
 import { liveSuite } from './live-suite.js';
 import { retentionSuite } from './retention-suite.js';
 import { storeSuite } from './store-suite.js';
@@ -17,6 +18,7 @@ describe('SQLite', () => {
   storeSuite(() => scratch('s.db'));
   retentionSuite(() => scratch('s.db'));
   historySuite(() => scratch('s.db'));
+  incidentSuite(() => scratch('s.db'));
   liveSuite(() => scratch('s.db'));
   damageSuite(() => scratch('s.db'));
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { dump, load } from 'js-yaml';
 import { finding, outbox, receiver, resolved } from '../alerts/outbox.js';
-import { ROOT, readRecording, scratch, serve, until } from '../pipeline/program.js';
+import { INCIDENTS, incidentPath, ROOT, scratch, serve, until } from '../pipeline/program.js';
 import { type Alertmanager, startAlertmanager } from './alertmanager.js';
 
 const started: Alertmanager[] = [];
@@ -99,44 +99,48 @@ test('an alert that Alertmanager refuses holds up no other', async () => {
   expect(box.logs.join('')).toContain('"finding":"bad"');
 });
 
-/** The recording of a node's death up to before the forced detach, with several volumes on it. */
-function deadNodeWithVolumes(count: number) {
-  const isVolumeName = /5fa11f91|app-14|(?<="uid":")(?=\w)|(?<="csi-)(?=\w{64})/g;
-  const copy = (value, index) =>
-    JSON.parse(JSON.stringify(value).replace(isVolumeName, (name) => `${name}${index}`));
-  const copies = (value) => Array.from({ length: count }, (_, index) => copy(value, index));
-  return readRecording('node-dies-force-detach')
-    .filter(({ observedAt }) => observedAt < '2026-12-25T07:55:04')
-    .flatMap((record) => {
-      if (record.object.kind !== 'Node') return copies(record);
-      const { status } = record.object;
-      for (const key of ['volumesInUse', 'volumesAttached']) {
-        status[key] &&= status[key].flatMap(copies);
-      }
-      return [record];
-    });
-}
-
-test("serve pages once for all of a dead node's volumes", async () => {
-  const replica = await pager('5s');
-  const recording = scratch('dead-node.jsonl');
-  const lines = deadNodeWithVolumes(3).map((record) => JSON.stringify(record));
-  writeFileSync(recording, lines.join('\n'));
-  const served = await serve(recording, '--alertmanager', replica.url);
-  const open = (await served.findings('?status=open')).filter(
-    ({ certainty }) => certainty === 'confirmed',
+test.each(
+  INCIDENTS.flatMap((name) => [
+    [name, false],
+    [name, true],
+  ]),
+)('%s pages once, with alerts.perIncident %s', async (name, perIncident) => {
+  const replica = await pager('2s');
+  const config = scratch('volstate.yaml');
+  writeFileSync(config, dump({ alerts: { perIncident } }));
+  const flags = ['--config', config, '--alertmanager', replica.url];
+  const findings = await (await serve(incidentPath(name), ...flags)).findings();
+  const page = await until(
+    () => 'a page',
+    () => replica.notices()[0],
   );
-  const waits = open.filter(({ rule }) => rule === 'attached-elsewhere');
-  expect(new Set(waits.map(({ volume }) => volume.name)).size).toBe(3);
-
-  await replica.told('firing', open[0].id);
-  const [page, ...others] = replica.notices();
-  expect(others).toEqual([]);
-  expect(page.groupLabels).toEqual({ cluster: 'default', culprit_node: 'node-a-14' });
-  expect(page.alerts.map(({ labels }) => labels.finding_id).sort()).toEqual(
-    open.map(({ id }) => id).sort(),
-  );
-  expect(new Set(page.alerts.map(({ labels }) => labels.node))).toEqual(
-    new Set(['node-a-14', 'node-b-14']),
-  );
+  expect(page.groupLabels).toEqual({ cluster: 'default', incident: findings[0].incident });
+  const paged = page.alerts.filter(({ status }) => status === 'firing');
+  expect(paged).toHaveLength(perIncident ? 1 : findings.length);
+  // Only an alert that the page lacks could bring another.
+  const prints = (alerts) => alerts.map(({ fingerprint }) => fingerprint).sort();
+  expect(prints(await replica.alerts())).toEqual(prints(paged));
+  expect(replica.notices()).toHaveLength(1);
 });
+
+test.each([false, true])(
+  'info pages nobody until it becomes worse, with alerts.perIncident %s',
+  async (perIncident) => {
+    const replica = await pager();
+    const box = await outbox({ alertmanager: { urls: [replica.url] }, alerts: { perIncident } });
+    const commit = (severity) => {
+      const leak = finding('a', { severity, labels: { severity: 'info' } });
+      return perIncident ? box.commitIncidents({ a: 'raised' }, leak) : box.commit(leak);
+    };
+    box.start();
+    await commit('info');
+    await box.drained();
+    expect(await replica.alerts()).toMatchObject([{ receivers: [{ name: 'nobody' }] }]);
+    await commit('warning');
+    const page = await until(
+      () => 'a page',
+      () => replica.notices()[0],
+    );
+    expect(page.alerts).toMatchObject([{ status: 'firing', labels: { severity: 'warning' } }]);
+  },
+);

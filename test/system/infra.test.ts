@@ -75,6 +75,7 @@ describe('the Helm chart', () => {
     expect(run('helm', ['lint', '--strict', CHART])).toContain('0 chart(s) failed');
     const config = configSchema.parse(load(render().all('ConfigMap')[0].data['volstate.yaml']));
     expect(config.kafka.topics).toEqual(['volstate.records']);
+    expect(config.alerts.perIncident).toBe(true);
   });
 
   test('lets the collector list and watch, and the monitor do nothing', () => {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { receiver } from '../alerts/outbox.js';
-import { ROOT, scratch, serve, until } from '../pipeline/program.js';
+import { incidentPath, ROOT, scratch, serve, until } from '../pipeline/program.js';
 import {
   accessibilityFaults,
   browserTest,
@@ -244,6 +244,23 @@ browserTest('search and filters narrow both lists, and are part of the link', as
   await page.getByRole('link', { name: 'Resolved', exact: true }).click();
   await headline(page, 'No resolved findings');
 });
+
+browserTest(
+  "an incident stands above its findings, and an alert's link opens it",
+  async ({ open }) => {
+    const served = await serve(incidentPath('node-dies-three-volumes'));
+    const page = await open(new URL('/', served.url).href);
+    await page
+      .getByRole('heading', { name: /^Node node-a-73 is not Ready, which affects 3 volumes/ })
+      .waitFor();
+    await page.getByText('in 1 incident').waitFor();
+    expect(await findingRows(page).count()).toBe(4);
+    const [{ incident }] = await served.findings();
+    await page.goto(new URL(`/#/?incident=${incident}`, served.url).href);
+    await page.getByText('kubectl taint node node-a-73').waitFor();
+    expect(await accessibilityFaults(page)).toEqual([]);
+  },
+);
 
 browserTest('long lists are paged, and every row is on one page', async ({ open }) => {
   const at = Date.parse('2026-01-01T00:00:00Z');

@@ -5,6 +5,7 @@ import { recordingPath, serve, until, volstate } from '../pipeline/program.js';
 import { commitAt, contents, open } from '../store/commits.js';
 import { damageSuite } from '../store/damage-suite.js';
 import { historySuite } from '../store/history-suite.js';
+import { incidentSuite } from '../store/incident-suite.js';
 import { liveSuite } from '../store/live-suite.js';
 import { retentionSuite } from '../store/retention-suite.js';
 import { storeSuite } from '../store/store-suite.js';
@@ -20,6 +21,7 @@ describe('PostgreSQL', () => {
   storeSuite(() => postgres.newDatabase());
   retentionSuite(() => postgres.newDatabase());
   historySuite(() => postgres.newDatabase());
+  incidentSuite(() => postgres.newDatabase());
   liveSuite(() => postgres.newDatabase());
   damageSuite(() => postgres.newDatabase());
 });
