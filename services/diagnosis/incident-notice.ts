@@ -10,6 +10,7 @@ const OWN_LABELS = new Set([
   'namespace',
   'node',
   'pod',
+  'snapshot',
   'source',
   'culprit_node',
 ]);

@@ -1,5 +1,5 @@
 // One set of steps for an incident, which must be safe for every volume in it.
-import { advice, retainVolume } from '../../machines/rules/steps.js';
+import { advice, KEEP_PODS_RUNNING, retainVolume } from '../../machines/rules/steps.js';
 import type { Finding, NextStep } from '../../schemas/finding.js';
 
 const MAX_RETAIN_STEPS = 5;
@@ -9,29 +9,38 @@ const retains = ({ text, command }: NextStep): boolean =>
   command?.includes('"persistentVolumeReclaimPolicy":"Retain"') ??
   (text === retainVolume(undefined).text || /^Set .* to Retain\b/.test(text));
 
+/** The steps with which a finding begins by retaining PVs, by what tells those PVs apart. */
+function retaining({ id, volume, claim, nextSteps }: Finding): [string, NextStep][] {
+  const end = nextSteps.findIndex((step) => !retains(step));
+  const name = volume.name ?? claim ?? id;
+  return nextSteps
+    .slice(0, end < 0 ? undefined : end)
+    .map((step) =>
+      step.command ? [step.command, step] : [name, { ...step, text: `For ${name}: ${step.text}` }],
+    );
+}
+
 /**
  * The steps of the root finding. One that stops pods or a node may release another finding's claim
- * and so delete its disk. Every finding that begins by retaining its PV therefore has that done first.
+ * and so delete its disk. Every PV that a finding begins by retaining is therefore retained first.
  */
 export function incidentSteps(root: Finding, findings: Finding[]): NextStep[] {
-  const byVolume = new Map<string, NextStep>();
-  for (const { id, volume, claim, nextSteps } of [root, ...findings]) {
-    const [first] = nextSteps;
-    const name = volume.name ?? claim ?? id;
-    if (first && retains(first) && !byVolume.has(name)) byVolume.set(name, first);
-  }
-  const rest = root.nextSteps.filter((step, index) => index > 0 || !retains(step));
-  if (byVolume.size === root.nextSteps.length - rest.length) return root.nextSteps;
+  const own = retaining(root);
+  const all = new Map([...own, ...findings.flatMap(retaining)]);
+  if (all.size === new Map(own).size) return root.nextSteps;
 
-  const named = [...byVolume]
-    .slice(0, MAX_RETAIN_STEPS)
-    .map(([name, step]) => ({ ...step, text: `For ${name}: ${step.text}` }));
-  const more = byVolume.size - named.length;
-  const others = `Do the same for ${more} more: each such finding of this incident has the command as its first step.`;
+  const shown = [...all.values()].slice(0, MAX_RETAIN_STEPS);
+  const more = all.size - shown.length;
+  const others = `Do the same for ${more} more: this incident's findings have those commands as their first steps.`;
+  const keepsPods = ({ text }: NextStep): boolean => text === KEEP_PODS_RUNNING.text;
   const caution = 'Not before each of the PVs above shows Retain.';
   return [
-    ...named,
+    ...shown,
     ...(more > 0 ? [advice(others)] : []),
-    ...rest.map((step) => ({ ...step, risk: step.risk && `${step.risk} ${caution}` })),
+    ...(findings.some(({ nextSteps }) => nextSteps.some(keepsPods)) ? [KEEP_PODS_RUNNING] : []),
+    ...root.nextSteps
+      .slice(own.length)
+      .filter((step) => !keepsPods(step))
+      .map((step) => ({ ...step, risk: step.risk && `${step.risk} ${caution}` })),
   ];
 }

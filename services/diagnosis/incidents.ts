@@ -80,6 +80,13 @@ function summaryOf(culprit: Culprit, root: Finding, findings: Finding[]): string
   return `${fault}, which affects ${[affected.join(' and '), ...spread].join(' on ')}`;
 }
 
+/** Whoever is paged for a critical incident must read what makes it so. `findings` come worst first. */
+function dangerIn(root: Finding, findings: Finding[]): string {
+  const [worst, ...others] = findings.filter(({ severity }) => severity === 'critical');
+  if (!worst || root.severity === 'critical') return '';
+  return `. Critical: ${worst.summary}${others.length > 0 ? ` (and ${others.length} more)` : ''}`;
+}
+
 /** The incident of these findings, of which there is at least one. */
 export function incidentOf(members: Finding[]): Incident {
   const all = members.toSorted(worstFirst);
@@ -94,7 +101,7 @@ export function incidentOf(members: Finding[]): Incident {
     cluster: root.cluster,
     severity: (current[0] ?? root).severity,
     status: root.status,
-    summary: summaryOf(culprit, root, current),
+    summary: summaryOf(culprit, root, current) + dangerIn(root, current),
     cause: root.cause,
     culprit,
     since: times('since')[0] ?? null,

@@ -1,6 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { runbookOf } from '../../machines/rules/index.js';
-import { advice, forceDeletePod, retainVolume } from '../../machines/rules/steps.js';
+import {
+  advice,
+  forceDeletePod,
+  KEEP_PODS_RUNNING,
+  retainVolume,
+} from '../../machines/rules/steps.js';
 import { incidentSchema } from '../../schemas/incident.js';
 import { incidentOf, incidentsOf } from '../../services/diagnosis/incidents.js';
 import { finding } from '../store/commits.js';
@@ -62,6 +67,11 @@ test.each([
   expect(incidentOf(findings).summary).toBe(`${fault}, which affects 2 volumes`);
 });
 
+test('the summary names a critical finding that is not the root', () => {
+  const grave = member('b', { severity: 'critical', causedBy: 'a' });
+  expect(incidentOf([member('a'), grave]).summary).toMatch(/2 volumes\. Critical: summary of b$/);
+});
+
 test('the root follows from no other, has a cause of its own, and is then the worst and oldest', () => {
   const ranked = [
     member('e', { since: at(2) }),
@@ -108,8 +118,11 @@ test('incidents come open first, then worst first', () => {
 
 test('every PV that a finding would retain is retained before a step with a risk', () => {
   const risky = forceDeletePod('shop/db');
-  const endangered = [...'bcdefgh'].map((id) =>
-    member(id, { causedBy: 'a', nextSteps: [retainVolume(`pv-${id}`)] }),
+  const endangered = [...'cdefgh'].map((id) =>
+    member(id, {
+      causedBy: 'a',
+      nextSteps: [retainVolume('pv-b'), retainVolume(`pv-${id}`), KEEP_PODS_RUNNING],
+    }),
   );
   const { nextSteps } = incidentOf([
     member('a', { nextSteps: [advice('Look.'), risky] }),
@@ -118,6 +131,7 @@ test('every PV that a finding would retain is retained before a step with a risk
   expect(nextSteps).toMatchObject([
     ...[...'bcdef'].map((id) => ({ command: retainVolume(`pv-${id}`).command })),
     { text: expect.stringContaining('2 more') },
+    KEEP_PODS_RUNNING,
     advice('Look.'),
     { ...risky, risk: `${risky.risk} Not before each of the PVs above shows Retain.` },
   ]);
