@@ -28,10 +28,19 @@ export type {
   VolumeRef,
 } from './report.js';
 
-/** A collector has delivered everything up to `at`, for every kind but the forbidden ones. */
+const absenceSchema = z.enum(['not-served', 'forbidden', 'failing']);
+export type Absence = z.infer<typeof absenceSchema>;
+
+/** Why each optional kind is not followed. Any name is taken, so that a later collector can add kinds. */
+export const unavailableSchema = z.record(z.string().max(253), absenceSchema);
+export type Unavailable = z.infer<typeof unavailableSchema>;
+
+/** A collector has delivered everything up to `at`, but for the forbidden and unavailable kinds. */
 const heartbeatSchema = envelope.extend({
   kind: z.literal('Heartbeat'),
   forbidden: z.array(objectKindSchema).optional(),
+  /** Missing from a collector that knows no optional kinds. */
+  unavailable: unavailableSchema.optional(),
   /** The Kafka `topic/partition` that it came on. */
   input: text.optional(),
 });

@@ -63,6 +63,8 @@ export const blindSpotSchema = z
       'incomplete-list',
       'missing-input',
       'unknown',
+      'not-collected',
+      'not-served',
     ]),
     rules: z
       .array(ruleSchema)

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EVERY_CLUSTER, objectKindSchema } from './fact.js';
+import { EVERY_CLUSTER, objectKindSchema, unavailableSchema } from './fact.js';
 import { kubernetesObjectSchema } from './kinds/index.js';
 import { timestampSchema } from './kubernetes.js';
 
@@ -29,6 +29,8 @@ export const watchRecordSchema = z.discriminatedUnion(
     envelope.extend({
       type: z.literal('HEARTBEAT'),
       forbidden: z.array(objectKindSchema).nullish(),
+      /** Apart from `forbidden`, where a kind that volstate 0.1 does not know spoils the heartbeat. */
+      unavailable: unavailableSchema.nullish(),
     }),
     envelope.extend({ type: z.enum(['LIST_START', 'LIST_END']), kind: objectKindSchema }),
   ],

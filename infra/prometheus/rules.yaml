@@ -26,7 +26,8 @@ groups:
 
       - alert: VolstateRulesNotJudged
         # A late clock has the alert above, and a silent collector or a failing monitor is a finding.
-        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent|monitor-failing"})
+        # A cluster may lack an optional kind for good.
+        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent|monitor-failing|not-collected|not-served"})
         # A first list may take ten minutes.
         for: 15m
         labels: { severity: warning }

@@ -58,6 +58,8 @@ const descriptors = Object.values(DESCRIPTORS);
 
 export const objectKindSchema = z.enum(names);
 
+export const isOptional = (kind: ObjectKind): boolean => KINDS[kind].resource.isOptional === true;
+
 export const kubernetesObjectSchema = z.discriminatedUnion(
   'kind',
   descriptors.map(({ schema }) => schema) as NonEmpty<ObjectSchema>,

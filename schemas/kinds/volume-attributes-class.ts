@@ -20,7 +20,7 @@ export const volumeAttributesClass = {
   resource: {
     group: 'storage.k8s.io',
     version: 'v1',
-    olderVersions: ['v1beta1'],
+    olderVersions: ['v1beta1', 'v1alpha1'],
     isOptional: true,
     plural: 'volumeattributesclasses',
     shortNames: ['vac'],

@@ -4,12 +4,12 @@ import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
-import type { ObjectKind } from '../../schemas/fact.js';
+import type { Absence, ObjectKind } from '../../schemas/fact.js';
 import { readLines } from '../ingest/lines.js';
 import { pause } from '../program/clock.js';
 import { parseJson } from '../program/json.js';
 import type { Connection } from './connection.js';
-import { pathOf } from './resources.js';
+import { pathOf, versionsOf } from './resources.js';
 
 const PAGE_ITEMS = 500;
 /** The API server itself gives up on a list after a minute. */
@@ -20,6 +20,7 @@ const MAX_RETRIES = 10;
 const MAX_RETRY_AFTER_MS = MINUTE_MS;
 const UNAUTHORIZED = 401;
 const FORBIDDEN = 403;
+const NOT_FOUND = 404;
 const GONE = 410;
 const TOO_MANY_REQUESTS = 429;
 const SERVER_ERRORS_FROM = 500;
@@ -38,6 +39,8 @@ const watchEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ERROR'), object: statusSchema }),
 ]);
 export type Change = z.infer<typeof changeSchema>;
+
+type ListAnswer = z.infer<typeof pageSchema>;
 
 export interface Page {
   items: object[];
@@ -68,6 +71,15 @@ export const isUnauthorized = (error: unknown): boolean =>
 
 export const isForbidden = (error: unknown): boolean =>
   error instanceof ApiError && error.code === FORBIDDEN;
+
+export const isNotServed = (error: unknown): boolean =>
+  error instanceof ApiError && error.code === NOT_FOUND;
+
+/** Authorization comes first, so a kind that is forbidden may not be served either. */
+export function absenceFor(error: unknown): Absence {
+  if (isForbidden(error)) return 'forbidden';
+  return isNotServed(error) ? 'not-served' : 'failing';
+}
 
 /** The resourceVersion cannot be resumed from: it is compacted, or etcd was restored to before it. */
 export const isExpired = (error: unknown): boolean =>
@@ -101,6 +113,8 @@ const MAX_CLOCK_SKEW_MS = 5 * SECOND_MS;
 export class ApiServer {
   /** The server's clock less the monotonic one, to the second, as of its last answer. */
   private clockOffsetMs: number | undefined;
+  /** The API version in which each kind's last list began. Its pages and watches keep to it. */
+  readonly versions = new Map<ObjectKind, string>();
 
   constructor(readonly connection: Connection) {}
 
@@ -109,7 +123,10 @@ export class ApiServer {
     let next: string | null | undefined;
     do {
       const query = { limit: String(PAGE_ITEMS), ...(next && { continue: next }) };
-      const { metadata, items } = await this.page(kind, query, PAGE_PATIENCE_MS, signal);
+      const request = [kind, query, PAGE_PATIENCE_MS, signal] as const;
+      const { metadata, items }: ListAnswer = await (next
+        ? this.page(...request)
+        : this.firstPage(...request));
       yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
       next = metadata.continue;
     } while (next);
@@ -117,7 +134,7 @@ export class ApiServer {
 
   /** The smallest list that there is. Gives the current resourceVersion. */
   async probe(kind: ObjectKind, signal?: AbortSignal): Promise<string> {
-    const { metadata } = await this.page(kind, { limit: '1' }, PROBE_PATIENCE_MS, signal);
+    const { metadata } = await this.firstPage(kind, { limit: '1' }, PROBE_PATIENCE_MS, signal);
     return metadata.resourceVersion;
   }
 
@@ -140,15 +157,28 @@ export class ApiServer {
     return changesIn(await this.get(kind, query, watchSeconds * SECOND_MS + watchGraceMs, signal));
   }
 
-  private async page(
-    ...request: Parameters<ApiServer['get']>
-  ): Promise<z.infer<typeof pageSchema>> {
+  /** From the newest version that is served, which an upgrade of the cluster or a CRD can change. */
+  private async firstPage(...request: Parameters<ApiServer['get']>): Promise<ListAnswer> {
+    const [kind] = request;
+    let refusal: unknown;
+    for (const version of versionsOf(kind)) {
+      this.versions.set(kind, version);
+      try {
+        return await this.page(...request);
+      } catch (error) {
+        if (!isNotServed(error)) throw error;
+        refusal = error;
+      }
+    }
+    throw refusal;
+  }
+
+  private async page(...request: Parameters<ApiServer['get']>): Promise<ListAnswer> {
     const { data } = pageSchema.safeParse(parseJson(await text(await this.get(...request))));
     if (!data) throw new Error('the answer is not a Kubernetes list');
     return data;
   }
 
-  /** Asks again where the server says to, so that a list goes on from the page that it was at. */
   /** The objects' timestamps are by the server's clock, so this machine's counts only if it agrees. */
   now(): number {
     const local = Date.now();
@@ -157,13 +187,15 @@ export class ApiServer {
     return Math.abs(local - server) <= MAX_CLOCK_SKEW_MS ? local : server;
   }
 
+  /** Asks again where the server says to, so that a list goes on from the page that it was at. */
   private async get(
     kind: ObjectKind,
     query: Record<string, string>,
     patienceMs: number,
     signal: AbortSignal = new AbortController().signal,
   ): Promise<IncomingMessage> {
-    const url = new URL(`${this.connection.server}${pathOf(kind)}?${new URLSearchParams(query)}`);
+    const path = pathOf(kind, this.versions.get(kind));
+    const url = new URL(`${this.connection.server}${path}?${new URLSearchParams(query)}`);
     for (let retries = 0; ; retries++) {
       const response = await this.send(url, patienceMs, signal);
       const { statusCode = 0, statusMessage = '', headers } = response;

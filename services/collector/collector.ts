@@ -3,7 +3,8 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { type Config, clustersWith } from '../../schemas/config.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
-import type { ObjectKind } from '../../schemas/fact.js';
+import type { Unavailable } from '../../schemas/fact.js';
+import { isOptional } from '../../schemas/kinds/index.js';
 import { pause } from '../program/clock.js';
 import { ApiServer } from './api-server.js';
 import { Backlog, type Sink } from './backlog.js';
@@ -163,15 +164,15 @@ export class Collector {
     signal: AbortSignal,
   ): Promise<void> {
     const { log, limits } = this;
-    const isInStep = (): boolean => followers.every((each) => each.isForbidden || each.isInStep);
-    const forbiddenKinds = (): ObjectKind[] =>
-      followers.filter((each) => each.isForbidden).map(({ kind }) => kind);
+    const isInStep = (): boolean => followers.every((each) => each.absence || each.isInStep);
+    const required = followers.filter(({ kind }) => !isOptional(kind));
+    const absences = (): string => followers.map(({ absence }) => absence).join();
     let announced: string | undefined;
     for (; !signal.aborted; await pause(HEARTBEAT_POLL_MS, signal)) {
-      const hasChanged = announced !== forbiddenKinds().join();
+      const hasChanged = announced !== absences();
       const isDue = hasChanged || performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
-      // With every kind forbidden there is nothing to vouch for.
-      const permitted = followers.find((each) => !each.isForbidden);
+      // With every required kind forbidden there is nothing to vouch for.
+      const permitted = required.find(({ absence }) => !absence);
       if (!isDue || !permitted || !isInStep()) continue;
       try {
         // A watch on a frozen or cut-off server looks just like one on a quiet cluster.
@@ -182,10 +183,13 @@ export class Collector {
         continue;
       }
       if (!isInStep()) continue;
-      const forbidden = forbiddenKinds();
-      emit({ type: 'HEARTBEAT', ...(forbidden.length > 0 && { forbidden }) });
-      if (hasChanged) log.info({ forbidden }, 'in step with the cluster');
-      announced = forbidden.join();
+      const forbidden = required.flatMap(({ kind, absence }) => (absence ? kind : []));
+      const unavailable: Unavailable = {};
+      for (const { kind, absence } of followers)
+        if (absence && isOptional(kind)) unavailable[kind] = absence;
+      emit({ type: 'HEARTBEAT', ...(forbidden.length > 0 && { forbidden }), unavailable });
+      if (hasChanged) log.info({ forbidden, unavailable }, 'in step with the cluster');
+      announced = absences();
       this.lastHeartbeatAt = performance.now();
     }
   }

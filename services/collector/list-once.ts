@@ -1,10 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import type { Config } from '../../schemas/config.js';
-import { type Envelope, FACT_VERSION, type Fact, type ObjectKind } from '../../schemas/fact.js';
-import type { KubernetesObject } from '../../schemas/kinds/index.js';
+import {
+  type Absence,
+  type Envelope,
+  FACT_VERSION,
+  type Fact,
+  type ObjectKind,
+  type Unavailable,
+} from '../../schemas/fact.js';
+import { isOptional, type KubernetesObject } from '../../schemas/kinds/index.js';
 import { objectFacts } from '../ingest/objects.js';
 import { UserError } from '../program/user-error.js';
-import { ApiServer, isForbidden, isUnauthorized } from './api-server.js';
+import { ApiServer, absenceFor, isForbidden, isUnauthorized } from './api-server.js';
 import { type Connection, connect } from './connection.js';
 import { KINDS_IN_LIST_ORDER, parseObject, pluralOf } from './resources.js';
 import { reasonOf } from './retry.js';
@@ -14,8 +21,8 @@ type Warn = (text: string) => void;
 interface Listing {
   kind: ObjectKind;
   objects: KubernetesObject[];
-  /** The server's reason, when the kind is forbidden. */
-  refusal?: string;
+  /** Why the kind could not be listed, with the server's words. */
+  refusal?: { absence: Absence; text: string };
 }
 
 async function listKind(
@@ -35,8 +42,8 @@ async function listKind(
     }
     return { kind, objects };
   } catch (error) {
-    if (isForbidden(error)) return { kind, objects: [], refusal: reasonOf(error) };
-    throw error;
+    if (!isForbidden(error) && !isOptional(kind)) throw error;
+    return { kind, objects: [], refusal: { absence: absenceFor(error), text: reasonOf(error) } };
   }
 }
 
@@ -62,7 +69,11 @@ async function listAll(api: ApiServer, warn: Warn): Promise<Listing[]> {
 }
 
 /** Complete lists as one moment, at which the input also ends. */
-export function factsOfList(listed: Listing[], cluster: string, at: number): Fact[] {
+export function factsOfList(listings: Listing[], cluster: string, at: number): Fact[] {
+  const listed = listings.filter(({ refusal }) => !refusal);
+  const unavailable: Unavailable = {};
+  for (const { kind, refusal } of listings)
+    if (refusal && isOptional(kind)) unavailable[kind] = refusal.absence;
   const envelope: Envelope = { v: FACT_VERSION, cluster, at, source: 'kube' };
   const marks = (phase: 'start' | 'end'): Fact[] =>
     listed.map(({ kind }) => ({ kind: 'List', ...envelope, of: kind, phase }));
@@ -71,6 +82,7 @@ export function factsOfList(listed: Listing[], cluster: string, at: number): Fac
     ...marks('start'),
     ...objects.flatMap((each) => objectFacts(each, { envelope, via: 'snapshot', deleted: false })),
     ...marks('end'),
+    { kind: 'Heartbeat', ...envelope, unavailable },
     { kind: 'SourceEnd', ...envelope },
     { kind: 'InputEnd', ...envelope },
   ];
@@ -84,16 +96,19 @@ export async function listOnce(
 ): Promise<{ facts: Fact[]; records: number; connection: Connection }> {
   const api = new ApiServer(earlier ?? (await connect(config.kube)));
   const listings = await listAll(api, warn);
-  const listed = listings.filter(({ refusal }) => refusal === undefined);
-  if (listed.length === 0) {
+  const required = listings.filter(({ kind }) => !isOptional(kind));
+  if (required.every(({ refusal }) => refusal)) {
     throw new UserError(
-      `the cluster at ${api.connection.server} lets you list nothing: ${listings[0]?.refusal}`,
+      `the cluster at ${api.connection.server} lets you list nothing: ${required[0]?.refusal?.text}`,
     );
   }
   for (const { kind, refusal } of listings) {
-    if (refusal) warn(`forbidden to list ${pluralOf(kind)} in the whole cluster`);
+    if (refusal?.absence === 'failing')
+      warn(`cannot list ${pluralOf(kind)}: ${refusal.text.split('\n')[0]}`);
+    else if (refusal && !isOptional(kind))
+      warn(`forbidden to list ${pluralOf(kind)} in the whole cluster`);
   }
-  const facts = factsOfList(listed, config.cluster, api.now());
-  const records = listed.reduce((sum, { objects }) => sum + objects.length, 0);
+  const facts = factsOfList(listings, config.cluster, api.now());
+  const records = listings.reduce((sum, { objects }) => sum + objects.length, 0);
   return { facts, records, connection: api.connection };
 }

@@ -14,14 +14,21 @@ export const KINDS_IN_LIST_ORDER: readonly ObjectKind[] = objectKindSchema.optio
 
 export const pluralOf = (kind: ObjectKind): string => KINDS[kind].resource.plural;
 
-function apiVersionOf(kind: ObjectKind): string {
-  const { group, version } = KINDS[kind].resource;
+/** The versions to ask for, newest first. */
+export function versionsOf(kind: ObjectKind): string[] {
+  const { version, olderVersions = [] } = KINDS[kind].resource;
+  return [version, ...olderVersions];
+}
+
+function apiVersionOf(kind: ObjectKind, version = KINDS[kind].resource.version): string {
+  const { group } = KINDS[kind].resource;
   return group ? `${group}/${version}` : version;
 }
 
 /** The collection of a kind, across all namespaces. */
-export function pathOf(kind: ObjectKind): string {
-  return `/${KINDS[kind].resource.group ? 'apis' : 'api'}/${apiVersionOf(kind)}/${pluralOf(kind)}`;
+export function pathOf(kind: ObjectKind, version?: string): string {
+  const root = KINDS[kind].resource.group ? 'apis' : 'api';
+  return `/${root}/${apiVersionOf(kind, version)}/${pluralOf(kind)}`;
 }
 
 /** The items of a list do not state their kind. */
@@ -41,8 +48,13 @@ function project(original: unknown, parsed: unknown): unknown {
 }
 
 /** Cuts an object down to what ingest's own schema reads, so that the two cannot drift apart. */
-export function trim(kind: ObjectKind, item: object): { object: object } | Unreadable {
+export function trim(
+  kind: ObjectKind,
+  item: object,
+  version?: string,
+): { object: object } | Unreadable {
   const parsed = parseObject(kind, item);
   if ('unreadable' in parsed) return parsed;
-  return { object: { apiVersion: apiVersionOf(kind), ...(project(item, parsed) as object), kind } };
+  const apiVersion = apiVersionOf(kind, version);
+  return { object: { apiVersion, ...(project(item, parsed) as object), kind } };
 }

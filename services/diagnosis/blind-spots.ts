@@ -7,7 +7,15 @@ import type { BlindSpot } from '../../schemas/inspector.js';
 
 /** What keeps a source's objects from being known. */
 export interface SourceFault {
-  reason: 'silent' | 'listing' | 'forbidden' | 'incomplete-list';
+  /** The last three are of optional kinds: `ungranted` is forbidden, and `unsent` never listed. */
+  reason:
+    | 'silent'
+    | 'listing'
+    | 'forbidden'
+    | 'incomplete-list'
+    | 'ungranted'
+    | 'unsent'
+    | 'not-served';
   source: string;
   kinds: ObjectKind[];
   /** What went wrong with a list. */
@@ -16,8 +24,8 @@ export interface SourceFault {
 
 type Words = Pick<BlindSpot, 'message' | 'advice'>;
 
-/** No fewer than the kinds, so that each is named. */
-const MAX_NAMES = 8;
+/** No fewer than the kinds that can be missed, so that each is named. */
+const MAX_NAMES = 9;
 const LIST = new Intl.ListFormat('en-GB');
 
 function listOf(all: string[]): string {
@@ -68,6 +76,23 @@ export function describeFaults(
         advice: isLive
           ? 'Start or restart the collector, which lists everything. The log of serve names unreadable and lost records.'
           : 'Collect again, until after the first heartbeat.',
+      };
+    case 'ungranted':
+      return {
+        message: `${kinds} are forbidden to ${sources}.`,
+        advice: `If the cluster has any, grant list and watch on them in a ClusterRole, as the Helm chart does${isLive ? '. The collector tries again at least once a minute' : ', and read the cluster again'}.`,
+      };
+    case 'unsent':
+      return {
+        message: `No list of ${kinds} has come from ${sources}. An older collector sends none.`,
+        advice: isLive
+          ? 'If the cluster has any, upgrade the collector and its ClusterRole. Restart one that was upgraded before serve.'
+          : 'If the cluster has any, upgrade the collector and its ClusterRole, and collect again.',
+      };
+    case 'not-served':
+      return {
+        message: `The cluster does not serve ${kinds}.`,
+        advice: `Nothing needs doing unless it should have them: then install their CRDs${isLive ? ', which the collector finds within a minute' : ''}.`,
       };
   }
 }

@@ -50,7 +50,10 @@ function watchFacts(record: WatchRecord, envelope: Envelope): Fact[] {
       return [];
     case 'HEARTBEAT':
       return [
-        withKnown<Heartbeat>({ kind: 'Heartbeat', ...envelope }, { forbidden: record.forbidden }),
+        withKnown<Heartbeat>(
+          { kind: 'Heartbeat', ...envelope },
+          { forbidden: record.forbidden, unavailable: record.unavailable },
+        ),
       ];
     case 'LIST_START':
     case 'LIST_END':

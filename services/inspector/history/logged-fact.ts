@@ -30,7 +30,7 @@ function textOf(fact: Fact): string {
     case 'List':
       return `A complete list of ${fact.of} objects: what it lacks does not exist`;
     case 'Heartbeat':
-      return `The collector may no longer watch ${fact.forbidden?.join(', ')}`;
+      return `The collector may no longer watch ${[...(fact.forbidden ?? []), ...Object.keys(fact.unavailable ?? {})].join(', ') || 'the optional kinds'}`;
     default:
       return 'name' in fact ? objectText(fact) : fact.kind;
   }

@@ -23,6 +23,7 @@ import type {
   ClaimFact,
   DriverFact,
   Fact,
+  Heartbeat,
   NodeFact,
   ObjectFact,
   ObjectKind,
@@ -432,6 +433,8 @@ export interface SourceRecord {
   listing?: Partial<Record<ObjectKind, number>>;
   /** The kinds that its last heartbeat said it may not list and watch. */
   forbidden?: ObjectKind[];
+  /** The optional kinds that its last heartbeat said it does not follow, and why. */
+  unavailable?: Heartbeat['unavailable'];
   lists?: Partial<Record<ObjectKind, ListRecord>>;
   /** Live: the input partition that a collector's heartbeats come on, or null if several. */
   input?: string | null;

@@ -1,9 +1,10 @@
 // Which rules a cluster's input cannot show, and why.
 import { RULES } from '../../../machines/rules/index.js';
 import type { Needs } from '../../../machines/rules/rule.js';
-import { type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
+import { type Absence, type ObjectKind, objectKindSchema } from '../../../schemas/fact.js';
 import type { NotJudged } from '../../../schemas/finding.js';
 import type { BlindSpot } from '../../../schemas/inspector.js';
+import { isOptional } from '../../../schemas/kinds/index.js';
 import { VOLUME_RULES, type VolumeRule } from '../../../schemas/rules.js';
 import {
   describeFaults,
@@ -34,6 +35,25 @@ export const isStartingOrListing = (source: SourceRecord): boolean =>
 
 const inputOfKind = (kind: ObjectKind): string => (kind === 'Event' ? 'event' : kind);
 
+const isNeededBy = (rule: VolumeRule, kind: ObjectKind): boolean =>
+  needsOf(rule, true)
+    .anyOf.flat()
+    .some((input) => input === kind);
+
+/** An optional kind that no rule needs only adds detail, so it is never missed. */
+const MISSED_KINDS = objectKindSchema.options.filter(
+  (kind) => !isOptional(kind) || VOLUME_RULES.some((rule) => isNeededBy(rule, kind)),
+);
+
+/** What the source has said of an optional kind that it does not follow. */
+function absenceOf(
+  { forbidden, unavailable }: SourceRecord,
+  kind: ObjectKind,
+): Absence | undefined {
+  if (!isOptional(kind)) return undefined;
+  return forbidden?.includes(kind) ? 'forbidden' : unavailable?.[kind];
+}
+
 /** Why the source's objects of this kind are not all known, if they are not. */
 function problemWith(source: SourceRecord, kind: ObjectKind, seen: string[]): string | undefined {
   const { listed, lists, watches, gapAt } = source;
@@ -56,7 +76,7 @@ function kindsFollowedBy(source: SourceRecord, seen: string[]): ObjectKind[] {
 }
 
 /** The kinds that some source follows, and what is wrong with each source. */
-function surveySources({ meta, tables }: Cache): {
+function surveySources({ meta, tables, isLive }: Cache): {
   followed: ObjectKind[];
   faults: SourceFault[];
 } {
@@ -69,15 +89,34 @@ function surveySources({ meta, tables }: Cache): {
       kinds: ObjectKind[],
       problem?: string,
     ): SourceFault[] => (kinds.length > 0 ? [{ reason, source: name, kinds, problem }] : []);
-    const allowed = objectKindSchema.options.filter((kind) => !forbidden.includes(kind));
-    const refused = fault('forbidden', forbidden);
-    if (source.silence !== undefined) return [...fault('silent', allowed), ...refused];
-    if (isStartingOrListing(source)) return [...fault('listing', allowed), ...refused];
-    const incomplete = allowed.flatMap((kind) => {
-      const problem = !followed.includes(kind) && problemWith(source, kind, meta.seen);
+    const refused = MISSED_KINDS.filter((kind) => !isOptional(kind) && forbidden.includes(kind));
+    const allowed = MISSED_KINDS.filter(
+      (kind) => !refused.includes(kind) && !absenceOf(source, kind),
+    );
+    const isMissed = (kind: ObjectKind): boolean => !followed.includes(kind);
+    const absent = (absence: Absence): ObjectKind[] =>
+      MISSED_KINDS.filter((kind) => isMissed(kind) && absenceOf(source, kind) === absence);
+    const stated = [
+      ...fault('forbidden', refused),
+      ...fault('ungranted', absent('forbidden')),
+      ...fault('not-served', absent('not-served')),
+      ...fault(
+        'incomplete-list',
+        absent('failing'),
+        "their list or watch fails, and the collector's log says why",
+      ),
+    ];
+    if (source.silence !== undefined) return [...fault('silent', allowed), ...stated];
+    if (isStartingOrListing(source)) return [...fault('listing', allowed), ...stated];
+    const unstated = allowed.filter(isMissed).flatMap((kind) => {
+      // Another file of a finite input may hold the kind.
+      const isUnsent =
+        source.listed && !source.lists?.[kind] && (isLive || !meta.seen.includes(kind));
+      if (isUnsent && isOptional(kind)) return fault('unsent', [kind]);
+      const problem = problemWith(source, kind, meta.seen);
       return problem ? fault('incomplete-list', [kind], problem) : [];
     });
-    return [...refused, ...incomplete];
+    return [...stated, ...unstated];
   });
   return { followed, faults };
 }
@@ -129,16 +168,38 @@ function missingFrom(cache: Cache, has: (input: string) => boolean): Unchecked {
   );
   const others = notJudged.flatMap(({ rule, needs }) => (isUnmet(rule) ? [] : needs));
   const words = describeMissingInput(kinds, others, isLive);
-  return { notJudged, blindSpots: [{ reason: 'missing-input', rules, ...words }] };
+  const reason = others.length === 0 && kinds.every(isOptional) ? 'not-collected' : 'missing-input';
+  return { notJudged, blindSpots: [{ reason, rules, ...words }] };
 }
 
-const FAULTS = ['silent', 'listing', 'forbidden', 'incomplete-list'] as const;
+/** The lack of an optional kind has reasons of its own, on which no alert fires. */
+const SHOWN_AS: Record<SourceFault['reason'], BlindSpot['reason']> = {
+  silent: 'silent',
+  listing: 'listing',
+  forbidden: 'forbidden',
+  'incomplete-list': 'incomplete-list',
+  ungranted: 'not-collected',
+  unsent: 'not-collected',
+  'not-served': 'not-served',
+};
+const FAULTS = Object.keys(SHOWN_AS) as SourceFault['reason'][];
 
-function needFor(reason: SourceFault['reason'], faults: SourceFault[]): string {
-  if (reason === 'silent') return 'a collector that is reporting';
-  if (reason === 'listing') return 'the list to end';
-  const need = reason === 'forbidden' ? 'access to' : 'a complete list of';
-  return `${need} ${kindsIn(faults)}`;
+function needFor(reason: SourceFault['reason'], kinds: string): string {
+  switch (reason) {
+    case 'silent':
+      return 'a collector that is reporting';
+    case 'listing':
+      return 'the list to end';
+    case 'forbidden':
+    case 'ungranted':
+      return `access to ${kinds}`;
+    case 'incomplete-list':
+      return `a complete list of ${kinds}`;
+    case 'unsent':
+      return `a collector that lists ${kinds}`;
+    case 'not-served':
+      return `${kinds}, which the cluster does not serve`;
+  }
 }
 
 /** The rules that the sources' faults put out of reach, and the inputs that those faults touch. */
@@ -161,9 +222,9 @@ function lostToFaults(cache: Cache): Unchecked & { lost: Set<string> } {
     const rules = VOLUME_RULES.filter(
       (rule) => reason === 'listing' || isToBlame(needsOf(rule, isLive)),
     );
-    const needs = needFor(reason, own);
+    const needs = needFor(reason, kindsIn(own));
     notJudged.push(...rules.map((rule) => ({ rule, needs })));
-    return [{ reason, rules, ...describeFaults(reason, own, isLive) }];
+    return [{ reason: SHOWN_AS[reason], rules, ...describeFaults(reason, own, isLive) }];
   });
   return { notJudged, blindSpots, lost };
 }

@@ -7,15 +7,18 @@ import type {
   Heartbeat,
   ListMark,
   ObjectFact,
+  ObjectKind,
   ReportFact,
   Step,
   UnreadableMark,
 } from '../../../schemas/fact.js';
-import { EVERY_SOURCE } from '../../../schemas/fact.js';
+import { EVERY_SOURCE, objectKindSchema } from '../../../schemas/fact.js';
+import { isOptional } from '../../../schemas/kinds/index.js';
 import type { Cache } from '../cache/cache.js';
 import { isListing } from '../cache/coverage.js';
 import type { CachedObject, NamespaceRecord, SourceRecord } from '../cache/records.js';
 import { lastSeenAt } from '../cache/versions.js';
+import { isSameJson } from '../same-json.js';
 import {
   closeList,
   endList,
@@ -64,6 +67,24 @@ function inputOf(fact: ObjectFact | ReportFact): string {
   if (fact.kind !== 'Report') return fact.kind;
   if (fact.via !== 'log') return fact.via;
   return KUBELET_STEPS.includes(fact.step) ? 'kubeletLog' : 'controllerLog';
+}
+
+/** The kinds that a heartbeat does not vouch for. */
+function kindsLeftOut(
+  source: SourceRecord,
+  { forbidden = [], unavailable }: Heartbeat,
+): ObjectKind[] {
+  if (unavailable)
+    return [...forbidden, ...objectKindSchema.options.filter((kind) => unavailable[kind])];
+  if (!source.unavailable) return forbidden;
+  // It has been rolled back to a collector without optional kinds, if that has listed all the others.
+  const lists = listsOf(source);
+  const starts = lists.flatMap(([kind, { startedAt = NEVER }]) =>
+    isOptional(kind) ? [] : startedAt,
+  );
+  const relistedAt = starts.length > 0 ? Math.min(...starts) : NEVER;
+  const dropped = lists.filter(([, { startedAt = relistedAt }]) => startedAt < relistedAt);
+  return [...forbidden, ...dropped.map(([kind]) => kind)];
 }
 
 export class Sources {
@@ -195,11 +216,13 @@ export class Sources {
 
   heartbeat(fact: Heartbeat): void {
     const source = this.named(fact.source);
-    if (source.forbidden?.join() !== fact.forbidden?.join()) {
-      source.forbidden = fact.forbidden;
+    const { forbidden, unavailable } = fact;
+    const leftOut = kindsLeftOut(source, fact);
+    if (!isSameJson([source.forbidden, source.unavailable], [forbidden, unavailable])) {
+      Object.assign(source, { forbidden, unavailable });
       this.cache.writeSource(source.name);
     }
-    for (const kind of fact.forbidden ?? []) {
+    for (const kind of leftOut) {
       if (!source.listed?.includes(kind) && !source.lists?.[kind]?.startedAt) continue;
       const unwatched = objectsFrom(this.cache, source, kind).map(
         ([object]): CachedObject => ({

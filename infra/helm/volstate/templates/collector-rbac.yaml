@@ -17,10 +17,13 @@ metadata:
     {{- $labels | nindent 4 }}
 rules:
   - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims, persistentvolumes, nodes, events]
+    resources: [pods, persistentvolumeclaims, persistentvolumes, nodes, events, namespaces]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [volumeattachments, storageclasses, csidrivers]
+    resources: [volumeattachments, storageclasses, csidrivers, csinodes, volumeattributesclasses]
+    verbs: [list, watch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots, volumesnapshotcontents]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,7 +4,7 @@ import { VOLUME_RULES } from '../../../../schemas/rules.js';
 import { plural, someNames } from '../format.js';
 import { useScope } from '../scope.js';
 import { Notice } from '../states.js';
-import { blindSpotsOf, isPartial, type SharedBlindSpot } from './verdict.js';
+import { blindSpotsOf, isOptionalLack, isPartial, type SharedBlindSpot } from './verdict.js';
 
 /** The findings must stay in sight, however many clusters are in trouble. */
 const MAX_SHOWN = 4;
@@ -20,6 +20,8 @@ const LABELS: Record<BlindSpot['reason'], string> = {
   'incomplete-list': 'Incomplete list',
   'missing-input': 'Missing input',
   unknown: 'Not known',
+  'not-collected': 'Not collected',
+  'not-served': 'Not in this cluster',
 };
 
 function Rules({ reason, rules }: Pick<BlindSpot, 'reason' | 'rules'>): VNode | null {
@@ -37,7 +39,7 @@ function Rules({ reason, rules }: Pick<BlindSpot, 'reason' | 'rules'>): VNode | 
 function Spot({ spot }: { spot: SharedBlindSpot }): VNode {
   const { reason, rules, message, advice, clusters } = spot;
   return (
-    <Notice tone="warning" label={LABELS[reason]}>
+    <Notice tone={isOptionalLack(reason) ? 'idle' : 'warning'} label={LABELS[reason]}>
       <p>
         {clusters.length > 0 &&
           `${clusters.length > 1 ? 'Clusters' : 'Cluster'} ${someNames(clusters)}: `}
@@ -53,7 +55,8 @@ export function BlindSpots({ chosen }: { chosen: string | undefined }): VNode | 
   const { status, report } = useScope();
   // A report lists what its input lacks beside what it read.
   const spots = blindSpotsOf(status, chosen).filter(
-    ({ reason }) => !report || !['missing-input', 'no-cluster'].includes(reason),
+    ({ reason }) =>
+      !report || !(['missing-input', 'no-cluster'].includes(reason) || isOptionalLack(reason)),
   );
   if (spots.length === 0) return null;
   const draw = (spot: SharedBlindSpot): VNode => <Spot key={spot.key} spot={spot} />;

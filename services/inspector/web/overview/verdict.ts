@@ -51,6 +51,10 @@ export function blindSpotsOf(status: Status, chosen: string | undefined): Shared
 export const isPartial = (reason: BlindSpot['reason']): boolean =>
   reason === 'incomplete-list' || reason === 'monitor-failing';
 
+/** The cluster or its collector lacks an optional kind, which is no fault. */
+export const isOptionalLack = (reason: BlindSpot['reason']): boolean =>
+  reason === 'not-collected' || reason === 'not-served';
+
 const isBlind = ({ notJudged = [], blindSpots = [] }: ClusterStatus): boolean =>
   notJudged.length === VOLUME_RULES.length && !blindSpots.some(({ reason }) => isPartial(reason));
 
@@ -85,14 +89,22 @@ export function verdictOf(count: number, query: OverviewQuery, given: Circumstan
   if (given.isDisconnected) {
     return say('No open findings when last connected', 'A volume may have got stuck since.');
   }
-  if (report && (report.notJudged.length > 0 || report.read.unreadable > 0)) {
+  const spots = blindSpotsOf(status, undefined);
+  const optional = new Set(
+    spots.flatMap(({ reason, rules }) => (isOptionalLack(reason) ? rules : [])),
+  );
+  if (
+    report &&
+    (report.notJudged.some(({ rule }) => !optional.has(rule)) || report.read.unreadable > 0)
+  ) {
     return say('No open findings in what could be checked', 'This is not an all-clear: see below.');
   }
-  if (blindSpotsOf(status, undefined).length > 0) {
+  if (spots.some(({ reason }) => !isOptionalLack(reason))) {
     const headline = status.clusters.every(isBlind)
       ? 'Nothing could be checked'
       : 'No open findings in what could be checked';
     return say(headline, 'This is not an all-clear: see above.');
   }
-  return say('No open findings', 'No volume is stuck, as far as the sources show.');
+  const exception = optional.size > 0 ? ` Not judged: ${[...optional].join(', ')}.` : '';
+  return say('No open findings', `No volume is stuck, as far as the sources show.${exception}`);
 }
