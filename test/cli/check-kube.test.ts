@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { focusOn, formatVolumes, parseObjectName } from '../../services/cli/check-kube.js';
 import { Fleet } from '../../services/monitor/index.js';
+import { OPTIONAL, snapshot, startFakeApiServer } from '../collector/fake-api-server.js';
 import { config, factsOf, newest, recording } from '../monitor/support.js';
+import { volstate } from '../pipeline/program.js';
 
 function focus(text, namespace?) {
   const records = ['stage-fails', 'healthy-image-pull-fails']
@@ -30,4 +32,45 @@ test('an object that is not there, or not a pod or claim, is an error', () => {
     'pod/web was not found in namespace elsewhere',
   );
   expect(() => focus('node/a')).toThrow('expected pod/NAME or pvc/NAME');
+});
+
+test.each([
+  [404, 'VolumeSnapshots, which the cluster does not serve', /^$/],
+  [403, 'access to VolumeSnapshots', /^$/],
+  [500, 'a complete list of VolumeSnapshots', /cannot list volumesnapshots: 500/],
+])(
+  'a cluster whose optional kinds answer %i passes, less one rule',
+  async (status, needs, warning) => {
+    const api = await startFakeApiServer();
+    api.refuse = (plural) => OPTIONAL.includes(plural) && status;
+    const { code, stdout, stderr } = await volstate(
+      'check',
+      '--kube',
+      '--json',
+      '--kubeconfig',
+      api.kubeconfig,
+    );
+    expect(JSON.parse(stdout).notJudged).toEqual([{ rule: 'snapshot-stalled', needs }]);
+    expect(stderr).toMatch(warning);
+    expect(code).toBe(0);
+  },
+);
+
+test('a stalled snapshot is found where only v1beta1 is served', async () => {
+  const api = await startFakeApiServer();
+  api.items.volumesnapshots = [snapshot('nightly')];
+  api.refuse = (plural, _, version) =>
+    plural.startsWith('volumesnapshot') && version !== 'v1beta1' && 404;
+  const { code, stdout } = await volstate(
+    'check',
+    '--kube',
+    '--json',
+    '--kubeconfig',
+    api.kubeconfig,
+  );
+  expect(JSON.parse(stdout)).toMatchObject({
+    findings: [{ rule: 'snapshot-stalled' }],
+    notJudged: [],
+  });
+  expect(code).toBe(1);
 });

@@ -6,7 +6,13 @@ import { watchRecordSchema } from '../../schemas/watch-record.js';
 import { Collector, type Limits } from '../../services/collector/collector.js';
 import { ingestRecord } from '../../services/ingest/record.js';
 import { until } from '../pipeline/program.js';
-import { type FakeApiServer, node, startFakeApiServer } from './fake-api-server.js';
+import {
+  type FakeApiServer,
+  node,
+  OPTIONAL,
+  snapshot,
+  startFakeApiServer,
+} from './fake-api-server.js';
 
 const KINDS = objectKindSchema.options;
 const QUICK = {
@@ -62,7 +68,7 @@ async function start(limits: Partial<Limits> = {}) {
     );
   const logged = (text: string, times = 1) =>
     when(() => logs.filter((line) => line.includes(text)).length >= times);
-  return { collector, records, output, story, when, told, logged };
+  return { collector, records, logs, output, story, when, told, logged };
 }
 
 test('a cold start opens every list, pages through each, and only then beats', async () => {
@@ -70,19 +76,21 @@ test('a cold start opens every list, pages through each, and only then beats', a
   const { records, story, told } = await start();
   await told(0, 'HEARTBEAT', 'HEARTBEAT');
   const all = story();
-  expect(all.slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  expect(all.slice(0, KINDS.length).sort()).toEqual(
+    KINDS.map((kind) => `LIST_START ${kind}`).sort(),
+  );
   expect(all.filter((each) => /^ADDED|END Node/.test(each))).toEqual([
     ...nodes(1200).map(({ metadata }) => `ADDED ${metadata.name}`),
     'LIST_END Node',
   ]);
-  expect(all.indexOf('HEARTBEAT')).toBe(8 + 1200 + 8);
+  expect(all.indexOf('HEARTBEAT')).toBe(1200 + 2 * KINDS.length);
   expect(api.queries('nodes')).toMatchObject([
     { limit: '500' },
     { continue: '500' },
     { continue: '1000' },
     { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: '100' },
   ]);
-  expect(new Set(api.requests.map(({ plural }) => plural)).size).toBe(8);
+  expect(new Set(api.requests.map(({ plural }) => plural)).size).toBe(KINDS.length);
   for (const record of records) {
     expect(watchRecordSchema.parse(record)).toMatchObject({ cluster: 'east', collector: 'east' });
   }
@@ -130,7 +138,7 @@ test('a list whose continue token expires is never marked as ended', async () =>
   api.refuse = (_, query) => query.continue && refusals-- > 0 && 410;
   const { story, told } = await start();
   await told(0, 'HEARTBEAT');
-  expect(story().filter((each) => /Node$|node-(0|500)$/.test(each))).toEqual([
+  expect(story().filter((each) => / Node$|node-(0|500)$/.test(each))).toEqual([
     ...['LIST_START Node', 'ADDED node-0'],
     ...['LIST_START Node', 'ADDED node-0', 'ADDED node-500', 'LIST_END Node'],
   ]);
@@ -168,7 +176,9 @@ test('a 410 after an outage opens all the lists before any ends', async () => {
   let refusals = 1;
   api.refuse = (plural) => plural === 'nodes' && refusals-- > 0 && 410;
   await told(from, 'HEARTBEAT');
-  expect(story(from).slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  expect(story(from).slice(0, KINDS.length).sort()).toEqual(
+    KINDS.map((kind) => `LIST_START ${kind}`).sort(),
+  );
 });
 
 test.each([
@@ -201,6 +211,94 @@ test.each([
   expect(records.at(-1).forbidden).toBeUndefined();
 });
 
+const isSnapshotKind = (plural: string) => plural.startsWith('volumesnapshot');
+const lastBeat = (records) => records.findLast(({ type }) => type === 'HEARTBEAT');
+
+test.each([
+  [404, 'not-served'],
+  [403, 'forbidden'],
+])('optional kinds that answer %i are named apart, with no warning', async (code, absence) => {
+  api.refuse = (plural) => OPTIONAL.includes(plural) && code;
+  const { collector, records, logs, story, told, when } = await start();
+  await told(0, 'HEARTBEAT');
+  await when(() => api.queries('namespaces').length > 5 && !collector.unreadiness());
+  expect(Object.values(lastBeat(records).unavailable)).toEqual(OPTIONAL.map(() => absence));
+  expect(lastBeat(records).forbidden).toBeUndefined();
+  expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(KINDS.length);
+  expect(story()).not.toContain('LIST_END VolumeSnapshot');
+  expect(logs.map((line) => JSON.parse(line).msg)).toEqual([
+    'collecting',
+    'in step with the cluster',
+  ]);
+});
+
+test('a CRD is taken up once it is granted and installed, and let go when it is removed', async () => {
+  api.items.volumesnapshots = [snapshot('nightly')];
+  api.refuse = (plural) => isSnapshotKind(plural) && 403;
+  const { records, story, told, when } = await start({ heartbeatMs: 10_000 });
+  const isSaid = (absence) => when(() => lastBeat(records)?.unavailable.VolumeSnapshot === absence);
+  await isSaid('forbidden');
+  api.refuse = (plural) => isSnapshotKind(plural) && 404;
+  await isSaid('not-served');
+  let from = records.length;
+  api.refuse = () => undefined;
+  await told(
+    from,
+    'LIST_START VolumeSnapshot',
+    'ADDED nightly',
+    'LIST_END VolumeSnapshot',
+    'HEARTBEAT',
+  );
+  await when(() => Object.keys(lastBeat(records).unavailable).length === 0);
+  expect(story(from)).not.toContain('LIST_START Pod');
+  from = records.length;
+  api.refuse = (plural) => isSnapshotKind(plural) && 404;
+  api.watches.get('volumesnapshots')?.end();
+  await isSaid('not-served');
+  expect(story(from)).toEqual(['HEARTBEAT']);
+});
+
+test('it follows the newest version that is served, also when that changes', async () => {
+  api.items.volumeattributesclasses = [{ ...node('gold'), driverName: 'disk' }];
+  let served = 'v1alpha1';
+  api.refuse = (plural, _, version) =>
+    plural === 'volumeattributesclasses' && version !== served && 404;
+  const { records, told } = await start({ heartbeatMs: 10_000 });
+  await told(0, 'ADDED gold', 'HEARTBEAT');
+  expect(lastBeat(records).unavailable).toEqual({});
+  served = 'v1';
+  api.watches.get('volumeattributesclasses')?.end();
+  await told(0, 'ADDED gold', 'ADDED gold', 'LIST_END VolumeAttributesClass');
+  expect(records.flatMap(({ object }) => object?.apiVersion ?? [])).toEqual([
+    'storage.k8s.io/v1alpha1',
+    'storage.k8s.io/v1',
+  ]);
+});
+
+test.each([
+  ['list', (query) => query.limit === '500'],
+  ['watch', (query) => query.watch],
+])('an optional kind whose %s keeps failing holds up no other', async (_, fails) => {
+  api.refuse = (plural, query) => plural === 'volumesnapshots' && fails(query) && 500;
+  const { records, story, when, logged } = await start({
+    heartbeatMs: 10_000,
+    forbiddenRetryMs: 1000,
+  });
+  await when(() => lastBeat(records)?.unavailable.VolumeSnapshot === 'failing');
+  await logged('cannot list and watch volumesnapshots');
+  api.refuse = () => undefined;
+  await when(() => !lastBeat(records).unavailable.VolumeSnapshot);
+  expect(story().filter((each) => each === 'LIST_START Pod')).toHaveLength(1);
+});
+
+test('optional kinds alone are nothing to vouch for', async () => {
+  api.refuse = (plural) => !OPTIONAL.includes(plural) && 403;
+  const { story, when } = await start();
+  await when(() => api.queries('csidrivers').length > 20);
+  expect(story()).toContain('LIST_END Namespace');
+  expect(story()).not.toContain('HEARTBEAT');
+});
+
 test.each([401, 403])(
   'a collector that gets only %i is announced, and never beats',
   async (code) => {
@@ -216,7 +314,7 @@ test('a list many times the bound waits for the output, and loses nothing', asyn
   const { story, told } = await start({ maxBacklogCharacters: 16_000 });
   await told(0, 'HEARTBEAT');
   expect(story().filter((each) => each.startsWith('ADDED'))).toHaveLength(300);
-  expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(8);
+  expect(story().filter((each) => each.startsWith('LIST_START'))).toHaveLength(KINDS.length);
 });
 
 test('changes past the bound are dropped, and nothing but new lists follows the hole', async () => {
@@ -232,7 +330,9 @@ test('changes past the bound are dropped, and nothing but new lists follows the 
   await logged('too far behind');
   output.isBlocked = false;
   await told(from, 'ADDED node-0', 'HEARTBEAT');
-  expect(story(from).slice(0, 8).sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+  expect(story(from).slice(0, KINDS.length).sort()).toEqual(
+    KINDS.map((kind) => `LIST_START ${kind}`).sort(),
+  );
   expect(story(from).filter((each) => each.startsWith('MODIFIED'))).toEqual([]);
 });
 

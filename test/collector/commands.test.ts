@@ -25,9 +25,10 @@ test('one list is one moment, and claims nothing of a forbidden kind', async () 
   expect(records).toBe(1);
   expect(warnings).toEqual(['forbidden to list pods in the whole cluster']);
   expect(facts).toMatchObject([
-    ...Array(7).fill({ kind: 'List', phase: 'start' }),
+    ...Array(12).fill({ kind: 'List', phase: 'start' }),
     { kind: 'Node', name: 'node-a', via: 'snapshot' },
-    ...Array(7).fill({ kind: 'List', phase: 'end' }),
+    ...Array(12).fill({ kind: 'List', phase: 'end' }),
+    { kind: 'Heartbeat', unavailable: {} },
     { kind: 'SourceEnd' },
     { kind: 'InputEnd' },
   ]);
@@ -41,7 +42,7 @@ test('a list that cannot be had is refused with its cause', async () => {
   await expect(list({ kubeconfig: scratch('missing') })).rejects.toThrow('no such file');
   api.refuse = (plural) => plural === 'events' && 500;
   await expect(list()).rejects.toThrow('500 refused events');
-  api.refuse = () => 403;
+  api.refuse = (plural) => plural !== 'namespaces' && 403;
   await expect(list()).rejects.toThrow('lets you list nothing');
 });
 
@@ -100,7 +101,7 @@ test('collect --out adds to a file, or writes only records to standard output', 
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line).type);
-  expect(types(toPipe.output.stdout).slice(16, 18)).toEqual(['LIST_END', 'HEARTBEAT']);
+  expect(types(toPipe.output.stdout).slice(26, 28)).toEqual(['LIST_END', 'HEARTBEAT']);
   expect(types(readFileSync(path, 'utf8')).slice(0, 2)).toEqual(['HEARTBEAT', 'LIST_START']);
 });
 

@@ -16,6 +16,26 @@ export const node = (name: string, resourceVersion = '1') => ({
   metadata: { name, uid: name, resourceVersion },
 });
 
+export const snapshot = (name: string) => ({
+  metadata: {
+    name,
+    namespace: 'shop',
+    uid: name,
+    resourceVersion: '1',
+    creationTimestamp: '2020-01-01T00:00:00Z',
+  },
+  spec: { source: { persistentVolumeClaimName: 'data' } },
+});
+
+/** The collections that the role of volstate 0.1 does not grant. */
+export const OPTIONAL = [
+  'csinodes',
+  'namespaces',
+  'volumeattributesclasses',
+  'volumesnapshots',
+  'volumesnapshotcontents',
+];
+
 /** List and watch on loopback, for collections named by their plural. Watches never time out. */
 export async function startFakeApiServer() {
   const watches = new Map<string, ServerResponse>();
@@ -25,16 +45,17 @@ export async function startFakeApiServer() {
     /** Sent with every answer. */
     headers: {} as Record<string, string>,
     /** A status code to refuse a request with, or `hang` to leave it unanswered. */
-    refuse: (_plural: string, _query: Record<string, string>): unknown => undefined,
+    refuse: (_plural: string, _query: Record<string, string>, _version?: string): unknown =>
+      undefined,
   };
   const server = createServer((request, response) => {
     const url = new URL(request.url ?? '', 'http://127.0.0.1');
-    const plural = url.pathname.split('/').at(-1) ?? '';
+    const [version, plural] = url.pathname.split('/').slice(-2);
     const query = Object.fromEntries(url.searchParams);
     state.requests.push({ plural, query });
     response.setHeaders(new Map(Object.entries(state.headers)));
     const isKnown = request.headers.authorization === `Bearer ${TOKEN}`;
-    const code = isKnown ? state.refuse(plural, query) : 401;
+    const code = isKnown ? state.refuse(plural, query, version) : 401;
     if (code === 'hang') return;
     if (typeof code === 'number') {
       response.writeHead(code).end(JSON.stringify({ code, message: `refused ${plural}` }));

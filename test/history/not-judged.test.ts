@@ -2,22 +2,27 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { objectKindSchema } from '../../schemas/fact.js';
 import { clusterStatusSchema } from '../../schemas/inspector.js';
+import { isOptional } from '../../schemas/kinds/index.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { describeFailure } from '../../services/diagnosis/blind-spots.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { statusOf } from '../../services/inspector/history/status.js';
 import { statusAt } from '../../services/inspector/history/status-now.js';
+import { verdictOf } from '../../services/inspector/web/overview/verdict.js';
 import { Fleet } from '../../services/monitor/index.js';
 import { Metrics } from '../../services/server/metrics.js';
-import { config, factsOf, recording, StoredFleet } from '../monitor/support.js';
+import { snapshot } from '../collector/fake-api-server.js';
+import { config, factsOf, newest, recording, StoredFleet } from '../monitor/support.js';
 
 const KINDS = objectKindSchema.options;
+const REQUIRED = KINDS.filter((kind) => !isOptional(kind));
 const ATTACHMENT_KINDS = ['Node', 'VolumeAttachment'];
 const ATTACHMENT_RULES = [
   'unmount-stalled',
   'detach-stalled',
   'double-attach',
   'detach-while-in-use',
+  'attach-flapping',
 ];
 const HEALTHY = recording('healthy-move');
 const ofKinds = (...kinds) => HEALTHY.filter(({ object }) => kinds.includes(object.kind));
@@ -29,12 +34,14 @@ const rulesByReason = ({ blindSpots }) =>
 /** A live cluster with a wall clock that the test moves. Its status is read after a restart. */
 class Live {
   fleet = new StoredFleet();
+  changes = [];
   at = Date.parse(HEALTHY.at(-1).observedAt) + 60_000;
 
   send(record) {
     const { at } = this;
     const origin = { source: 'in/0', cluster: 'east', receivedAt: at, recordedAt: at };
-    for (const fact of ingestValue(record, origin).facts) this.fleet.apply(fact);
+    for (const fact of ingestValue(record, origin).facts)
+      this.changes.push(...this.fleet.apply(fact));
     return this;
   }
 
@@ -44,7 +51,8 @@ class Live {
 
   mark(kind, more = {}) {
     const { at } = this;
-    this.fleet.apply({ v: 1, kind, cluster: '*', source: 'in/0', at, receivedAt: at, ...more });
+    const fact = { v: 1, kind, cluster: '*', source: 'in/0', at, receivedAt: at, ...more };
+    this.changes.push(...this.fleet.apply(fact));
     return this;
   }
 
@@ -121,10 +129,12 @@ describe('a live cluster', () => {
     expect(rulesByReason(live.cluster).behind).toEqual(VOLUME_RULES);
     const spots = rulesByReason(live.wait(60).cluster);
     expect(live.cluster.blindSpots[0].message).toBe(
-      'The input lacks Nodes, PersistentVolumes, Pods and VolumeAttachments.',
+      'The input lacks Nodes, PersistentVolumeClaims, PersistentVolumes, Pods, VolumeAttachments and VolumeSnapshots.',
     );
     expect(Object.keys(spots)).toEqual(['missing-input']);
-    expect(spots['missing-input'].sort()).toEqual([...ATTACHMENT_RULES, 'teardown-stalled'].sort());
+    expect(spots['missing-input'].sort()).toEqual(
+      [...ATTACHMENT_RULES, 'teardown-stalled', 'claim-deleted-in-use', 'snapshot-stalled'].sort(),
+    );
   });
 
   test('with claims alone cannot tell a stuck one from one that waits for a consumer', () => {
@@ -174,8 +184,11 @@ describe('a live cluster', () => {
   test('fed by a watch that lost records is in doubt until a collector lists it', () => {
     const live = new Live();
     for (const { type, object } of HEALTHY) live.send({ type, object });
-    expect(live.wait(60).cluster.blindSpots).toEqual([]);
-    expect(Object.keys(rulesByReason(live.mark('Gap').cluster))).toEqual(['incomplete-list']);
+    expect(rulesByReason(live.wait(60).cluster)).toEqual({ 'not-collected': ['snapshot-stalled'] });
+    expect(Object.keys(rulesByReason(live.mark('Gap').cluster))).toEqual([
+      'incomplete-list',
+      'not-collected',
+    ]);
     expect(live.list().wait(60, {}).cluster.blindSpots).toEqual([]);
   });
 
@@ -228,6 +241,102 @@ describe('a live cluster', () => {
   });
 });
 
+describe('an optional kind', () => {
+  const lacking = (absence, kinds = without(REQUIRED)) => ({
+    unavailable: Object.fromEntries(kinds.map((kind) => [kind, absence])),
+  });
+  const ALL = { unavailable: {} };
+  const verdict = (live) =>
+    verdictOf(0, {}, { status: live.status(), isDisconnected: false, report: null });
+
+  test.each([
+    [
+      'is not served',
+      KINDS,
+      lacking('not-served'),
+      'not-served',
+      'The cluster does not serve VolumeSnapshots.',
+      'CRDs',
+    ],
+    [
+      'is forbidden',
+      KINDS,
+      lacking('forbidden'),
+      'not-collected',
+      'VolumeSnapshots are forbidden to collector/main.',
+      'ClusterRole',
+    ],
+    [
+      'an older collector leaves out',
+      REQUIRED,
+      {},
+      'not-collected',
+      'No list of VolumeSnapshots',
+      'upgrade the collector',
+    ],
+  ])(
+    'that %s costs one rule, and is no fault',
+    (_what, started, heartbeat, reason, message, advice) => {
+      const live = new Live().list(started, REQUIRED).wait(10, heartbeat);
+      expect(live.cluster).toMatchObject({
+        sources: [{ state: 'heard' }],
+        notJudged: [{ rule: 'snapshot-stalled' }],
+        blindSpots: [
+          {
+            reason,
+            rules: ['snapshot-stalled'],
+            message: expect.stringContaining(message),
+            advice: expect.stringContaining(advice),
+          },
+        ],
+      });
+      expect(verdict(live)).toEqual({
+        headline: 'No open findings',
+        meaning: expect.stringContaining('Not judged: snapshot-stalled.'),
+      });
+      expect(live.list(without(REQUIRED)).wait(10, ALL).cluster.blindSpots).toEqual([]);
+      expect(verdict(live).meaning).not.toContain('Not judged');
+    },
+  );
+
+  test('that fails is a fault', () => {
+    const live = healthy().wait(10, lacking('failing'));
+    expect(rulesByReason(live.cluster)).toEqual({ 'incomplete-list': ['snapshot-stalled'] });
+    expect(verdict(live).meaning).toContain('not an all-clear');
+  });
+
+  test('that no rule needs, or that is unknown here, is no blind spot', () => {
+    const others = [...without([...REQUIRED, 'VolumeSnapshot']), 'VolumeGroupSnapshot'];
+    const live = new Live().list(KINDS, without(others)).wait(10, lacking('forbidden', others));
+    expect(live.cluster).toMatchObject({ notJudged: [], blindSpots: [] });
+  });
+
+  function withPendingSnapshot() {
+    const live = new Live().list().wait(10, ALL);
+    const object = { kind: 'VolumeSnapshot', ...snapshot('nightly') };
+    object.metadata.creationTimestamp = new Date(live.at).toJSON();
+    return { object, live: live.collect({ type: 'ADDED', object }).wait(10, ALL) };
+  }
+
+  test.each([
+    ['its CRD goes', (live) => live.wait(600, lacking('not-served')), 'not-served'],
+    ['the collector is rolled back', (live) => live.list(REQUIRED).wait(600, {}), 'not-collected'],
+  ])('is not timed after %s, until it is listed again', (_what, lose, reason) => {
+    const { live, object } = withPendingSnapshot();
+    expect(rulesByReason(lose(live).cluster)).toEqual({ [reason]: ['snapshot-stalled'] });
+    expect(live.changes).toEqual([]);
+    live.list(['VolumeSnapshot'], []).collect({ type: 'ADDED', object });
+    live.list([], ['VolumeSnapshot']).wait(60, ALL);
+    expect(newest(live.changes)).toMatchObject([{ rule: 'snapshot-stalled', status: 'open' }]);
+  });
+
+  test('that is let go is not taken as deleted', () => {
+    const { live } = withPendingSnapshot();
+    live.wait(600, ALL).list(KINDS, REQUIRED).wait(120, lacking('forbidden'));
+    expect(newest(live.changes)).toMatchObject([{ rule: 'snapshot-stalled', status: 'open' }]);
+  });
+});
+
 describe('a finite input', () => {
   function judged(records) {
     const fleet = new Fleet(config);
@@ -236,14 +345,29 @@ describe('a finite input', () => {
   }
 
   test.each([
-    ['everything', HEALTHY, false],
-    ['Events', ofKinds('Event'), true],
-    ['a Pending claim', ofKinds('PersistentVolumeClaim').slice(0, 1), true],
-    ['a StorageClass', ofKinds('StorageClass'), true],
-  ])('of %s is judged as check says', (_what, records, isBlind) => {
+    ['everything but snapshots', HEALTHY, 'not-collected'],
+    ['Events', ofKinds('Event'), 'missing-input'],
+    ['a Pending claim', ofKinds('PersistentVolumeClaim').slice(0, 1), 'missing-input'],
+    ['a StorageClass', ofKinds('StorageClass'), 'missing-input'],
+  ])('of %s is judged as check says', (_what, records, reason) => {
     const { fleet, cluster } = judged(records);
     expect(cluster.notJudged).toEqual(fleet.notJudged());
-    expect(Object.keys(rulesByReason(cluster))).toEqual(isBlind ? ['missing-input'] : []);
+    expect(Object.keys(rulesByReason(cluster))).toEqual([reason]);
+  });
+
+  test('from a collector without optional kinds lacks one rule', () => {
+    const { observedAt } = HEALTHY[0];
+    const marks = (type) => REQUIRED.map((kind) => ({ type, kind, observedAt }));
+    const { cluster, fleet } = judged([
+      ...marks('LIST_START'),
+      ...marks('LIST_END'),
+      { type: 'HEARTBEAT', observedAt },
+      ...HEALTHY,
+    ]);
+    expect(rulesByReason(cluster)).toEqual({ 'not-collected': ['snapshot-stalled'] });
+    expect(fleet.notJudged()).toEqual([
+      { rule: 'snapshot-stalled', needs: 'a collector that lists VolumeSnapshots' },
+    ]);
   });
 
   test('that ends within a list says which kind is incomplete', () => {
