@@ -11,6 +11,7 @@ import * as steps from '../../machines/rules/steps.js';
 import { scratch, until, volstate } from '../pipeline/program.js';
 import { type Cluster, playCluster, podSpec } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
+import { createSnapshot, installSnapshotApi, SNAPSHOT_API } from './snapshot-api.js';
 import { tool } from './tools.js';
 
 jest.setTimeout(300_000);
@@ -67,9 +68,9 @@ async function shell(command: string) {
 const aimed = (step) => steps.aimedAt({ context: CONTEXT, kubeconfig }, step);
 const run = (step) => shell(aimed(step).command);
 
-async function suggestedFor(object: string) {
+async function suggestedFor(object: string, ...flags: string[]) {
   const access = ['--kubeconfig', kubeconfig, '--context', CONTEXT];
-  const { stdout } = await volstate('check', '--kube', object, '--json', ...access);
+  const { stdout } = await volstate('check', '--kube', object, '--json', ...access, ...flags);
   return JSON.parse(stdout).findings.flatMap(({ nextSteps }) => nextSteps);
 }
 
@@ -94,10 +95,32 @@ async function onDeadNode(name: string) {
   await plane.call('DELETE', `${CORE}/pods/${name}`);
 }
 
+/** Not before they are needed, so that `fetchObjects` meets a cluster without the CRDs. */
+let optionalObjects: Promise<void> | undefined;
+async function createOptionalObjects() {
+  const metadata = { name: 'shown' };
+  await installSnapshotApi(plane);
+  await createSnapshot(plane, 'shown');
+  await plane.call('POST', `${SNAPSHOT_API}/volumesnapshotcontents`, {
+    apiVersion: 'snapshot.storage.k8s.io/v1',
+    kind: 'VolumeSnapshotContent',
+    metadata,
+  });
+  await plane.call('POST', '/apis/storage.k8s.io/v1/volumeattributesclasses', {
+    metadata,
+    driverName: 'disk.csi.example.com',
+    parameters: { iops: '3000' },
+  });
+}
+
 async function eachKind(check) {
+  optionalObjects ??= createOptionalObjects();
+  await optionalObjects;
   const labels = {
     node: 'node-a',
     pv: 'shown',
+    volumeattributesclass: 'shown',
+    volumesnapshotcontent: 'shown',
     volumeattachment: (await cluster.attachmentOf('shown')).metadata.name,
   };
   for (const kind of steps.SHOWN_KINDS) {
@@ -108,6 +131,15 @@ async function eachKind(check) {
 
 /** By the name of the export that makes the command. */
 const CASES = {
+  async fetchObjects() {
+    const saved = plane.file('objects.yaml', await run(steps.fetchObjects('')));
+    const { stdout } = await volstate('check', saved, '--json');
+    expect(JSON.parse(stdout)).toMatchObject({
+      notJudged: [{ rule: 'snapshot-stalled' }],
+      read: { unreadable: 0 },
+    });
+  },
+
   describeObject: () =>
     eachKind(async (kind, label, name) => {
       expect(await run(steps.describeObject('', kind, label))).toMatch(
@@ -119,12 +151,6 @@ const CASES = {
     eachKind(async (kind, label, name) => {
       expect(load(await run(steps.getObject('', kind, label))).metadata.name).toBe(name);
     }),
-
-  async fetchObjects() {
-    const saved = plane.file('objects.yaml', await run(steps.fetchObjects('')));
-    const { stdout } = await volstate('check', saved, '--json');
-    expect(JSON.parse(stdout)).toMatchObject({ notJudged: [], read: { unreadable: 0 } });
-  },
 
   async listAttachments() {
     expect(await run(steps.listAttachments(''))).toMatch(/ shown +node-a +true /);
@@ -184,6 +210,23 @@ const CASES = {
     await run(steps.deletePod('default/holder'));
     expect(await podNamed('holder')).toBeUndefined();
     await eventually(async () => !(await cluster.attachmentOf('holder')));
+  },
+
+  async deleteFinishedPod() {
+    const claims = `${CORE}/persistentvolumeclaims`;
+    const claim = async () =>
+      (await plane.call('GET', `${claims}?fieldSelector=metadata.name%3Djob`)).items[0];
+    await cluster.startWorkload('job');
+    await plane.call('PATCH', `${CORE}/pods/job/status`, { status: { phase: 'Succeeded' } });
+    await plane.call('DELETE', `${claims}/job`);
+    const step = steps.deleteFinishedPod('default/job');
+    await eventually(async () =>
+      (await suggestedFor('pvc/job', '--timeout', 'delete-stalled=1s')).some(
+        ({ command }) => command === aimed(step).command,
+      ),
+    );
+    await run(step);
+    await eventually(async () => !(await claim()));
   },
 
   async retainVolume() {

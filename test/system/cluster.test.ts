@@ -8,6 +8,7 @@ import { type Alertmanager, startAlertmanager } from './alertmanager.js';
 import { type Broker, startBroker } from './broker.js';
 import { type Cluster, PASSWORD, playCluster } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
+import { createSnapshot, installSnapshotApi } from './snapshot-api.js';
 import { tool } from './tools.js';
 
 jest.setTimeout(300_000);
@@ -100,7 +101,7 @@ const stuckDetach = (name: string) => ({
   nodes: ['node-a'],
 });
 
-test("the chart's collector may list and watch the eight kinds, and nothing else", async () => {
+test("the chart's collector may list and watch its kinds, and nothing else", async () => {
   const rows = async (account: string) =>
     (await plane.kubectl('auth', 'can-i', '--list', '--as', account))
       .split('\n')
@@ -109,13 +110,18 @@ test("the chart's collector may list and watch the eight kinds, and nothing else
   expect((await rows(ACCOUNT)).filter((row) => !everybody.includes(row)).sort()).toEqual(
     [
       'csidrivers.storage.k8s.io',
+      'csinodes.storage.k8s.io',
       'events',
+      'namespaces',
       'nodes',
       'persistentvolumeclaims',
       'persistentvolumes',
       'pods',
       'storageclasses.storage.k8s.io',
       'volumeattachments.storage.k8s.io',
+      'volumeattributesclasses.storage.k8s.io',
+      'volumesnapshotcontents.snapshot.storage.k8s.io',
+      'volumesnapshots.snapshot.storage.k8s.io',
     ].map((resource) => `${resource} [] [] [list watch]`),
   );
 });
@@ -271,10 +277,68 @@ test('check --kube calls a detach that has just begun in progress', async () => 
 });
 
 test('check --kube passes a healthy cluster, and says so when its token is refused', async () => {
-  expect(await volstate('check', '--kube', ...asCollector)).toMatchObject({ code: 0, stderr: '' });
+  expect(await volstate('check', '--kube', ...asCollector)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(
+      '\nNot judged: snapshot-stalled (needs VolumeSnapshots, which the cluster does not serve)\n',
+    ),
+    stderr: '',
+  });
   const refused = await volstate('check', '--kube', '--kubeconfig', plane.kubeconfigFor('stale'));
   expect(refused.code).toBe(2);
   expect(refused.stderr).toMatch(
     /^volstate: the cluster at \S+ does not accept your credentials.*\n$/,
   );
+});
+
+const blindSpotsBecome = (served: Served, ...reasons: string[]) =>
+  until(
+    () => `the blind spots [${reasons}]: ${served.output.stderr}`,
+    async () => {
+      const { clusters } = await (await fetch(new URL('/api/status', served.url))).json();
+      return clusters[0]?.blindSpots.map(({ reason }) => reason).join() === reasons.join();
+    },
+  );
+
+test('the role of volstate 0.1 costs only snapshot-stalled', async () => {
+  const kinds = 'pods,pvc,pv,nodes,events,volumeattachments,storageclasses,csidrivers';
+  await plane.kubectl('create', 'clusterrole', 'older', '--verb=list,watch', `--resource=${kinds}`);
+  await plane.kubectl(
+    'create',
+    'clusterrolebinding',
+    'older',
+    '--clusterrole=older',
+    '--serviceaccount=default:default',
+  );
+  const token = await plane.kubectl('create', 'token', 'default');
+  const flags = ['--kube', ...settings, '--kubeconfig', plane.kubeconfigFor(token.trim())];
+  const checked = await volstate('check', '--json', ...flags);
+  expect(checked).toMatchObject({ code: 0, stderr: '' });
+  expect(JSON.parse(checked.stdout).notJudged).toEqual([
+    { rule: 'snapshot-stalled', needs: 'access to VolumeSnapshots' },
+  ]);
+
+  const served = await serve(...flags, '--store', scratch('volstate.db'));
+  await blindSpotsBecome(served, 'not-collected');
+  expect((await fetch(new URL('/readyz', served.url))).status).toBe(200);
+  expect(served.output.stderr).not.toContain('"level":"warn"');
+});
+
+test('snapshot CRDs are taken up and let go while it collects', async () => {
+  await cluster.createVolume('nightly');
+  const served = await serve('--kube', ...asCollector, '--store', scratch('volstate.db'));
+  await blindSpotsBecome(served, 'not-served');
+  const remove = await installSnapshotApi(plane);
+  await createSnapshot(plane, 'nightly');
+  expect(await finding(served, 'snapshot-stalled', 'open')).toMatchObject({
+    claim: 'default/nightly',
+    certainty: 'confirmed',
+  });
+  await blindSpotsBecome(served);
+  // The API server deletes a CRD's objects before the CRD.
+  await remove();
+  await blindSpotsBecome(served, 'not-served');
+  await finding(served, 'snapshot-stalled', 'resolved');
+  expect(await served.findings()).toMatchObject([{ resolution: 'gone' }]);
+  expect(served.output.stderr).not.toContain('lost track');
 });

@@ -83,8 +83,9 @@ describe('the Helm chart', () => {
     const [{ rules }] = all('ClusterRole');
     expect(new Set(rules.flatMap(({ verbs }) => verbs))).toEqual(new Set(['list', 'watch']));
     expect(rules.flatMap(({ resources }) => resources).sort()).toEqual([
-      ...['csidrivers', 'events', 'nodes', 'persistentvolumeclaims', 'persistentvolumes'],
-      ...['pods', 'storageclasses', 'volumeattachments'],
+      ...['csidrivers', 'csinodes', 'events', 'namespaces', 'nodes', 'persistentvolumeclaims'],
+      ...['persistentvolumes', 'pods', 'storageclasses', 'volumeattachments'],
+      ...['volumeattributesclasses', 'volumesnapshotcontents', 'volumesnapshots'],
     ]);
     expect(all('ClusterRoleBinding').flatMap(({ subjects }) => subjects)).toMatchObject([
       { name: pod('collector').serviceAccountName },
