@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@jest/globals';
 import { configSchema } from '../../schemas/config.js';
+import { VOLUME_RULES } from '../../schemas/rules.js';
 import { createApi } from '../../services/server/http/api.js';
 import { Metrics } from '../../services/server/metrics.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
@@ -42,7 +43,9 @@ const healthy = (kind) =>
 
 browserTest('forbidden kinds are named until they are allowed', async ({ open }) => {
   const api = await startFakeApiServer();
-  api.refuse = (plural) => ['nodes', 'volumeattachments'].includes(plural) && 403;
+  const lacksSnapshots = (plural) => plural === 'volumesnapshots' && 404;
+  api.refuse = (plural) =>
+    ['nodes', 'volumeattachments'].includes(plural) ? 403 : lacksSnapshots(plural);
   const flags = ['--kubeconfig', api.kubeconfig, '--store', scratch('volstate.db')];
   const served = await serve('--kube', ...flags);
   const page = await open(home(served));
@@ -51,10 +54,14 @@ browserTest('forbidden kinds are named until they are allowed', async ({ open })
   await notice(page, 'unmount-stalled, detach-stalled, double-attach, detach-while-in-use');
   expect(await page.getByText(ALL_CLEAR).count()).toBe(0);
   expect(await accessibilityFaults(page)).toEqual([]);
-  expect(await notJudged(served, 'forbidden')).toBe(4);
+  expect(await notJudged(served, 'forbidden')).toBe(5);
 
-  api.refuse = () => undefined;
+  api.refuse = lacksSnapshots;
   await page.getByText(ALL_CLEAR).waitFor();
+  await page.getByText('sources show. Not judged: snapshot-stalled.').waitFor();
+  await notice(page, 'The cluster does not serve VolumeSnapshots');
+  expect(await accessibilityFaults(page)).toEqual([]);
+  expect(await notJudged(served, 'not-served')).toBe(1);
   expect(await notJudged(served, 'forbidden')).toBe(0);
 });
 
@@ -102,7 +109,7 @@ browserTest('on Kafka, the reason follows the input and outlives a restart', asy
     await first.stop();
 
     const second = await deployment.start();
-    expect(await notJudged(second, 'missing-input')).toBe(15);
+    expect(await notJudged(second, 'missing-input')).toBe(VOLUME_RULES.length);
     await eventually(async () =>
       expect(await statusOf(second)).toMatchObject({
         blindSpots: [],
