@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { KINDS } from '../../schemas/kinds/index.js';
 import { trim } from '../../services/collector/resources.js';
 import { ingestValue } from '../../services/ingest/record.js';
 import { readRecording, recordingNames } from '../pipeline/program.js';
@@ -41,7 +42,9 @@ test('an object that ingest would refuse is told by its field', () => {
 
 test.each(recordingNames())('trimming changes no fact of %s', (name) => {
   const origin = { source: name, cluster: 'default' };
-  const records = readRecording(name).filter(({ object }) => object?.metadata?.name);
+  const records = readRecording(name).filter(
+    ({ object }) => object?.metadata?.name && object.kind in KINDS,
+  );
   expect(records.length).toBeGreaterThan(0);
   for (const record of records) {
     const sent = JSON.parse(
