@@ -37,6 +37,7 @@ import {
   healthLapsesAt,
   isStaying,
   podsAreKnown,
+  ranOnAfterDeletion,
   replacementLapsesAt,
   terminatingClaim,
 } from './volume-state.js';
@@ -119,12 +120,6 @@ const isMissing = (volume: Volume): boolean =>
 const isDeletedInUse = (volume: Volume): boolean =>
   !!terminatingClaim(volume)?.volumeName && claimHolders(volume).some(isStaying);
 
-/** A pod that has been stopped since ran on after the deletion, by the API server's own timestamps. */
-function ranOnAfterDeletion({ claims, mounts, clock }: Volume): boolean {
-  const settledAt = (claims[0]?.deletingAt ?? ALWAYS) + clock.settleMs;
-  return mounts.some(({ pod }) => (pod.ranUntil ?? NEVER) > settledAt);
-}
-
 const isUnhealthy = (volume: Volume): boolean => healthFailure(volume) !== undefined;
 
 const flappingLapsesAt = (volume: Volume): number | undefined =>
@@ -203,11 +198,12 @@ export const volumeGuards = {
   },
   modificationIsOver: () => true,
 
-  claimIsDeletedInUse: isDeletedInUse,
+  claimIsDeletedInUse: (volume) => isDeletedInUse(volume) || ranOnAfterDeletion(volume),
   podsAreStopping: (volume) => !isDeletedInUse(volume) && !ranOnAfterDeletion(volume),
   // Until the last pod has stopped, the disk can still be saved.
   podsHaveStopped: (volume) => !terminatingClaim(volume) || !claimHolders(volume).some(needsVolume),
-  claimIsBack: (volume) => volume.claims.some(exists) && !terminatingClaim(volume),
+  claimIsBackOrInUse: (volume) =>
+    isDeletedInUse(volume) || (volume.claims.some(exists) && !terminatingClaim(volume)),
 
   volumeIsAbnormal: isUnhealthy,
   volumeIsWellOrUnmounted: (volume) => !isUnhealthy(volume),

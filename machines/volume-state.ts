@@ -37,6 +37,16 @@ export const endangeredBy = (pod: Pod): Volume[] =>
     .filter((each) => diskGoesWithClaim(each.volume) && needsVolume(each))
     .map(({ volume }) => volume);
 
+/** A pod that has been stopped since ran on after the deletion, by the API server's own timestamps. */
+export function ranOnAfterDeletion({ claims, mounts, clock }: Volume): boolean {
+  const deletingAt = claims[0]?.deletingAt;
+  if (deletingAt === undefined) return false;
+  return mounts.some(({ pod }) => (pod.ranUntil ?? NEVER) > deletingAt + clock.settleMs);
+}
+
+const wasDeletedInUse = (volume: Volume): boolean =>
+  volume.tags.includes('deletedInUse') || ranOnAfterDeletion(volume);
+
 /** When the claim and the PV had both gone, if they have. */
 export function destroyedAt({ claims, persistentVolumes }: Volume): number | undefined {
   const isKept = claims.length === 0 || claims.some(exists) || persistentVolumes.some(exists);
@@ -45,18 +55,20 @@ export function destroyedAt({ claims, persistentVolumes }: Volume): number | und
 
 /** A workload that has made itself an empty claim shows nothing more, so it is told for an hour. */
 export function replacementLapsesAt(volume: Volume): number | undefined {
-  const at = volume.tags.includes('deletedInUse') ? destroyedAt(volume) : undefined;
-  return at !== undefined && volume.claimReplaced ? at + HOUR_MS : undefined;
+  const at = destroyedAt(volume);
+  return at !== undefined && volume.claimReplaced && wasDeletedInUse(volume)
+    ? at + HOUR_MS
+    : undefined;
 }
 
 /** The disk has gone with its claim, which a pod or a workload still wants. */
 export function isDestroyedWhileWanted(volume: Volume): boolean {
   const at = destroyedAt(volume);
   if (at === undefined) return false;
-  const { clock, mounts, tags } = volume;
+  const { clock, mounts } = volume;
   if (volume.claimReplaced) return clock.now < (replacementLapsesAt(volume) ?? NEVER);
   // A pod that comes long after an orderly deletion only names a claim that does not exist.
-  const latestAt = tags.includes('deletedInUse') ? ALWAYS : at + clock.settleMs;
+  const latestAt = wasDeletedInUse(volume) ? ALWAYS : at + clock.settleMs;
   return mounts.some(
     (mount) => isStaying(mount) && (mount.pod.object?.createdAt ?? ALWAYS) <= latestAt,
   );

@@ -256,10 +256,7 @@ export const volumeMachine = createMachine({
         lapsed: {
           description: 'The pods have stopped, so nothing keeps the claim.',
           tags: ['resting', 'idle', 'deletedInUse'],
-          always: [
-            { guard: 'claimIsBack', target: 'kept' },
-            { guard: 'claimIsDeletedInUse', target: 'settling' },
-          ],
+          always: { guard: 'claimIsBackOrInUse', target: 'kept' },
         },
       },
     },

@@ -75,6 +75,10 @@ export const blindSpotSchema = z
   .describe('One reason why having no findings is not an all-clear.');
 export type BlindSpot = z.infer<typeof blindSpotSchema>;
 
+/** The cluster or its collector lacks an optional kind, which is no fault. */
+export const isOptionalLack = (reason: BlindSpot['reason']): boolean =>
+  reason === 'not-collected' || reason === 'not-served';
+
 export const clusterStatusSchema = z.object({
   cluster: z.string(),
   isLive: z.boolean(),

@@ -183,10 +183,6 @@ tests:
         values: 1x9 stale
       - series: 'volstate_not_judged{instance="a", cluster="north", rule="volume-lost", reason="silent"}'
         values: 1x30
-      - series: 'volstate_not_judged{instance="a", cluster="east", rule="snapshot-stalled", reason="not-served"}'
-        values: 1x30
-      - series: 'volstate_not_judged{instance="a", cluster="west", rule="snapshot-stalled", reason="not-collected"}'
-        values: 1x30
       - series: 'volstate_not_judged{instance="a", cluster="south", reason="forbidden"}'
         values: 1x30
     alert_rule_test:

@@ -26,8 +26,7 @@ groups:
 
       - alert: VolstateRulesNotJudged
         # A late clock has the alert above, and a silent collector or a failing monitor is a finding.
-        # A cluster may lack an optional kind for good.
-        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent|monitor-failing|not-collected|not-served"})
+        expr: max by (cluster, reason) (volstate_not_judged{rule!="", reason!~"behind|silent|monitor-failing"})
         # A first list may take ten minutes.
         for: 15m
         labels: { severity: warning }

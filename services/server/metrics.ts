@@ -2,7 +2,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { severitySchema } from '../../schemas/finding.js';
-import type { Status } from '../../schemas/inspector.js';
+import { isOptionalLack, type Status } from '../../schemas/inspector.js';
 import { ruleSchema } from '../../schemas/rules.js';
 import type { Fleet } from '../monitor/index.js';
 import { censusOf } from '../monitor/index.js';
@@ -57,6 +57,11 @@ export class Metrics {
   private readonly notJudged = this.gauge(
     'not_judged',
     'A rule that is not being judged in a cluster, and why, of all instances.',
+    ['cluster', 'rule', 'reason'],
+  );
+  private readonly notCollected = this.gauge(
+    'not_collected',
+    'A rule whose optional kind a cluster or its collector lacks, which is no fault.',
     ['cluster', 'rule', 'reason'],
   );
   private readonly instances = this.gauge(
@@ -160,14 +165,15 @@ export class Metrics {
 
   private showBlindSpots(status: Status | undefined): void {
     this.notJudged.reset();
+    this.notCollected.reset();
     if (!status) return;
     const blind = [{ cluster: '', blindSpots: status.blindSpots }, ...status.clusters].filter(
       ({ blindSpots }) => blindSpots?.length,
     );
     for (const { cluster, blindSpots = [] } of blind.slice(0, MAX_SOURCES)) {
       for (const { reason, rules } of blindSpots) {
-        for (const rule of rules.length > 0 ? rules : [''])
-          this.notJudged.set({ cluster, rule, reason }, 1);
+        const gauge = isOptionalLack(reason) ? this.notCollected : this.notJudged;
+        for (const rule of rules.length > 0 ? rules : ['']) gauge.set({ cluster, rule, reason }, 1);
       }
     }
   }

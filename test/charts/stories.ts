@@ -222,9 +222,9 @@ export const STORIES = {
       'claimIsDeletedInUse',
       'claimSettling',
       'podsHaveStopped',
-      'claimIsDeletedInUse',
+      'claimIsBackOrInUse',
       'podsHaveStopped',
-      'claimIsBack',
+      'claimIsBackOrInUse',
     ],
     tell(options) {
       const { c, a, data, web } = running({ ...options, reclaimPolicy: 'Retain' });

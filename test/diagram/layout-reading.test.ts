@@ -163,6 +163,9 @@ test('every illegal sequence has the guard that tripped, and every stall a way o
     'detach-while-in-use': 'detachedUnderMount',
     'mount-without-attach': 'deviceIsMissing',
     'phantom-mount-failure': 'failsWhileRunning',
+    'attach-flapping': 'cyclesComeQuickly',
+    'volume-unhealthy': 'volumeIsAbnormal',
+    'claim-deleted-in-use': 'claimIsDeletedInUse',
   });
   expect(
     verdicts.filter(

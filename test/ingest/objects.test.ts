@@ -46,6 +46,7 @@ describe('pods', () => {
         gracePeriodSeconds: 10,
         node: 'n-1',
         workload: 'Deployment/web',
+        revision: '5d9',
         phase: 'Pending',
         scheduledAt: at(7),
         volumes: [

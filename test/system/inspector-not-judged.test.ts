@@ -61,7 +61,8 @@ browserTest('forbidden kinds are named until they are allowed', async ({ open })
   await page.getByText('sources show. Not judged: snapshot-stalled.').waitFor();
   await notice(page, 'The cluster does not serve VolumeSnapshots');
   expect(await accessibilityFaults(page)).toEqual([]);
-  expect(await notJudged(served, 'not-served')).toBe(1);
+  expect(await metric(served, 'volstate_not_collected', 'reason="not-served"')).toBe(1);
+  expect(await notJudged(served, 'not-served')).toBe(0);
   expect(await notJudged(served, 'forbidden')).toBe(0);
 });
 

@@ -48,6 +48,13 @@ export const SNAPSHOT_ENTRIES: Entry[] = [
     proves: proves('snapshot', 'failed'),
     example: 'Failed to create snapshot: failed to take snapshot of the volume vol-0a1: "busy"',
   },
+  {
+    // From kubectl, or a backup tool.
+    pattern: /^no matches for kind "VolumeSnapshot(?:Class|Content)?" in version/,
+    keywords: ['Snapshot'],
+    proves: proves('snapshot', 'failed'),
+    example: 'no matches for kind "VolumeSnapshot" in version "snapshot.storage.k8s.io/v1"',
+  },
 ];
 
 export const SNAPSHOT_LOG_ENTRIES: Entry[] = [
@@ -63,11 +70,5 @@ export const SNAPSHOT_LOG_ENTRIES: Entry[] = [
     keywords: ['snapshot'],
     proves: proves('snapshot', 'failed'),
     example: `could not sync content "${CONTENT}": failed to take snapshot of the volume vol-0a1: "busy"`,
-  },
-  {
-    pattern: /^no matches for kind "VolumeSnapshot(?:Class|Content)?" in version/,
-    keywords: ['Snapshot'],
-    proves: proves('snapshot', 'failed'),
-    example: 'no matches for kind "VolumeSnapshot" in version "snapshot.storage.k8s.io/v1"',
   },
 ];

@@ -39,7 +39,13 @@ async function bestRowOf(
   transitions: GraphTransition[],
   maxWidth: number,
 ): Promise<Layout> {
-  return bestOf(await Promise.all(ROWS.map((style) => rowOf(state, transitions, style))), maxWidth);
+  const row = bestOf(
+    await Promise.all(ROWS.map((style) => rowOf(state, transitions, style))),
+    maxWidth,
+  );
+  return row.width <= maxWidth
+    ? row
+    : bestOf([row, await rowOf(state, transitions, COLUMN)], maxWidth);
 }
 
 /** The region's states in order, cut wherever no arrow passes. */

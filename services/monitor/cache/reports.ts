@@ -286,10 +286,10 @@ class ReportWriter {
         wasTriedBefore,
       });
     }
+    // A failure that comes again after its detach is of an attach that has ended. Events have whole seconds.
+    const detachedAt = attachment.operations.detach?.succeededAt ?? NEVER;
+    if (step === 'attach' && outcome === 'failed' && lastAt + SECOND_MS <= detachedAt) return;
     this.add(attachment, step);
-    // One that comes again after its detach is of an attach that has ended. Its time has whole seconds.
-    const { attach, detach } = attachment.operations;
-    if (step === 'attach') clearUntil(attach, (detach?.succeededAt ?? NEVER) - SECOND_MS);
     if (outcome !== 'succeeded') return;
     if (step === 'detach') noteDetached(attachment, lastAt);
     if (step === 'attach') {

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import type { BlindSpot } from '../../../../schemas/inspector.js';
+import { type BlindSpot, isOptionalLack } from '../../../../schemas/inspector.js';
 import { VOLUME_RULES } from '../../../../schemas/rules.js';
 import { plural, someNames } from '../format.js';
 import { useScope } from '../scope.js';
 import { Notice } from '../states.js';
-import { blindSpotsOf, isOptionalLack, isPartial, type SharedBlindSpot } from './verdict.js';
+import { blindSpotsOf, isPartial, type SharedBlindSpot } from './verdict.js';
 
 /** The findings must stay in sight, however many clusters are in trouble. */
 const MAX_SHOWN = 4;

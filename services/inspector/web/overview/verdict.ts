@@ -3,6 +3,7 @@ import {
   type BlindSpot,
   blindSpotSchema,
   type ClusterStatus,
+  isOptionalLack,
   type Report,
   type Status,
 } from '../../../../schemas/inspector.js';
@@ -50,10 +51,6 @@ export function blindSpotsOf(status: Status, chosen: string | undefined): Shared
 /** Its rules still run, on what is known. */
 export const isPartial = (reason: BlindSpot['reason']): boolean =>
   reason === 'incomplete-list' || reason === 'monitor-failing';
-
-/** The cluster or its collector lacks an optional kind, which is no fault. */
-export const isOptionalLack = (reason: BlindSpot['reason']): boolean =>
-  reason === 'not-collected' || reason === 'not-served';
 
 const isBlind = ({ notJudged = [], blindSpots = [] }: ClusterStatus): boolean =>
   notJudged.length === VOLUME_RULES.length && !blindSpots.some(({ reason }) => isPartial(reason));

@@ -100,9 +100,10 @@ export function readRegion(chart: ChartGraph, region: GraphState, steps: Instanc
   const leaf = active.at(-1);
   const isIllegal = SEQUENCE_RULES.some((rule) => rule === leaf?.rule);
   const isStall = Boolean(leaf?.rule) && !isIllegal;
-  let expired = leaf?.rule ? entryOf(region, leaf.id, path, transitions) : null;
-  // One stall can turn into another, with no new wait.
-  if (expired && !expired.delay) expired = entryOf(region, expired.from, path, transitions);
+  const entry = leaf?.rule ? entryOf(region, leaf.id, path, transitions) : null;
+  const before = entry && entryOf(region, entry.from, path, transitions);
+  // One stall can turn into another with no new wait, and a guard can trip with none.
+  const expired = entry?.delay ? entry : isStall ? before : null;
 
   return {
     active,
@@ -115,7 +116,7 @@ export function readRegion(chart: ChartGraph, region: GraphState, steps: Instanc
     ...(isStall
       ? waysOutOf(region, active, transitions, wasAsked)
       : { unmet: [], keeping: [], outranked: [] }),
-    tripped: isIllegal && expired ? entryOf(region, expired.from, path, transitions) : null,
+    tripped: isIllegal ? (expired ? before : entry) : null,
   };
 }
 
