@@ -116,7 +116,9 @@ export function failureRun(volume: Volume, rule: RunRule): FailureRun | undefine
   const [last] = left;
   if (!last || since > leftAt(last)) return undefined;
   const newest = failures.reduce((a, b) => (b.lastAt > a.lastAt ? b : a));
-  return { since, newest, left, waiting };
+  // Pods that have come and gone for two back-offs without this failure wait for something else.
+  const hasMovedOn = (scheduledAt(last.pod) ?? NEVER) > newest.lastAt + 2 * RETRY_CAP_MS;
+  return hasMovedOn ? undefined : { since, newest, left, waiting };
 }
 
 /** With no pod waiting, a run lasts for as long as another is likely to come. */

@@ -145,9 +145,8 @@ export const volumeMachine = createMachine({
       initial: 'none',
       on: firstThatHolds('volume.retries', [
         // The next pod's node has to attach first, and a failed try there is no recovery.
-        { staysIn: '.mounting.stalled', while: 'mountFailsAcrossPods' },
-        { guard: 'attachFailsAcrossPods', target: '.attaching' },
         { guard: 'mountFailsAcrossPods', target: '.mounting' },
+        { guard: 'attachFailsAcrossPods', target: '.attaching' },
         { guard: 'handoverFailsAcrossPods', target: '.waitingForDetach' },
         { guard: 'nothingFailsAcrossPods', target: '.none' },
       ]),

@@ -56,6 +56,15 @@ describe.each([
   });
 });
 
+test('a run of failed mounts gives way to one of failed attaches', () => {
+  const { c, data } = bound();
+  const { pod, node } = loop(c, data, { times: 1, everySeconds: 80, lives: failsToMount(c, data) });
+  pod.leave();
+  data.release(node);
+  loop(c.at(10), data, { times: 7, everySeconds: 80, lives: failsToAttach(c, data) });
+  expect(c.inputEnds()).toMatchObject([{ rule: 'attach-stalled', ends: 'open' }]);
+});
+
 test('attached-elsewhere goes on while the pod that waits is replaced', () => {
   const { c, b, data, web } = running();
   loop(c, data, {
