@@ -14,7 +14,7 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
     anyOf: [['PersistentVolumeClaim', 'Pod']],
     text: 'PersistentVolumeClaims and Pods',
     undecided: {
-      text: 'the pods that use the Terminating claim',
+      text: 'the pods that use the Terminating claim; stopping one that runs may destroy its disk',
       matches: (volume) =>
         !!terminatingClaim(volume)?.usedBy?.some(
           (name) => !volume.mounts.some(({ pod }) => pod.object && pod.name === name),

@@ -6,7 +6,7 @@ import type { Attachment } from '../actual-state.js';
 import { outOfBandDetach } from '../attachment-state.js';
 import { isOnDeadNode, needsVolume } from '../pod-state.js';
 import { nodeResolution, openFinding, PLAIN_QUOTING } from './common.js';
-import type { VolumeRuleDefinition } from './rule.js';
+import type { Explanation, Verdict, VolumeRuleDefinition } from './rule.js';
 import { advice, disruptive, REPAIR_FILE_SYSTEM } from './steps.js';
 
 const isOutOfService = (attachment: Attachment): boolean =>
@@ -14,8 +14,6 @@ const isOutOfService = (attachment: Attachment): boolean =>
 
 function whyDetached(attachment: Attachment): string {
   const problem = attachment.detach?.forced?.problem;
-  if (outOfBandDetach(attachment))
-    return 'The disk was detached in the storage system, behind Kubernetes: the VolumeAttachment still says attached. The attacher attaches it again, but that does not mend a mount that has lost its device.';
   if (isOutOfService(attachment))
     return 'The node was tainted out-of-service, which detaches its volumes without waiting. That is the intended recovery.';
   if (attachment.node?.deleted)
@@ -25,6 +23,31 @@ function whyDetached(attachment: Attachment): string {
   if (attachment.mounts.some(needsVolume) || problem === 'outOfBand')
     return 'Something other than the attach/detach controller removed the attachment while a pod was using it.';
   return 'The detach began while the node still listed the volume as in use.';
+}
+
+function explain({ attachment }: Verdict): Explanation | undefined {
+  if (!attachment) return undefined;
+  const { nodeName: node } = attachment;
+  const failure = outOfBandDetach(attachment);
+  if (!failure) return { cause: whyDetached(attachment), steps: [] };
+  const fails = failure.problem === 'transient' ? attachment.operations.attach?.failure : failure;
+  return {
+    cause: `The disk was detached in the storage system, behind Kubernetes: the VolumeAttachment still says attached. ${fails ? 'Attaching it again fails.' : 'Attaching it again does not mend a mount that has lost its device.'}`,
+    steps: [
+      advice(
+        `Read dmesg on ${node ?? 'the node'} for I/O errors. If there are none, the driver's list of attachments may be wrong instead.`,
+      ),
+      advice(
+        "Find out from the storage system's audit log who detached it, and whether another host has it now.",
+      ),
+      disruptive(
+        'Once the disk can be attached, delete the pod so that the volume is mounted afresh. Restarting a container keeps the broken mount.',
+        'what the application could not write is lost, and a pod that no controller owns does not come back',
+      ),
+      REPAIR_FILE_SYSTEM,
+    ],
+    quotes: { node, failure: fails },
+  };
 }
 
 export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
@@ -44,11 +67,11 @@ export const detachWhileInUse: VolumeRuleDefinition<'detach-while-in-use'> = {
   resolution: nodeResolution,
   failure: ({ attachment }) =>
     attachment && (outOfBandDetach(attachment) ?? attachment.operations.detach?.failure),
-  quoting: { ...PLAIN_QUOTING, intro: 'The attacher reports' },
+  quoting: { ...PLAIN_QUOTING, intro: 'The detach fails with' },
   holders: null,
   evidence: null,
   summary: ({ volume, node }) => `${volume} was detached from ${node} while possibly still mounted`,
-  explain: ({ attachment }) => attachment && { cause: whyDetached(attachment), steps: [] },
+  explain,
   fetch: null,
   runbook: {
     meaning:

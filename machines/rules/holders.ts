@@ -60,7 +60,7 @@ const ordinary = (cause: string): Explanation => ({ cause, steps: [], isOrdinary
 export const failedDetach = ({ nodeName, operations }: Attachment, cause: string): Explanation => ({
   cause,
   steps: [],
-  detach: { node: nodeName, failure: operations.detach?.failure },
+  quotes: { node: nodeName, failure: operations.detach?.failure },
 });
 
 const label = ({ pod }: Mount): string => podLabel(pod) ?? 'a pod';

@@ -69,8 +69,8 @@ export interface Explanation {
   steps: NextStep[];
   /** A healthy volume passes through this state too, as does one that is recovering. */
   isOrdinary?: boolean;
-  /** The node whose failed detach the cause speaks of. Its error is the one to quote. */
-  detach?: { node?: string; failure?: Failure };
+  /** The failure that the cause speaks of, which is then the one to quote, and its node. */
+  quotes?: { node?: string; failure?: Failure };
 }
 
 /** How the reported error is worked into the cause. */

@@ -81,7 +81,7 @@ export const snapshotStalled: VolumeRuleDefinition<'snapshot-stalled'> = {
     healthy:
       'A snapshot that is cut and takes up to an hour to be ready, even with an error from before the cut still in its status.',
     usualCause:
-      "No csi-snapshotter has answered: the driver's controller has none, or it is not running.",
+      "No error is shown: the driver's csi-snapshotter is missing, down or waiting for the storage system.",
     steps: ({ snapshot, driver }) => [
       describeObject(
         "Read the snapshot's status. The driver's errors are Events on its content, in namespace default.",

@@ -40,7 +40,9 @@ export function ownWords({ message }: Failure): string {
     rpcAt >= 0
       ? message.slice(rpcAt + 'desc = '.length)
       : (WRAPPER_END.exec(message)?.[1] ?? message);
-  const line = words.replace(/\s+/g, ' ').trim();
+  // A wrapper may have put the error in quotes.
+  const isQuoted = rpcAt >= 0 && message.includes('"rpc error') && words.endsWith('"');
+  const line = (isQuoted ? words.slice(0, -1) : words).replace(/\s+/g, ' ').trim();
   return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line;
 }
 
@@ -51,11 +53,11 @@ function explainError(
 ): Explanation | undefined {
   const { rule, mount, namespace } = verdict;
   const { quoting } = RULES[rule];
-  const { failure, node } = sequence?.detach ?? {
+  const { failure, node } = sequence?.quotes ?? {
     failure: parties.failure,
     node: parties.nodes[0],
   };
-  const isOrdinary = quoting.isOrdinary && !sequence?.detach;
+  const isOrdinary = quoting.isOrdinary && !sequence?.quotes;
   const said = failure && failure.problem !== 'timeout' ? [failure.message] : [];
   const match = [...said, ...quoting.hints(verdict)].map(recognise).find(Boolean);
   if (match) {
@@ -73,7 +75,7 @@ function explainError(
     failure?.problem === 'multiAttach' ||
     failure === mount?.pod.operations.teardown?.failure;
   if (!failure || isPlain) return undefined;
-  const { intro } = sequence && !sequence.detach ? quoting : PLAIN_QUOTING;
+  const { intro } = sequence && !sequence.quotes ? quoting : PLAIN_QUOTING;
   return { cause: `${intro}: ${ownWords(failure)}`, steps: [], isOrdinary };
 }
 

@@ -27,7 +27,7 @@ function meets(finding, { rule, subject, ends, heldBy }) {
   const names = JSON.stringify([finding.volume, finding.claim, finding.pods]);
   return (
     finding.rule === rule &&
-    names.includes(subject) &&
+    names.includes(subject ?? '') &&
     (ends === 'any' || finding.status === ends) &&
     JSON.stringify(finding.heldBy).includes(heldBy ?? '') &&
     finding.evidence.length > 0

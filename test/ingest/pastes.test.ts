@@ -30,6 +30,16 @@ test.each([
     'schedule-blocked',
     "1m Warning FailedScheduling pod/web-0 PersistentVolumeClaim 'shop/data' is not in cache",
   ],
+  [
+    'volume-unhealthy',
+    '[1064807.051748] XFS (sdb): Filesystem has been shut down due to log error (0x2).',
+  ],
+  ['snapshot-stalled', 'backup   false   data         csi   snapcontent-1f0c2b3a        6m11s'],
+  ['snapshot-stalled', 'backup   false   data   1Gi   csi   snapcontent-1f0c2b3a   2h   2h'],
+  [
+    'modify-stalled',
+    '1m Warning VolumeModifyFailed persistentvolumeclaim/data VAC "gold" does not exist.',
+  ],
   ['resize-stalled', 'failed to expand pvc with rpc error: code = Internal desc = no'],
   [
     'mount-without-attach',
@@ -239,4 +249,36 @@ test("a VolumeAttachment seen after a journal's short host name is on the same n
     JSON.stringify({ observedAt: '2026-03-01T10:00:05Z', type: 'ADDED', object: attachment }),
   );
   expect(findings).toMatchObject([{ rule: 'unmount-stalled', nodes: [LONG] }]);
+});
+
+test.each([
+  'backup   true    data   1Gi   csi   snapcontent-1f0c2b3a   9d   9d',
+  'backup   false   data   1Gi   csi   snapcontent-1f0c2b3a   20m   20m',
+])('a snapshot that is ready, or still being processed, raises nothing: %s', async (row) => {
+  expect((await paste([row])).facts).toContainEqual(
+    expect.objectContaining({ kind: 'VolumeSnapshot' }),
+  );
+  expect(await rules(row)).toEqual([]);
+});
+
+describe("the attacher's log alone", () => {
+  const attachment = `VolumeAttachment="csi-${'ab'.repeat(32)}"`;
+  const mismatch = (says) =>
+    klog(
+      '10:05:00',
+      `"VolumeAttachment attached status and actual state do not match. Adding back to VolumeAttachment queue for forced reprocessing" ${attachment} volumeHandle="vol-0a1b2c3d4e5f60718" attachedStatus=${says} found=${!says}`,
+    );
+  const then = (...verbs) =>
+    verbs.map((verb, index) => klog(`10:05:0${index + 1}`, `"${verb}" ${attachment}`));
+
+  test('shows a disk that was detached behind it', async () => {
+    expect(await rules(mismatch(true), ...then('Attaching', 'Attached'))).toEqual([
+      'detach-while-in-use',
+    ]);
+  });
+
+  test('shows none where its comparison falls into a healthy attach or detach', async () => {
+    expect(await rules(mismatch(false), ...then('Attaching', 'Attached'))).toEqual([]);
+    expect(await rules(mismatch(true), ...then('Detaching', 'Detached'))).toEqual([]);
+  });
 });

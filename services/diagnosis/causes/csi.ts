@@ -114,6 +114,13 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     example: 'Failed to set default snapshot class with error cannot find default snapshot class',
   },
   {
+    // The Event gives no reason, so it must not displace the log line that does.
+    pattern: /^Failed to delete snapshot$/,
+    problem: 'transient',
+    during: ['snapshotDelete'],
+    example: 'Failed to delete snapshot',
+  },
+  {
     // A sidecar worked from a stale copy of the object, and tries again at once.
     pattern: /the object has been modified; please apply your changes/,
     problem: 'transient',

@@ -109,7 +109,7 @@ export const SIDECAR_ENTRIES: Entry[] = [
   {
     // The comparison can also fall into a healthy detach, after which the attacher does not attach.
     pattern:
-      /^(?:VolumeAttachment attached status and actual state do not match[^:]{0,100}:|VA (?<attachment>csi-[0-9a-f]{64}) for volume (?<diskId>\S{1,500}) has attached status) true/,
+      /^(?:VolumeAttachment attached status and actual state do not match[^:]{0,100}: attachedStatus=|VA (?<attachment>csi-[0-9a-f]{64}) for volume (?<diskId>\S{1,500}) has attached status )true/,
     keywords: ['volume', 'Volume'],
     needs: ['attachment'],
     proves: proves('verify', 'failed', 'transient'),

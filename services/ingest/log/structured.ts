@@ -111,7 +111,7 @@ export function sentenceOf(message: string, fields: Fields): string {
     fields.err ??
     fields.phase ??
     fields.paths ??
-    fields.attachedStatus ??
+    (fields.attachedStatus && `attachedStatus=${fields.attachedStatus}`) ??
     /\bType"?:"?(\w+)/.exec(fields.event ?? '')?.[1];
   if (!result) return message;
   return message === 'Unhandled Error' ? result : `${message}: ${result}`;

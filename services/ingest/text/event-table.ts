@@ -10,6 +10,8 @@ import { MAX_WRAPPED_LINES, rejoinings } from './wrapping.js';
 const MAX_TABLE_ROWS = 5000;
 const CLAIM = 'PersistentVolumeClaim';
 const LIKELY_KINDS = ['Pod', CLAIM, 'PersistentVolume'];
+/** Their messages name their own subject. `Volume` is Longhorn's. */
+const SELF_NAMING_KINDS = ['VolumeSnapshot', 'Volume'];
 const NAME = String.raw`[a-z\d][a-z\d.-]{0,252}`;
 const POD_NAMINGS = [
   new RegExp(`^Successfully assigned (?:(?<namespace>${NAME})/)?(?<name>${NAME}) to `),
@@ -99,7 +101,9 @@ function rowReports(
 
 /** Picks the way to rejoin the message, and the kind of subject, under which it has a meaning. */
 function understand({ row, lines }: Entry, topic: Topic): Understood {
-  const kinds = row.kind ? [row.kind] : new Set([topic.kind ?? 'Pod', ...LIKELY_KINDS]);
+  const kinds = row.kind
+    ? [row.kind]
+    : new Set([topic.kind ?? 'Pod', ...LIKELY_KINDS, ...SELF_NAMING_KINDS]);
   const messages = new Set([...rejoinings(row.message, lines), row.message]);
   const candidates = [...messages].map((message) => withMessage(row, message));
   // Some Events are known by their reason alone, which would pass any rejoining.

@@ -1,5 +1,5 @@
 // Rows of `kubectl get`. Each is known by its own shape, since grep drops the header.
-import type { Envelope, Fact, PodFact } from '../../../schemas/fact.js';
+import type { Envelope, Fact, PodFact, SnapshotFact } from '../../../schemas/fact.js';
 import { withKnown } from '../../../schemas/fact-base.js';
 import { quantityBytes } from '../../../schemas/kubernetes.js';
 import type { Reading } from '../reading.js';
@@ -79,6 +79,22 @@ const SHAPES: [string, (base: Base, cells: Cells) => Fact][] = [
       provisioner: driver,
       waitsForConsumer: mode === 'WaitForFirstConsumer',
     }),
+  ],
+  [
+    // Empty columns leave no trace, so only the name of the content tells this row from others.
+    String.raw`${NAMESPACED} (?<ready>true|false) (?<claim>[a-z\d][a-z\d.-]*)(?: \d[\d.]*[A-Za-z]{0,2})? \S+ (?<content>snapcontent-\S+)(?: (?<cut>${AGE}))? ${AGED}`,
+    (base, cells) =>
+      withKnown<SnapshotFact>(
+        { kind: 'VolumeSnapshot', ...base },
+        {
+          namespace: cells.namespace,
+          sourceClaim: cells.claim,
+          content: cells.content,
+          isCut: cells.cut !== undefined,
+          cutAt: cells.cut !== undefined && momentAt(readMoment(cells.cut), base.at),
+          isReady: cells.ready === 'true',
+        },
+      ),
   ],
 ];
 const ROWS = SHAPES.map(([source, fact]) => ({ pattern: new RegExp(`^${source}(?: |$)`), fact }));
