@@ -213,6 +213,8 @@ export interface Volume extends Instance {
   readonly claimReplaced: boolean;
   /** Up to when `mounts` is known to be every pod that names the volume. */
   readonly podsKnownUntil: number;
+  /** Its claim is deleted because its namespace is, so its pods are about to be too. */
+  deletedWithNamespace?: boolean;
   /** When any node last finished detaching it. */
   lastDetachAt?: number;
   cycles?: Cycles;

@@ -35,6 +35,7 @@ import {
   cyclesOf,
   healthFailure,
   healthLapsesAt,
+  isDeletedInUse,
   isStaying,
   podsAreKnown,
   ranOnAfterDeletion,
@@ -116,9 +117,6 @@ const isDoublyAttached = (volume: Volume): boolean =>
 
 const isMissing = (volume: Volume): boolean =>
   hasLostPersistentVolume(volume) || missingVolumeFailure(volume) !== undefined;
-
-const isDeletedInUse = (volume: Volume): boolean =>
-  !!terminatingClaim(volume)?.volumeName && claimHolders(volume).some(isStaying);
 
 const isUnhealthy = (volume: Volume): boolean => healthFailure(volume) !== undefined;
 

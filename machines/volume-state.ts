@@ -18,6 +18,11 @@ export const claimHolders = ({ mounts }: Volume): Mount[] =>
 export const isStaying = (mount: Mount): boolean =>
   mount.pod.object !== undefined && needsVolume(mount) && !isTerminating(mount.pod);
 
+export const isDeletedInUse = (volume: Volume): boolean =>
+  !!terminatingClaim(volume)?.volumeName &&
+  !volume.deletedWithNamespace &&
+  claimHolders(volume).some(isStaying);
+
 export const boundVolume = (
   { persistentVolumes }: Volume,
   claim: ClaimFact | undefined,
@@ -38,9 +43,10 @@ export const endangeredBy = (pod: Pod): Volume[] =>
     .map(({ volume }) => volume);
 
 /** A pod that has been stopped since ran on after the deletion, by the API server's own timestamps. */
-export function ranOnAfterDeletion({ claims, mounts, clock }: Volume): boolean {
+export function ranOnAfterDeletion(volume: Volume): boolean {
+  const { claims, mounts, clock } = volume;
   const deletingAt = claims[0]?.deletingAt;
-  if (deletingAt === undefined) return false;
+  if (deletingAt === undefined || volume.deletedWithNamespace) return false;
   return mounts.some(({ pod }) => (pod.ranUntil ?? NEVER) > deletingAt + clock.settleMs);
 }
 

@@ -37,6 +37,8 @@ export const CULPRIT_KINDS = [
   'ConfigMap',
   'StorageClass',
   'VolumeAttributesClass',
+  'VolumeSnapshotClass',
+  'Controller',
   'NodePlugin',
   'Driver',
   'Node',

@@ -1,12 +1,25 @@
 // Fires when a claim is Terminating for the settling time (10s by default) while a pod that nobody is
 // stopping uses it. Ends when the pods have stopped. Volume chart: `protection.deletedInUse`.
-import { diskGoesWithClaim, terminatingClaim } from '../volume-state.js';
-import { inObjects, PLAIN_QUOTING, volumeObjects } from './common.js';
+import type { Volume } from '../actual-state.js';
+import {
+  claimHolders,
+  diskGoesWithClaim,
+  endangeredBy,
+  terminatingClaim,
+} from '../volume-state.js';
+import { PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
-import { advice, disruptive, KEEP_PODS_RUNNING, retainVolume } from './steps.js';
+import { advice, KEEP_PODS_RUNNING, retainVolume } from './steps.js';
 
 const DESTROYS =
   'The claim was deleted, and only its pods keep it. When they next stop it goes, and the disk is destroyed with it unless the reclaim policy is Retain.';
+
+/** The PVs that go when the claim's pods stop: its own, and those of their other deleted claims. */
+function endangeredWith(volume: Volume): (string | undefined)[] {
+  const others = claimHolders(volume).flatMap(({ pod }) => endangeredBy(pod));
+  const all = new Set([...(diskGoesWithClaim(volume) ? [volume] : []), ...others]);
+  return [...all].map((each) => terminatingClaim(each)?.volumeName);
+}
 
 export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
   timeoutMs: null,
@@ -27,7 +40,11 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
   severity: ({ volume }) => (diskGoesWithClaim(volume) ? 'critical' : 'warning'),
   isSeverityFixed: false,
   causedBy: null,
-  origin: inObjects,
+  origin: ({ namespace }, { mounts }) => {
+    const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
+    const shared = workload && ({ kind: 'Workload', name: `${namespace}/${workload}` } as const);
+    return { layer: 'objects', shared: shared || undefined };
+  },
   resolution: () => 'gone',
   failure: () => undefined,
   quoting: PLAIN_QUOTING,
@@ -37,7 +54,7 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
   explain: ({ volume }) => ({
     cause: diskGoesWithClaim(volume)
       ? DESTROYS
-      : 'The claim was deleted, and only its pods keep it. The PV is retained, so the data is safe, but no new pod can use the claim.',
+      : 'The claim was deleted, and only its pods keep it. The PV is retained, so the data is safe, but no new pod can use the claim. Once it has gone, a StatefulSet would come back on a new, empty volume.',
     steps: [],
   }),
   fetch: null,
@@ -46,15 +63,17 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
     severity: 'critical if the disk would be deleted with the claim, else warning',
     healthy: 'A claim that is deleted together with its pods.',
     usualCause: DESTROYS,
-    steps: ({ pv }, verdict) => [
-      ...(verdict && !diskGoesWithClaim(verdict.volume)
-        ? []
-        : [retainVolume(pv), KEEP_PODS_RUNNING]),
-      advice("Save the claim's manifest, and take a backup from inside the running pod."),
-      disruptive(
-        "Once the PV shows Retain, scale the workload to zero so that the claim goes. Remove the PV's claimRef, create the claim again with that PV as its volumeName, and scale up.",
-        'nothing serves until the new claim is bound',
-      ),
-    ],
+    steps: ({ pv }, verdict) => {
+      const endangered = verdict ? endangeredWith(verdict.volume) : [pv];
+      return [
+        ...endangered.map((each) => retainVolume(each)),
+        ...(endangered.length > 0 ? [KEEP_PODS_RUNNING] : []),
+        advice("Save the claim's manifest, and take a backup from inside a pod if one runs."),
+        advice(
+          "Once the PV shows Retain, scale the workload to zero so that the claim goes. Remove the PV's claimRef, create the claim again with that PV as its volumeName, and scale up.",
+          'Can lose data: every Terminating claim of the workload goes then, and nothing serves until the new ones are bound. Only when all of their PVs show Retain.',
+        ),
+      ];
+    },
   },
 };

@@ -95,7 +95,8 @@ export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
     return { holders: [], heldBy: pods.length > 0 ? { node: null, instance: null, pods } : null };
   },
   evidence: volumeObjects,
-  summary: ({ volume }) => `${volume} should be deleted but is not`,
+  summary: ({ volume, claim = volume }, subject) =>
+    `${terminatingClaim(subject.volume) ? claim : volume} should be deleted but is not`,
   explain: (verdict, { failure }) =>
     heldByPods(verdict) ?? (failure ? undefined : unreclaimed(verdict)),
   fetch: null,

@@ -52,7 +52,13 @@ export const modifyStalled: VolumeRuleDefinition<'modify-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
-  origin: (_, { failure }) => ({ layer: 'sidecar', failure, topic: 'modify' }),
+  origin: ({ volume }, { failure }) => {
+    const { modifying, attributesClass: name } = modifiedClaim(volume) ?? {};
+    const isClassAtFault =
+      name !== undefined && modifying !== undefined && modifying !== 'InProgress';
+    const shared = isClassAtFault ? ({ kind: 'VolumeAttributesClass', name } as const) : undefined;
+    return { layer: 'sidecar', failure, topic: 'modify', shared };
+  },
   resolution: claimResolution,
   failure: ({ volume }) => volume.operations.modify?.failure,
   quoting: PLAIN_QUOTING,

@@ -31,6 +31,8 @@ function endedTooSmall({ volume, claim: label }: Verdict): Explanation | undefin
         label,
       ),
     ],
+    // An error from before the success explains nothing.
+    quotes: {},
   };
 }
 

@@ -8,7 +8,7 @@ import type {
   ObjectFact,
   ObjectKind,
 } from '../../schemas/fact.js';
-import type { Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
+import type { Culprit, Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
 import type { Attachment, Evidence, Failure, Mount, Snapshot, Volume } from '../actual-state.js';
 
@@ -96,6 +96,8 @@ export interface Origin {
   failure?: Failure;
   /** Sets the fault apart from the volume's way from claim to mount and back. */
   topic?: 'resize' | 'modify' | 'snapshot' | 'health';
+  /** What is to blame once several volumes point at it. */
+  shared?: Culprit;
   /** The volume to blame, if not the verdict's own. */
   volume?: Volume;
 }

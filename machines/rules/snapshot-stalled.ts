@@ -6,7 +6,7 @@ import type { Snapshot } from '../actual-state.js';
 import { exists } from '../evidence.js';
 import { isBeingDeleted, isCut, snapshotFailure, snapshotGuards } from '../snapshot-guards.js';
 import { PLAIN_QUOTING } from './common.js';
-import type { Explanation, Parties, Verdict, VolumeRuleDefinition } from './rule.js';
+import type { Explanation, Origin, Parties, Verdict, VolumeRuleDefinition } from './rule.js';
 import { advice, describeObject, driverLog } from './steps.js';
 
 function symptomOf(snapshot: Snapshot | undefined): string {
@@ -14,16 +14,27 @@ function symptomOf(snapshot: Snapshot | undefined): string {
   return snapshot && isCut(snapshot) ? 'does not become ready' : 'is not taken';
 }
 
+/** The snapshot controller makes the content before any driver is asked. */
+const isUntouched = ({ object, content, contentName }: Snapshot): boolean =>
+  exists(object) && !(content ?? contentName);
+
+function origin({ snapshot }: Verdict, { failure }: Parties): Origin {
+  const topic = 'snapshot';
+  if (failure || !snapshot || isBeingDeleted(snapshot)) return { layer: 'sidecar', failure, topic };
+  if (isUntouched(snapshot))
+    return { layer: 'objects', topic, shared: { kind: 'Controller', name: 'snapshot controller' } };
+  return { layer: isCut(snapshot) ? 'objects' : 'sidecar', topic };
+}
+
 function explain({ snapshot, driver }: Verdict, { failure }: Parties): Explanation | undefined {
   if (!snapshot) return undefined;
-  const { object, content, contentName } = snapshot;
   if (isBeingDeleted(snapshot))
     return {
       cause: failure
         ? 'The snapshot cannot be deleted.'
         : 'The deletion has not ended: a restore still reads the snapshot, the driver refuses, or the snapshot controller is not running.',
       steps: [
-        describeObject("Read the content's Events.", 'volumesnapshotcontent', contentName),
+        describeObject("Read the content's Events.", 'volumesnapshotcontent', snapshot.contentName),
         advice(
           `Read the log of ${driver ?? 'the driver'}'s csi-snapshotter, which alone has the driver's reason.`,
         ),
@@ -39,7 +50,7 @@ function explain({ snapshot, driver }: Verdict, { failure }: Parties): Explanati
       cause: 'The snapshot is cut, and the storage system has not finished processing it.',
       steps: [],
     };
-  if (!exists(object) || (content ?? contentName)) return undefined;
+  if (!isUntouched(snapshot)) return undefined;
   return {
     cause: 'No VolumeSnapshotContent has been made for it: the snapshot controller is not running.',
     steps: [
@@ -59,7 +70,7 @@ export const snapshotStalled: VolumeRuleDefinition<'snapshot-stalled'> = {
   severity: () => 'warning',
   isSeverityFixed: false,
   causedBy: null,
-  origin: (_, { failure }) => ({ layer: 'sidecar', failure, topic: 'snapshot' }),
+  origin,
   resolution: ({ snapshot }) =>
     snapshot && (isBeingDeleted(snapshot) || snapshotGuards.snapshotIsGone(snapshot))
       ? 'gone'

@@ -149,7 +149,7 @@ export const taintOutOfService = (node: string | undefined): NextStep =>
       NODE_NAME.exec(node ?? '')?.[0],
       'node.kubernetes.io/out-of-service=nodeshutdown:NoExecute',
     ],
-    `${TWO_WRITERS} It stops every pod there that does not tolerate the taint.`,
+    `${TWO_WRITERS} It stops every pod there that does not tolerate the taint, and a Terminating claim then goes with its pod, so retain its PV first.`,
   );
 
 export const forceDeletePod = (pod: string | undefined): NextStep =>
@@ -173,7 +173,7 @@ export const retainVolume = (pv: string | undefined): NextStep =>
   ]);
 
 export const KEEP_PODS_RUNNING = advice(
-  'Do not stop the pods until the PV shows Retain: an eviction, a drain or a rollout would destroy the disk too. The deletion of a claim cannot be undone.',
+  'Do not stop the pods until the PV shows Retain: their claim is Terminating, so an eviction, a drain or a rollout would destroy the disk too. The deletion of a claim cannot be undone.',
 );
 
 export const deleteFinishedPod = (pod: string | undefined): NextStep =>

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   claimRefSchema,
   flag,
+  instant,
   type Observation,
   objectBase,
   objectFactBase,
@@ -37,6 +38,7 @@ const factSchema = objectFactBase.extend({
   /** That of the volume which it is taken of. */
   uniqueName: text.optional(),
   isCut: flag,
+  cutAt: instant.optional(),
   isReady: flag,
 });
 export type SnapshotContentFact = z.infer<typeof factSchema>;
@@ -85,10 +87,12 @@ function toFact(
 ): SnapshotContentFact {
   const csi = { driver: spec?.driver, volumeHandle: spec?.source?.volumeHandle };
   const base = objectBase('VolumeSnapshotContent', metadata, observation);
+  const cutAt = Math.floor((status?.creationTime ?? 0) / 1e6);
   return withKnown<SnapshotContentFact>(base, {
     ...volumeSource({ csi }),
     snapshot: spec?.volumeSnapshotRef && objectRef(spec.volumeSnapshotRef),
     isCut: Boolean(status?.creationTime),
+    cutAt: cutAt > 0 && cutAt <= base.at ? cutAt : undefined,
     isReady: status?.readyToUse,
   });
 }

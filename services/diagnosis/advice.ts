@@ -7,6 +7,7 @@ import { PLAIN_QUOTING } from '../../machines/rules/common.js';
 import { RULES } from '../../machines/rules/index.js';
 import type { Explanation, Names, Origin, Parties, Verdict } from '../../machines/rules/rule.js';
 import {
+  advice,
   aimedAt,
   KEEP_PODS_RUNNING,
   podsOnNode,
@@ -16,6 +17,7 @@ import {
   claimHolders,
   diskGoesWithClaim,
   endangeredBy,
+  isDeletedInUse,
   terminatingClaim,
 } from '../../machines/volume-state.js';
 import type { NextStep } from '../../schemas/finding.js';
@@ -117,9 +119,13 @@ function missingPlugin(verdict: Verdict, parties: Parties): Explanation | undefi
   };
 }
 
+const CLAIM_FIRST = advice(
+  'Follow the claim-deleted-in-use finding first: the claim is Terminating, so a pod that stops now cannot get its data back.',
+);
+
 /**
- * Stopping a pod whose claim is Terminating destroys the disk. Until that is retained, the other
- * steps are cut down to those that only look.
+ * Stopping a pod whose claim is Terminating lets the claim go, and the disk too unless it is
+ * retained. So the other steps are cut down to those that only look.
  */
 function guardingDisks(
   { rule, volume }: Verdict,
@@ -131,10 +137,11 @@ function guardingDisks(
   );
   const isHeld = diskGoesWithClaim(volume) && claimHolders(volume).some(needsVolume);
   const endangered = new Set([...(isHeld ? [volume] : []), ...pods.flatMap(endangeredBy)]);
-  if (endangered.size === 0 || rule === 'claim-deleted-in-use') return steps;
+  if (rule === 'claim-deleted-in-use' || (endangered.size === 0 && !isDeletedInUse(volume)))
+    return steps;
   return [
     ...[...endangered].map((each) => retainVolume(terminatingClaim(each)?.volumeName)),
-    KEEP_PODS_RUNNING,
+    endangered.size > 0 ? KEEP_PODS_RUNNING : CLAIM_FIRST,
     ...steps.filter(
       ({ command, risk }) => risk === null && command !== null && !command.includes('Retain'),
     ),
@@ -153,7 +160,9 @@ export function advise(verdict: Verdict, parties: Parties): Advice {
   const general = sequence?.steps.length ? [] : runbook.steps(namesOf(verdict, parties), verdict);
   const steps = [...(sequence?.steps ?? []), ...(error?.steps ?? []), ...toFetch, ...general];
   const distinct = steps.filter(
-    (step, index) => steps.findIndex(({ text }) => text === step.text) === index,
+    (step, index) =>
+      steps.findIndex(({ text, command }) => text === step.text && command === step.command) ===
+      index,
   );
   const { access } = verdict;
   const safe = guardingDisks(verdict, parties, distinct);

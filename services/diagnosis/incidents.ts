@@ -19,6 +19,9 @@ function workloadOf({ workload, labels: { namespace } }: Finding): string | null
 const widthOf = ({ culprit }: Finding): number =>
   culprit ? CULPRIT_KINDS.indexOf(culprit.kind) : -1;
 
+/** These say least of a driver that fails at everything. */
+const SIDECAR_RULES = new Set(['resize-stalled', 'modify-stalled', 'snapshot-stalled']);
+
 /** Orders findings by how well they explain their incident. */
 function rootFirst(a: Finding, b: Finding): number {
   const lastIf = (holds: (finding: Finding) => boolean): number =>
@@ -28,6 +31,8 @@ function rootFirst(a: Finding, b: Finding): number {
     lastIf(({ resolution }) => resolution === 'merged') ||
     lastIf(({ causedBy }) => causedBy !== null) ||
     lastIf(({ cause, rule }) => cause === null || cause === runbookOf(rule).usualCause) ||
+    lastIf(({ culprit, cause }) => culprit?.kind === 'Node' && !cause?.includes(culprit.name)) ||
+    lastIf(({ rule }) => SIDECAR_RULES.has(rule)) ||
     worstFirst(a, b)
   );
 }
@@ -55,8 +60,13 @@ function faultOf({ kind, name }: Culprit, findings: Finding[]): string | undefin
       return `The node plugin of ${name} is failing`;
     case 'Driver':
       return `Driver ${name} or its storage system is failing`;
-    case 'Workload':
-      return `${name.replace(/^(.*)\/(.*)\/(.*)$/, '$2 $1/$3')} is stuck`;
+    case 'Controller':
+      return `The ${name} is not running`;
+    case 'Workload': {
+      const isLosingClaims = findings.some(({ rule }) => rule === 'claim-deleted-in-use');
+      const fault = isLosingClaims ? 'still uses claims that were deleted' : 'is stuck';
+      return `${name.replace(/^(.*)\/(.*)\/(.*)$/, '$2 $1/$3')} ${fault}`;
+    }
     case 'Pod':
       return `Pod ${name} is stuck`;
     default:
@@ -68,14 +78,15 @@ function summaryOf(culprit: Culprit, root: Finding, findings: Finding[]): string
   if (findings.length === 1) return root.summary;
   const fault = faultOf(culprit, findings);
   if (!fault) return root.summary;
-  const count = (noun: string, names: (string | null)[], least = 1): string[] => {
+  const count = (noun: string, names: (string | null)[]): string[] => {
     const { length } = distinct(names);
-    return length < least ? [] : [counted(length, noun)];
+    return length === 0 ? [] : [counted(length, noun)];
   };
   const pods = findings.flatMap(({ pods }) => pods);
   const nodes = findings.flatMap(({ nodes }) => nodes);
   const affected = [...count('volume', findings.map(volumeOf)), ...count('pod', pods)];
-  const spread = culprit.kind === 'Driver' ? count('node', nodes, 2) : [];
+  const [node, other] = culprit.kind === 'Driver' ? distinct(nodes) : [];
+  const spread = other ? count('node', nodes) : node ? [node] : [];
   if (affected.length === 0) return fault;
   return `${fault}, which affects ${[affected.join(' and '), ...spread].join(' on ')}`;
 }

@@ -6,6 +6,7 @@ import type { Origin, Parties, Verdict } from '../../machines/rules/rule.js';
 import { MINUTE_MS } from '../../schemas/duration.js';
 import type { Culprit } from '../../schemas/finding.js';
 import { nodeNameOf, nodeWithoutPlugin, ownWords } from './advice.js';
+import type { Explanation } from './causes/entry.js';
 import { recognise } from './causes/index.js';
 
 export interface Suspect {
@@ -17,8 +18,11 @@ export interface Suspect {
 export interface Suspects {
   /** What the finding's own evidence points at. */
   own: Suspect;
-  /** What is to blame instead, once it is known to be, or `quorum` incidents point at it. */
-  wider?: Suspect & { quorum: number };
+  /**
+   * What is to blame instead, once it is known to be, or `quorum` incidents point at it. `partOf` is
+   * the key of a fault that would explain this one too.
+   */
+  wider?: Suspect & { quorum: number; partOf?: string };
 }
 
 /** A node is marked not Ready up to a minute after it stops, and its faults begin at once. */
@@ -29,7 +33,11 @@ const SAME_ANSWER = 2;
 /** Less telling signs can be a coincidence for two. */
 const SAME_SYMPTOM = 3;
 
-const ADDRESS = /\b\d{1,3}(?:\.\d{1,3}){3}\b/;
+/** What the errors of a node that is going down can be blamed on. */
+const DYING_NODE = new Set<Explanation['blames']>(['Node', 'NodePlugin', 'Driver', 'unanswered']);
+
+/** An address, or the host of an NFS export. */
+const SERVER = /\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<= )[\w.-]{1,253}(?=:\/(?!\/))/;
 
 const suspect = (kind: Culprit['kind'], name: string, fault = ''): Suspect => ({
   culprit: { kind, name },
@@ -77,13 +85,15 @@ function narrowest(verdict: Verdict, { mounts, pods }: Parties, origin: Origin):
 
 export function suspectsOf(verdict: Verdict, parties: Parties, since: number): Suspects {
   const origin = RULES[verdict.rule].origin(verdict, parties);
-  const dead = deadNode(origin, since);
-  if (dead) return { own: dead };
-  const { layer, place } = origin;
+  const { layer, place, shared, topic } = origin;
   const { driver, namespace } = verdict;
   const own = narrowest(verdict, parties, origin);
   const failure = origin.failure?.problem === 'timeout' ? undefined : origin.failure;
   const { error, name } = (failure && recognise(failure.message)) ?? {};
+  // Kubelet was alive when it named a missing Secret or a damaged file system.
+  const hasOwnCause = verdict.rule === 'mount-stalled' && error && !DYING_NODE.has(error.blames);
+  const dead = hasOwnCause ? undefined : deadNode(origin, since);
+  if (dead) return { own: dead };
   const node = place && nodeNameOf(place);
   const pluginOf = driver ?? name ?? 'the driver';
 
@@ -95,6 +105,8 @@ export function suspectsOf(verdict: Verdict, parties: Parties, since: number): S
     case 'StorageClass':
     case 'VolumeAttributesClass':
       return { own: suspect(blamed, `${name}`) };
+    case 'VolumeSnapshotClass':
+      return { own: suspect(blamed, name ?? `default of ${pluginOf}`) };
     case 'Node':
       return {
         own,
@@ -107,18 +119,29 @@ export function suspectsOf(verdict: Verdict, parties: Parties, since: number): S
         wider: { ...suspect('Driver', pluginOf, 'node plugins'), quorum: SAME_SYMPTOM },
       };
   }
+  if (shared)
+    return {
+      own,
+      wider: { ...suspect(shared.kind, shared.name, verdict.rule), quorum: SAME_ANSWER },
+    };
   if (driver === undefined || layer === 'workload' || layer === 'objects') return { own };
   if (error && blamed === 'Driver') {
     // The servers that nodes mount from are many, and fail one by one.
-    const server = layer === 'node' ? (ADDRESS.exec(failure?.message ?? '')?.[0] ?? '') : '';
+    const server = layer === 'node' ? (SERVER.exec(failure?.message ?? '')?.[0] ?? '') : '';
     return { own: suspect('Driver', driver, `${error.cause} ${server}`) };
   }
   if (!failure || blamed === 'unanswered') {
     if (layer === 'node')
       return { own, wider: node ? { ...plugin(driver, node), quorum: SAME_SYMPTOM } : undefined };
-    const quorum = layer === 'controller' ? SAME_ANSWER : SAME_SYMPTOM;
-    return { own, wider: { ...suspect('Driver', driver, 'unanswered'), quorum } };
+    const silent = suspect('Driver', driver, 'unanswered');
+    if (layer === 'controller') return { own, wider: { ...silent, quorum: SAME_ANSWER } };
+    // One sidecar can be down by itself, which says nothing of the next attach.
+    const sidecar = suspect('Driver', driver, `unanswered ${topic}`);
+    return { own, wider: { ...sidecar, quorum: SAME_SYMPTOM, partOf: silent.key } };
   }
+  // Mounts that worked do not break alike by chance.
+  if (error && topic === 'health')
+    return { own, wider: { ...suspect('Driver', driver, error.cause), quorum: SAME_SYMPTOM } };
   // Any other error that is known is about the one volume.
   if (error || (failure.problem && failure.problem !== 'transient')) return { own };
   const wording = wordingOf(failure, verdict, parties);

@@ -1,5 +1,6 @@
 // A claim is deleted while pods still name it.
 import { expect, test } from '@jest/globals';
+import { ApiObject } from './api-object.js';
 import { Cluster, running } from './cluster.js';
 
 const RETAIN = expect.stringMatching(/^kubectl patch pv\/pv-data .*"Retain"/);
@@ -35,6 +36,40 @@ test.each([0, 8])('a claim whose pod is deleted %i s later raises nothing', (sec
   data.release(a);
   data.pv.gone();
   expect(c.tenMinutesOn()).toEqual([]);
+});
+
+test('a claim that goes with its namespace raises nothing, however late its pod is stopped', () => {
+  const { c, a, data, web } = running();
+  const namespace = new ApiObject(c, 'Namespace', 'shop').write({}).terminating();
+  data.claim.terminating();
+  c.at(160);
+  web.delete().leave();
+  data.deleteClaim();
+  namespace.gone();
+  data.release(a);
+  data.pv.gone();
+  expect(c.tenMinutesOn()).toEqual([]);
+});
+
+test("each finding retains all of the pod's deleted claims before it advises a stop", () => {
+  const c = new Cluster();
+  const [data, logs] = [c.volume('data'), c.volume('logs')];
+  data.attach(c.a);
+  c.start(c.pod('web', data, logs).on(c.a), logs, c.a);
+  data.claim.terminating();
+  logs.claim.terminating();
+  expect(c.tenMinutesOn()).toHaveLength(2);
+  for (const { nextSteps } of c.findings.values())
+    expect(nextSteps.filter(({ command }) => command?.includes('Retain'))).toHaveLength(2);
+});
+
+test('a retained PV does not let another finding on it advise stopping the pod', () => {
+  const { c, b, data, web } = running();
+  c.pod('next', data).on(b).multiAttach(data, web);
+  data.pv.write({ spec: { persistentVolumeReclaimPolicy: 'Retain' } });
+  data.claim.terminating();
+  c.tenMinutesOn();
+  expect(c.finding('attached-elsewhere').nextSteps.filter(({ risk }) => risk)).toEqual([]);
 });
 
 /** `web` runs on `data` and `logs`, and `next` waits for `logs` on another node. */

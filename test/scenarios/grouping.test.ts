@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { ApiObject } from './api-object.js';
 import { Cluster } from './cluster.js';
 import { secret } from './pod.js';
-import { DRIVER, Node } from './storage.js';
+import { DRIVER, Node, Snapshot } from './storage.js';
 
 const UNREGISTERED = `driver name ${DRIVER} not found in the list of registered CSI drivers`;
 const SOCKET = `rpc error: code = Unavailable desc = dial unix /var/lib/kubelet/plugins/x/csi.sock: connect: connection refused`;
@@ -104,6 +104,22 @@ describe('one incident', () => {
     expect(incidentsOf(c)).toEqual(['Secret shop/tls: 2']);
   });
 
+  test('for mounts that go stale together', () => {
+    const c = new Cluster();
+    const pods = ['x', 'y', 'z'].map((name) => runsOn(c, name, c.a));
+    c.repeat(100, 700, () => {
+      for (const pod of pods)
+        pod.kubelet('VolumeConditionAbnormal', `Volume ${pod.name}: stale file handle`);
+    });
+    expect(incidentsOf(c)).toEqual([`Driver ${DRIVER}: 3`]);
+  });
+
+  test('for a snapshot controller that is down, which is no fault of the driver', () => {
+    const c = new Cluster();
+    for (const name of ['x', 'y', 'z']) new Snapshot(c, name, c.volume(name));
+    expect(incidentsOf(c)).toEqual(['Controller snapshot controller: 3']);
+  });
+
   test("for one volume's chain", () => {
     const c = new Cluster();
     const data = c.volume('data');
@@ -163,6 +179,35 @@ describe('two incidents', () => {
     c.at(10_000);
     for (const name of ['x', 'y']) waitsToAttach(c, name, c.b);
     expect(incidentsOf(c)).toEqual([`Driver ${DRIVER}: 2`, 'Volume pv-old: 1']);
+  });
+
+  test('for a Secret that went missing just before its node died', () => {
+    const c = new Cluster();
+    const web = runsOn(c, 'x', c.a);
+    c.at(70).pod('y', secret('tls')).on(c.a).mountFails('tls', 'secret "tls" not found');
+    c.at(100).a.ready('Unknown');
+    web.delete();
+    expect(incidentsOf(c)).toEqual(['Node node-a: 1', 'Secret shop/tls: 1']);
+  });
+
+  test('for a silent snapshotter, and attaches that hang later', () => {
+    const c = new Cluster();
+    for (const name of ['p', 'q', 'r']) new Snapshot(c, name, c.volume(name)).accepted();
+    c.at(900);
+    for (const name of ['x', 'y']) waitsToAttach(c, name, c.a);
+    expect(incidentsOf(c)).toEqual([`Driver ${DRIVER}: 2`, `Driver ${DRIVER}: 3`]);
+  });
+
+  test('for two NFS servers', () => {
+    const c = new Cluster();
+    for (const name of ['x', 'y'])
+      failsToMount(
+        c,
+        name,
+        c.a,
+        `mount -t nfs ${name}.example.com:/data /mnt Output: mount.nfs: Connection timed out`,
+      );
+    expect(incidentsOf(c)).toHaveLength(2);
   });
 
   test('for a resize and an attach of one volume', () => {

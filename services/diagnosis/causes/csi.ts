@@ -105,13 +105,40 @@ export const CSI: KnownError[] = errorsOf('CSI', [
     pattern: /Failed to set default snapshot class/,
     cause:
       'The snapshot names no VolumeSnapshotClass, and its driver has no default, or more than one.',
-    blames: 'Driver',
+    blames: 'VolumeSnapshotClass',
     steps: () => [
       advice(
         'Name a class in the snapshot, or mark exactly one class of the driver as the default.',
       ),
     ],
     example: 'Failed to set default snapshot class with error cannot find default snapshot class',
+  },
+  {
+    pattern:
+      /volumesnapshotclass(?:es)?\.snapshot\.storage\.k8s\.io \\{0,7}"([\w.-]{1,253})\\{0,7}" not found/,
+    cause: 'VolumeSnapshotClass $1 does not exist.',
+    blames: 'VolumeSnapshotClass',
+    steps: () => [advice('Create the class, or take the snapshot again with one that exists.')],
+    example:
+      'Failed to get snapshot class with error volumesnapshotclass.snapshot.storage.k8s.io "daily" not found',
+  },
+  {
+    pattern: /volumesnapshots\.snapshot\.storage\.k8s\.io "([\w.-]{1,253})" not found/,
+    cause: 'VolumeSnapshot $1 does not exist.',
+    steps: () => [
+      advice(
+        "A claim's source cannot be changed. Create that snapshot in the claim's namespace, or create the claim again from one that exists.",
+      ),
+    ],
+    example:
+      'error getting snapshot backup from api server: volumesnapshots.snapshot.storage.k8s.io "backup" not found',
+  },
+  {
+    pattern: /is less than the size \d{1,20} for the source snapshot ([\w.-]{0,252}\w)/,
+    cause: 'The claim asks for less than the size of its source, snapshot $1.',
+    steps: () => [advice("Create the claim again with at least the snapshot's restoreSize.")],
+    example:
+      'requested volume size 1073741824 is less than the size 5368709120 for the source snapshot backup',
   },
   {
     // The Event gives no reason, so it must not displace the log line that does.

@@ -48,6 +48,7 @@ export const MOUNT: KnownError[] = errorsOf('File system', [
     during: ['mount'],
     cause:
       'The FUSE process that served the mount has died, as it does when its node plugin restarts.',
+    blames: 'NodePlugin',
     steps: ({ node }) => [podsOnNode(node)],
     example:
       'stat /var/lib/kubelet/pods/1/volumes/kubernetes.io~csi/pv-1/mount: transport endpoint is not connected',

@@ -69,6 +69,16 @@ export const KUBELET: KnownError[] = errorsOf('Kubelet', [
     example: "couldn't propagate object cache: timed out waiting for the condition",
   },
   {
+    // The API server's authorizer learns of a pod a moment after kubelet does.
+    pattern: /failed to fetch PVC from API server: .{0,900}no relationship found between node/,
+    problem: 'transient',
+    during: ['mount'],
+    cause: "The API server does not yet let the node read the pod's claim.",
+    steps: () => [advice("If it lasts, read the API server's log for its node authorizer.")],
+    example:
+      "failed to fetch PVC from API server: forbidden: no relationship found between node 'node-a' and this object",
+  },
+  {
     pattern: /no (?:path found to object|relationship found between node)/i,
     cause:
       'The node may no longer read the object, because the pod that gave it access was deleted first.',

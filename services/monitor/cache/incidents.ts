@@ -86,7 +86,9 @@ export class Incidents {
       ...this.byKey.get(own.key).filter(overlaps),
       ...pointingAt(own),
     ];
-    const blamed = wider ? this.byKey.get(wider.key).filter(isFresh) : [];
+    const blamed = [wider?.key, wider?.partOf]
+      .flatMap((key) => (key ? this.byKey.get(key) : []))
+      .filter(isFresh);
     const pointing = wider ? pointingAt(wider).filter((other) => !alike.includes(other)) : [];
     const isWider = wider && (blamed.length > 0 || pointing.length + 1 >= wider.quorum);
     const others = isWider ? [...alike, ...blamed, ...pointing] : alike;

@@ -92,6 +92,9 @@ function writeClaim(cache: Cache, fact: ClaimFact): Written {
   );
   volume.claims = withObject(volume.claims, fact, known);
   cache.index.setNamespace(volume, fact.namespace);
+  if (fact.deletingAt === undefined) volume.deletedWithNamespace = undefined;
+  else if (cache.tables.namespaceObjects.get(fact.namespace)?.deletingAt !== undefined)
+    volume.deletedWithNamespace = true;
   if (fact.phase === 'Bound') clearUntil(volume.operations.provision, fact.at);
   const wasGrowing = (known?.requestedBytes ?? 0) > (known?.capacityBytes ?? 0);
   if (wasGrowing && (fact.capacityBytes ?? 0) >= (fact.requestedBytes ?? 0))
@@ -369,10 +372,11 @@ const WRITERS: { [Fact in ObjectFact as Fact['kind']]: Writer<Fact> } = {
   // No chart reads one, so its event is never sent.
   Namespace: {
     event: 'cluster.sourceChanged',
-    write: (cache, fact) =>
-      cache.config.alertLabels?.length
-        ? writeOrDrop(cache, cache.tables.namespaceObjects, fact)
-        : undefined,
+    write: (cache, fact) => {
+      const table = cache.tables.namespaceObjects;
+      const matters = cache.config.alertLabels?.length || fact.deletingAt || table.get(fact.name);
+      return matters ? writeOrDrop(cache, table, fact) : undefined;
+    },
     table: 'namespaceObjects',
     objectsIn: itself,
   },

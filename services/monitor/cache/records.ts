@@ -114,6 +114,7 @@ export class VolumeRecord extends InstanceRecord implements Volume {
   persistentVolumes: PersistentVolumeFact[] = NONE;
   /** Messages that prove no operation but help to explain one. */
   notes?: Evidence[];
+  deletedWithNamespace?: boolean;
   lastDetachAt?: number;
   cycles?: Cycles;
   seenAt = 0;

@@ -189,6 +189,7 @@ export function mergeVolumes(cache: Cache, a: VolumeRecord, b: VolumeRecord): Vo
   into.uniqueName ??= from.uniqueName;
   into.claims = withObjects(into.claims, from.claims);
   into.persistentVolumes = withObjects(into.persistentVolumes, from.persistentVolumes);
+  into.deletedWithNamespace ??= from.deletedWithNamespace;
   into.lastDetachAt = latest(into.lastDetachAt, from.lastDetachAt);
   into.cycles ??= from.cycles;
   into.lateSince ??= from.lateSince;
