@@ -1,11 +1,12 @@
 // Stamps the model's objects and messages, and says what a watcher would see of them.
 import {
-  FIXED_ORDINALS,
+  fixedOrdinal,
   type Json,
   manifestOf,
   type Setting,
   type Stored,
   secondsText,
+  snapshotRef,
   uidOf,
   wordsOf,
 } from './manifests.js';
@@ -20,6 +21,8 @@ export type Sent =
 
 export interface StoredEvent {
   message: Message;
+  /** That of the pod which it is about. */
+  generation?: number;
   ordinal: number;
   version: number;
   count: number;
@@ -29,6 +32,8 @@ export interface StoredEvent {
 
 function milestones(object: ApiObject): (keyof Stored['stamps'] | false)[] {
   const isPod = object.kind === 'Pod';
+  const isClaim = object.kind === 'PersistentVolumeClaim';
+  const isSnapshot = object.kind === 'VolumeSnapshot' || object.kind === 'VolumeSnapshotContent';
   return [
     'deleting' in object && object.deleting && 'deleting',
     isPod && object.node !== null && 'scheduled',
@@ -36,6 +41,9 @@ function milestones(object: ApiObject): (keyof Stored['stamps'] | false)[] {
       'started',
     ((isPod && object.phase === 'stopped') || (object.kind === 'Node' && !object.ready)) &&
       'stopped',
+    isSnapshot && (object.phase === 'cut' || object.phase === 'ready') && 'started',
+    isClaim && object.modify === 'inProgress' && 'started',
+    ((isSnapshot && !!object.error) || (isClaim && !!object.modifyError)) && 'failed',
   ];
 }
 
@@ -68,7 +76,7 @@ export class ApiServer {
         if (milestone && !reachedBefore.includes(milestone))
           Object.assign(stamps, { [milestone]: now });
       }
-      const uid = known?.uid ?? uidOf(this.setting.serial, FIXED_ORDINALS[key] ?? version + 16);
+      const uid = known?.uid ?? uidOf(this.setting.serial, fixedOrdinal(object) ?? version + 16);
       next[key] = { object, text, uid, version, stamps };
       sent.push({
         type: known ? 'MODIFIED' : 'ADDED',
@@ -95,11 +103,14 @@ export class ApiServer {
       const words = wordsOf(this.setting, message.pod, message.node);
       return { type: 'LOG', node: words.node, text: wording.text(words), message };
     }
-    const key = `${message.name}${message.pod ?? ''}`;
+    const pod = this.objects[`Pod${message.pod}`]?.object;
+    const generation = pod?.kind === 'Pod' ? pod.generation : undefined;
+    const key = `${message.name}${message.pod ?? ''} ${generation ?? ''}`;
     const known = this.events[key];
     const version = ++this.version;
     const event = {
       message,
+      generation,
       ordinal: version + 16,
       firstAt: now,
       ...known,
@@ -119,7 +130,15 @@ export class ApiServer {
     ];
   }
 
-  private eventManifest({ message, ordinal, version, count, firstAt, lastAt }: StoredEvent): Json {
+  private eventManifest({
+    message,
+    generation,
+    ordinal,
+    version,
+    count,
+    firstAt,
+    lastAt,
+  }: StoredEvent): Json {
     const { serial } = this.setting;
     const { about: kind, type, reason, component, text } = MESSAGES[message.name];
     const pod = this.objects[`Pod${message.pod}`]?.object;
@@ -127,12 +146,15 @@ export class ApiServer {
       this.setting,
       message.pod,
       message.node ?? (pod?.kind === 'Pod' ? (pod.node ?? 0) : 0),
+      generation,
     );
     const { namespace } = words;
     const subjects: Record<string, Json> = {
       Pod: { namespace, name: words.pod, uid: words.podUid },
       PersistentVolumeClaim: { namespace, name: 'data', uid: uidOf(serial, 1) },
       PersistentVolume: { name: words.pv },
+      VolumeSnapshot: snapshotRef(serial),
+      VolumeSnapshotContent: { name: words.content },
       ReplicaSet: { namespace, name: 'web' },
     };
     return {
@@ -140,7 +162,7 @@ export class ApiServer {
       apiVersion: 'v1',
       metadata: {
         name: `event.${ordinal}`,
-        namespace,
+        namespace: kind === 'VolumeSnapshotContent' ? 'default' : namespace,
         uid: uidOf(serial, ordinal),
         resourceVersion: String(version),
       },

@@ -1,5 +1,6 @@
 // The true state of a small cluster: one volume, two nodes and two pods.
 // The model is the oracle, so nothing in this folder imports the charts or their guards.
+import type { MessageName } from './messages.js';
 
 /** How the volume is set up. It does not change during a run. */
 export interface Profile {
@@ -10,6 +11,8 @@ export interface Profile {
   waitsForConsumer?: boolean;
   /** Whether the user ever asks for more space. */
   grows?: boolean;
+  /** No pod uses it. The user takes a snapshot and changes its attributes, which need none. */
+  offline?: boolean;
 }
 
 export const PROFILES = [
@@ -24,6 +27,7 @@ export const PROFILES = [
   },
   { name: 'rwop', access: 'ReadWriteOncePod', attach: 'csi' },
   { name: 'in-tree', access: 'ReadWriteOnce', attach: 'inTree' },
+  { name: 'offline', access: 'ReadWriteOnce', attach: 'csi', offline: true },
 ] as const satisfies Profile[];
 export type ProfileName = (typeof PROFILES)[number]['name'];
 
@@ -49,12 +53,24 @@ export interface Pod {
   hasRun: boolean;
   /** A failed SetUp of its Secret has left a directory behind. */
   hasSecretDirectory?: true;
+  /** How many pods a loop has replaced before this one. */
+  generation?: number;
 }
+
+export const NEW_POD: Readonly<Pod> = {
+  phase: 'none',
+  node: null,
+  deleting: false,
+  mounted: false,
+  hasRun: false,
+};
 
 export interface Node {
   alive: boolean;
   ready: boolean;
   outOfService: boolean;
+  /** Its object is deleted. The controller still remembers what was in use there. */
+  removed?: true;
   staged: boolean;
   /** In `volumesInUse`, and in `volumesAttached`. */
   inUse: boolean;
@@ -74,7 +90,17 @@ export interface Cluster {
   claimDeleting: boolean;
   nodeSelected: boolean;
   persistentVolume: 'none' | 'bound' | 'released' | 'gone';
+  /** The PV is set to Retain, and then given to a second claim of the same name. */
+  rescue: 'none' | 'retained' | 'rebound';
   resize: 'none' | 'controller' | 'node' | 'done';
+  diskHasGrown: boolean;
+  modify: 'none' | 'requested' | 'inProgress' | 'done';
+  /** `bound` has its content. */
+  snapshot: 'none' | 'requested' | 'bound' | 'cut' | 'ready' | 'gone';
+  snapshotDeleting: boolean;
+  snapshotError: MessageName | null;
+  /** Where a controller that keeps replacing a pod stands. */
+  loop: 'none' | 'waiting' | 'replacing' | 'over';
   pods: [Pod, Pod];
   nodes: [Node, Node];
   /** The operations that have failed and are being retried, or were told to wait. */
@@ -86,7 +112,6 @@ export interface Cluster {
 }
 
 export function emptyCluster(): Cluster {
-  const pod: Pod = { phase: 'none', node: null, deleting: false, mounted: false, hasRun: false };
   const node: Node = {
     alive: true,
     ready: true,
@@ -104,8 +129,15 @@ export function emptyCluster(): Cluster {
     claimDeleting: false,
     nodeSelected: false,
     persistentVolume: 'none',
+    rescue: 'none',
     resize: 'none',
-    pods: [pod, { ...pod }],
+    diskHasGrown: false,
+    modify: 'none',
+    snapshot: 'none',
+    snapshotDeleting: false,
+    snapshotError: null,
+    loop: 'none',
+    pods: [{ ...NEW_POD }, { ...NEW_POD }],
     nodes: [node, { ...node }],
     failing: [],
     detachedUnderMount: false,
@@ -123,6 +155,17 @@ export function copyOf(cluster: Cluster): Cluster {
 }
 
 export const podExists = ({ phase }: Pod): boolean => phase !== 'none' && phase !== 'gone';
+
+/** Any scheduled pod keeps a claim from going, even a Completed one. */
+export const claimHolders = ({ pods }: Cluster): Pod[] =>
+  pods.filter((pod) => podExists(pod) && pod.node !== null);
+
+export const snapshotExists = ({ snapshot }: Cluster): boolean =>
+  snapshot !== 'none' && snapshot !== 'gone';
+
+/** A snapshot keeps its source from going until it is ready. */
+export const isSnapshotSource = ({ snapshot }: Cluster): boolean =>
+  snapshot === 'bound' || snapshot === 'cut';
 
 /** Kubelet's view: it has not yet stopped the pod. */
 export const isActive = (pod: Pod): boolean =>

@@ -2,17 +2,21 @@
 import {
   BOTH,
   type Cluster,
+  claimHolders,
   type Index,
   isActive,
   isNeededOn,
   isRecordedOn,
   isSingleNode,
+  isSnapshotSource,
   needsVolume,
   other,
   podExists,
 } from './cluster.js';
+import { FAULTS } from './faults.js';
 import {
   type Actor,
+  deletePod,
   fails,
   HANGS,
   type Message,
@@ -27,7 +31,7 @@ import {
 
 /** The PV controller, the protection controllers, the provisioner and the resizer. */
 export const volumeControllers: Actor = function* ({ cluster, profile, fault }) {
-  const { claim, persistentVolume, resize, pods, nodes } = cluster;
+  const { claim, persistentVolume, resize, nodes } = cluster;
   const isWanted = !profile.waitsForConsumer || cluster.nodeSelected;
   if (claim === 'pending' && persistentVolume === 'none' && isWanted) {
     yield {
@@ -54,14 +58,15 @@ export const volumeControllers: Actor = function* ({ cluster, profile, fault }) 
   if (
     claim !== 'gone' &&
     cluster.claimDeleting &&
-    !pods.some((pod) => podExists(pod) && pod.node !== null)
+    claimHolders(cluster).length === 0 &&
+    !isSnapshotSource(cluster)
   ) {
     yield { story: 'the claim is removed', apply: set({ claim: 'gone' }) };
   }
   if (claim === 'gone' && persistentVolume === 'bound') {
     yield { story: 'the PV is Released', apply: set({ persistentVolume: 'released' }) };
   }
-  if (persistentVolume === 'released') {
+  if (persistentVolume === 'released' && cluster.rescue === 'none') {
     const isAttached = nodes.some((node) => node.attachment !== 'none');
     const failure =
       fault === 'delete-fails'
@@ -81,10 +86,38 @@ export const volumeControllers: Actor = function* ({ cluster, profile, fault }) 
       key: 'resize',
       story: 'the resizer grows the disk',
       says: [{ name: 'fileSystemResizeRequired' }],
-      apply: set({ resize: 'node' }),
+      apply: set({ resize: 'node', diskHasGrown: fault !== 'resize-falls-short' }),
       blocked:
         fault === 'resize-fails'
           ? fails('growing the disk fails', { name: 'resizeFailed' })
+          : undefined,
+    };
+  }
+};
+
+/** The resizer also changes a volume's attributes. */
+export const modifier: Actor = function* ({ cluster: { claim, modify }, fault }) {
+  if (claim !== 'bound') return;
+  if (modify === 'requested') {
+    yield {
+      key: 'find-class',
+      story: 'the resizer starts to modify the disk',
+      says: [{ name: 'modifying' }],
+      apply: set({ modify: 'inProgress' }),
+      blocked:
+        fault === 'modify-class-missing'
+          ? waits('the resizer finds no such class', { name: 'classMissing' })
+          : undefined,
+    };
+  } else if (modify === 'inProgress') {
+    yield {
+      key: 'modify',
+      story: 'the disk is modified',
+      says: [{ name: 'modified' }],
+      apply: set({ modify: 'done' }),
+      blocked:
+        fault === 'modify-fails'
+          ? fails('modifying the disk fails', { name: 'modifyFailed' })
           : undefined,
     };
   }
@@ -94,10 +127,20 @@ function whyUnschedulable(
   { cluster, profile, fault }: Situation,
   pod: Index,
 ): Message['name'] | undefined {
+  if (cluster.claimDeleting) return cluster.claim === 'gone' ? 'claimNotFound' : 'claimDeleting';
   if (cluster.claim === 'pending') return 'unboundClaim';
   if (profile.access === 'ReadWriteOncePod' && isActive(cluster.pods[other(pod)]))
     return 'claimInUse';
   return fault === 'zone-conflict' ? 'zoneConflict' : undefined;
+}
+
+function nodesFor({ cluster: { pods }, loop }: Situation, pod: Index): Index[] {
+  const { generation = 0 } = pods[pod];
+  if (loop?.rule === 'attached-elsewhere') return [1];
+  // Two choices give a loop that stays, one that moves and one that comes back.
+  if (generation > 0) return generation <= 2 ? BOTH : [0];
+  // The nodes are alike, so the first pod to be placed goes to the first.
+  return pods.some(({ node }) => node !== null) ? BOTH : [0];
 }
 
 export const scheduler: Actor = function* (situation) {
@@ -111,9 +154,7 @@ export const scheduler: Actor = function* (situation) {
       continue;
     }
     const reason = whyUnschedulable(situation, pod);
-    // The nodes are alike, so the first pod to be placed goes to the first.
-    const choices = cluster.pods.some(({ node }) => node !== null) && !reason ? BOTH : [0 as const];
-    for (const node of choices) {
+    for (const node of reason ? [0 as const] : nodesFor(situation, pod)) {
       if (!reason && !cluster.nodes[node].ready) continue;
       yield {
         key: `schedule:${pod}:${reason}`,
@@ -127,30 +168,14 @@ export const scheduler: Actor = function* (situation) {
   }
 };
 
-export function deletePod(cluster: Cluster, pod: Index): Step {
-  const { phase } = cluster.pods[pod];
-  const killing: Message[] =
-    phase === 'running' && cluster.nodes[cluster.pods[pod].node ?? 0].alive
-      ? [{ name: 'killing', pod }]
-      : [];
-  return {
-    story: `${podName(pod)} is deleted`,
-    says: [{ name: 'podDeleted', pod }, ...killing],
-    apply: ({ pods }) =>
-      void Object.assign(pods[pod], { deleting: true }, phase === 'pending' && { phase: 'gone' }),
-  };
-}
-
 /** A healthy workload controller does not keep two pods that cannot both have the volume. */
 export const workloadController: Actor = function* ({ cluster, profile, fault }) {
   const [old, next] = cluster.pods;
-  if (
-    old.deleting ||
-    next.deleting ||
-    fault === 'claim-taken' ||
-    fault === 'rollout-waits-on-itself'
-  )
-    return;
+  if (fault && FAULTS[fault].keepsPods) return;
+  // Whoever deletes a claim on purpose deletes its pods too.
+  for (const pod of cluster.claimDeleting ? BOTH : [])
+    if (podExists(cluster.pods[pod]) && !cluster.pods[pod].deleting) yield deletePod(cluster, pod);
+  if (old.deleting || next.deleting || cluster.claimDeleting) return;
   const bothWant = [old, next].every((pod) => pod.phase === 'pending' || isActive(pod));
   const areApart = needsVolume(old) && needsVolume(next) && old.node !== next.node;
   const conflict =
@@ -159,12 +184,23 @@ export const workloadController: Actor = function* ({ cluster, profile, fault })
 };
 
 export const nodeController: Actor = function* ({ cluster }) {
-  const { alive, ready, outOfService } = cluster.nodes[0];
+  const { alive, ready, outOfService, removed } = cluster.nodes[0];
   if (alive !== ready) {
     yield {
       story: `${nodeName(0)} turns ${alive ? 'Ready' : 'NotReady'}`,
       apply: ({ nodes }) => void Object.assign(nodes[0], { ready: alive }),
     };
+  }
+  if (removed && podExists(cluster.pods[0])) {
+    for (const phase of cluster.claimDeleting ? ['none' as const] : (['none', 'pending'] as const))
+      yield {
+        choice: 'orphan',
+        story: `${podName(0)} is garbage-collected${phase === 'pending' ? ' and replaced' : ''}`,
+        apply: ({ pods }) => {
+          Object.assign(pods[0], { deleting: true, phase: 'gone' });
+          if (pods[1].phase === 'none') pods[1].phase = phase;
+        },
+      };
   }
   for (const pod of BOTH) {
     const { node, deleting } = cluster.pods[pod];
@@ -269,7 +305,7 @@ function attachTrouble({ cluster, profile, fault }: Situation, node: Index): Ope
     fault !== 'second-attach-allowed';
   const error = refuses
     ? 'attachRefused'
-    : fault === 'attach-fails'
+    : fault === 'attach-fails' || fault === 'attach-fails-across-pods'
       ? 'attachFailed'
       : fault === 'disk-deleted'
         ? 'diskNotFound'
@@ -289,8 +325,16 @@ function attachTrouble({ cluster, profile, fault }: Situation, node: Index): Ope
 export const storageSystem: Actor = function* (situation) {
   const { cluster, fault } = situation;
   for (const node of BOTH) {
-    const { attachment } = cluster.nodes[node];
-    if (attachment === 'requested') {
+    const { attachment, hasDisk } = cluster.nodes[node];
+    if (attachment === 'attached' && !hasDisk) {
+      yield {
+        key: `reattach:${node}`,
+        story: `the attacher attaches the disk to ${nodeName(node)} again`,
+        apply: change(node, { hasDisk: true }),
+        blocked:
+          fault && fails(`the attacher misses the disk on ${nodeName(node)}, and cannot attach it`),
+      };
+    } else if (attachment === 'requested') {
       yield {
         key: `attach:${node}`,
         story: `the disk is attached to ${nodeName(node)}`,

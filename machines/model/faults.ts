@@ -1,6 +1,19 @@
-// The faults, as switches. controllers.ts and kubelet.ts say what each one stops or breaks.
-import type { VolumeRule } from '../../schemas/rules.js';
-import type { Cluster, ProfileName } from './cluster.js';
+// The faults, as switches. The actors say what each one stops or breaks.
+import { HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
+import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
+import type { Cluster, Index, ProfileName } from './cluster.js';
+
+/** A pod that is replaced again and again. */
+export interface Loop {
+  pod: Index;
+  rule: TimedRule;
+  /** How long each pod stays, as a share of that rule's timeout. */
+  life: number;
+  /** The rule is due by the end of this pod's life, counting from 0. */
+  dueAt: number;
+  /** The last pod, which stays. */
+  last: number;
+}
 
 export interface Fault {
   story: string;
@@ -16,6 +29,11 @@ export interface Fault {
   logs?: true;
   /** It may also pass before any time has. */
   mayBeBrief?: true;
+  /** Nobody deletes the pods that are in the way. */
+  keepsPods?: true;
+  loop?: Loop;
+  /** A wait that is longer than any timeout, and that a rest must outlast too. */
+  longestWaitMs?: number;
   /** When it can strike; at any time if missing. */
   canBegin?(cluster: Cluster): boolean;
   begin?(cluster: Cluster): void;
@@ -38,6 +56,30 @@ const holds = (...rules: VolumeRule[]): Pick<Fault, 'raises' | 'inEvents'> => ({
   raises: [...rules, 'attached-elsewhere'],
   inEvents: ['attached-elsewhere'],
 });
+
+/** A cloud may take this long over a snapshot that it has cut. */
+export const UPLOAD_MS = HOUR_MS;
+
+const claimDeletedUnderPod = {
+  inEvents: [],
+  keepsPods: true,
+  canBegin: (cluster) => firstPodRunsAlone(cluster) && !cluster.claimDeleting,
+  begin: (cluster) => {
+    cluster.claimDeleting = true;
+  },
+} satisfies Partial<Fault>;
+
+const loopFromTheStart = (loop: Loop): Pick<Fault, 'loop' | 'canBegin' | 'begin'> => ({
+  loop,
+  canBegin: ({ claim }) => claim === 'none',
+  begin: (cluster) => {
+    Object.assign(cluster, { claim: 'pending', loop: 'waiting' });
+    cluster.pods[0].phase = 'pending';
+  },
+});
+
+/** No pod waits for a whole timeout, but any two in a row do. */
+const FAILING_LOOP = { pod: 0, life: 2 / 3, dueAt: 1, last: 3 } as const;
 
 const faults = {
   'never-detaches': {
@@ -64,13 +106,19 @@ const faults = {
   'secret-blocks-teardown': {
     story: 'a Secret is missing, and its empty directory keeps the pod Terminating',
     profiles: MOUNTING,
-    raises: ['mount-stalled', 'teardown-stalled'],
+    raises: ['mount-stalled', 'teardown-stalled', 'delete-stalled'],
     inEvents: ['mount-stalled'],
   },
   'node-dies': {
     story: 'the first node dies',
     profiles: ['rwo', 'rwx', 'rwop', 'in-tree'],
-    ...holds('teardown-stalled', 'unmount-stalled', 'detach-while-in-use', 'schedule-blocked'),
+    ...holds(
+      'teardown-stalled',
+      'unmount-stalled',
+      'detach-while-in-use',
+      'schedule-blocked',
+      'delete-stalled',
+    ),
     canBegin: firstPodRunsAlone,
     begin: ({ nodes }) => {
       nodes[0].alive = false;
@@ -109,11 +157,13 @@ const faults = {
     story: 'a second pod wants a ReadWriteOncePod claim, and the first stays',
     profiles: ['rwop'],
     ...only('schedule-blocked'),
+    keepsPods: true,
   },
   'rollout-waits-on-itself': {
     story: 'a rollout keeps the old pod until the new one is ready',
     profiles: ['rwo', 'in-tree'],
     ...only('attached-elsewhere'),
+    keepsPods: true,
   },
   'attach-fails': { story: 'attach fails', profiles: ATTACHING, ...only('attach-stalled') },
   'attach-hangs': {
@@ -158,7 +208,7 @@ const faults = {
   'unpublish-fails': {
     story: 'NodeUnpublish fails',
     profiles: MOUNTING,
-    ...holds('teardown-stalled', 'unmount-stalled'),
+    ...holds('teardown-stalled', 'unmount-stalled', 'delete-stalled'),
     logs: true,
   },
   'attachment-deleted': {
@@ -203,6 +253,134 @@ const faults = {
     ...only('resize-stalled'),
   },
   'delete-fails': { story: 'DeleteVolume fails', profiles: MOUNTING, ...only('delete-stalled') },
+  'stage-fails-across-pods': {
+    story: 'NodeStage fails, and the pod is replaced again and again',
+    profiles: ['rwo', 'no-attach'],
+    ...only('mount-stalled'),
+    ...loopFromTheStart({ ...FAILING_LOOP, rule: 'mount-stalled' }),
+  },
+  'attach-fails-across-pods': {
+    story: 'attach fails, and the pod is replaced again and again',
+    profiles: ['rwo', 'in-tree'],
+    ...only('attach-stalled'),
+    ...loopFromTheStart({ ...FAILING_LOOP, rule: 'attach-stalled' }),
+  },
+  'handover-fails-across-pods': {
+    story: 'the old pod stays, and the new one is replaced again and again',
+    profiles: ['rwo', 'in-tree'],
+    ...only('attached-elsewhere'),
+    keepsPods: true,
+    loop: { ...FAILING_LOOP, pod: 1, rule: 'attached-elsewhere' },
+    canBegin: (cluster) => firstPodRunsAlone(cluster) && !cluster.claimDeleting,
+    begin: (cluster) => {
+      cluster.loop = 'waiting';
+      cluster.pods[1].phase = 'pending';
+    },
+  },
+  'pod-recreated-in-loop': {
+    story: 'a controller deletes each pod soon after it has started',
+    profiles: ['rwo'],
+    raises: ['attach-flapping'],
+    inEvents: [],
+    ...loopFromTheStart({ pod: 0, rule: 'attach-flapping', life: 1 / 5, dueAt: 4, last: 5 }),
+  },
+  'claim-deleted-in-use': {
+    story: 'someone deletes the claim of a running pod',
+    profiles: ['rwo', 'no-attach'],
+    raises: ['claim-deleted-in-use', 'delete-stalled'],
+    ...claimDeletedUnderPod,
+  },
+  'deleted-claim-still-wanted': {
+    story: 'someone deletes the claim of a running pod, whose workload goes on',
+    profiles: ['rwo', 'no-attach'],
+    raises: ['claim-deleted-in-use', 'delete-stalled', 'schedule-blocked', 'volume-lost'],
+    ...claimDeletedUnderPod,
+  },
+  'pod-pinned-to-deleted-claim': {
+    story: 'someone deletes the claim of a running pod, whose successor needs no scheduler',
+    profiles: ['no-attach'],
+    raises: ['claim-deleted-in-use', 'delete-stalled', 'mount-stalled'],
+    ...claimDeletedUnderPod,
+    inEvents: ['mount-stalled'],
+  },
+  'completed-pod-holds-claim': {
+    story: 'the pod completes, and only its claim is deleted',
+    profiles: ['rwo', 'no-attach'],
+    raises: ['delete-stalled'],
+    ...claimDeletedUnderPod,
+    begin: (cluster) => {
+      cluster.pods[0].phase = 'stopped';
+      cluster.claimDeleting = true;
+    },
+  },
+  'volume-abnormal': {
+    story: 'the driver reports the mounted volume as abnormal',
+    profiles: ['no-attach', 'rwx'],
+    ...only('volume-unhealthy'),
+    // Kubelet never says that it is well again, and the rate limit can silence it this long.
+    longestWaitMs: 8 * MINUTE_MS,
+    canBegin: firstPodRunsAlone,
+  },
+  'disk-detached-behind': {
+    story: 'someone detaches the disk in the storage system, which then refuses to attach it',
+    profiles: ['rwo', 'rwx'],
+    raises: ['detach-while-in-use'],
+    inEvents: [],
+    canBegin: firstPodRunsAlone,
+    begin: ({ nodes }) => {
+      nodes[0].hasDisk = false;
+    },
+  },
+  'node-deleted': {
+    story: 'the first node is shut down, and its Node is deleted',
+    profiles: ['rwo', 'rwx'],
+    ...holds('detach-stalled', 'detach-while-in-use'),
+    canBegin: firstPodRunsAlone,
+    begin: ({ nodes }) => {
+      Object.assign(nodes[0], { alive: false, ready: false, removed: true });
+    },
+  },
+  'resize-falls-short': {
+    story: 'the driver grants less space than the claim asks for',
+    profiles: ['no-attach'],
+    raises: ['resize-stalled'],
+    inEvents: [],
+    canBegin: firstPodRunsAlone,
+    lift: (cluster) => {
+      cluster.diskHasGrown = cluster.resize === 'node' || cluster.resize === 'done';
+    },
+  },
+  'modify-fails': {
+    story: 'ControllerModifyVolume fails',
+    profiles: ['offline'],
+    ...only('modify-stalled'),
+  },
+  'modify-class-missing': {
+    story: 'the VolumeAttributesClass does not exist',
+    profiles: ['offline'],
+    ...only('modify-stalled'),
+  },
+  'snapshot-fails': {
+    story: 'CreateSnapshot fails',
+    profiles: ['offline'],
+    ...only('snapshot-stalled'),
+  },
+  'snapshot-upload-fails': {
+    story: 'a snapshot is cut, and then its upload fails',
+    profiles: ['offline'],
+    ...only('snapshot-stalled'),
+  },
+  'snapshot-never-ready': {
+    story: 'a snapshot is cut, and never becomes ready',
+    profiles: ['offline'],
+    raises: ['snapshot-stalled'],
+    inEvents: [],
+  },
+  'snapshot-delete-fails': {
+    story: 'DeleteSnapshot fails',
+    profiles: ['offline'],
+    ...only('snapshot-stalled'),
+  },
 } satisfies Record<string, Fault>;
 
 export type FaultName = keyof typeof faults;

@@ -15,6 +15,8 @@ import {
 
 const MOUNT_ERRORS: Partial<Record<FaultName, Message['name']>> = {
   'stage-fails': 'stageFailed',
+  'stage-fails-across-pods': 'stageFailed',
+  'pod-pinned-to-deleted-claim': 'claimRefused',
   'device-missing': 'deviceMissing',
   'remount-fails': 'driverMissing',
 };
@@ -89,6 +91,13 @@ function* runPod(situation: Situation, pod: Index, node: Index): Iterable<Step |
       node,
     });
     yield { key: `phantom:${pod}`, story: '', apply: become({}), blocked };
+  } else if (phase === 'running' && fault === 'volume-abnormal') {
+    const blocked = fails(`kubelet finds the volume of ${name} abnormal`, {
+      name: 'abnormal',
+      pod,
+      node,
+    });
+    yield { key: `health:${pod}`, story: '', apply: become({}), blocked };
   } else if (mounted && (phase === 'stopped' || phase === 'gone')) {
     const failure = fails(`${name} cannot unmount`, { name: 'logTearDownFailed', pod, node });
     yield {

@@ -27,7 +27,10 @@ export interface Stored {
   /** When it was created, last changed, and first reached each milestone. */
   stamps: Readonly<
     Partial<
-      Record<'created' | 'changed' | 'deleting' | 'scheduled' | 'started' | 'stopped', number>
+      Record<
+        'created' | 'changed' | 'deleting' | 'scheduled' | 'started' | 'stopped' | 'failed',
+        number
+      >
     >
   >;
 }
@@ -36,12 +39,22 @@ const hex = (value: number, digits: number): string => value.toString(16).padSta
 export const uidOf = (serial: number, ordinal: number): string =>
   `${hex(serial, 8)}-0000-4000-8000-${hex(ordinal, 12)}`;
 
-/** The claim and the pods are made once, so their UIDs are fixed. */
-export const FIXED_ORDINALS: Readonly<Record<string, number>> = {
-  PersistentVolumeClaim: 1,
-  Pod0: 2,
-  Pod1: 3,
-};
+const SNAPSHOT_ORDINAL = 14;
+const claimOrdinal = (isSecond = false): number => (isSecond ? 15 : 1);
+const podOrdinal = (pod: Index, generation = 0): number => 2 + pod + 2 * generation;
+
+/** An object that others name has a fixed UID. These are the ordinals below 16. */
+export function fixedOrdinal(object: ApiObject): number | undefined {
+  if (object.kind === 'Pod') return podOrdinal(object.index, object.generation);
+  if (object.kind === 'PersistentVolumeClaim') return claimOrdinal(object.isSecond);
+  return object.kind === 'VolumeSnapshot' ? SNAPSHOT_ORDINAL : undefined;
+}
+
+export const snapshotRef = (serial: number): Json => ({
+  namespace: namespaceOf(serial),
+  name: 'backup',
+  uid: uidOf(serial, SNAPSHOT_ORDINAL),
+});
 
 export const secondsText = (at: number): string => `${new Date(at).toISOString().slice(0, 19)}Z`;
 const timeOf = (at: number | undefined): string | undefined =>
@@ -49,7 +62,12 @@ const timeOf = (at: number | undefined): string | undefined =>
 
 const namespaceOf = (serial: number): string => `app-${serial}`;
 
-export function wordsOf({ serial, profile }: Setting, pod: Index = 0, node: Index = 0): Words {
+export function wordsOf(
+  { serial, profile }: Setting,
+  pod: Index = 0,
+  node: Index = 0,
+  generation = 0,
+): Words {
   const disk = `vol-${hex(serial, 17)}`;
   const isInTree = profile.attach === 'inTree';
   const driver = profile.attach === 'none' ? 'file.csi.example.com' : DRIVER;
@@ -60,11 +78,12 @@ export function wordsOf({ serial, profile }: Setting, pod: Index = 0, node: Inde
     uniqueName: isInTree
       ? `kubernetes.io/aws-ebs/aws://zone-a/${disk}`
       : `kubernetes.io/csi/${driver}^${disk}`,
-    pod: podName(pod),
-    podUid: uidOf(serial, pod + 2),
+    pod: generation > 0 ? `${podName(pod)}-${generation}` : podName(pod),
+    podUid: uidOf(serial, podOrdinal(pod, generation)),
     otherPod: podName(other(pod)),
     node: `${nodeName(node)}-${serial}`,
     otherNode: `${nodeName(other(node))}-${serial}`,
+    content: `snapcontent-${uidOf(serial, SNAPSHOT_ORDINAL)}`,
   };
 }
 
@@ -98,12 +117,33 @@ export function configurationOf(
 type Of<Kind> = Extract<ApiObject, { kind: Kind }>;
 type Parts = [metadata: Json, spec: Json, status: Json];
 
-function claimParts(
-  claim: Of<'PersistentVolumeClaim'>,
+function modifyStatus(
+  { modify, modifyError }: Of<'PersistentVolumeClaim'>,
   { stamps }: Stored,
-  setting: Setting,
-): Parts {
-  const { namespace, pv, node } = wordsOf(setting);
+  words: Words,
+): Json {
+  if (modifyError === 'classMissing') return { modifyVolumeStatus: { status: 'Pending' } };
+  if (modify === 'done') return { currentVolumeAttributesClassName: 'gold' };
+  if (modify !== 'inProgress') return {};
+  const failure = modifyError && {
+    type: 'ModifyVolumeError',
+    status: 'True',
+    message: MESSAGES[modifyError].error?.(words),
+    lastTransitionTime: timeOf(stamps.failed),
+  };
+  return {
+    modifyVolumeStatus: { status: 'InProgress', targetVolumeAttributesClassName: 'gold' },
+    conditions: [
+      { type: 'ModifyingVolume', status: 'True', lastTransitionTime: timeOf(stamps.started) },
+      ...(failure ? [failure] : []),
+    ],
+  };
+}
+
+function claimParts(claim: Of<'PersistentVolumeClaim'>, stored: Stored, setting: Setting): Parts {
+  const { stamps } = stored;
+  const words = wordsOf(setting);
+  const { namespace, pv, node } = words;
   const { access, name } = setting.profile;
   const isBound = claim.phase !== 'pending';
   const pending = {
@@ -116,24 +156,31 @@ function claimParts(
       name: 'data',
       namespace,
       annotations: claim.nodeSelected ? { 'volume.kubernetes.io/selected-node': node } : undefined,
-      finalizers: ['kubernetes.io/pvc-protection'],
+      finalizers: [
+        'kubernetes.io/pvc-protection',
+        ...(claim.isSnapshotSource
+          ? ['snapshot.storage.kubernetes.io/pvc-as-source-protection']
+          : []),
+      ],
     },
     {
       accessModes: [access],
       resources: { requests: { storage: claim.resize === 'none' ? '1Gi' : '2Gi' } },
       storageClassName: name,
+      volumeAttributesClassName: claim.modify && 'gold',
       volumeName: isBound ? pv : undefined,
     },
     {
       phase: isBound ? (claim.phase === 'lost' ? 'Lost' : 'Bound') : 'Pending',
       capacity: isBound ? { storage: claim.resize === 'done' ? '2Gi' : '1Gi' } : undefined,
       conditions: claim.resize === 'node' ? [pending] : undefined,
+      ...modifyStatus(claim, stored, words),
     },
   ];
 }
 
 function persistentVolumeParts(
-  { phase }: Of<'PersistentVolume'>,
+  { phase, hasGrown, rescue }: Of<'PersistentVolume'>,
   { stamps }: Stored,
   setting: Setting,
 ): Parts {
@@ -143,14 +190,19 @@ function persistentVolumeParts(
     attach === 'inTree'
       ? { awsElasticBlockStore: { volumeID: `aws://zone-a/${disk}` } }
       : { csi: { driver: uniqueName.split(/[/^]/)[2], volumeHandle: disk } };
-  const claimRef = { namespace, name: 'data', uid: uidOf(setting.serial, 1) };
+  const claimRef = {
+    namespace,
+    name: 'data',
+    uid: uidOf(setting.serial, claimOrdinal(rescue === 'rebound')),
+  };
   return [
     { name: pv, finalizers: ['kubernetes.io/pv-protection'] },
     {
       ...source,
       accessModes: [access],
+      capacity: { storage: hasGrown ? '2Gi' : '1Gi' },
       claimRef,
-      persistentVolumeReclaimPolicy: 'Delete',
+      persistentVolumeReclaimPolicy: rescue ? 'Retain' : 'Delete',
       storageClassName: name,
     },
     {
@@ -189,7 +241,7 @@ const POD_PHASES: Partial<Record<Of<'Pod'>['phase'], string>> = {
 
 function podParts(pod: Of<'Pod'>, stored: Stored, setting: Setting): Parts {
   const { stamps } = stored;
-  const words = wordsOf(setting, pod.index, pod.node ?? 0);
+  const words = wordsOf(setting, pod.index, pod.node ?? 0, pod.generation);
   const deletion = stamps.deleting !== undefined && {
     deletionTimestamp: secondsText(stamps.deleting + setting.graceMs),
     deletionGracePeriodSeconds: setting.graceMs / SECOND_MS,
@@ -274,22 +326,58 @@ function attachmentParts(
   ];
 }
 
+function snapshotParts(
+  { kind, phase, error }: Of<'VolumeSnapshot' | 'VolumeSnapshotContent'>,
+  { stamps }: Stored,
+  setting: Setting,
+): Parts {
+  const words = wordsOf(setting);
+  const volumeSnapshotRef = snapshotRef(setting.serial);
+  const status = {
+    readyToUse: phase === 'ready',
+    error: error && { time: timeOf(stamps.failed), message: MESSAGES[error].text(words) },
+  };
+  if (kind === 'VolumeSnapshotContent') {
+    return [
+      { name: words.content },
+      { driver: DRIVER, source: { volumeHandle: words.disk }, volumeSnapshotRef },
+      { ...status, creationTime: stamps.started && stamps.started * 1e6 },
+    ];
+  }
+  const bound = {
+    boundVolumeSnapshotContentName: words.content,
+    creationTime: timeOf(stamps.started),
+  };
+  return [
+    volumeSnapshotRef,
+    { source: { persistentVolumeClaimName: 'data' } },
+    phase === 'requested' ? {} : { ...status, ...bound },
+  ];
+}
+
 function partsOf(stored: Stored, setting: Setting): Parts {
   const { object } = stored;
   if (object.kind === 'PersistentVolumeClaim') return claimParts(object, stored, setting);
   if (object.kind === 'PersistentVolume') return persistentVolumeParts(object, stored, setting);
   if (object.kind === 'Pod') return podParts(object, stored, setting);
-  return object.kind === 'Node'
-    ? nodeParts(object, stored, setting)
-    : attachmentParts(object, stored, setting);
+  if (object.kind === 'Node') return nodeParts(object, stored, setting);
+  return object.kind === 'VolumeAttachment'
+    ? attachmentParts(object, stored, setting)
+    : snapshotParts(object, stored, setting);
 }
+
+const API_VERSIONS: Partial<Record<ApiObject['kind'], string>> = {
+  VolumeAttachment: 'storage.k8s.io/v1',
+  VolumeSnapshot: 'snapshot.storage.k8s.io/v1',
+  VolumeSnapshotContent: 'snapshot.storage.k8s.io/v1',
+};
 
 export function manifestOf(stored: Stored, setting: Setting): Json {
   const { object, uid, version, stamps } = stored;
   const [metadata, spec, status] = partsOf(stored, setting);
   return {
     kind: object.kind,
-    apiVersion: object.kind === 'VolumeAttachment' ? 'storage.k8s.io/v1' : 'v1',
+    apiVersion: API_VERSIONS[object.kind] ?? 'v1',
     metadata: {
       uid,
       resourceVersion: String(version),

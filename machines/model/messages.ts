@@ -11,15 +11,23 @@ export interface Words {
   otherPod: string;
   node: string;
   otherNode: string;
+  content: string;
 }
 
 export interface Wording {
-  about: 'Pod' | 'PersistentVolumeClaim' | 'PersistentVolume' | 'ReplicaSet' | 'log';
+  about:
+    | 'Pod'
+    | 'PersistentVolumeClaim'
+    | 'PersistentVolume'
+    | 'VolumeSnapshot'
+    | 'VolumeSnapshotContent'
+    | 'ReplicaSet'
+    | 'log';
   type: 'Normal' | 'Warning';
   reason: string;
   component: string;
   text(words: Words): string;
-  /** The driver's own part, as a VolumeAttachment carries it. */
+  /** The driver's own part, as an object's status carries it. */
   error?(words: Words): string;
 }
 
@@ -37,6 +45,8 @@ const wording =
 
 const claim = wording('PersistentVolumeClaim', 'persistentvolume-controller');
 const pv = wording('PersistentVolume', 'provisioner');
+const snapshot = wording('VolumeSnapshot', 'snapshot-controller');
+const content = wording('VolumeSnapshotContent', 'csi-snapshotter');
 const scheduler = wording('Pod', 'default-scheduler');
 const controller = wording('Pod', 'attachdetach-controller');
 const kubelet = wording('Pod', 'kubelet');
@@ -72,6 +82,14 @@ const stageError = (error: string): Wording =>
 
 const secretError = (error: string): Wording =>
   kubelet('Warning', 'FailedMount', () => `MountVolume.SetUp failed for volume "certs" : ${error}`);
+
+const snapshotError = (reason: string, what: string): Wording =>
+  content(
+    'Warning',
+    reason,
+    (w) =>
+      `Failed to ${what}: failed to take snapshot of the volume ${w.disk}: "${rpc('Unavailable', 'the snapshot service is busy')}"`,
+  );
 
 const messages = {
   waitForConsumer: claim(
@@ -121,6 +139,23 @@ const messages = {
     'FileSystemResizeSuccessful',
     (w) => `MountVolume.NodeExpandVolume succeeded for volume "${w.pv}" `,
   ),
+  modifying: claim(
+    'Normal',
+    'VolumeModify',
+    () => 'external resizer is modifying volume data with vac gold',
+  ),
+  modified: claim(
+    'Normal',
+    'VolumeModifySuccessful',
+    () => 'external resizer modified volume data with vac gold successfully',
+  ),
+  modifyFailed: {
+    ...claim('Warning', 'VolumeModifyFailed', () =>
+      rpc('Internal', 'the storage API is unavailable'),
+    ),
+    error: () => 'the storage API is unavailable',
+  },
+  classMissing: claim('Warning', 'VolumeModifyFailed', () => 'VAC "gold" does not exist.'),
   stillAttached: pv(
     'Warning',
     'VolumeFailedDelete',
@@ -130,12 +165,40 @@ const messages = {
     rpc('FailedPrecondition', 'the disk has snapshots'),
   ),
 
+  creatingSnapshot: snapshot(
+    'Normal',
+    'CreatingSnapshot',
+    (w) => `Waiting for a snapshot ${w.namespace}/backup to be created by the CSI driver.`,
+  ),
+  snapshotCreated: snapshot(
+    'Normal',
+    'SnapshotCreated',
+    (w) => `Snapshot ${w.namespace}/backup was successfully created by the CSI driver.`,
+  ),
+  snapshotReady: snapshot(
+    'Normal',
+    'SnapshotReady',
+    (w) => `Snapshot ${w.namespace}/backup is ready to use.`,
+  ),
+  snapshotFailed: snapshotError('SnapshotCreationFailed', 'create snapshot'),
+  uploadFailed: snapshotError(
+    'SnapshotContentCheckandUpdateFailed',
+    'check and update snapshot content',
+  ),
+  snapshotDeleteFailed: content(
+    'Warning',
+    'SnapshotDeleteError',
+    () => 'Failed to delete snapshot',
+  ),
+
   scheduled: scheduler(
     'Normal',
     'Scheduled',
     (w) => `Successfully assigned ${w.namespace}/${w.pod} to ${w.node}`,
   ),
   unboundClaim: unschedulable('pod has unbound immediate PersistentVolumeClaims'),
+  claimDeleting: unschedulable('persistentvolumeclaim "data" is being deleted'),
+  claimNotFound: unschedulable('persistentvolumeclaim "data" not found'),
   claimInUse: unschedulable(
     '2 node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
   ),
@@ -182,6 +245,17 @@ const messages = {
     'FailedMount',
     () =>
       'Unable to attach or mount volumes: unmounted volumes=[data], unattached volumes=[data]: timed out waiting for the condition',
+  ),
+  claimRefused: kubelet(
+    'Warning',
+    'FailedMount',
+    (w) =>
+      `Unable to attach or mount volumes: unmounted volumes=[data], unattached volumes=[], failed to process volumes=[data]: error processing PVC ${w.namespace}/data: PVC is being deleted`,
+  ),
+  abnormal: kubelet(
+    'Warning',
+    'VolumeConditionAbnormal',
+    () => 'Volume data: filesystem was remounted read-only after I/O errors',
   ),
   pulling: kubelet('Normal', 'Pulling', () => 'Pulling image "example.com/app:1"'),
   started: kubelet('Normal', 'Started', () => 'Started container app'),

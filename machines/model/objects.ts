@@ -1,5 +1,13 @@
 // What the API shows of the true state. This is the model's vocabulary.
-import { BOTH, type Cluster, type Index, type Pod, podExists } from './cluster.js';
+import {
+  BOTH,
+  type Cluster,
+  type Index,
+  isSnapshotSource,
+  type Pod,
+  podExists,
+  snapshotExists,
+} from './cluster.js';
 import type { MessageName } from './messages.js';
 import type { Situation } from './step.js';
 
@@ -10,8 +18,23 @@ export type ApiObject =
       deleting: boolean;
       nodeSelected: boolean;
       resize: Cluster['resize'];
+      modify?: Exclude<Cluster['modify'], 'none'>;
+      modifyError?: MessageName;
+      isSnapshotSource?: true;
+      isSecond?: true;
     }
-  | { kind: 'PersistentVolume'; phase: Cluster['persistentVolume'] }
+  | {
+      kind: 'PersistentVolume';
+      phase: Cluster['persistentVolume'];
+      hasGrown?: true;
+      rescue?: Exclude<Cluster['rescue'], 'none'>;
+    }
+  | {
+      kind: 'VolumeSnapshot' | 'VolumeSnapshotContent';
+      phase: Cluster['snapshot'];
+      deleting: boolean;
+      error?: MessageName;
+    }
   | {
       kind: 'Pod';
       index: Index;
@@ -20,6 +43,7 @@ export type ApiObject =
       deleting: boolean;
       hasRun: boolean;
       unschedulable?: MessageName;
+      generation?: number;
     }
   | {
       kind: 'Node';
@@ -45,23 +69,62 @@ export const keyOf = (object: ApiObject): string =>
 
 function attachmentError({ cluster, fault }: Situation, index: Index): MessageName | undefined {
   if (cluster.failing.includes(`detach:${index}`)) return 'detachFailed';
+  if (cluster.failing.includes(`reattach:${index}`)) return 'attachFailed';
   if (!cluster.failing.includes(`attach:${index}`)) return undefined;
-  if (fault === 'attach-fails') return 'attachFailed';
+  if (fault === 'attach-fails' || fault === 'attach-fails-across-pods') return 'attachFailed';
   if (fault === 'disk-deleted') return 'diskNotFound';
   if (fault === 'held-outside') return 'heldOutside';
   return cluster.nodes.some(({ hasDisk }) => hasDisk) && fault ? 'attachRefused' : undefined;
 }
 
+function modifyError({ failing }: Cluster): MessageName | undefined {
+  if (failing.includes('find-class')) return 'classMissing';
+  return failing.includes('modify') ? 'modifyFailed' : undefined;
+}
+
+function snapshotObjects(cluster: Cluster): ApiObject[] {
+  if (!snapshotExists(cluster)) return [];
+  const { snapshot: phase, snapshotDeleting: deleting, snapshotError } = cluster;
+  const kinds = ['VolumeSnapshotContent', 'VolumeSnapshot'] as const;
+  return kinds
+    .slice(phase === 'requested' ? 1 : 0)
+    .map((kind) => ({ kind, phase, deleting, error: snapshotError ?? undefined }));
+}
+
 export function objectsOf(situation: Situation): ApiObjects {
   const { cluster, profile } = situation;
-  const { claim, claimDeleting: deleting, nodeSelected, resize, persistentVolume } = cluster;
+  const {
+    claim,
+    claimDeleting: deleting,
+    nodeSelected,
+    resize,
+    modify,
+    rescue,
+    persistentVolume,
+  } = cluster;
   const objects: ApiObject[] = [];
   if (claim !== 'none' && claim !== 'gone') {
-    objects.push({ kind: 'PersistentVolumeClaim', phase: claim, deleting, nodeSelected, resize });
+    objects.push({
+      kind: 'PersistentVolumeClaim',
+      phase: claim,
+      deleting,
+      nodeSelected,
+      resize,
+      modify: modify === 'none' ? undefined : modify,
+      modifyError: modifyError(cluster),
+      isSnapshotSource: isSnapshotSource(cluster) || undefined,
+      isSecond: rescue === 'rebound' || undefined,
+    });
   }
   if (persistentVolume === 'bound' || persistentVolume === 'released') {
-    objects.push({ kind: 'PersistentVolume', phase: persistentVolume });
+    objects.push({
+      kind: 'PersistentVolume',
+      phase: persistentVolume,
+      hasGrown: cluster.diskHasGrown || undefined,
+      rescue: rescue === 'none' ? undefined : rescue,
+    });
   }
+  objects.push(...snapshotObjects(cluster));
   for (const index of BOTH) {
     const pod = cluster.pods[index];
     const complaint = cluster.failing.find((key) => key.startsWith(`schedule:${index}:`));
@@ -76,9 +139,10 @@ export function objectsOf(situation: Situation): ApiObjects {
         deleting: pod.deleting,
         hasRun,
         unschedulable,
+        generation: pod.generation,
       });
-    const { ready, outOfService, inUse, listed, attachment } = cluster.nodes[index];
-    objects.push({ kind: 'Node', index, ready, outOfService, inUse, listed });
+    const { ready, outOfService, inUse, listed, attachment, removed } = cluster.nodes[index];
+    if (!removed) objects.push({ kind: 'Node', index, ready, outOfService, inUse, listed });
     if (attachment === 'none' || profile.attach !== 'csi') continue;
     objects.push({
       kind: 'VolumeAttachment',

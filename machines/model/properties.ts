@@ -3,8 +3,8 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import type { Resolution } from '../../schemas/finding.js';
 import { STALL_RULES, type VolumeRule } from '../../schemas/rules.js';
 import { FAULTS } from './faults.js';
-import { type Due, due } from './truth.js';
-import { type Move, type Scenario, situationOf, type World } from './world.js';
+import { type Due, due, dueInLoop } from './truth.js';
+import { type Move, type Scenario, situationOf, timeoutOf, type World } from './world.js';
 
 export const PROPERTIES = {
   sound: 'With no fault, no run raises a finding.',
@@ -53,7 +53,18 @@ export interface Transition {
   memory: Memory;
 }
 
-const isStall = (rule: VolumeRule): boolean => (STALL_RULES as readonly string[]).includes(rule);
+/** The others tell of damage that lifting their fault does not undo. */
+const ENDS_WITH_FAULT: VolumeRule[] = [
+  ...STALL_RULES,
+  'claim-deleted-in-use',
+  'volume-unhealthy',
+  'attach-flapping',
+];
+
+/** In a loop, the pods and nodes of one finding come and go. */
+const identityIn = ({ cluster }: World, { rule, identity }: Verdict): string =>
+  cluster.loop === 'none' ? identity : rule;
+
 const isEventsOnly = ({ delivery }: Scenario): boolean => delivery === 'events-only';
 
 /** The cluster has just had all the time that it needs, and the monitor has received everything. */
@@ -67,12 +78,13 @@ function sound({ move, reaction }: Transition): string | undefined {
     : undefined;
 }
 
-function exact({ scenario, reaction, memory }: Transition): string | undefined {
+function exact({ scenario, move, reaction, memory }: Transition): string | undefined {
   if (scenario.fault === undefined) return undefined;
   const { raises, alsoFromEvents = [] } = FAULTS[scenario.fault];
   const allowed = isEventsOnly(scenario) ? [...raises, ...alsoFromEvents] : raises;
   const seen = [...memory.raised];
-  for (const { rule, identity } of reaction.raised) {
+  for (const verdict of reaction.raised) {
+    const [{ rule }, identity] = [verdict, identityIn(move.next, verdict)];
     if (!allowed.includes(rule)) return `${rule} is not a rule of this fault`;
     if (seen.includes(identity)) return `${rule} was raised a second time`;
     seen.push(identity);
@@ -87,31 +99,37 @@ const NEXT_RETRY_MS = 4 * SECOND_MS;
 /** A pod that never started may have left a NodeStage call running. It stands in for its grace. */
 const IN_FLIGHT_MS = 20 * SECOND_MS;
 
-function deadlineMs({ scenario, world, move }: Transition, { rule, afterGrace }: Due): number {
-  const { timeoutsMs, settleMs, graceMs } = scenario;
-  const timeouts: Partial<Record<VolumeRule, number>> = timeoutsMs;
+function deadlineMs({ scenario, world, move }: Transition, wait: Due): number {
+  const { rule, afterGrace } = wait;
+  const { settleMs, graceMs } = scenario;
   const isDriversWord = rule === 'mount-without-attach' || scenario.fault === 'disk-deleted';
-  const timeoutMs = timeouts[rule] ?? (isDriversWord ? 2 * settleMs : 0);
+  const timeoutMs = timeoutOf(scenario, wait) ?? (isDriversWord ? 2 * settleMs : 0);
   const neverStarted =
     rule === 'unmount-stalled' && world.cluster.pods.some((pod) => pod.deleting && !pod.hasRun);
   const waitMs = timeoutMs + (afterGrace ? graceMs : neverStarted ? IN_FLIGHT_MS : 0) + settleMs;
   const repeatsProve =
     rule === 'phantom-mount-failure' ||
+    rule === 'volume-unhealthy' ||
     scenario.fault === 'remount-fails' ||
     (rule === 'unmount-stalled' && scenario.fault === 'unpublish-fails') ||
     (isEventsOnly(scenario) &&
-      (rule === 'delete-stalled' || scenario.fault === 'secret-never-syncs'));
+      (rule === 'delete-stalled' ||
+        scenario.fault === 'secret-never-syncs' ||
+        scenario.fault === 'snapshot-delete-fails'));
   if (!move.retries?.length) return waitMs;
   return waitMs + (repeatsProve ? RETRY_MS : isEventsOnly(scenario) ? NEXT_RETRY_MS : 0);
 }
 
 function complete(transition: Transition): string | undefined {
-  const { scenario, world, reaction, memory } = transition;
-  if (!hasSettled(transition) || scenario.fault === undefined) return undefined;
+  const { scenario, world, move, reaction, memory } = transition;
+  // The pods that came and went while the watches were down left no evidence.
+  const hasGap = scenario.delivery === 'relisted' && world.wasHeld;
+  const isInLoop = move.is === 'life' && !hasGap;
+  if (!(hasSettled(transition) || isInLoop) || scenario.fault === undefined) return undefined;
   const isShown = (rule: VolumeRule): boolean =>
     !isEventsOnly(scenario) ||
     (scenario.fault !== undefined && FAULTS[scenario.fault].inEvents.includes(rule));
-  for (const wait of due(situationOf(scenario, world))) {
+  for (const wait of (isInLoop ? dueInLoop : due)(situationOf(scenario, world))) {
     const isIt = ({ rule, subjects }: Verdict): boolean =>
       rule === wait.rule && (wait.subject === '' || subjects.includes(wait.subject));
     if (!isShown(wait.rule)) continue;
@@ -125,7 +143,7 @@ function complete(transition: Transition): string | undefined {
   const wasRaised =
     memory.recent.includes(rule) ||
     [...reaction.raised, ...reaction.open].some((each) => each.rule === rule);
-  const wasDelivered = isShown(rule) && !(scenario.delivery === 'relisted' && world.wasHeld);
+  const wasDelivered = isShown(rule) && !hasGap;
   return world.cluster.detachedUnderMount && wasDelivered && !wasRaised
     ? `${rule} was missed`
     : undefined;
@@ -134,12 +152,16 @@ function complete(transition: Transition): string | undefined {
 function clears(transition: Transition): string | undefined {
   const { scenario, world, reaction } = transition;
   if (!hasSettled(transition) || world.fault !== 'lifted') return undefined;
-  // No Event tells that a claim or a PV is gone.
+  // No Event tells that a claim, a PV or a snapshot is gone.
+  const { claimDeleting, snapshotDeleting } = world.cluster;
   const endsUnseen = (rule: VolumeRule): boolean =>
     isEventsOnly(scenario) &&
-    world.cluster.claimDeleting &&
-    /^(provision|resize|delete)-/.test(rule);
-  const stuck = reaction.open.find(({ rule }) => isStall(rule) && !endsUnseen(rule));
+    (rule === 'snapshot-stalled'
+      ? snapshotDeleting
+      : claimDeleting && /^(provision|resize|modify|delete)-/.test(rule));
+  const stuck = reaction.open.find(
+    ({ rule }) => ENDS_WITH_FAULT.includes(rule) && !endsUnseen(rule),
+  );
   return stuck && `${stuck.rule} stays open`;
 }
 
@@ -156,11 +178,12 @@ export function violationIn(transition: Transition): Violation | undefined {
 export function remember({ move, reaction, memory }: Transition): Memory {
   const { raised, resolved, open } = reaction;
   if (raised.length + resolved.length === 0 && move.is === undefined) return memory;
+  const identityOf = (verdict: Verdict): string => identityIn(move.next, verdict);
   const mayComeAgain = (identity: string): boolean =>
-    !open.some((each) => each.identity === identity) &&
+    !open.some((each) => identityOf(each) === identity) &&
     (move.is === 'user' ||
       resolved.some((each) => each.identity === identity && each.resolution === 'gone'));
-  const all = [...memory.raised, ...raised.map(({ identity }) => identity)];
+  const all = [...memory.raised, ...raised.map(identityOf)];
   const recent = move.is === 'rest' ? [] : [...memory.recent, ...raised.map(({ rule }) => rule)];
   return {
     raised: all.filter((identity) => !mayComeAgain(identity)).sort(),

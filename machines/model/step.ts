@@ -1,6 +1,6 @@
 // What one actor can do next.
 import type { Cluster, Index, Profile } from './cluster.js';
-import type { FaultName } from './faults.js';
+import type { FaultName, Loop } from './faults.js';
 import type { MessageName } from './messages.js';
 
 /** An Event or a log line, about a pod or else the claim or the PV. */
@@ -39,6 +39,8 @@ export interface Situation {
   profile: Profile;
   /** The fault that is in force. */
   fault: FaultName | undefined;
+  /** That fault's loop, if it has one. */
+  loop?: Loop;
   /** Whether kubelet's log is among the inputs. */
   logs: boolean;
 }
@@ -68,3 +70,17 @@ export const HANGS: Operation['blocked'] = { story: '', says: [], repeats: false
 
 export const podName = (pod: Index): string => `web-${pod + 1}`;
 export const nodeName = (node: Index): string => (node === 0 ? 'node-a' : 'node-b');
+
+export function deletePod(cluster: Cluster, pod: Index): Step {
+  const { phase } = cluster.pods[pod];
+  const killing: Message[] =
+    phase === 'running' && cluster.nodes[cluster.pods[pod].node ?? 0].alive
+      ? [{ name: 'killing', pod }]
+      : [];
+  return {
+    story: `${podName(pod)} is deleted`,
+    says: [{ name: 'podDeleted', pod }, ...killing],
+    apply: ({ pods }) =>
+      void Object.assign(pods[pod], { deleting: true }, phase === 'pending' && { phase: 'gone' }),
+  };
+}

@@ -2,6 +2,7 @@
 import { BOTH, type Cluster, copyOf } from './cluster.js';
 import {
   attachDetachController,
+  modifier,
   nodeController,
   scheduler,
   storageSystem,
@@ -9,12 +10,17 @@ import {
   workloadController,
 } from './controllers.js';
 import { kubelets } from './kubelet.js';
+import { replacer } from './loop.js';
+import { snapshotter } from './snapshots.js';
 import type { Actor, Message, Operation, Situation, Step } from './step.js';
 
 const ACTORS: Actor[] = [
   volumeControllers,
+  modifier,
+  snapshotter,
   scheduler,
   workloadController,
+  replacer,
   nodeController,
   attachDetachController,
   storageSystem,

@@ -2,18 +2,22 @@
 import type { VolumeRule } from '../../schemas/rules.js';
 import {
   BOTH,
+  claimHolders,
   type Index,
   isActive,
   isNeededOn,
   isRecordedOn,
   isSingleNode,
+  isSnapshotSource,
   type Node,
   needsVolume,
   other,
   type Profile,
   podExists,
   podsOn,
+  snapshotExists,
 } from './cluster.js';
+import { UPLOAD_MS } from './faults.js';
 import { nodeName, podName, type Situation } from './step.js';
 
 export interface Due {
@@ -22,6 +26,8 @@ export interface Due {
   subject: string;
   /** A pod's grace period has to run out first. */
   afterGrace?: boolean;
+  /** It may take this long, if the rule's timeout is shorter. */
+  allowedMs?: number;
 }
 
 /** In-tree, attaching the disk and listing it are one operation of the controller. */
@@ -36,20 +42,45 @@ function* dueOfVolume({ cluster, profile, fault }: Situation): Iterable<VolumeRu
   if (
     claim === 'bound' &&
     !claimDeleting &&
-    (resize === 'controller' || (resize === 'node' && isMounted))
+    (resize === 'controller' ||
+      (resize === 'node' && isMounted) ||
+      (resize === 'done' && !cluster.diskHasGrown))
   ) {
     yield 'resize-stalled';
   }
-  const isFree =
-    claim !== 'gone' && claimDeleting && !pods.some((pod) => podExists(pod) && pod.node !== null);
+  const isModifying = cluster.modify === 'requested' || cluster.modify === 'inProgress';
+  if (claim === 'bound' && !claimDeleting && isModifying) yield 'modify-stalled';
+  if (cluster.failing.some((key) => key.startsWith('health:'))) yield 'volume-unhealthy';
   const isDetached = nodes.every(({ attachment }) => attachment === 'none');
-  if (isFree || (persistentVolume === 'released' && isDetached)) yield 'delete-stalled';
+  if (persistentVolume === 'released' && cluster.rescue === 'none' && isDetached)
+    yield 'delete-stalled';
   if (isSingleNode(profile) && nodes.every(isRecordedOn)) yield 'double-attach';
   const isDenied =
     fault === 'disk-deleted' &&
     BOTH.some((node) => cluster.failing.includes(`attach:${node}`) && isNeededOn(cluster, node));
   if (isDenied || ((claim === 'bound' || claim === 'lost') && persistentVolume === 'gone'))
     yield 'volume-lost';
+  const isAwaited = pods.some(({ phase }) => phase === 'pending');
+  if (claim === 'gone' && persistentVolume === 'gone' && isAwaited) yield 'volume-lost';
+}
+
+function* dueOfDeletedClaim({ cluster }: Situation): Iterable<Due> {
+  if (cluster.claim === 'gone' || !cluster.claimDeleting) return;
+  const holders = claimHolders(cluster);
+  if (holders.some((pod) => isActive(pod) && !pod.deleting))
+    yield { rule: 'claim-deleted-in-use', subject: '' };
+  else if (!isSnapshotSource(cluster)) {
+    const afterGrace = holders.some(({ phase }) => phase === 'running');
+    yield { rule: 'delete-stalled', subject: '', afterGrace };
+  }
+}
+
+function* dueOfSnapshot({ cluster }: Situation): Iterable<Due> {
+  const { snapshot, snapshotDeleting, failing } = cluster;
+  if (!snapshotExists(cluster) || (snapshot === 'ready' && !snapshotDeleting)) return;
+  const isUploading =
+    snapshot === 'cut' && !snapshotDeleting && !failing.includes('snapshot-upload');
+  yield { rule: 'snapshot-stalled', subject: '', allowedMs: isUploading ? UPLOAD_MS : undefined };
 }
 
 function* dueOfNode({ cluster, profile, fault }: Situation, index: Index): Iterable<Due> {
@@ -70,9 +101,13 @@ function* dueOfNode({ cluster, profile, fault }: Situation, index: Index): Itera
   }
   const pods = podsOn(cluster, index);
   const isEmpty = !pods.some((pod) => needsVolume(pod) || (podExists(pod) && pod.deleting));
-  if (isEmpty && node.inUse && (node.alive || isRecordedOn(node)))
+  if (cluster.failing.includes(`reattach:${index}`) && isNeeded && needsVolume(cluster.pods[0]))
+    yield { rule: 'detach-while-in-use', subject };
+  // A node that is deleted has no kubelet to wait for.
+  const isInUse = node.inUse && !node.removed;
+  if (isEmpty && isInUse && (node.alive || isRecordedOn(node)))
     yield { rule: 'unmount-stalled', subject };
-  if (isDetaching || (isEmpty && !node.inUse && node.attachment === 'attached'))
+  if (isDetaching || (isEmpty && !isInUse && node.attachment === 'attached'))
     yield { rule: 'detach-stalled', subject };
 }
 
@@ -103,8 +138,18 @@ function* dueOfPod({ cluster, profile, fault }: Situation, index: Index): Iterab
 }
 
 export function due(situation: Situation): Due[] {
-  return [
+  const all = [
+    ...dueOfDeletedClaim(situation),
+    ...dueOfSnapshot(situation),
     ...[...dueOfVolume(situation)].map((rule) => ({ rule, subject: '' })),
     ...BOTH.flatMap((index) => [...dueOfNode(situation, index), ...dueOfPod(situation, index)]),
   ];
+  // What pod after pod runs into is the volume's trouble, not the newest pod's.
+  return situation.cluster.loop === 'none' ? all : all.map((each) => ({ ...each, subject: '' }));
+}
+
+/** What is due when a pod of a loop has had its time, though no single wait has lasted. */
+export function dueInLoop({ cluster, loop }: Situation): Due[] {
+  const isDue = loop && (cluster.pods[loop.pod].generation ?? 0) >= loop.dueAt;
+  return isDue ? [{ rule: loop.rule, subject: '' }] : [];
 }

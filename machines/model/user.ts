@@ -1,8 +1,8 @@
-// What people and their workloads may do. Each pod and the claim are made once.
+// What people and their workloads may do. Each pod is made once, and the claim again only in a rescue.
 import { BOTH, type Index, podExists } from './cluster.js';
-import { deletePod } from './controllers.js';
 import { canMount, mount } from './kubelet.js';
-import { nodeName, podName, type Situation, type Step, set } from './step.js';
+import { snapshotMishaps, snapshotSteps } from './snapshots.js';
+import { deletePod, nodeName, podName, type Situation, type Step, set } from './step.js';
 
 const FORCE_MATTERS: Situation['fault'][] = ['unstage-fails', 'unpublish-fails', 'node-dies'];
 
@@ -12,6 +12,24 @@ function createPod(pod: Index): Step {
     isSetUp: pod === 0,
     apply: ({ pods }) => void Object.assign(pods[pod], { phase: 'pending' }),
   };
+}
+
+/** The runbook's way to save the disk of a claim that was deleted in use. */
+function* rescueSteps({ cluster }: Situation): Iterable<Step> {
+  const { claim, persistentVolume, rescue } = cluster;
+  if (rescue === 'none' && claim === 'bound')
+    yield { story: 'the PV is set to Retain', apply: set({ rescue: 'retained' }) };
+  if (rescue === 'retained' && persistentVolume === 'released') {
+    yield {
+      story: 'the claim is made again for the retained PV',
+      apply: set({
+        rescue: 'rebound',
+        claim: 'bound',
+        claimDeleting: false,
+        persistentVolume: 'bound',
+      }),
+    };
+  }
 }
 
 function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
@@ -25,7 +43,7 @@ function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
       apply: set({ claim: 'pending' }),
     };
   }
-  if (claim === 'none' || claimDeleting) return;
+  if (claim === 'none' || claimDeleting || cluster.rescue !== 'none') return;
   // A pod that could never be placed is the `zone-conflict` kind of fault.
   if (!pods.some(({ phase }) => phase === 'pending')) {
     yield {
@@ -42,20 +60,46 @@ function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
   ) {
     yield {
       story: 'the claim asks for more space',
-      isRare: fault !== 'resize-fails',
+      isRare: !fault?.startsWith('resize-'),
       says: [{ name: 'expanding' }],
       apply: set({ resize: 'controller' }),
+    };
+  }
+  if (profile.offline && claim === 'bound' && cluster.modify === 'none') {
+    yield {
+      story: 'the claim asks for another VolumeAttributesClass',
+      isRare: !fault?.startsWith('modify-'),
+      apply: set({ modify: 'requested' }),
     };
   }
 }
 
 export function* userSteps(situation: Situation): Iterable<Step> {
-  const { cluster, fault } = situation;
+  const { cluster, profile, fault, loop } = situation;
   const { pods, nodes } = cluster;
+  // All that is left to do to a workload that loops is to scale it down.
+  if (cluster.loop !== 'none') {
+    if (loop && !pods[loop.pod].deleting) {
+      const deletion = deletePod(cluster, loop.pod);
+      const steps = [deletion.apply, set({ loop: 'over' })];
+      yield { ...deletion, apply: (next) => steps.forEach((apply) => void apply(next)) };
+    }
+    return;
+  }
   yield* claimSteps(situation);
+  if (profile.offline) return yield* snapshotSteps(situation);
+  if (fault === 'claim-deleted-in-use') yield* rescueSteps(situation);
+  const pins = fault === 'pod-pinned-to-deleted-claim';
+  if (pins && pods[0].phase === 'stopped' && !pods[0].deleting && pods[1].phase === 'none') {
+    yield {
+      story: `${podName(1)} is created with a nodeName`,
+      apply: (next) => void Object.assign(next.pods[1], { phase: 'scheduled', node: 0 }),
+    };
+  }
+  const isStillWanted = fault === 'deleted-claim-still-wanted' && cluster.claim !== 'gone';
   const mayCreate =
     cluster.claim !== 'none' &&
-    !cluster.claimDeleting &&
+    (!cluster.claimDeleting || isStillWanted) &&
     fault !== 'pv-removed' &&
     cluster.claim !== 'lost';
   const unborn = mayCreate ? BOTH.find((pod) => pods[pod].phase === 'none') : undefined;
@@ -86,12 +130,12 @@ export function* userSteps(situation: Situation): Iterable<Step> {
     if (pod === 0 && phase === 'running' && !deleting && node !== null && nodes[node].alive) {
       yield {
         story: `${podName(0)} completes`,
-        isRare: true,
+        isRare: !pins,
         apply: (next) => void Object.assign(next.pods[0], { phase: 'stopped' }),
       };
     }
   }
-  if (!nodes[0].alive && !nodes[0].ready && !nodes[0].outOfService) {
+  if (!nodes[0].alive && !nodes[0].ready && !nodes[0].outOfService && !nodes[0].removed) {
     yield {
       story: `${nodeName(0)} is tainted out-of-service`,
       apply: (next) => void Object.assign(next.nodes[0], { outOfService: true }),
@@ -103,6 +147,7 @@ export function* userSteps(situation: Situation): Iterable<Step> {
 export function* mishaps(situation: Situation): Iterable<Step> {
   const { cluster, fault } = situation;
   if (fault !== undefined) return;
+  yield* snapshotMishaps(cluster);
   for (const pod of BOTH) {
     const { phase, node, deleting } = cluster.pods[pod];
     if (phase !== 'scheduled' || node === null || deleting || !cluster.nodes[node].alive) continue;

@@ -3,7 +3,8 @@
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
 import { BOTH, type Cluster, emptyCluster, isNeededOn, type Profile } from './cluster.js';
-import { FAULTS, type FaultName } from './faults.js';
+import { FAULTS, type FaultName, type Loop, UPLOAD_MS } from './faults.js';
+import { goesOn } from './loop.js';
 import type { Message, Situation, Step } from './step.js';
 import { after, retries, systemSteps } from './system.js';
 import { type Due, due } from './truth.js';
@@ -17,6 +18,13 @@ const LAGGING_KINDS = [
   'PersistentVolume',
   'Node',
   'VolumeAttachment',
+  'Event',
+];
+
+const OFFLINE_LAGGING_KINDS = [
+  'PersistentVolumeClaim',
+  'VolumeSnapshot',
+  'VolumeSnapshotContent',
   'Event',
 ];
 
@@ -61,7 +69,8 @@ export interface Move {
   /** The time that passes, during which `retries` are said again. */
   passMs?: number;
   retries?: Message[];
-  is?: 'user' | 'rest' | 'release';
+  /** `life` is the time for which one pod of a loop stays. */
+  is?: 'user' | 'rest' | 'life' | 'release';
 }
 
 export const firstWorld = (): World => ({
@@ -74,19 +83,40 @@ export const firstWorld = (): World => ({
 
 export function situationOf({ profile, fault, delivery }: Scenario, world: World): Situation {
   const logs = fault !== undefined && FAULTS[fault].logs === true && delivery !== 'events-only';
+  const active = world.fault === 'active' ? fault : undefined;
   return {
     cluster: world.cluster,
     profile,
-    fault: world.fault === 'active' ? fault : undefined,
+    fault: active,
+    loop: active && FAULTS[active].loop,
     logs,
   };
 }
 
-const waitKey = ({ rule, subject }: Due): string => `${rule} ${subject}`;
+const waitKey = ({ rule, subject, allowedMs }: Due): string => `${rule} ${subject} ${allowedMs}`;
+
+/** The time after which every wait of the scenario is overdue. */
+export const longestWaitMs = ({ timeoutsMs, profile, fault }: Scenario): number =>
+  Math.max(
+    ...Object.values(timeoutsMs),
+    profile.offline ? UPLOAD_MS : ((fault && FAULTS[fault].longestWaitMs) ?? 0),
+  );
 
 /** Long enough for every timeout, after a grace period and a whole back-off. */
-export const restMs = ({ timeoutsMs, graceMs, settleMs }: Scenario): number =>
-  Math.max(...Object.values(timeoutsMs), 3 * settleMs) + graceMs + settleMs + 130 * SECOND_MS;
+function restMs(scenario: Scenario): number {
+  const { graceMs, settleMs } = scenario;
+  return Math.max(longestWaitMs(scenario), 3 * settleMs) + graceMs + settleMs + 130 * SECOND_MS;
+}
+
+/** How long a healthy cluster may take over the wait. Undefined for what it never does. */
+export function timeoutOf(
+  { timeoutsMs, settleMs }: Scenario,
+  { rule, allowedMs = 0 }: Due,
+): number | undefined {
+  const timeouts: Partial<Record<VolumeRule, number>> = timeoutsMs;
+  const timeoutMs = rule === 'claim-deleted-in-use' ? settleMs : timeouts[rule];
+  return timeoutMs && Math.max(timeoutMs, allowedMs);
+}
 
 class Moves {
   readonly all: Move[] = [];
@@ -123,7 +153,9 @@ class Moves {
     this.switchFault();
     this.switchDelivery();
     if (world.held !== undefined && world.held !== 'all') return;
+    const { loop } = this.situation;
     if (isBusy) this.beSlow();
+    else if (loop && goesOn(world.cluster, loop)) this.live(loop);
     else if (!world.rested) this.rest();
   }
 
@@ -239,11 +271,8 @@ class Moves {
     // A watch that fails while the cluster is busy is a disturbance too.
     if (world.wasHeld || (!world.rested && (!this.mayDisturb || this.steps.length === 0))) return;
     const disturbances = world.disturbances + Number(!world.rested);
-    for (const held of delivery === 'relisted'
-      ? ['all']
-      : delivery === 'reordered'
-        ? LAGGING_KINDS
-        : []) {
+    const kinds = this.scenario.profile.offline ? OFFLINE_LAGGING_KINDS : LAGGING_KINDS;
+    for (const held of delivery === 'relisted' ? ['all'] : delivery === 'reordered' ? kinds : []) {
       const story = held === 'all' ? 'the watches break' : `the ${held} watch falls behind`;
       this.all.push({ story, next: { ...world, held, wasHeld: true, disturbances } });
     }
@@ -256,10 +285,11 @@ class Moves {
       ({ afterGrace }) => !afterGrace,
     );
     if (!this.mayDisturb || waits.some((wait) => world.slowed.includes(waitKey(wait)))) return;
-    const timeouts: Partial<Record<VolumeRule, number>> = scenario.timeoutsMs;
+    // A loop sets its own pace.
+    if (this.situation.loop) return;
     const isStopping = steps.some(({ stopsContainers }) => stopsContainers);
     const limits = [
-      ...waits.flatMap(({ rule }) => timeouts[rule] ?? []),
+      ...waits.flatMap((wait) => timeoutOf(scenario, wait) ?? []),
       ...(isStopping ? [scenario.graceMs] : []),
     ];
     const limitMs = Math.min(...(limits.length > 0 ? limits : Object.values(scenario.timeoutsMs)));
@@ -273,6 +303,18 @@ class Moves {
       next,
       passMs,
       retries: retries(this.situation),
+    });
+  }
+
+  private live({ rule, life }: Loop): void {
+    const { scenario, world, situation } = this;
+    const cluster: Cluster = { ...world.cluster, loop: 'replacing' };
+    this.all.push({
+      story: 'the pod has its time',
+      next: { ...world, cluster, rested: true },
+      is: 'life',
+      passMs: Math.ceil((scenario.timeoutsMs[rule] * life) / SECOND_MS) * SECOND_MS,
+      retries: retries(situation),
     });
   }
 

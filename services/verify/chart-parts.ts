@@ -4,8 +4,8 @@ import { statesIn } from '../../machines/chart.js';
 import type { ChartPart } from '../../machines/model/properties.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 
-const nodesOf = ({ volume, attachment, mount }: Runners): AnyStateNode[] =>
-  [volume, attachment, mount].flatMap(({ chart }) => statesIn(chart.machine.root));
+const nodesOf = (runners: Runners): AnyStateNode[] =>
+  Object.values(runners).flatMap(({ chart }) => statesIn(chart.machine.root));
 
 /** The delay of a transition, or else its guard. */
 export const triggerOf = (transition: AnyTransitionDefinition): string =>

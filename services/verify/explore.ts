@@ -13,7 +13,6 @@ import {
   firstWorld,
   type Move,
   movesOf,
-  restMs,
   type Scenario,
   situationOf,
   type World,
@@ -22,7 +21,7 @@ import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { Feed, type Input } from './feed.js';
 import { Observer, type Rows } from './observer.js';
-import { stateKey } from './state-key.js';
+import { type Precision, precisionOf, stateKey } from './state-key.js';
 
 export const START_AT = Date.UTC(2026, 0, 1);
 
@@ -59,7 +58,7 @@ interface Outcome {
 export class ObserverGraph {
   readonly first: Observed;
   private readonly states = new Map<string, Observed>();
-  private readonly horizonMs: number;
+  private readonly precision: Precision;
   private taken: AnyTransitionDefinition[] = [];
 
   constructor(
@@ -67,7 +66,7 @@ export class ObserverGraph {
     private readonly config: MonitorConfig,
     private readonly runners: Runners,
   ) {
-    this.horizonMs = Math.min(Math.max(...Object.values(scenario.timeoutsMs)), restMs(scenario));
+    this.precision = precisionOf(scenario);
     const observer = new Observer(firstFeed(scenario), config, this.runners, undefined, this.taken);
     observer.take(observer.feed.start(objectsOf(situationOf(scenario, firstWorld()))));
     this.first = this.intern(observer, false);
@@ -75,7 +74,7 @@ export class ObserverGraph {
 
   private intern(observer: Observer, isDown: boolean): Observed {
     const key = createHash('sha1')
-      .update(stateKey(observer, this.horizonMs, isDown))
+      .update(stateKey(observer, this.precision, isDown))
       .digest('base64');
     let state = this.states.get(key);
     if (!state) {

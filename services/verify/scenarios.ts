@@ -44,10 +44,19 @@ export const BOUNDS: Record<Tier, Bounds> = {
         everyOrder: false,
         disturbances: 1,
       },
+      // An error that passes and a slow upload are two disturbances.
+      {
+        faults: 'none',
+        deliveries: ['in-order'],
+        profiles: ['offline'],
+        everyOrder: false,
+        disturbances: 2,
+        userActions: 2,
+      },
       {
         faults: 'none',
         deliveries: [...ORDERLY, ...SKEWED],
-        profiles: ['rwo', 'rwx', 'no-attach'],
+        profiles: ['rwo', 'rwx', 'no-attach', 'offline'],
         everyOrder: false,
         disturbances: 0,
         userActions: 4,

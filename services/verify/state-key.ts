@@ -1,4 +1,9 @@
-// Decides which observer states count as the same. Evidence is left out and times are relative.
+// Decides which observer states count as the same. Evidence and incidents, which no guard reads,
+// are left out, and times are relative.
+import type { Volume } from '../../machines/actual-state.js';
+import { failureRun, lapsesAt, RUN_RULES, type RunRule } from '../../machines/failure-runs.js';
+import { FAULTS } from '../../machines/model/faults.js';
+import { longestWaitMs, type Scenario } from '../../machines/model/world.js';
 import type { Instance } from '../monitor/index.js';
 import type { Observer } from './observer.js';
 
@@ -16,28 +21,46 @@ const AGED = new Set(['enteredAt', 'holdUntil', 'lastAt', 'streakAt', 'inUseSinc
 const MAX_COUNT = 1e11;
 
 /** While every change is delivered, the monitor's copies of objects follow from the model's. */
-const COPIES = new Set(['object', 'claims', 'persistentVolumes']);
+const COPIES = new Set(['object', 'content', 'claims', 'persistentVolumes']);
+
+/** How closely a scenario's states must be told apart. */
+export interface Precision {
+  /** Ages past this are all alike, since every timeout has passed by then. */
+  horizonMs: number;
+  /**
+   * Every age counts, and so do a volume's cycles. The guards that follow a loop read
+   * times of their own. Without a loop, two pods cannot make enough cycles to flap.
+   */
+  keepsHistory: boolean;
+}
+
+export const precisionOf = (scenario: Scenario): Precision => ({
+  horizonMs: longestWaitMs(scenario),
+  keepsHistory: scenario.fault !== undefined && FAULTS[scenario.fault].loop !== undefined,
+});
 
 class KeyWriter {
   constructor(
     private readonly now: number,
-    private readonly horizonMs: number,
+    private readonly precision: Precision,
     private readonly isInStep: boolean,
   ) {}
 
-  readonly age = (at: number): number => Math.min(this.now - at, this.horizonMs);
+  readonly age = (at: number): number => Math.min(this.now - at, this.precision.horizonMs);
 
   write(value: unknown, field: string): string {
+    const { keepsHistory } = this.precision;
     if (typeof value === 'number' && value > MAX_COUNT)
-      return AGED.has(field) ? `${this.age(value)}` : 't';
+      return keepsHistory || AGED.has(field) ? `${this.age(value)}` : 't';
     if (typeof value !== 'object' || value === null) return `${value}`;
     if (Array.isArray(value)) return `[${value.map((each) => this.write(each, field)).sort()}]`;
     if (field === 'findings') return `${Object.keys(value).sort()}`;
-    if (this.isInStep && COPIES.has(field)) return 'copy';
+    if (this.isInStep && !keepsHistory && COPIES.has(field)) return 'copy';
     const parts: string[] = [];
     for (const name in value) {
       const each = (value as Record<string, unknown>)[name];
       const isOver = name === 'holdUntil' && (each as number) < this.now;
+      if (name === 'cycles' && !keepsHistory) continue;
       if (each !== undefined && !isOver && !LEFT_OUT.has(name))
         parts.push(`${name}:${this.write(each, name)}`);
     }
@@ -45,9 +68,12 @@ class KeyWriter {
   }
 }
 
-/** Ages past `horizonMs` are all alike, since every timeout has passed by then. */
-export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown: boolean): string {
-  const writer = new KeyWriter(feed.now, horizonMs, !isDown && feed.backlog.length === 0);
+export function stateKey(
+  { monitor, feed }: Observer,
+  precision: Precision,
+  isDown: boolean,
+): string {
+  const writer = new KeyWriter(feed.now, precision, !isDown && feed.backlog.length === 0);
   const { age } = writer;
   const { volumes, pods, sources } = monitor.cache.tables;
   const graceLeft = [...pods.values()].map(({ object }) =>
@@ -68,12 +94,17 @@ export function stateKey({ monitor, feed }: Observer, horizonMs: number, isDown:
       '',
     ),
   );
-  // An attachment's or a mount's id says only when it was made.
+  // A part's id says only when it was made.
   const partRow = (part: Instance): object => ({ ...part.toJSON(), id: undefined });
+  const runAges = (volume: Volume, rule: RunRule): string => {
+    const run = failureRun(volume, rule);
+    return run ? `${rule} ${age(run.since)} ${Math.min(0, age(lapsesAt(volume, run)))}` : '';
+  };
   const rows = [
     ...[...volumes.values()].map((volume) => ({
       ...volume.toJSON(),
-      parts: [...volume.attachments, ...volume.mounts].map(partRow),
+      parts: [...volume.attachments, ...volume.mounts, ...volume.snapshots].map(partRow),
+      runs: RUN_RULES.map((rule) => runAges(volume, rule)),
     })),
     ...[...pods.values()].map((pod) => pod.toJSON()),
     ...sources.values(),

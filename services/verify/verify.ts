@@ -9,6 +9,7 @@ import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
 import { explore, ObserverGraph } from './explore.js';
 import { type Bounds, scenarioName } from './scenarios.js';
+import { precisionOf } from './state-key.js';
 
 export interface ScenarioResult {
   scenario: Scenario;
@@ -20,11 +21,11 @@ export interface ScenarioResult {
   counterexample?: Counterexample;
 }
 
-/** Scenarios with the same profile and delivery share an observer graph, so they go together. */
+/** Scenarios with the same profile, delivery and precision share an observer graph, so they go together. */
 export function groupsOf(scenarios: Scenario[]): Scenario[][] {
   const groups = new Map<string, Scenario[]>();
   for (const scenario of scenarios) {
-    const key = `${scenario.profile.name} ${scenario.delivery}`;
+    const key = `${scenario.profile.name} ${scenario.delivery} ${Object.values(precisionOf(scenario))}`;
     groups.set(key, [...(groups.get(key) ?? []), scenario]);
   }
   return [...groups.values()];

@@ -3,7 +3,7 @@ import { BOTH, PROFILES } from '../../../machines/model/cluster.js';
 import { FAULT_NAMES, FAULTS } from '../../../machines/model/faults.js';
 import { nodeName } from '../../../machines/model/step.js';
 import { retries } from '../../../machines/model/system.js';
-import { type Due, due } from '../../../machines/model/truth.js';
+import { type Due, due, dueInLoop } from '../../../machines/model/truth.js';
 import {
   firstWorld,
   type Move,
@@ -55,8 +55,11 @@ class Walker implements Walk {
     const { world, random } = this;
     // The model's own slow move takes a wait to its very limit, which leaves no time for steps.
     const moves = movesOf(this.scenario, world).filter(
-      ({ is, passMs }) => is === 'rest' || passMs === undefined,
+      ({ is, passMs }) => is === 'rest' || is === 'life' || passMs === undefined,
     );
+    // A loop runs to its end.
+    if (world.fault === 'active' && world.cluster.loop === 'replacing' && world.rested)
+      return moves[0];
     if (world.rested) return this.chooseAtRest(moves);
     const disturbs = ({ next }: Move): boolean => next.disturbances > world.disturbances;
     const disturbances = moves.filter(disturbs);
@@ -101,9 +104,10 @@ class Walker implements Walk {
       for (const node of left) this.note({ rule: 'detach-while-in-use', subject: nodeName(node) });
     }
     this.world = move.next;
-    if (move.is === 'rest') {
+    if (move.is === 'rest' || move.is === 'life') {
       // With no fault nothing is true, whatever is due: a finding would be a false alarm.
-      if (world.fault === 'active') for (const wait of due(situation)) this.note(wait);
+      const waits = move.is === 'life' ? dueInLoop(situation) : due(situation);
+      if (world.fault === 'active') for (const wait of waits) this.note(wait);
       this.wasSlow = false;
       this.moves.push(move);
       return;
