@@ -11,11 +11,13 @@ export function countCycle(volume: VolumeRecord, at: number, template?: string):
 
 /** Call when a detach ends, before it is noted. Several sources may tell of the same one. */
 export function noteCycleEnd(attachment: AttachmentRecord, at: number): void {
-  const { volume, attachedAt = NEVER, operations, mounts, node } = attachment;
+  const { volume, attachedAt, operations, mounts, node } = attachment;
   const mount = mounts.at(-1);
   const pod = mount?.pod;
   // Only its pod tells a loop from a CronJob.
-  if (!pod?.object || attachedAt <= (operations.detach?.succeededAt ?? NEVER)) return;
+  if (!pod?.object || attachedAt === undefined) return;
+  // A watch that catches up may show a detach and the next attach at one instant.
+  if (attachedAt < (operations.detach?.succeededAt ?? NEVER)) return;
   const { workload, revision, evicted, name } = pod.object;
   const hasRunToItsEnd = isFinished(pod) && isPastMounts(pod) && pod.ranUntil === undefined;
   const isOrdinary =
