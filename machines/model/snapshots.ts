@@ -1,4 +1,5 @@
 // The snapshot controller and csi-snapshotter, and what a user does with one snapshot.
+import { SECOND_MS } from '../../schemas/duration.js';
 import { type Cluster, snapshotExists } from './cluster.js';
 import type { MessageName } from './messages.js';
 import {
@@ -12,8 +13,9 @@ import {
 } from './step.js';
 
 /** The Event comes once, and the error stays in the status until the snapshot is ready. */
-const errs = (story: string, name: MessageName): Operation['blocked'] => ({
+const errs = (story: string, name: MessageName, afterMs?: number): Operation['blocked'] => ({
   story,
+  afterMs,
   says: [{ name }],
   repeats: false,
   leaves: set({ snapshotError: name }),
@@ -48,8 +50,11 @@ export const snapshotter: Actor = function* ({ cluster, fault }) {
         fault === 'snapshot-fails' ? errs('CreateSnapshot fails', 'snapshotFailed') : undefined,
     };
   } else if (snapshot === 'cut') {
+    // Readiness is polled, and the first poll comes a second after the cut.
     const failure =
-      fault === 'snapshot-upload-fails' ? errs('the upload fails', 'uploadFailed') : undefined;
+      fault === 'snapshot-upload-fails'
+        ? errs('the upload fails', 'uploadFailed', SECOND_MS)
+        : undefined;
     yield {
       key: 'snapshot-upload',
       story: 'the snapshot is ready',

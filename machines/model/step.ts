@@ -16,6 +16,8 @@ export interface Step {
   apply(next: Cluster): void;
   /** The end of a pod's containers, which may take all of its grace period. */
   stopsContainers?: true;
+  /** It comes only after a back-off of this long. */
+  afterMs?: number;
   /** Nothing outside the node shows it, and it only ever enables other steps. */
   isUnseen?: boolean;
   /** Steps with the same `choice` are one actor's alternatives. */
@@ -31,7 +33,13 @@ export interface Operation extends Step {
   /** Its name in `Cluster.failing`. */
   key: string;
   /** It cannot succeed now. With nothing to say, it hangs. */
-  blocked?: { story: string; says: Message[]; repeats: boolean; leaves?: Step['apply'] };
+  blocked?: {
+    story: string;
+    says: Message[];
+    repeats: boolean;
+    leaves?: Step['apply'];
+    afterMs?: number;
+  };
 }
 
 export interface Situation {

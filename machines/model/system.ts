@@ -36,13 +36,13 @@ const isOperation = (step: Step | Operation): step is Operation => 'key' in step
 export function systemSteps(situation: Situation): Step[] {
   return offered(situation).flatMap((step): Step[] => {
     if (!isOperation(step) || !step.blocked) return [step];
-    const { story, says, leaves } = step.blocked;
+    const { story, says, leaves, afterMs } = step.blocked;
     if (story === '' || situation.cluster.failing.includes(step.key)) return [];
     const apply = (next: Cluster): void => {
       next.failing = [...next.failing, step.key].sort();
       leaves?.(next);
     };
-    return [{ story, says, apply }];
+    return [{ story, says, apply, afterMs }];
   });
 }
 

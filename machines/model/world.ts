@@ -1,5 +1,5 @@
 // Time, the fault switch and the delivery switch, around the cluster.
-// Steps take no time. Time passes in moves of its own, which is what keeps the state space small.
+// Steps take no time, but for a poll's back-off. Time passes in moves of its own, which is what keeps the state space small.
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
 import { BOTH, type Cluster, emptyCluster, isNeededOn, type Profile } from './cluster.js';
@@ -70,7 +70,7 @@ export interface Move {
   passMs?: number;
   retries?: Message[];
   /** `life` is the time for which one pod of a loop stays. */
-  is?: 'user' | 'rest' | 'life' | 'release';
+  is?: 'user' | 'slow' | 'rest' | 'life' | 'release';
 }
 
 export const firstWorld = (): World => ({
@@ -168,7 +168,7 @@ class Moves {
   }
 
   private take(
-    { story, says, apply }: Step,
+    { story, says, apply, afterMs }: Step,
     disturbs: boolean,
     is?: Move['is'],
     fault = this.world.fault,
@@ -190,6 +190,7 @@ class Moves {
       story,
       says,
       is,
+      passMs: afterMs,
       next: {
         ...this.world,
         cluster,
@@ -300,6 +301,7 @@ class Moves {
     const next = { ...world, slowed, disturbances: world.disturbances + 1 };
     this.all.push({
       story: 'the next step is slow',
+      is: 'slow',
       next,
       passMs,
       retries: retries(this.situation),

@@ -54,9 +54,7 @@ class Walker implements Walk {
   private choose(): Move | undefined {
     const { world, random } = this;
     // The model's own slow move takes a wait to its very limit, which leaves no time for steps.
-    const moves = movesOf(this.scenario, world).filter(
-      ({ is, passMs }) => is === 'rest' || is === 'life' || passMs === undefined,
-    );
+    const moves = movesOf(this.scenario, world).filter(({ is }) => is !== 'slow');
     // A loop runs to its end.
     if (world.fault === 'active' && world.cluster.loop === 'replacing' && world.rested)
       return moves[0];
@@ -115,7 +113,11 @@ class Walker implements Walk {
     const isSlow = world.fault !== 'active' && !this.wasSlow && random.chance(0.03);
     this.wasSlow ||= isSlow;
     const [lowMs, highMs] = isSlow ? SLOW_STEP_MS : STEP_MS;
-    this.moves.push({ ...move, passMs: random.whole(lowMs, highMs), retries: retries(situation) });
+    this.moves.push({
+      ...move,
+      passMs: (move.passMs ?? 0) + random.whole(lowMs, highMs),
+      retries: retries(situation),
+    });
   }
 
   private note({ rule, subject }: Due): void {
