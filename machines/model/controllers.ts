@@ -137,8 +137,8 @@ function whyUnschedulable(
 function nodesFor({ cluster: { pods }, loop }: Situation, pod: Index): Index[] {
   const { generation = 0 } = pods[pod];
   if (loop?.rule === 'attached-elsewhere') return [1];
-  // Two choices give a loop that stays, one that moves and one that comes back.
-  if (generation > 0) return generation <= 2 ? BOTH : [0];
+  // One choice gives a loop that stays, and one that moves and comes back.
+  if (generation > 0) return generation === 1 ? BOTH : [0];
   // The nodes are alike, so the first pod to be placed goes to the first.
   return pods.some(({ node }) => node !== null) ? BOTH : [0];
 }

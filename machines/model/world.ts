@@ -4,7 +4,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
 import { BOTH, type Cluster, emptyCluster, isNeededOn, type Profile } from './cluster.js';
 import { FAULTS, type FaultName, type Loop, UPLOAD_MS } from './faults.js';
-import { goesOn } from './loop.js';
+import { goesOn, isAtTurn } from './loop.js';
 import type { Message, Situation, Step } from './step.js';
 import { after, retries, systemSteps } from './system.js';
 import { type Due, due } from './truth.js';
@@ -269,6 +269,7 @@ class Moves {
       !(world.rested && (FAULTS[fault].begin ?? false))
     )
       return;
+    if (world.cluster.loop !== 'none' && !isAtTurn(this.situation)) return;
     // A watch that fails while the cluster is busy is a disturbance too.
     if (world.wasHeld || (!world.rested && (!this.mayDisturb || this.steps.length === 0))) return;
     const disturbances = world.disturbances + Number(!world.rested);
