@@ -3,6 +3,7 @@
 import type { OperationName, Operations, Reported } from '../../machines/actual-state.js';
 import { isWantedByPod } from '../../machines/attachment-state.js';
 import { ALWAYS, exists, isWatched } from '../../machines/evidence.js';
+import { RUN_RULES } from '../../machines/failure-runs.js';
 import { isGone, isPastMounts, removedAt } from '../../machines/pod-state.js';
 import { ceilToSecond } from '../../machines/timeout.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
@@ -85,9 +86,10 @@ export function expireReports(
 const isBusy = (cache: Cache, { findings, timers }: Instance): boolean =>
   findings !== undefined || (timers !== undefined && !cache.isLive);
 
-/** How a pod left is part of why its node still has the volume. */
-const mayExplainFinding = ({ attachments, mounts }: VolumeRecord): boolean =>
-  mounts.length <= MAX_EXPLAINING_MOUNTS && attachments.some(({ findings }) => findings);
+/** How a pod left is part of why its node still has the volume, or of a failure across pods. */
+const mayExplainFinding = ({ attachments, mounts, findings }: VolumeRecord): boolean =>
+  mounts.length <= MAX_EXPLAINING_MOUNTS &&
+  (attachments.some((each) => each.findings) || RUN_RULES.some((rule) => findings?.[rule]));
 
 function objectsEndAt(cache: Cache, objects: ObjectFact[], seenAt: number): number {
   if (objects.some(isWatched) || (objects.some(exists) && !cache.isLive)) return ALWAYS;
