@@ -77,7 +77,10 @@ function noteProgress(
   snapshot.seenAt = Math.max(snapshot.seenAt, fact.at);
   // The storage system may date the cut from the first try, before the errors.
   const cutAt = known ? fact.at : 'cutAt' in fact ? fact.cutAt : undefined;
-  if (fact.isCut && !known?.isCut) mergeStatus(snapshot, 'snapshot', { idleAt: cutAt });
+  // The second object to show the cut may do so after a new error.
+  const other = fact.kind === 'VolumeSnapshot' ? snapshot.content : snapshot.object;
+  const isKnown = known && (known.isCut || other?.isCut);
+  if (fact.isCut && !isKnown) mergeStatus(snapshot, 'snapshot', { idleAt: cutAt });
   if (fact.isReady && !known?.isReady) mergeStatus(snapshot, 'snapshot', { succeededAt: fact.at });
 }
 
