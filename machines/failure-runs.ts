@@ -2,7 +2,7 @@
 // would end if a controller replaces each one sooner.
 import type { VolumeRule } from '../schemas/rules.js';
 import type { Failure, Mount, Volume } from './actual-state.js';
-import { attachFailure, isLost, refusal } from './attachment-state.js';
+import { attachFailure, isHeldElsewhere, isLost, refusal } from './attachment-state.js';
 import {
   ALWAYS,
   earliest,
@@ -71,14 +71,16 @@ const STEPS: Record<RunRule, RunStep> = {
     failuresOf: attachFailures,
     blocking: ({ attachment }) => attachment && refusal(attachment),
     counts: ({ problem }) => problem === 'multiAttach' || problem === 'inUseElsewhere',
-    // The holder's grace period is not counted.
-    restartedAt: (volume) =>
-      latest(
+    // The holder's grace period is not counted, but neither does it end a wait that is already too long.
+    restartedAt: (volume) => {
+      const isOverdue =
+        volume.findings?.['attached-elsewhere'] && volume.attachments.some(isHeldElsewhere);
+      const holders = isOverdue ? [] : volume.mounts.filter(({ pod }) => isPastMounts(pod));
+      return latest(
         lastAttachAt(volume),
-        ...volume.mounts
-          .filter(({ pod }) => isPastMounts(pod))
-          .map((mount) => (needsVolume(mount) ? graceEndsAt(mount) : leftAt(mount))),
-      ),
+        ...holders.map((mount) => (needsVolume(mount) ? graceEndsAt(mount) : leftAt(mount))),
+      );
+    },
   },
 };
 
