@@ -18,6 +18,7 @@ export const transitionName = (transition: AnyTransitionDefinition): string =>
 const BEYOND_THE_MODEL: Record<string, string> = {
   'volume volumeIsUnclaimed': 'a PV that is retained',
   'volume nothingIsKnown': 'a report that expires',
+  'snapshot noSnapshotIsKnown': 'the same',
   'attachment overdueWaitIsUnproven': 'a source that ends during an attach or detach',
   'attachment noOverdueWaitIsUnproven': 'the same',
   'mount podCleanupFails': "kubelet's log of an orphaned pod directory",

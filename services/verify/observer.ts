@@ -19,14 +19,14 @@ import type { Delivered, Feed, Input } from './feed.js';
 
 const ORIGIN = { source: 'model', cluster: 'default' };
 
-function verdictOf({ rule, labels, claim, pods, nodes }: Finding): Verdict {
+function verdictOf({ rule, labels, pods, nodes }: Finding): Verdict {
   const { severity: _severity, culprit_node: _culprit, ...identity } = labels;
   const subjects = [
     ...pods.map((pod) => pod.replace(/^.*\//, '')),
     ...nodes.map((node) => node.replace(/-\d+$/, '')),
   ];
-  // Kubelet's Event gives only the pod's own name for the volume, which ties it to no other pod's.
-  const owners = rule === 'volume-unhealthy' && !claim ? pods : [];
+  // Kubelet reports on one pod's mount, so the next pod's is news.
+  const owners = rule === 'volume-unhealthy' ? pods : [];
   return {
     rule: rule as VolumeRule,
     subjects,
