@@ -11,6 +11,7 @@ const FAULTS = {
 
 function formatSweep({
   faults,
+  withoutLoops,
   strikesEarly,
   profiles,
   deliveries,
@@ -18,7 +19,7 @@ function formatSweep({
   disturbances,
   userActions,
 }: Sweep): string {
-  const what = `${FAULTS[faults]}${strikesEarly ? ', struck early' : ''}${profiles ? ` (${profiles.join(', ')})` : ''}`;
+  const what = `${FAULTS[faults]}${withoutLoops ? ', but no loop' : ''}${strikesEarly ? ', struck early' : ''}${profiles ? ` (${profiles.join(', ')})` : ''}`;
   const order = `steps in ${everyOrder ? 'every order' : 'turn'}`;
   return `  ${[what, deliveries.join(', '), order, counted(disturbances, 'disturbance'), ...(userActions ? [counted(userActions, 'user action')] : [])].join('; ')}`;
 }

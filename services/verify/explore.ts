@@ -51,6 +51,14 @@ interface Outcome {
   taken: AnyTransitionDefinition[];
 }
 
+/** A lagging watch has held nothing back yet, so the move is seen as if none lagged. */
+function isLagIdle(feed: Feed, input: Input): boolean {
+  if (input.held === undefined || input.held === 'all' || feed.backlog.length > 0) return false;
+  const next = feed.copy();
+  next.step(input);
+  return next.backlog.length === 0;
+}
+
 /**
  * The observer's states for one profile and delivery, and its steps between them. Scenarios that
  * differ only in their fault share most of these, so each is computed once.
@@ -91,6 +99,10 @@ export class ObserverGraph {
 
   step(from: Observed, input: Input, label: string): Outcome {
     let outcome = from.steps.get(label);
+    if (!outcome && isLagIdle(from.feed, input)) {
+      const plain = { ...input, wasHeld: undefined, held: undefined };
+      return this.step(from, plain, JSON.stringify(plain));
+    }
     if (!outcome) {
       this.taken = [];
       const observer = new Observer(

@@ -16,6 +16,8 @@ export interface Sweep
   deliveries: Delivery[];
   /** All of them if missing. */
   profiles?: ProfileName[];
+  /** Leaves out the faults that replace a pod again and again, whose runs are the longest. */
+  withoutLoops?: boolean;
 }
 
 export interface Bounds {
@@ -82,6 +84,7 @@ export const BOUNDS: Record<Tier, Bounds> = {
         disturbances: 0,
         strikesEarly: true,
         userActions: 3,
+        withoutLoops: true,
       },
     ],
     maxStates: 1_000_000,
@@ -108,11 +111,14 @@ export const BOUNDS: Record<Tier, Bounds> = {
 /** Events do not say how long a pod may take to stop, so with them alone it is the default. */
 const DEFAULT_GRACE_MS = 30 * SECOND_MS;
 
-function faultsIn({ faults }: Sweep, profile: ProfileName): (FaultName | undefined)[] {
+function faultsIn(
+  { faults, withoutLoops }: Sweep,
+  profile: ProfileName,
+): (FaultName | undefined)[] {
   if (faults === 'none') return [undefined];
   return FAULT_NAMES.filter((fault) =>
     FAULTS[fault].profiles.slice(0, faults === 'once' ? 1 : undefined).includes(profile),
-  );
+  ).filter((fault) => !(withoutLoops && FAULTS[fault].loop));
 }
 
 export function scenariosOf(bounds: Bounds, config: MonitorConfig): Scenario[] {
