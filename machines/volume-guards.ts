@@ -27,7 +27,14 @@ import {
   unchangedUntil,
 } from './evidence.js';
 import { acrossPods, failsAcrossPods, failureRun, lapsesAt, RUN_RULES } from './failure-runs.js';
-import { graceEndsAt, isFinished, isRunning, isTerminating, needsVolume } from './pod-state.js';
+import {
+  graceEndsAt,
+  isFinished,
+  isRunning,
+  isTerminating,
+  needsVolume,
+  removedAt,
+} from './pod-state.js';
 import type { Timeout } from './timeout.js';
 import {
   boundVolume,
@@ -282,7 +289,12 @@ export const volumeTimeouts = {
     endsAt: (volume, since) => {
       const freeAt = overduePersistentVolume(volume) && unseenDetachEndsAt(volume);
       const graceEnds = overdueClaim(volume) ? claimHolders(volume).map(graceEndsAt) : [];
-      return (latest(since, freeAt, ...graceEnds) ?? since) + volume.timeoutsMs['delete-stalled'];
+      // The time that a pod took to stop is not counted afterwards either.
+      const stops = volume.mounts.map(({ pod }) =>
+        pod.object?.running ? removedAt(pod) : pod.object?.finishedAt,
+      );
+      const from = latest(since, freeAt, ...graceEnds, ...stops) ?? since;
+      return from + volume.timeoutsMs['delete-stalled'];
     },
     provenUntil: (volume) =>
       Math.max(
