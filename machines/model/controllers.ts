@@ -171,11 +171,11 @@ export const scheduler: Actor = function* (situation) {
 /** A healthy workload controller does not keep two pods that cannot both have the volume. */
 export const workloadController: Actor = function* ({ cluster, profile, fault }) {
   const [old, next] = cluster.pods;
-  if (fault && FAULTS[fault].keepsPods) return;
+  const keeps = fault && FAULTS[fault].keeps;
   // Whoever deletes a claim on purpose deletes its pods too.
-  for (const pod of cluster.claimDeleting ? BOTH : [])
+  for (const pod of cluster.claimDeleting && keeps !== 'holders' ? BOTH : [])
     if (podExists(cluster.pods[pod]) && !cluster.pods[pod].deleting) yield deletePod(cluster, pod);
-  if (old.deleting || next.deleting || cluster.claimDeleting) return;
+  if (old.deleting || next.deleting || cluster.claimDeleting || keeps === 'rival') return;
   const bothWant = [old, next].every((pod) => pod.phase === 'pending' || isActive(pod));
   const areApart = needsVolume(old) && needsVolume(next) && old.node !== next.node;
   const conflict =

@@ -29,8 +29,8 @@ export interface Fault {
   logs?: true;
   /** It may also pass before any time has. */
   mayBeBrief?: true;
-  /** Nobody deletes the pods that are in the way. */
-  keepsPods?: true;
+  /** Nobody deletes the pod that another waits for, or those that hold a deleted claim. */
+  keeps?: 'rival' | 'holders';
   loop?: Loop;
   /** A wait that is longer than any timeout, and that a rest must outlast too. */
   longestWaitMs?: number;
@@ -62,7 +62,7 @@ export const UPLOAD_MS = HOUR_MS;
 
 const claimDeletedUnderPod = {
   inEvents: [],
-  keepsPods: true,
+  keeps: 'holders',
   canBegin: (cluster) => firstPodRunsAlone(cluster) && !cluster.claimDeleting,
   begin: (cluster) => {
     cluster.claimDeleting = true;
@@ -157,13 +157,13 @@ const faults = {
     story: 'a second pod wants a ReadWriteOncePod claim, and the first stays',
     profiles: ['rwop'],
     ...only('schedule-blocked'),
-    keepsPods: true,
+    keeps: 'rival',
   },
   'rollout-waits-on-itself': {
     story: 'a rollout keeps the old pod until the new one is ready',
     profiles: ['rwo', 'in-tree'],
     ...only('attached-elsewhere'),
-    keepsPods: true,
+    keeps: 'rival',
   },
   'attach-fails': { story: 'attach fails', profiles: ATTACHING, ...only('attach-stalled') },
   'attach-hangs': {
@@ -269,7 +269,7 @@ const faults = {
     story: 'the old pod stays, and the new one is replaced again and again',
     profiles: ['rwo', 'in-tree'],
     ...only('attached-elsewhere'),
-    keepsPods: true,
+    keeps: 'rival',
     loop: { ...FAILING_LOOP, pod: 1, rule: 'attached-elsewhere' },
     canBegin: (cluster) => firstPodRunsAlone(cluster) && !cluster.claimDeleting,
     begin: (cluster) => {

@@ -2,8 +2,11 @@ import { describe, expect, test } from '@jest/globals';
 import { validateTrace } from '../../services/verify/trace.js';
 import { RECORDINGS, recording } from '../monitor/support.js';
 
+/** The model has two. */
+const MANY_PODS = ['healthy-five-rollouts'];
+
 const HEALTHY = [
-  ...RECORDINGS.filter((name) => name.startsWith('healthy-')),
+  ...RECORDINGS.filter((name) => name.startsWith('healthy-') && !MANY_PODS.includes(name)),
   'deleted-before-mount',
 ];
 

@@ -19,6 +19,8 @@ import type { Random } from './random.js';
 const STEP_MS = [100, 3 * SECOND_MS] as const;
 /** At most one step between two rests is slow, so a whole handover stays well under 2m. */
 const SLOW_STEP_MS = [10 * SECOND_MS, 40 * SECOND_MS] as const;
+/** A claim and its pods are deleted by one command, well within the settling time. */
+const QUICK_STEP_MS = [10, 200] as const;
 const MAX_MOVES = 1000;
 const MAX_TRIES = 200;
 
@@ -110,9 +112,10 @@ class Walker implements Walk {
       this.moves.push(move);
       return;
     }
+    const isUrgent = due(situation).some(({ rule }) => rule === 'claim-deleted-in-use');
     const isSlow = world.fault !== 'active' && !this.wasSlow && random.chance(0.03);
     this.wasSlow ||= isSlow;
-    const [lowMs, highMs] = isSlow ? SLOW_STEP_MS : STEP_MS;
+    const [lowMs, highMs] = isUrgent ? QUICK_STEP_MS : isSlow ? SLOW_STEP_MS : STEP_MS;
     this.moves.push({
       ...move,
       passMs: (move.passMs ?? 0) + random.whole(lowMs, highMs),
