@@ -1,9 +1,11 @@
 // Decides which observer states count as the same. Evidence and incidents, which no guard reads,
 // are left out, and times are relative.
 import type { Volume } from '../../machines/actual-state.js';
+import type { Chart, Delay } from '../../machines/chart.js';
 import { failureRun, lapsesAt, RUN_RULES, type RunRule } from '../../machines/failure-runs.js';
 import { FAULTS } from '../../machines/model/faults.js';
 import { longestWaitMs, type Scenario } from '../../machines/model/world.js';
+import { countdown } from '../../machines/timeout.js';
 import type { Instance } from '../monitor/index.js';
 import type { Observer } from './observer.js';
 
@@ -96,6 +98,13 @@ export function stateKey(
   );
   // A part's id says only when it was made.
   const partRow = (part: Instance): object => ({ ...part.toJSON(), id: undefined });
+  // These charts' timeouts also read when a pod stopped, or when an error began.
+  const timeLeft = (instance: Instance): string[] =>
+    (instance.timers ?? []).map((timer) => {
+      const { delays } = monitor.cache.runners[instance.chart].chart as Chart<unknown>;
+      const { timeout } = delays.get(timer.delay) as Delay<unknown>;
+      return `${timer.delay} ${Math.min(0, age(countdown(timeout, timer, instance).deadline))}`;
+    });
   const runAges = (volume: Volume, rule: RunRule): string => {
     const run = failureRun(volume, rule);
     return run ? `${rule} ${age(run.since)} ${Math.min(0, age(lapsesAt(volume, run)))}` : '';
@@ -104,6 +113,7 @@ export function stateKey(
     ...[...volumes.values()].map((volume) => ({
       ...volume.toJSON(),
       parts: [...volume.attachments, ...volume.mounts, ...volume.snapshots].map(partRow),
+      deadlines: [volume, ...volume.snapshots].flatMap(timeLeft),
       runs: RUN_RULES.map((rule) => runAges(volume, rule)),
     })),
     ...[...pods.values()].map((pod) => pod.toJSON()),

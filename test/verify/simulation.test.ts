@@ -29,6 +29,8 @@ describe('1,000 volumes with random faults, through ingest and the monitor', () 
   const unread = [];
   let faults = [];
   let findings = [];
+  // One finding follows a failure from pod to pod, so any of its versions may name the subject.
+  let versions = [];
 
   beforeAll(() => {
     const simulation = simulate({ seed: 1, volumes: 1000, faultShare: 0.4 });
@@ -44,12 +46,13 @@ describe('1,000 volumes with random faults, through ingest and the monitor', () 
     for (const kind of ['SourceEnd', 'InputEnd']) changes.push(...fleet.apply({ ...end, kind }));
     faults = [...simulation.faults];
     findings = newest(changes);
+    versions = changes.filter(({ change }) => change !== 'evidence').map(({ finding }) => finding);
   });
 
   test('every record is read', () => expect([...new Set(unread)]).toEqual([]));
 
   test('every true fault is found', () => {
-    const confirmed = findings.filter(({ certainty }) => certainty === 'confirmed');
+    const confirmed = versions.filter(({ certainty }) => certainty === 'confirmed');
     const missed = faults.filter(
       (fault) =>
         !confirmed.some((finding) => finding.rule === fault.rule && isAbout(finding, fault)),
@@ -58,9 +61,10 @@ describe('1,000 volumes with random faults, through ingest and the monitor', () 
   });
 
   test('nothing else is raised', () => {
-    const untrue = findings.filter(
-      (finding) => !faults.some((fault) => finding.rule === fault.rule && isAbout(finding, fault)),
-    );
+    const isTrue = (finding) =>
+      faults.some((fault) => finding.rule === fault.rule && isAbout(finding, fault));
+    const trueIds = new Set(versions.filter(isTrue).map(({ id }) => id));
+    const untrue = findings.filter(({ id }) => !trueIds.has(id));
     expect(untrue.map(({ rule, claim, summary }) => `${rule} ${claim}: ${summary}`)).toEqual([]);
   });
 
