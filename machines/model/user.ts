@@ -1,4 +1,4 @@
-// What people and their workloads may do. Each pod is made once, and the claim again only in a rescue.
+// What people and their workloads may do. They make each pod once, and the claim too, but for a rescue.
 import { BOTH, type Index, podExists } from './cluster.js';
 import { canMount, mount } from './kubelet.js';
 import { snapshotMishaps, snapshotSteps } from './snapshots.js';

@@ -1,5 +1,6 @@
 // Time, the fault switch and the delivery switch, around the cluster.
-// Steps take no time, but for a poll's back-off. Time passes in moves of its own, which is what keeps the state space small.
+// Steps take no time, but for a poll's back-off. Time passes in moves of its own, which is what
+// keeps the state space small.
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
 import { BOTH, type Cluster, emptyCluster, isNeededOn, type Profile } from './cluster.js';

@@ -16,7 +16,6 @@ export const transitionName = (transition: AnyTransitionDefinition): string =>
 
 /** Guards that only something outside the model makes true. The charts' path tests take them. */
 const BEYOND_THE_MODEL: Record<string, string> = {
-  'volume volumeIsUnclaimed': 'a PV that is retained',
   'volume nothingIsKnown': 'a report that expires',
   'snapshot noSnapshotIsKnown': 'the same',
   'attachment overdueWaitIsUnproven': 'a source that ends during an attach or detach',

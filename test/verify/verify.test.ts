@@ -55,6 +55,17 @@ test('a missed stall is told as the shortest story', () => {
   ]);
 });
 
+test.each([
+  ['volume', 'mountRunTimeout', 'rwo, stage-fails-across-pods', 'complete'],
+  ['volume', 'cyclesComeQuickly', 'rwo, pod-recreated-in-loop', 'complete'],
+  ['volume', 'cyclesHaveStopped', 'rwo, pod-recreated-in-loop', 'clears'],
+  ['snapshot', 'readyTimeout', 'offline, snapshot-never-ready', 'complete'],
+  ['snapshot', 'snapshotIsCut', 'offline, no fault', 'sound'],
+])('without %s.%s, a run of "%s" breaks `%s`', (chart, name, scenario, property) => {
+  const { counterexamples } = check(`${scenario}, in-order`, { charts: mutate({ chart, name }) });
+  expect(counterexamples).toMatchObject([{ property, isReproduced: true }]);
+});
+
 test('a false alarm is saved as a stream on which `check` raises it', async () => {
   // The monitor is given less time than the model lets a healthy attach take.
   const monitored = configSchema.parse({ timeouts: { 'attach-stalled': '1m' } });
