@@ -79,7 +79,7 @@ test.each(['captures', 'reports'])('the logs and snapshots among the %s', async 
 });
 
 test('a simulated cluster with many faults', () => {
-  const { records } = simulate({ seed: 11, volumes: 60, faultShare: 0.8 });
+  const { records } = simulate({ seed: 12, volumes: 60, faultShare: 0.8 });
   const states = runBeside(
     [...records].flatMap((record) => ingestRecord(JSON.stringify(record), { source: 'w' }).facts),
   );

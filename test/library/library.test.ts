@@ -85,7 +85,7 @@ test('a simulation has the defaults that the manual gives', () => {
 });
 
 test('a simulated cluster gives the findings that its faults call for', () => {
-  const { records, faults } = simulate({ volumes: 30, seed: 3, faultShare: 0.5 });
+  const { records, faults } = simulate({ volumes: 30, seed: 4, faultShare: 0.5 });
   const found = findingsOf([...records].map((record) => JSON.stringify(record)));
   const owed = [...faults].map(({ rule, claim }) => `${rule} ${claim}`);
   expect(owed.length).toBeGreaterThan(5);
