@@ -11,9 +11,6 @@ import { PLAIN_QUOTING, volumeObjects } from './common.js';
 import type { VolumeRuleDefinition } from './rule.js';
 import { advice, KEEP_PODS_RUNNING, retainVolume } from './steps.js';
 
-const DESTROYS =
-  'The claim was deleted, and only its pods keep it. When they next stop it goes, and the disk is destroyed with it unless the reclaim policy is Retain.';
-
 /** The PVs that go when the claim's pods stop: its own, and those of their other deleted claims. */
 function endangeredWith(volume: Volume): (string | undefined)[] {
   const others = claimHolders(volume).flatMap(({ pod }) => endangeredBy(pod));
@@ -53,7 +50,7 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
   summary: ({ claim = 'a claim', pod }) => `${claim} was deleted while ${pod} still uses it`,
   explain: ({ volume }) => ({
     cause: diskGoesWithClaim(volume)
-      ? DESTROYS
+      ? 'The claim was deleted, and only its pods keep it. When they next stop it goes, and the disk is destroyed with it unless the reclaim policy is Retain.'
       : 'The claim was deleted, and only its pods keep it. The PV is retained, so the data is safe, but no new pod can use the claim. Once it has gone, a StatefulSet would come back on a new, empty volume.',
     steps: [],
   }),
@@ -62,7 +59,8 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
     meaning: 'A claim is Terminating while a pod that nobody is stopping still uses it.',
     severity: 'critical if the disk would be deleted with the claim, else warning',
     healthy: 'A claim that is deleted together with its pods.',
-    usualCause: DESTROYS,
+    usualCause:
+      'Somebody, or a tool that prunes objects, deleted the claim but not its workload. The claim goes when its pods next stop, and the disk too unless the reclaim policy is Retain.',
     steps: ({ pv }, verdict) => {
       const endangered = verdict ? endangeredWith(verdict.volume) : [pv];
       return [

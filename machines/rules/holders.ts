@@ -8,7 +8,13 @@ import { isGone, isOnDeadNode, isPastMounts, needsVolume, removedAt } from '../p
 import { podsAreKnown } from '../volume-state.js';
 import { distinct, podLabel, podLabels, unmountError } from './common.js';
 import type { Explanation, Holders, Origin, Verdict } from './rule.js';
-import { describeObject, forceDeletePod, taintOutOfService } from './steps.js';
+import {
+  advice,
+  describeObject,
+  detachByHand,
+  forceDeletePod,
+  taintOutOfService,
+} from './steps.js';
 
 /** Names the holder from its objects, or else from what a refusal `said` of it. */
 export function heldBy(
@@ -76,6 +82,10 @@ function forcedDetachDue(holder: Attachment): string {
   return `The controller will force a detach ${when}, unless it restarts first or runs with --disable-force-detach-on-timeout.`;
 }
 
+const MACHINE_IS_OFF = advice(
+  "Check that the node's machine is off too: deleting a Node does not stop it, and it may still write. Then wait for the forced detach.",
+);
+
 export function deadHolder(holder: Attachment): Explanation {
   const { nodeName, node, object } = holder;
   const dead = `Node ${nodeName} is ${node?.deleted ? 'deleted' : 'not Ready'}, so nothing there can unmount the volume.`;
@@ -91,7 +101,9 @@ export function deadHolder(holder: Attachment): Explanation {
   if (!pod)
     return {
       cause: `${dead} ${forcedDetachDue(holder)}`,
-      steps: node?.deleted ? [] : [look, taintOutOfService(nodeName)],
+      steps: node?.deleted
+        ? [MACHINE_IS_OFF, detachByHand(nodeName)]
+        : [look, taintOutOfService(nodeName)],
     };
   return {
     cause: `${dead} No forced detach will come while pod ${label(pod)} exists, because its containers still read as running.`,

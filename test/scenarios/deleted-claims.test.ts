@@ -1,5 +1,6 @@
 // A claim is deleted while pods still name it.
 import { expect, test } from '@jest/globals';
+import { incidentsOf } from '../../services/diagnosis/incidents.js';
 import { ApiObject } from './api-object.js';
 import { Cluster, running } from './cluster.js';
 
@@ -61,6 +62,26 @@ test("each finding retains all of the pod's deleted claims before it advises a s
   expect(c.tenMinutesOn()).toHaveLength(2);
   for (const { nextSteps } of c.findings.values())
     expect(nextSteps.filter(({ command }) => command?.includes('Retain'))).toHaveLength(2);
+});
+
+test('an incident gives the cause of the claim that is still in danger', () => {
+  const c = new Cluster();
+  const [data, logs] = [c.volume('data'), c.volume('logs')];
+  for (const [name, volume] of Object.entries({ data, logs })) {
+    const pod = c.pod(name, volume);
+    pod.write({
+      metadata: { ownerReferences: [{ kind: 'StatefulSet', name: 'db', controller: true }] },
+    });
+    c.start(pod.on(c.a), volume, c.a);
+  }
+  data.pv.write({ spec: { persistentVolumeReclaimPolicy: 'Retain' } });
+  data.claim.terminating();
+  c.at(30);
+  logs.claim.terminating();
+  c.tenMinutesOn();
+  expect(incidentsOf([...c.findings.values()])).toMatchObject([
+    { culprit: { kind: 'Workload' }, cause: expect.stringMatching(/the disk is destroyed/) },
+  ]);
 });
 
 test('a retained PV does not let another finding on it advise stopping the pod', () => {
