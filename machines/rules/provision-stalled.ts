@@ -45,6 +45,9 @@ function waitsForSource(verdict: Verdict): Explanation | undefined {
   );
 }
 
+/** What a class names when its PVs are made by hand. */
+const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+
 export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
   timeoutMs: 5 * MINUTE_MS,
   // Only its class or its Events tell a claim that is stuck from one that waits for a consumer.
@@ -96,7 +99,7 @@ export const provisionStalled: VolumeRuleDefinition<'provision-stalled'> = {
     usualCause: 'No provisioner has answered: it is not running, or the class names another.',
     steps: ({ claim, driver }) => [
       describeObject("Read the claim's Events.", 'pvc', claim),
-      driverLog(driver, 'provisioner'),
+      ...(driver === NO_PROVISIONER ? [] : [driverLog(driver, 'provisioner')]),
     ],
   },
 };

@@ -240,3 +240,11 @@ test('phantom-mount-failure: mounts keep failing for a running pod until it is d
     { rule: 'phantom-mount-failure', pods: ['shop/web'], severity: 'info', ends: 'gone' },
   ]);
 });
+
+test('a claim whose class has no provisioner is not sent to read its log', () => {
+  const c = new Cluster();
+  c.pendingClaim('data', { driver: 'kubernetes.io/no-provisioner' });
+  c.tenMinutesOn();
+  const steps = c.finding('provision-stalled').nextSteps.map(({ text }) => text);
+  expect(steps).toEqual(["Read the claim's Events."]);
+});
