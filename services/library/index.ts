@@ -22,7 +22,7 @@ export {
 export { type Fact, factSchema } from '../../schemas/fact.js';
 export { type Finding, findingSchema } from '../../schemas/finding.js';
 export { type Incident, incidentSchema } from '../../schemas/incident.js';
-export { incidentsOf } from '../diagnosis/incidents.js';
+export { incidentsOf } from './incidents.js';
 export { type IngestedRecord, ingestRecord, type RecordOrigin } from './ingest.js';
 export {
   createMonitor,

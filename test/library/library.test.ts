@@ -92,6 +92,13 @@ test('a simulated cluster gives the findings that its faults call for', () => {
   expect(found.map(({ rule, claim }) => `${rule} ${claim}`)).toEqual(expect.arrayContaining(owed));
 });
 
+test('the findings of a dead node make one incident, and anything else is refused', () => {
+  const findings = findingsOf(linesOf('node-dies-force-detach'));
+  expect(findings.length).toBeGreaterThan(1);
+  expect(library.incidentsOf(findings)).toMatchObject([{ culprit: { kind: 'Node' } }]);
+  expect(() => library.incidentsOf([{ rule: 'detach-stalled' }])).toThrow(/id/);
+});
+
 test('the end makes a failure suspected, or confirmed if the input lasted past its timeout', () => {
   const facts = factsOf('stage-fails');
   const endAfter = (extraMs: number) => {

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { ApiObject } from './api-object.js';
 import { bound, Cluster, EBS_ID, MIGRATED_EBS, running, scheduled } from './cluster.js';
 
 test('provision-stalled: a claim stays Pending until the provisioner recovers', () => {
@@ -243,7 +244,8 @@ test('phantom-mount-failure: mounts keep failing for a running pod until it is d
 
 test('a claim whose class has no provisioner is not sent to read its log', () => {
   const c = new Cluster();
-  c.pendingClaim('data', { driver: 'kubernetes.io/no-provisioner' });
+  new ApiObject(c, 'StorageClass', 'local').write({ provisioner: 'kubernetes.io/no-provisioner' });
+  c.pendingClaim('data', { storageClass: 'local' });
   c.tenMinutesOn();
   const steps = c.finding('provision-stalled').nextSteps.map(({ text }) => text);
   expect(steps).toEqual(["Read the claim's Events."]);
