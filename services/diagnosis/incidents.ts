@@ -82,8 +82,10 @@ function summaryOf(culprit: Culprit, root: Finding, findings: Finding[]): string
     const { length } = distinct(names);
     return length === 0 ? [] : [counted(length, noun)];
   };
-  const pods = findings.flatMap(({ pods }) => pods);
-  const nodes = findings.flatMap(({ nodes }) => nodes);
+  // The pods of a volume whose snapshot fails run on.
+  const onNodes = findings.filter(({ rule }) => rule !== 'snapshot-stalled');
+  const pods = onNodes.flatMap(({ pods }) => pods);
+  const nodes = onNodes.flatMap(({ nodes }) => nodes);
   const affected = [...count('volume', findings.map(volumeOf)), ...count('pod', pods)];
   const [node, other] = culprit.kind === 'Driver' ? distinct(nodes) : [];
   const spread = other ? count('node', nodes) : node ? [node] : [];
