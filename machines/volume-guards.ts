@@ -92,12 +92,13 @@ const overduePersistentVolume = (volume: Volume): PersistentVolumeFact | undefin
 export const actualBytes = (volume: Volume, claim: ClaimFact): number =>
   Math.min(claim.capacityBytes ?? ALWAYS, boundVolume(volume, claim)?.capacityBytes ?? ALWAYS);
 
+const isChangeable = (claim: ClaimFact): boolean =>
+  exists(claim) && claim.phase === 'Bound' && claim.deletingAt === undefined;
+
 export const growingClaim = (volume: Volume): ClaimFact | undefined =>
   volume.claims.find(
     (claim) =>
-      exists(claim) &&
-      claim.phase === 'Bound' &&
-      claim.deletingAt === undefined &&
+      isChangeable(claim) &&
       ((claim.requestedBytes ?? 0) > actualBytes(volume, claim) ||
         (claim.requestedBytes === undefined && claim.resizing !== undefined)),
   );
@@ -105,9 +106,7 @@ export const growingClaim = (volume: Volume): ClaimFact | undefined =>
 export const modifiedClaim = ({ claims }: Volume): ClaimFact | undefined =>
   claims.find(
     (claim) =>
-      exists(claim) &&
-      claim.phase === 'Bound' &&
-      claim.deletingAt === undefined &&
+      isChangeable(claim) &&
       (claim.modifying !== undefined ||
         (claim.attributesClass !== undefined &&
           claim.attributesClass !== claim.currentAttributesClass)),

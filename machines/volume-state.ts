@@ -54,7 +54,7 @@ const wasDeletedInUse = (volume: Volume): boolean =>
   volume.tags.includes('deletedInUse') || ranOnAfterDeletion(volume);
 
 /** When the claim and the PV had both gone, if they have. */
-export function destroyedAt({ claims, persistentVolumes }: Volume): number | undefined {
+function destroyedAt({ claims, persistentVolumes }: Volume): number | undefined {
   const isKept = claims.length === 0 || claims.some(exists) || persistentVolumes.some(exists);
   return isKept ? undefined : persistentVolumes[0]?.at;
 }

@@ -48,6 +48,10 @@ export const CULPRIT_KINDS = [
 export const culpritSchema = z.object({ kind: z.enum(CULPRIT_KINDS), name: z.string() });
 export type Culprit = z.infer<typeof culpritSchema>;
 
+/** Higher for a culprit that explains more. */
+export const rankOf = (culprit: Culprit | null): number =>
+  culprit ? CULPRIT_KINDS.indexOf(culprit.kind) : -1;
+
 export const findingSchema = z.object({
   id: z.string(),
   rule: ruleSchema,
@@ -113,7 +117,11 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-export const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
+const SEVERITY_RANK: Record<Severity, number> = { critical: 0, warning: 1, info: 2 };
+
+/** Any severity is worse than none. */
+export const isWorse = (severity: Severity, than: Severity | undefined): boolean =>
+  than === undefined || SEVERITY_RANK[severity] < SEVERITY_RANK[than];
 
 export type Ranked = Pick<Finding, 'status' | 'severity' | 'certainty' | 'since' | 'id'>;
 

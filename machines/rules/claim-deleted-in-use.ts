@@ -37,11 +37,10 @@ export const claimDeletedInUse: VolumeRuleDefinition<'claim-deleted-in-use'> = {
   severity: ({ volume }) => (diskGoesWithClaim(volume) ? 'critical' : 'warning'),
   isSeverityFixed: false,
   causedBy: null,
-  origin: ({ namespace }, { mounts }) => {
-    const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
-    const shared = workload && ({ kind: 'Workload', name: `${namespace}/${workload}` } as const);
-    return { layer: 'objects', shared: shared || undefined };
-  },
+  origin: ({ namespace }, { workload }) => ({
+    layer: 'objects',
+    shared: workload ? { kind: 'Workload', name: `${namespace}/${workload}` } : undefined,
+  }),
   resolution: () => 'gone',
   failure: () => undefined,
   quoting: PLAIN_QUOTING,

@@ -57,6 +57,8 @@ export interface Parties extends Holders {
   /** The pods that are affected; where none is left, those that were last there. */
   mounts: readonly Mount[];
   pods: string[];
+  /** `Kind/name` of the first of them that has one. */
+  workload?: string;
   nodes: string[];
   failure?: Failure;
   /** The table of known errors explains the failure. */

@@ -10,8 +10,15 @@ import {
   text,
   withKnown,
 } from '../fact-base.js';
-import { message, metadata, objectReference, part, time, word } from '../kubernetes.js';
+import { metadata, objectReference, part, word } from '../kubernetes.js';
 import type { StatefulKind } from './descriptor.js';
+import {
+  SNAPSHOT_API,
+  snapshotError,
+  snapshotErrors,
+  snapshotText,
+  snapshotTimes,
+} from './volume-snapshot.js';
 import { volumeSource } from './volume-source.js';
 
 const schema = z.object({
@@ -26,7 +33,7 @@ const schema = z.object({
     /** In nanoseconds since 1970. */
     creationTime: z.number().nullish(),
     readyToUse: z.boolean().nullish(),
-    error: part({ time, message }),
+    error: snapshotError,
   }),
 });
 type SnapshotContent = z.infer<typeof schema>;
@@ -45,40 +52,18 @@ export type SnapshotContentFact = z.infer<typeof factSchema>;
 
 export const volumeSnapshotContent = {
   resource: {
-    group: 'snapshot.storage.k8s.io',
-    version: 'v1',
-    olderVersions: ['v1beta1'],
-    isOptional: true,
+    ...SNAPSHOT_API,
     plural: 'volumesnapshotcontents',
     shortNames: ['vsc'],
     namespaced: false,
-    listOrder: 6,
   },
   schema,
   distinctiveFields: ['spec.volumeSnapshotRef'],
   factSchema,
   toFact,
-  statusErrors: ({ metadata, status }) =>
-    status?.error
-      ? [
-          {
-            step: 'snapshot',
-            text: status.error.message || 'The snapshot has an error',
-            lastAt: status.error.time,
-            snapshot: { content: metadata.name },
-            driverCall: { nodeNames: [] },
-          },
-        ]
-      : [],
-  pastTimes: ({ metadata, status }) => [
-    metadata.creationTimestamp,
-    metadata.deletionTimestamp,
-    status?.error?.time,
-  ],
-  text: ({ isReady, isCut, deletingAt }) => [
-    isReady ? 'ready' : isCut ? 'cut, but not ready' : 'not cut',
-    deletingAt !== undefined && 'being deleted',
-  ],
+  statusErrors: ({ metadata, status }) => snapshotErrors(status?.error, { content: metadata.name }),
+  pastTimes: snapshotTimes,
+  text: snapshotText,
 } satisfies StatefulKind<SnapshotContent, SnapshotContentFact>;
 
 function toFact(

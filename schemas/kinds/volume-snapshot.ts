@@ -9,8 +9,55 @@ import {
   text,
   withKnown,
 } from '../fact-base.js';
-import { message, metadata, part, time, word } from '../kubernetes.js';
-import type { StatefulKind } from './descriptor.js';
+import {
+  type Metadata,
+  message,
+  metadata,
+  part,
+  type Timestamp,
+  time,
+  word,
+} from '../kubernetes.js';
+import type { SnapshotRef } from '../report.js';
+import type { StatefulKind, StatusError } from './descriptor.js';
+
+// A VolumeSnapshotContent has the same API and the same status, and uses these too.
+export const SNAPSHOT_API = {
+  group: 'snapshot.storage.k8s.io',
+  version: 'v1',
+  olderVersions: ['v1beta1'],
+  isOptional: true,
+  listOrder: 6,
+} as const;
+
+export const snapshotError = part({ time, message });
+type SnapshotError = z.infer<typeof snapshotError>;
+
+export function snapshotErrors(
+  error: SnapshotError,
+  snapshot: SnapshotRef | undefined,
+): StatusError[] {
+  if (!error) return [];
+  const text = error.message || 'The snapshot has an error';
+  return [{ step: 'snapshot', text, lastAt: error.time, snapshot, driverCall: { nodeNames: [] } }];
+}
+
+export const snapshotTimes = ({
+  metadata,
+  status,
+}: {
+  metadata: Metadata;
+  status?: { error?: SnapshotError } | null;
+}): Timestamp[] => [metadata.creationTimestamp, metadata.deletionTimestamp, status?.error?.time];
+
+export const snapshotText = ({
+  isReady,
+  isCut,
+  deletingAt,
+}: Pick<SnapshotFact, 'isReady' | 'isCut' | 'deletingAt'>): (string | false)[] => [
+  isReady ? 'ready' : isCut ? 'cut, but not ready' : 'not cut',
+  deletingAt !== undefined && 'being deleted',
+];
 
 const schema = z.object({
   kind: z.literal('VolumeSnapshot'),
@@ -22,7 +69,7 @@ const schema = z.object({
     boundVolumeSnapshotContentName: word,
     creationTime: time,
     readyToUse: z.boolean().nullish(),
-    error: part({ time, message }),
+    error: snapshotError,
   }),
 });
 type Snapshot = z.infer<typeof schema>;
@@ -44,40 +91,18 @@ export type SnapshotFact = z.infer<typeof factSchema>;
 
 export const volumeSnapshot = {
   resource: {
-    group: 'snapshot.storage.k8s.io',
-    version: 'v1',
-    olderVersions: ['v1beta1'],
-    isOptional: true,
+    ...SNAPSHOT_API,
     plural: 'volumesnapshots',
     shortNames: ['vs'],
     namespaced: true,
-    listOrder: 6,
   },
   schema,
   distinctiveFields: ['spec.source.persistentVolumeClaimName'],
   factSchema,
   toFact,
-  statusErrors: ({ metadata, status }) =>
-    status?.error
-      ? [
-          {
-            step: 'snapshot',
-            text: status.error.message || 'The snapshot has an error',
-            lastAt: status.error.time,
-            snapshot: objectRef(metadata),
-            driverCall: { nodeNames: [] },
-          },
-        ]
-      : [],
-  pastTimes: ({ metadata, status }) => [
-    metadata.creationTimestamp,
-    metadata.deletionTimestamp,
-    status?.error?.time,
-  ],
-  text: ({ isReady, isCut, deletingAt }) => [
-    isReady ? 'ready' : isCut ? 'cut, but not ready' : 'not cut',
-    deletingAt !== undefined && 'being deleted',
-  ],
+  statusErrors: ({ metadata, status }) => snapshotErrors(status?.error, objectRef(metadata)),
+  pastTimes: snapshotTimes,
+  text: snapshotText,
 } satisfies StatefulKind<Snapshot, SnapshotFact>;
 
 function toFact({ metadata, spec, status }: Snapshot, observation: Observation): SnapshotFact {

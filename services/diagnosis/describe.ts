@@ -52,7 +52,17 @@ function partiesOf(verdict: Verdict): Parties {
     ? [own]
     : distinct([...holders.map((each) => each.nodeName), ...present.map(({ pod }) => pod.node)]);
   const isKnownError = failure !== undefined && recognise(failure.message) !== undefined;
-  return { mounts, pods: podLabels(mounts), nodes, holders, heldBy, failure, isKnownError };
+  const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
+  return {
+    mounts,
+    pods: podLabels(mounts),
+    workload,
+    nodes,
+    holders,
+    heldBy,
+    failure,
+    isKnownError,
+  };
 }
 
 function summaryOf(verdict: Verdict, { pods, nodes, heldBy }: Parties): string {
@@ -154,7 +164,7 @@ export function describe(verdict: Verdict, since: number): Description {
     otherVolumes: verdict.otherVolumes,
     driver: verdict.driver ?? null,
     claim: verdict.claim ?? null,
-    workload: parties.mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload ?? null,
+    workload: parties.workload ?? null,
     pods: parties.pods,
     nodes: parties.nodes,
     heldBy: parties.heldBy,

@@ -1,5 +1,5 @@
 // An incident as Alertmanager and the webhook are told of it.
-import { type Finding, SEVERITY_RANK } from '../../schemas/finding.js';
+import { type Finding, isWorse } from '../../schemas/finding.js';
 import { briefOf, type IncidentNotice } from '../../schemas/incident.js';
 import { incidentOf } from './incidents.js';
 
@@ -22,7 +22,7 @@ export function incidentLabels(open: Finding[]): IncidentNotice['labels'] {
     ([name, value]) => !OWN_LABELS.has(name) && open.every((each) => each.labels[name] === value),
   );
   const { severity } = open.reduce((worst, each) =>
-    SEVERITY_RANK[each.severity] < SEVERITY_RANK[worst.severity] ? each : worst,
+    isWorse(each.severity, worst.severity) ? each : worst,
   );
   return { ...Object.fromEntries(shared), cluster, incident, severity };
 }

@@ -1,6 +1,6 @@
 // Puts incidents into words. Which findings belong together is the monitor's decision.
 import { runbookOf } from '../../machines/rules/index.js';
-import { CULPRIT_KINDS, type Culprit, type Finding, worstFirst } from '../../schemas/finding.js';
+import { type Culprit, type Finding, rankOf, worstFirst } from '../../schemas/finding.js';
 import type { Incident } from '../../schemas/incident.js';
 import { counted } from '../program/terminal.js';
 import { incidentSteps } from './incident-steps.js';
@@ -15,10 +15,6 @@ function workloadOf({ workload, labels: { namespace } }: Finding): string | null
   return workload && namespace ? `${namespace}/${workload}` : workload;
 }
 
-/** A finding that ended before its incident was blamed on more still has the narrower culprit. */
-const widthOf = ({ culprit }: Finding): number =>
-  culprit ? CULPRIT_KINDS.indexOf(culprit.kind) : -1;
-
 /** These say least of a driver that fails at everything. */
 const SIDECAR_RULES = new Set(['resize-stalled', 'modify-stalled', 'snapshot-stalled']);
 
@@ -27,7 +23,8 @@ function rootFirst(a: Finding, b: Finding): number {
   const lastIf = (holds: (finding: Finding) => boolean): number =>
     Number(holds(a)) - Number(holds(b));
   return (
-    widthOf(b) - widthOf(a) ||
+    // A finding that ended before its incident was blamed on more still has the narrower culprit.
+    rankOf(b.culprit) - rankOf(a.culprit) ||
     lastIf(({ resolution }) => resolution === 'merged') ||
     lastIf(({ causedBy }) => causedBy !== null) ||
     lastIf(({ cause, rule }) => cause === null || cause === runbookOf(rule).usualCause) ||

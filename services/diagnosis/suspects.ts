@@ -69,9 +69,8 @@ function deadNode({ place }: Origin, since: number): Suspect | undefined {
 }
 
 /** The volume, or else the pods, where no more is known. */
-function narrowest(verdict: Verdict, { mounts, pods }: Parties, origin: Origin): Suspect {
+function narrowest(verdict: Verdict, { workload, pods }: Parties, origin: Origin): Suspect {
   const { volume, names, claim, namespace } = verdict;
-  const workload = mounts.find(({ pod }) => pod.object?.workload)?.pod.object?.workload;
   if (origin.layer === 'workload' || (volume.perPod && !verdict.snapshot)) {
     const fault = (origin.failure && recognise(origin.failure.message)?.error.cause) ?? '';
     if (workload) return suspect('Workload', `${namespace}/${workload}`, fault);

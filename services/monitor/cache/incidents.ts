@@ -1,7 +1,7 @@
 // Groups findings into incidents by their suspects. Incidents merge as evidence comes, and never split.
 import { ALWAYS } from '../../../machines/evidence.js';
 import { HOUR_MS } from '../../../schemas/duration.js';
-import { CULPRIT_KINDS, type Culprit, type Finding } from '../../../schemas/finding.js';
+import { CULPRIT_KINDS, type Culprit, type Finding, rankOf } from '../../../schemas/finding.js';
 import type { Suspect, Suspects } from '../../diagnosis/suspects.js';
 import type { IncidentRecord } from './records.js';
 import { SetIndex, Table } from './table.js';
@@ -11,9 +11,6 @@ import { SetIndex, Table } from './table.js';
  * would keep anybody from being told of it.
  */
 export const LIKENESS_MS = HOUR_MS;
-
-const rankOf = (culprit: Culprit | null): number =>
-  culprit ? CULPRIT_KINDS.indexOf(culprit.kind) : 0;
 
 /** It is blamed on one volume or its pods only because no more is known. */
 const isNarrow = ({ culprit }: Pick<IncidentRecord, 'culprit'>): boolean =>

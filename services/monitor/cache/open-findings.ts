@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import {
   type Finding,
+  isWorse,
   parseStoredFinding,
   type Resolution,
-  SEVERITY_RANK,
   type Severity,
 } from '../../../schemas/finding.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
@@ -38,9 +38,6 @@ export const findingId = (parts: (string | number | null | undefined)[]): string
 
 export const heldBy = ({ findings = {} }: Instance): [VolumeRule, string][] =>
   Object.entries(findings) as [VolumeRule, string][];
-
-const isWorse = (severity: Severity, than: Severity | undefined): boolean =>
-  than === undefined || SEVERITY_RANK[severity] < SEVERITY_RANK[than];
 
 export class OpenFindings {
   readonly table = new Table<string, FindingRecord>((row) => row.finding.id);

@@ -76,7 +76,7 @@ function noteProgress(
 ): void {
   snapshot.seenAt = Math.max(snapshot.seenAt, fact.at);
   // The storage system may date the cut from the first try, before the errors.
-  const cutAt = known ? fact.at : 'cutAt' in fact ? fact.cutAt : undefined;
+  const cutAt = known ? fact.at : fact.cutAt;
   // The second object to show the cut may do so after a new error.
   const other = fact.kind === 'VolumeSnapshot' ? snapshot.content : snapshot.object;
   const isKnown = known && (known.isCut || other?.isCut);

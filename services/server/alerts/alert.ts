@@ -1,10 +1,5 @@
 // A finding or an incident as Alertmanager's v2 API takes it.
-import {
-  type Finding,
-  type NextStep,
-  SEVERITY_RANK,
-  severitySchema,
-} from '../../../schemas/finding.js';
+import { type Finding, isWorse, type NextStep, severitySchema } from '../../../schemas/finding.js';
 import type { IncidentNotice } from '../../../schemas/incident.js';
 import { findingLink, incidentLink, volumeLink } from '../../inspector/links.js';
 import { isFinding } from '../../store/outbox.js';
@@ -81,7 +76,7 @@ export function labelsOf(subject: Subject): Alert['labels'] {
   const { labels, severity, incident, rule, id } = subject;
   // A leak that has come to block a pod would otherwise stay `info`, and page nobody.
   const raisedAs = severitySchema.safeParse(labels.severity).data ?? severity;
-  const risen = SEVERITY_RANK[severity] < SEVERITY_RANK[raisedAs] && { severity };
+  const risen = isWorse(severity, raisedAs) && { severity };
   return { ...labels, ...risen, alertname: alertName(rule), finding_id: id, incident };
 }
 

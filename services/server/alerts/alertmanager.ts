@@ -1,6 +1,6 @@
 // Keeps one Alertmanager replica, which forgets on restart and ends what is not renewed, up to date.
 import { MINUTE_MS } from '../../../schemas/duration.js';
-import { SEVERITY_RANK } from '../../../schemas/finding.js';
+import { isWorse } from '../../../schemas/finding.js';
 import { noticeOf } from '../../diagnosis/incident-notice.js';
 import { byIncident } from '../../diagnosis/incidents.js';
 import { isFinding, subjectOf } from '../../store/outbox.js';
@@ -27,9 +27,6 @@ function forgetOldest(memory: Map<string, unknown>): void {
 }
 
 const isConfirmed = ({ certainty }: Subject): boolean => certainty === 'confirmed';
-
-const isWorse = (subject: Subject, than: Subject): boolean =>
-  SEVERITY_RANK[subject.severity] < SEVERITY_RANK[than.severity];
 
 /** An incident and its first finding have the same id. */
 const idOf = (subject: Subject): string =>
@@ -125,7 +122,7 @@ export class AlertmanagerSink implements Sink {
         this.end(subject, isMerged ? now : this.endOf(subject, now));
         continue;
       }
-      const hasRisen = before && isWorse(subject, before);
+      const hasRisen = before && isWorse(subject.severity, before.severity);
       if (entry.change.endsWith('raised') || hasRisen)
         this.justRaised.set(newsOf(subject), idOf(subject));
       this.keepOpen(subject, now);
@@ -150,7 +147,8 @@ export class AlertmanagerSink implements Sink {
   private endReplaced(subject: Subject, now: number): void {
     const before = this.open.get(idOf(subject));
     if (!before || identityOf(before) === identityOf(subject)) return;
-    const hasEased = isWorse(before, subject) && newsOf(before) !== newsOf(subject);
+    const hasEased =
+      isWorse(before.severity, subject.severity) && newsOf(before) !== newsOf(subject);
     this.end(before, hasEased ? this.endOf(before, now) : now);
   }
 

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { Journal } from '../../inspector/history/journal.js';
 import { statusOf } from '../../inspector/history/status.js';
-import type { Fleet } from '../../monitor/index.js';
+import { type Fleet, instancesOf } from '../../monitor/index.js';
 import type { Store } from '../../store/store.js';
 import { replayPartition } from './replay.js';
 
@@ -42,8 +42,9 @@ export async function rebuildHistory(store: Store, partition: number): Promise<v
   await write(last, 0);
   for (const { tables } of last.caches()) {
     for (const volume of tables.volumes.values()) {
-      const instances = [volume, ...volume.attachments, ...volume.mounts, ...volume.snapshots];
-      for (const id of instances.flatMap(({ findings = {} }) => Object.values(findings))) {
+      for (const id of instancesOf(volume).flatMap(({ findings = {} }) =>
+        Object.values(findings),
+      )) {
         if (!volumeIds.has(id)) volumeIds.set(id, volume.id);
       }
     }
