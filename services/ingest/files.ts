@@ -1,11 +1,13 @@
+import { Readable } from 'node:stream';
 import { formatDuration } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
 import type { CheckResult } from '../../schemas/finding.js';
 import { Calendar, type TimeClues, type TimeFlags } from './calendar.js';
 import { FileInput, type InputOptions } from './file-input.js';
+import { readLineChunks } from './lines.js';
 import { merge } from './merge.js';
 import { type Expanded, expandPaths, STDIN, sourceOf, totalBytes } from './paths.js';
-import { PackedFile } from './unpack.js';
+import { PackedFile, type Text } from './unpack.js';
 
 const MAX_PATHS_NAMED = 3;
 /** With more damage than this, the sign of a stall may well be among what was skipped. */
@@ -30,6 +32,8 @@ export interface Inputs {
 }
 
 interface Given extends Expanded {
+  /** What stands in for its file. */
+  text?: Text;
   records: number;
   recognised: number;
   isDamaged?: boolean;
@@ -42,7 +46,17 @@ export function readInputs(paths: string[], options: ReadOptions): Inputs {
   return readExpanded(expandPaths(paths), options);
 }
 
-export function readExpanded(expanded: Expanded[], options: ReadOptions): Inputs {
+/** The same for a text in memory, read as if it were a file named `source`. */
+export function readText(source: string, content: string, options: ReadOptions): Inputs {
+  const lines = readLineChunks(Readable.from(Buffer.from(content)));
+  const text = { source, lines, inArchive: false };
+  return readExpanded([{ path: source, files: [source], bytes: undefined, text }], options);
+}
+
+export function readExpanded(
+  expanded: (Expanded & Pick<Given, 'text'>)[],
+  options: ReadOptions,
+): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
   const givens = expanded.map((given) => ({ ...given, records: 0, recognised: 0 }));
   return {
@@ -80,7 +94,8 @@ async function* read(
         inputOptions.onUnreadable(source, reason);
       };
       for (const file of given.files) {
-        for await (const text of new PackedFile(file, onDamaged, onStored).texts()) {
+        const texts = given.text ? [given.text] : new PackedFile(file, onDamaged, onStored).texts();
+        for await (const text of texts) {
           const input = new FileInput(text, inputOptions);
           inputs.push(input);
           const found = await input.open();
