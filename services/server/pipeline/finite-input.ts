@@ -2,6 +2,8 @@
 import type { MonitorConfig } from '../../../schemas/config.js';
 import type { Fact } from '../../../schemas/fact.js';
 import { type CheckResult, type Finding, worstFirst } from '../../../schemas/finding.js';
+import type { Report } from '../../../schemas/inspector.js';
+import { incidentsOf } from '../../diagnosis/incidents.js';
 import type { Recorder } from '../../inspector/history/recorder.js';
 import { Fleet } from '../../monitor/index.js';
 
@@ -39,4 +41,20 @@ export async function reconcileInput(
     }
   }
   return { fleet, findings: [...byId.values()].sort(worstFirst), endAt };
+}
+
+/** All that a report says of the whole input, but for its name and its warnings. */
+export async function reportOn(
+  input: FiniteInput,
+  config: MonitorConfig,
+  recorder: Recorder,
+): Promise<Omit<Report, 'inputs' | 'warnings'>> {
+  const { fleet, findings } = await reconcileInput(input, config, recorder);
+  return {
+    ...(await recorder.report(fleet.caches(), findings)),
+    incidents: incidentsOf(findings),
+    notJudged: fleet.notJudged(),
+    notUnderstood: fleet.notUnderstood(),
+    read: input.counts,
+  };
 }
