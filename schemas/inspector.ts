@@ -268,6 +268,31 @@ export const findingDetailSchema = z.object({
 });
 export type FindingDetail = z.infer<typeof findingDetailSchema>;
 
+const runStepSchema = z.object({
+  at: time,
+  component: z.string().min(1).describe('Who takes it, such as `scheduler` or `kubelet node-a`.'),
+  story: z.string(),
+  isViolation: z.literal(true).optional(),
+});
+export type RunStep = z.infer<typeof runStepSchema>;
+
+const isInOrder = (steps: RunStep[]): boolean =>
+  steps.every(({ at }, index) => Date.parse(at) >= Date.parse(steps[index - 1]?.at ?? at));
+
+export const runSchema = z
+  .object({
+    title: z.string().min(1),
+    summary: z.string(),
+    reference: z.url({ protocol: /^https$/ }).optional(),
+    steps: z
+      .array(runStepSchema)
+      .min(1)
+      .refine(isInOrder, 'a step is earlier than the one before it')
+      .describe('Oldest first. Many can share one time.'),
+  })
+  .describe('The run of the model that wrote the input. Only `verify --html` gives one.');
+export type Run = z.infer<typeof runSchema>;
+
 /** A whole diagnosis of a finite input: what `check --html` embeds, and what a paste gets. */
 export const reportSchema = checkOutputSchema.extend({
   inputs: z.array(z.string()),
@@ -276,6 +301,7 @@ export const reportSchema = checkOutputSchema.extend({
   findings: z.array(findingDetailSchema),
   volumes: z.array(volumeDetailSchema).describe('Those with findings come first.'),
   omittedVolumes: count,
+  run: runSchema.optional(),
 });
 export type Report = z.infer<typeof reportSchema>;
 

@@ -1,13 +1,15 @@
-// The pages that a finding's link and a volume's link open.
+// The pages that the links to a finding, a volume and a run open.
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Finding } from '../../../schemas/finding.js';
-import type { VolumeAddress, VolumeDetail } from '../../../schemas/inspector.js';
+import type { Run, VolumeAddress, VolumeDetail } from '../../../schemas/inspector.js';
 import type { Backend } from './backend/backend.js';
 import { useAnswer } from './backend/use-answer.js';
 import { FindingCard } from './finding-card.js';
 import { clockOf, useLinks, useScope } from './scope.js';
 import { Message, Progress, useTitle } from './states.js';
+import { RunHeader } from './volume/run-header.js';
+import { RunSteps } from './volume/run-steps.js';
 import { VolumeView } from './volume/volume-view.js';
 
 interface VolumeProps {
@@ -21,12 +23,13 @@ function TickingVolume({ detail, isCurrent, finding }: VolumeProps): VNode {
   const { volume } = detail;
   const name = volume.claim ?? volume.name ?? 'Unnamed volume';
   useTitle(finding ? `${finding.rule}: ${name}` : name);
-  const clusterClock = clockOf(useScope().status, volume.cluster) ?? detail.clock;
+  const { status, report } = useScope();
+  const clusterClock = clockOf(status, volume.cluster) ?? detail.clock;
   const isLater = isCurrent && Date.parse(clusterClock) > Date.parse(detail.clock);
   const clock = isLater ? clusterClock : detail.clock;
   return useMemo(
-    () => <VolumeView detail={{ ...detail, clock }} findingId={finding?.id} />,
-    [detail, clock, finding?.id],
+    () => <VolumeView detail={{ ...detail, clock }} findingId={finding?.id} run={report?.run} />,
+    [detail, clock, finding?.id, report],
   );
 }
 
@@ -87,6 +90,22 @@ export function FindingPage({ id }: { id: string }): VNode {
       )}
     </>
   );
+}
+
+function LoneRun({ run }: { run: Run }): VNode {
+  const [current, choose] = useState(0);
+  return (
+    <div class="page-stack">
+      <RunHeader run={run} findings={[]} />
+      <p class="muted">No record of this run names a volume, so there are no charts to show.</p>
+      <RunSteps steps={run.steps} current={current} onChoose={choose} />
+    </div>
+  );
+}
+
+export function RunPage({ run, detail }: { run: Run; detail: VolumeDetail | undefined }): VNode {
+  useTitle(run.title);
+  return detail ? <VolumeView detail={detail} run={run} /> : <LoneRun run={run} />;
 }
 
 export function VolumePage({ address }: { address: VolumeAddress }): VNode {

@@ -9,6 +9,7 @@ import {
 import { findingLink, volumeLink } from '../links.js';
 
 export const PASTE_LINK = '#/paste';
+export const RUN_LINK = '#/run';
 const PASTED_PREFIX = '#/pasted';
 
 const pageNumber = z.coerce.number().int().min(1).max(1_000_000).optional();
@@ -37,6 +38,7 @@ export type View =
   | { name: 'finding'; id: string }
   | { name: 'volume'; address: VolumeAddress }
   | { name: 'paste' }
+  | { name: 'run' }
   | { name: 'unknown' };
 
 export interface Route {
@@ -73,6 +75,7 @@ function parseView(path: string, query: Record<string, string>): View {
     return { name: 'volume', address: volumeAddressSchema.parse({ cluster, name, id }) };
   }
   if (`#${path}` === PASTE_LINK) return { name: 'paste' };
+  if (`#${path}` === RUN_LINK) return { name: 'run' };
   const id = /^\/findings\/([^/]+)$/.exec(path)?.[1];
   return id ? { name: 'finding', id: decodeURIComponent(id) } : { name: 'unknown' };
 }

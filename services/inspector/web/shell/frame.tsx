@@ -2,7 +2,14 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { FilterField } from '../filter-field.js';
-import { HOME_LINKS, PASTE_LINK, PASTED_LINKS, type Route, refiltered } from '../route.js';
+import {
+  HOME_LINKS,
+  PASTE_LINK,
+  PASTED_LINKS,
+  type Route,
+  RUN_LINK,
+  refiltered,
+} from '../route.js';
 import { LinksContext } from '../scope.js';
 import { recall, remember } from '../storage.js';
 import { Keys, SEARCH_ID } from './keys.js';
@@ -43,12 +50,13 @@ function ThemeSwitch(): VNode {
 interface FrameProps {
   route: Route;
   canPaste: boolean;
+  hasRun?: boolean;
   /** A badge that says where the data comes from. */
   origin: VNode;
   children: ComponentChildren;
 }
 
-export function Frame({ route, canPaste, origin, children }: FrameProps): VNode {
+export function Frame({ route, canPaste, hasRun, origin, children }: FrameProps): VNode {
   const { view, isPasted } = route;
   const links = isPasted ? PASTED_LINKS : HOME_LINKS;
   const query = view.name === 'overview' ? view.query : {};
@@ -75,6 +83,11 @@ export function Frame({ route, canPaste, origin, children }: FrameProps): VNode 
         </button>
         <strong class="top-name">volstate</strong>
         <nav aria-label="Pages">
+          {hasRun && (
+            <a href={RUN_LINK} aria-current={view.name === 'run' ? 'page' : undefined}>
+              Run
+            </a>
+          )}
           <a href={links.overview()} aria-current={view.name === 'overview' ? 'page' : undefined}>
             Overview
           </a>

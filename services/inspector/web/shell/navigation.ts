@@ -6,7 +6,8 @@ let previousHash = '';
 /** The address before this one, so that a list can put the focus back on the row that was opened. */
 export const cameFrom = (): string => previousHash;
 
-export function useRoute(): Route {
+/** `opening` stands in for an address with no fragment. */
+export function useRoute(opening = ''): Route {
   const [hash, setHash] = useState(location.hash);
   useLayoutEffect(() => {
     const follow = ({ oldURL }: HashChangeEvent): void => {
@@ -16,7 +17,7 @@ export function useRoute(): Route {
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);
-  return useMemo(() => parseRoute(hash), [hash]);
+  return useMemo(() => parseRoute(hash || opening), [hash, opening]);
 }
 
 /** The same for two addresses of one page, such as the overview under two filters. */

@@ -1,16 +1,17 @@
 import type { VNode } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
 import { messageOf } from '../backend/backend.js';
-import { FindingPage, VolumePage } from '../detail-pages.js';
+import { FindingPage, RunPage, VolumePage } from '../detail-pages.js';
 import { Overview } from '../overview/overview.js';
 import type { Route, View } from '../route.js';
-import { type Scope, ScopeContext, useLinks } from '../scope.js';
+import { type Scope, ScopeContext, useLinks, useScope } from '../scope.js';
 import { Message } from '../states.js';
 import { pageKey } from './navigation.js';
 
 function Page({ view }: { view: View }): VNode {
   const [error] = useErrorBoundary((caught) => console.error(caught));
   const overview = <a href={useLinks().overview()}>See the open findings</a>;
+  const { report } = useScope();
   if (error) {
     return (
       <Message title="This page could not be drawn">
@@ -22,6 +23,8 @@ function Page({ view }: { view: View }): VNode {
   if (view.name === 'overview') return <Overview query={view.query} />;
   if (view.name === 'finding') return <FindingPage id={view.id} />;
   if (view.name === 'volume') return <VolumePage address={view.address} />;
+  if (view.name === 'run' && report?.run)
+    return <RunPage run={report.run} detail={report.volumes[0]} />;
   return (
     <Message title="No such page">
       <p>This address names nothing here. The link may have been cut short.</p>

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { VolumeDetail, VolumeSummary } from '../../../../schemas/inspector.js';
+import type { Run, VolumeDetail, VolumeSummary } from '../../../../schemas/inspector.js';
 import { StageBadge } from '../badges.js';
 import { ChartPanel } from './chart-panel.js';
 import { FactList } from './fact-list.js';
@@ -8,21 +8,31 @@ import { FindingBanner } from './finding-banner.js';
 import { leadFinding, openingLane, openingMoment } from './history.js';
 import { InstancePicker } from './instance-picker.js';
 import { lanesOf } from './lanes.js';
+import { violationMoment, withStepFrames } from './run-frames.js';
+import { RunHeader } from './run-header.js';
+import { TravellingSteps } from './run-travel.js';
 import { TimeControls } from './time-controls.js';
 import { timeLabels } from './time-scale.js';
 import { Timeline } from './timeline.js';
 import { useTimeTravel } from './use-time-travel.js';
 import './volume-header.css';
 import './volume-view.css';
+import './run-view.css';
 
-function VolumeHeader({ volume }: { volume: VolumeSummary }): JSX.Element {
+function VolumeHeader({
+  volume,
+  Heading,
+}: {
+  volume: VolumeSummary;
+  Heading: 'h1' | 'h2';
+}): JSX.Element {
   const { name, claim, cluster, driver, stage, aliases } = volume;
   const title = name ?? claim ?? 'Volume with no known name';
   const otherNames = aliases.filter((alias) => alias !== title && alias !== claim);
   const properties = Object.entries({ Claim: claim, Cluster: cluster, Driver: driver });
   return (
     <header class="volume-header">
-      <h1>{title}</h1>
+      <Heading>{title}</Heading>
       <StageBadge stage={stage} />
       <dl>
         {properties.map(
@@ -53,32 +63,47 @@ interface Props {
   detail: VolumeDetail;
   /** The finding that the link named. */
   findingId?: string | undefined;
+  /** The run of the model that this history comes from. */
+  run?: Run | undefined;
 }
 
-function VolumePage({ detail, findingId }: Props): JSX.Element | null {
+function VolumePage({ detail, findingId, run }: Props): JSX.Element | null {
   const { frames } = detail;
   const finding = leadFinding(detail, findingId);
   const lanes = useMemo(() => lanesOf(frames), [frames]);
   const labels = useMemo(() => timeLabels(detail), [detail]);
-  const travel = useTimeTravel(frames, openingMoment(frames, finding));
+  const opening =
+    run && findingId === undefined ? violationMoment(frames, run) : openingMoment(frames, finding);
+  const travel = useTimeTravel(frames, opening);
   const frame = frames[travel.index];
-  const [pickedKey, pick] = useState(() => frame && openingLane(lanes, frame, finding)?.key);
+  // A run goes from chart to chart, so the one shown follows it until the user picks one.
+  const [pickedKey, pick] = useState(() =>
+    frame && !run ? openingLane(lanes, frame, finding)?.key : undefined,
+  );
   if (!frame) return null;
   const lane = lanes.find(({ key }) => key === pickedKey) ?? openingLane(lanes, frame, finding);
   const now = travel.isPast ? frame.at : detail.clock;
   const picker = { lanes, pickedKey: lane?.key, onPick: pick };
+  // This tells only how a run ends, so there it leaves the first screen to the steps and the chart.
+  const outcome = (
+    <>
+      <VolumeHeader volume={detail.volume} Heading={run ? 'h2' : 'h1'} />
+      <FindingBanner detail={detail} finding={finding} labels={labels} />
+    </>
+  );
 
   return (
-    <div class="volume-view">
-      <VolumeHeader volume={detail.volume} />
-      <FindingBanner detail={detail} finding={finding} labels={labels} />
+    <div class={run ? 'volume-view run-view' : 'volume-view'}>
+      {run ? <RunHeader run={run} findings={detail.findings} /> : outcome}
       {frames.length > 1 && (
         <TimeControls travel={travel} now={now} clock={detail.clock} labels={labels} />
       )}
+      {run && <TravellingSteps steps={run.steps} frames={frames} travel={travel} />}
       <InstancePicker {...picker} frame={frame} travel={travel} finding={finding} />
       <div class="volume-columns">
         {lane && <ChartPanel detail={detail} lane={lane} travel={travel} now={now} />}
         <div class="volume-history">
+          {run && outcome}
           <Timeline {...picker} detail={detail} travel={travel} now={now} labels={labels} />
           <FactList detail={detail} travel={travel} labels={labels} />
         </div>
@@ -89,6 +114,10 @@ function VolumePage({ detail, findingId }: Props): JSX.Element | null {
 
 /** One volume: what is wrong with it, its charts, and its history. Another link starts afresh. */
 export function VolumeView(props: Props): JSX.Element {
-  const { cluster, id } = props.detail.volume;
-  return <VolumePage key={JSON.stringify([cluster, id, props.findingId])} {...props} />;
+  const { detail, run } = props;
+  const { cluster, id } = detail.volume;
+  const shown = useMemo(() => (run ? withStepFrames(detail, run) : detail), [detail, run]);
+  return (
+    <VolumePage key={JSON.stringify([cluster, id, props.findingId])} {...props} detail={shown} />
+  );
 }
