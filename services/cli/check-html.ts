@@ -1,4 +1,4 @@
-// `check --html`: the inspector and one diagnosis in a single file.
+// `--html`: the inspector and one diagnosis in a single file.
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Report } from '../../schemas/inspector.js';
 import { Recorder } from '../inspector/history/recorder.js';
@@ -8,12 +8,14 @@ import { cannotWrite, UserError } from '../program/user-error.js';
 export class HtmlFile {
   readonly recorder = new Recorder();
 
-  constructor(private readonly path: string) {
+  /** `usage` is the command line to suggest instead of one that would overwrite something else. */
+  constructor(
+    private readonly path: string,
+    usage = 'check --html report.html PATH...',
+  ) {
     // `check --html a.log b.log` reads as two inputs, and must not cost the user the first.
     if (!/\.html?$/i.test(path) && existsSync(path)) {
-      throw new UserError(
-        `--html names the file to write, and ${path} exists: use check --html report.html PATH...`,
-      );
+      throw new UserError(`--html names the file to write, and ${path} exists: use ${usage}`);
     }
   }
 
