@@ -17,6 +17,9 @@ const LAST_CHANGE_MS = 200 * SECOND;
 const HEALING_MS = 300 * SECOND;
 const MAX_CLOCK_LAG_MS = 45 * SECOND;
 const SEEDS_PER_INPUT = 4;
+/** A longer list gives every seed other recordings, also the seeds kept for what they found. */
+const LEFT_OUT = ['kubelet-restart-before-unstage', 'live-check-refuses', 'live-check-skipped'];
+const INPUTS = RECORDINGS.filter((name) => !LEFT_OUT.includes(name));
 
 /** Short timeouts make short runs. */
 const SETTINGS = {
@@ -28,7 +31,7 @@ function feed(site: Site, input: number) {
   const random = new Random(`input ${input}`);
   const changes = () => {
     const startMs = random.whole(1, 5) * SECOND;
-    return changesOf(random.pick(RECORDINGS), START_AT + startMs, LAST_CHANGE_MS - startMs);
+    return changesOf(random.pick(INPUTS), START_AT + startMs, LAST_CHANGE_MS - startMs);
   };
   const collector = new Collector(site, 'collected', 0, changes());
   const shipper = new Shipper(site, 'shipped', 1, changes());
