@@ -98,6 +98,15 @@ function holdersGraceEndsAt(attachment: Attachment): number | undefined {
   return ends.includes(undefined) ? undefined : latest(...ends);
 }
 
+/**
+ * The pod has its mount from an earlier VolumeAttachment. Its own timestamp and the order of the
+ * watches must both say so, since either can be skewed.
+ */
+function predatesAttachment({ pod }: Mount, { object, attachedAt }: Attachment): boolean {
+  if (!exists(object) || (startedAt(pod) ?? ALWAYS) >= (object.createdAt ?? NEVER)) return false;
+  return !object.attached || (pod.sandboxedAt ?? ALWAYS) < (attachedAt ?? NEVER);
+}
+
 /** Only a name that was in use well before the detach is a mount; a later one is a new pod's. */
 function wasInUseAtDetach(attachment: Attachment): boolean {
   const { beganAt, forced } = attachment.detach ?? {};
@@ -114,7 +123,7 @@ function wasInUseAtDetach(attachment: Attachment): boolean {
     !mount.unused &&
     mount.pod.object?.running === true &&
     needsVolume(mount) &&
-    (startedAt(mount.pod) ?? ALWAYS) < beganAt - skewMs;
+    ((startedAt(mount.pod) ?? ALWAYS) < beganAt - skewMs || predatesAttachment(mount, attachment));
   if (attachment.activeMounts.some(ranBefore)) return true;
   if (inUseSince === 0) return podsHaveLeft(attachment);
   // The controller decides when it takes the name off the list, which may be well before it acts.
