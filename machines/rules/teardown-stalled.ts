@@ -32,10 +32,10 @@ export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
   severity: (subject) => (isOrphaned(subject) ? 'info' : 'warning'),
   isSeverityFixed: false,
   causedBy: ({ mount }) => mount && openFinding([mount], 'unmount-stalled'),
-  origin: ({ mount }) => ({
+  origin: (verdict) => ({
     layer: 'node',
-    place: mount,
-    failure: mount?.operations.unmount?.failure,
+    place: verdict.mount,
+    failure: verdict.mount?.operations.unmount?.failure ?? mountFailure(verdict),
   }),
   resolution: ({ mount }) => (mount && isGone(mount) ? 'gone' : 'recovered'),
   step: 'unmount',
