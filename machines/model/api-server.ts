@@ -3,6 +3,7 @@ import {
   fixedOrdinal,
   type Json,
   manifestOf,
+  ownerKindOf,
   type Setting,
   type Stored,
   secondsText,
@@ -11,8 +12,8 @@ import {
   wordsOf,
 } from './manifests.js';
 import { MESSAGES } from './messages.js';
-import type { ApiObject, ApiObjects } from './objects.js';
-import type { Message } from './step.js';
+import { type ApiObject, type ApiObjects, keyOf } from './objects.js';
+import { apiNameOf, type Message } from './step.js';
 
 /** A watch record without its `observedAt`, or a line of a node's kubelet log. */
 export type Sent =
@@ -47,8 +48,14 @@ function milestones(object: ApiObject): (keyof Stored['stamps'] | false)[] {
   ];
 }
 
+/** Twelve hex digits of a UID, the same for the same key and first version. */
+const ordinalOf = (key: string, version: number): number =>
+  [...key].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 2 ** 36, 1) * 2 ** 12 +
+  version;
+
 export class ApiServer {
-  private version = 1;
+  /** Each name counts its own versions, so that the order of unrelated changes leaves no trace. */
+  versions: Readonly<Record<string, number>> = {};
   objects: Readonly<Record<string, Stored>> = {};
   events: Readonly<Record<string, StoredEvent>> = {};
 
@@ -56,6 +63,16 @@ export class ApiServer {
 
   copy(): ApiServer {
     return Object.assign(new ApiServer(this.setting), this);
+  }
+
+  private nameOf(object: ApiObject): string {
+    return object.kind === 'Pod' ? apiNameOf(this.setting.profile, object.index) : keyOf(object);
+  }
+
+  private nextVersion(key: string): number {
+    const version = (this.versions[key] ?? 0) + 1;
+    this.versions = { ...this.versions, [key]: version };
+    return version;
   }
 
   /** Makes the objects these, and returns the changes. */
@@ -69,14 +86,15 @@ export class ApiServer {
         next[key] = known;
         continue;
       }
-      const version = ++this.version;
+      const version = this.nextVersion(this.nameOf(object));
       const stamps = { created: now, ...known?.stamps, changed: now };
       const reachedBefore = known ? milestones(known.object) : [];
       for (const milestone of milestones(object)) {
         if (milestone && !reachedBefore.includes(milestone))
           Object.assign(stamps, { [milestone]: now });
       }
-      const uid = known?.uid ?? uidOf(this.setting.serial, fixedOrdinal(object) ?? version + 16);
+      const uid =
+        known?.uid ?? uidOf(this.setting.serial, fixedOrdinal(object) ?? ordinalOf(key, version));
       next[key] = { object, text, uid, version, stamps };
       sent.push({
         type: known ? 'MODIFIED' : 'ADDED',
@@ -89,7 +107,10 @@ export class ApiServer {
         known.object.kind === 'Pod' ? { deleting: now, ...known.stamps } : known.stamps;
       sent.push({
         type: 'DELETED',
-        object: manifestOf({ ...known, stamps, version: ++this.version }, this.setting),
+        object: manifestOf(
+          { ...known, stamps, version: this.nextVersion(this.nameOf(known.object)) },
+          this.setting,
+        ),
       });
     }
     this.objects = next;
@@ -107,11 +128,11 @@ export class ApiServer {
     const generation = pod?.kind === 'Pod' ? pod.generation : undefined;
     const key = `${message.name}${message.pod ?? ''} ${generation ?? ''}`;
     const known = this.events[key];
-    const version = ++this.version;
+    const version = (known?.version ?? 0) + 1;
     const event = {
       message,
       generation,
-      ordinal: version + 16,
+      ordinal: ordinalOf(key, 0),
       firstAt: now,
       ...known,
       version,
@@ -155,7 +176,7 @@ export class ApiServer {
       PersistentVolume: { name: words.pv },
       VolumeSnapshot: snapshotRef(serial),
       VolumeSnapshotContent: { name: words.content },
-      ReplicaSet: { namespace, name: 'web' },
+      ReplicaSet: { kind: ownerKindOf(this.setting), namespace, name: 'web' },
     };
     return {
       kind: 'Event',

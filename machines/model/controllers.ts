@@ -1,12 +1,10 @@
-// The control plane and the storage system, as Kubernetes' source and the recordings show them.
+// The control plane around the protocol. These controllers read the API as it is, with no cache.
 import {
   BOTH,
-  type Cluster,
   claimHolders,
   type Index,
   isActive,
-  isNeededOn,
-  isRecordedOn,
+  isRetained,
   isSingleNode,
   isSnapshotSource,
   needsVolume,
@@ -15,27 +13,36 @@ import {
 } from './cluster.js';
 import { FAULTS } from './faults.js';
 import {
+  NODE_MONITOR_GRACE_MS,
+  NODE_STATUS_MS,
+  POD_GC_MS,
+  SCHEDULER_BACK_OFF_MS,
+  SIDECAR_TIMEOUT_MS,
+} from './periods.js';
+import {
   type Actor,
   deletePod,
   fails,
-  HANGS,
+  has,
   type Message,
   nodeName,
-  type Operation,
   podName,
   type Situation,
-  type Step,
   set,
+  setNode,
+  setPod,
   waits,
 } from './step.js';
 
 /** The PV controller, the protection controllers, the provisioner and the resizer. */
-export const volumeControllers: Actor = function* ({ cluster, profile, fault }) {
+export const volumeControllers: Actor = function* (situation) {
+  const { cluster, profile, fault } = situation;
   const { claim, persistentVolume, resize, nodes } = cluster;
   const isWanted = !profile.waitsForConsumer || cluster.nodeSelected;
   if (claim === 'pending' && persistentVolume === 'none' && isWanted) {
     yield {
       key: 'provision',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the provisioner creates the PV',
       says: [{ name: 'provisioned' }],
       apply: set({ persistentVolume: 'bound' }),
@@ -66,8 +73,9 @@ export const volumeControllers: Actor = function* ({ cluster, profile, fault }) 
   if (claim === 'gone' && persistentVolume === 'bound') {
     yield { story: 'the PV is Released', apply: set({ persistentVolume: 'released' }) };
   }
-  if (persistentVolume === 'released' && cluster.rescue === 'none') {
-    const isAttached = nodes.some((node) => node.attachment !== 'none');
+  if (persistentVolume === 'released' && !isRetained(cluster, profile)) {
+    const isAttached =
+      has(situation, 'delete-after-detach') && nodes.some((node) => node.attachment);
     const failure =
       fault === 'delete-fails'
         ? fails('deleting the disk fails', { name: 'deleteFailed' })
@@ -75,7 +83,8 @@ export const volumeControllers: Actor = function* ({ cluster, profile, fault }) 
     yield {
       key: isAttached ? 'delete-attached' : 'delete',
       story: 'the provisioner deletes the PV',
-      apply: set({ persistentVolume: 'gone' }),
+      withinMs: SIDECAR_TIMEOUT_MS,
+      apply: set({ persistentVolume: 'gone', diskIsDeleted: true }),
       blocked: isAttached
         ? waits('the provisioner finds it still attached', { name: 'stillAttached' })
         : failure,
@@ -84,6 +93,7 @@ export const volumeControllers: Actor = function* ({ cluster, profile, fault }) 
   if (resize === 'controller' && claim === 'bound') {
     yield {
       key: 'resize',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the resizer grows the disk',
       says: [{ name: 'fileSystemResizeRequired' }],
       apply: set({ resize: 'node', diskHasGrown: fault !== 'resize-falls-short' }),
@@ -112,6 +122,7 @@ export const modifier: Actor = function* ({ cluster: { claim, modify }, fault })
   } else if (modify === 'inProgress') {
     yield {
       key: 'modify',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the disk is modified',
       says: [{ name: 'modified' }],
       apply: set({ modify: 'done' }),
@@ -135,7 +146,7 @@ function whyUnschedulable(
 }
 
 function nodesFor({ cluster: { pods }, loop }: Situation, pod: Index): Index[] {
-  const { generation = 0 } = pods[pod];
+  const { generation } = pods[pod];
   if (loop?.rule === 'attached-elsewhere') return [1];
   // One choice gives a loop that stays, and one that moves and comes back.
   if (generation > 0) return generation === 1 ? BOTH : [0];
@@ -161,7 +172,8 @@ export const scheduler: Actor = function* (situation) {
         choice: podName(pod),
         story: `${podName(pod)} is scheduled to ${nodeName(node)}`,
         says: [{ name: 'scheduled', pod, node }],
-        apply: (next) => void Object.assign(next.pods[pod], { phase: 'scheduled', node }),
+        withinMs: SCHEDULER_BACK_OFF_MS,
+        apply: setPod(pod, { phase: 'scheduled', node }),
         blocked: reason && waits(`${podName(pod)} is unschedulable`, { name: reason, pod }),
       };
     }
@@ -188,7 +200,9 @@ export const nodeController: Actor = function* ({ cluster }) {
   if (alive !== ready) {
     yield {
       story: `${nodeName(0)} turns ${alive ? 'Ready' : 'NotReady'}`,
-      apply: ({ nodes }) => void Object.assign(nodes[0], { ready: alive }),
+      isPrompt: true,
+      withinMs: alive ? NODE_STATUS_MS : NODE_MONITOR_GRACE_MS,
+      apply: setNode(0, { ready: alive }),
     };
   }
   if (removed && podExists(cluster.pods[0])) {
@@ -209,148 +223,8 @@ export const nodeController: Actor = function* ({ cluster }) {
     else
       yield {
         story: `${podName(pod)} is garbage-collected`,
-        apply: ({ pods }) => void Object.assign(pods[pod], { phase: 'gone' }),
+        withinMs: POD_GC_MS,
+        apply: setPod(pod, { phase: 'gone' }),
       };
-  }
-};
-
-const toWaitingPods = (cluster: Cluster, node: Index, name: Message['name']): Message[] =>
-  BOTH.filter((pod) => cluster.pods[pod].node === node && needsVolume(cluster.pods[pod])).map(
-    (pod) => ({ name, pod, node }),
-  );
-
-const change =
-  (node: Index, fields: Partial<Cluster['nodes'][0]>): Step['apply'] =>
-  ({ nodes }) =>
-    void Object.assign(nodes[node], fields);
-
-function requestAttach({ cluster, profile }: Situation, node: Index): Operation {
-  const elsewhere = other(node);
-  const { attachment } = cluster.nodes[elsewhere];
-  // After a failed attach or detach the other attachment is uncertain, and does not block.
-  const isUncertain = cluster.failing.some(
-    (key) => key === `attach:${elsewhere}` || key === `detach:${elsewhere}`,
-  );
-  const isBlocked = isSingleNode(profile) && attachment !== 'none' && !isUncertain;
-  const wording = isNeededOn(cluster, elsewhere) ? 'usedByPod' : 'exclusivelyAttached';
-  const multiAttach = waits(
-    `Multi-Attach on ${nodeName(node)}`,
-    ...toWaitingPods(cluster, node, wording),
-  );
-  return {
-    key: `request:${node}`,
-    story: `the controller requests an attach to ${nodeName(node)}`,
-    apply: change(node, { attachment: 'requested' }),
-    blocked: isBlocked ? (attachment === 'requested' ? HANGS : multiAttach) : undefined,
-  };
-}
-
-export const attachDetachController: Actor = function* (situation) {
-  const { cluster, profile, fault } = situation;
-  if (profile.attach === 'none') return;
-  for (const node of BOTH) {
-    const { attachment, listed, leaving, inUse, ready, outOfService, unmountOverdue } =
-      cluster.nodes[node];
-    const [isNeeded, name] = [isNeededOn(cluster, node), nodeName(node)];
-    if (attachment === 'none' && listed) {
-      yield {
-        story: `the controller finds no attachment on ${name}`,
-        apply: change(node, { listed: false }),
-      };
-    } else if (attachment === 'none' && isNeeded) yield requestAttach(situation, node);
-    else if (leaving) {
-      yield {
-        story: `the controller starts to detach from ${name}`,
-        apply: change(node, { attachment: 'deleting', leaving: false }),
-      };
-    } else if (attachment === 'attached' && !listed) {
-      const says = toWaitingPods(cluster, node, 'attached');
-      yield {
-        story: `${name} lists the volume as attached`,
-        says,
-        apply: change(node, { listed: true }),
-      };
-    } else if (isNeeded || fault === 'never-detaches') continue;
-    else if (
-      attachment === 'requested' &&
-      !inUse &&
-      (fault === 'attach-hangs' ||
-        fault === 'held-outside' ||
-        cluster.failing.includes(`attach:${node}`))
-    ) {
-      yield {
-        story: `the controller gives up the attach to ${name}`,
-        apply: change(node, { attachment: 'cancelling' }),
-      };
-    } else if (attachment === 'attached') {
-      // Up to 1.24 the six minutes were enough, whatever the node's health.
-      const forces =
-        outOfService || (unmountOverdue && (!ready || fault === 'held-after-early-delete'));
-      if (inUse && !forces) continue;
-      yield {
-        story: `the controller ${inUse ? 'forces' : 'decides on'} a detach from ${name}`,
-        apply: (next) => {
-          change(node, { listed: false, leaving: true })(next);
-          next.detachedUnderMount ||= inUse;
-        },
-      };
-    }
-  }
-};
-
-function attachTrouble({ cluster, profile, fault }: Situation, node: Index): Operation['blocked'] {
-  const refuses =
-    isSingleNode(profile) &&
-    cluster.nodes[other(node)].hasDisk &&
-    fault !== 'second-attach-allowed';
-  const error = refuses
-    ? 'attachRefused'
-    : fault === 'attach-fails' || fault === 'attach-fails-across-pods'
-      ? 'attachFailed'
-      : fault === 'disk-deleted'
-        ? 'diskNotFound'
-        : undefined;
-  if (error)
-    return fails(`the attach to ${nodeName(node)} fails`, ...toWaitingPods(cluster, node, error));
-  if (fault === 'held-outside' && cluster.attachHasHung) {
-    return fails(
-      `the attach to ${nodeName(node)} is refused`,
-      ...toWaitingPods(cluster, node, 'heldOutside'),
-    );
-  }
-  return fault === 'attach-hangs' || fault === 'held-outside' ? HANGS : undefined;
-}
-
-/** The external attacher and the storage system behind it. */
-export const storageSystem: Actor = function* (situation) {
-  const { cluster, fault } = situation;
-  for (const node of BOTH) {
-    const { attachment, hasDisk } = cluster.nodes[node];
-    if (attachment === 'attached' && !hasDisk) {
-      yield {
-        key: `reattach:${node}`,
-        story: `the attacher attaches the disk to ${nodeName(node)} again`,
-        apply: change(node, { hasDisk: true }),
-        blocked:
-          fault && fails(`the attacher misses the disk on ${nodeName(node)}, and cannot attach it`),
-      };
-    } else if (attachment === 'requested') {
-      yield {
-        key: `attach:${node}`,
-        story: `the disk is attached to ${nodeName(node)}`,
-        apply: change(node, { attachment: 'attached', hasDisk: true }),
-        blocked: attachTrouble(situation, node),
-      };
-    } else if (attachment === 'deleting' || attachment === 'cancelling') {
-      const isStuck =
-        isRecordedOn(cluster.nodes[node]) &&
-        (fault === 'detach-fails' || fault === 'second-attach-allowed');
-      yield {
-        key: `detach:${node}`,
-        story: `the disk is detached from ${nodeName(node)}`,
-        apply: change(node, { attachment: 'none', hasDisk: false }),
-        blocked: isStuck ? fails(`the detach from ${nodeName(node)} fails`) : undefined,
-      };
-    }
   }
 };

@@ -1,7 +1,9 @@
-// The faults, as switches. The actors say what each one stops or breaks.
+// The faults that last, as switches. The components say what each one stops or breaks.
 import { HOUR_MS, MINUTE_MS } from '../../schemas/duration.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
-import type { Cluster, Index, ProfileName } from './cluster.js';
+import { type Call, type Cluster, type Index, NEW_KUBELET, type ProfileName } from './cluster.js';
+import type { FixName } from './fixes.js';
+import type { MessageName } from './messages.js';
 
 /** A pod that is replaced again and again. */
 export interface Loop {
@@ -19,12 +21,17 @@ export interface Fault {
   story: string;
   /** The set-ups in which it can happen. */
   profiles: ProfileName[];
-  /** The only rules that it may raise. */
+  /** The rules that some run must raise. What a run may raise follows from its physical state. */
   raises: VolumeRule[];
-  /** Which of them Events alone would show. */
+  /** The rules that Events alone would show. */
   inEvents: VolumeRule[];
   /** The rules that may stand in for those when Events are all there is. */
   alsoFromEvents?: VolumeRule[];
+  /** The call that the driver refuses, on every node or on one. */
+  breaks?: { call: Call['name']; error: MessageName; node?: Index };
+  allowsSecondNode?: true;
+  /** It is a race in a Kubernetes without these fixes, so the user must act at the right moment. */
+  lacks?: FixName[];
   /** Kubelet's log is delivered too. */
   logs?: true;
   /** It may also pass before any time has. */
@@ -37,11 +44,18 @@ export interface Fault {
   /** When it can strike; at any time if missing. */
   canBegin?(cluster: Cluster): boolean;
   begin?(cluster: Cluster): void;
+  /** What comes of it after a rest. */
+  worsen?(cluster: Cluster): void;
   lift?(cluster: Cluster): void;
 }
 
 const ATTACHING: ProfileName[] = ['rwo', 'rwx', 'in-tree'];
 const MOUNTING: ProfileName[] = ['rwo', 'rwx', 'no-attach'];
+
+const flaw = (diskFlaw: Cluster['diskFlaw']): Pick<Fault, 'begin' | 'lift'> => ({
+  begin: (cluster) => void Object.assign(cluster, { diskFlaw }),
+  lift: (cluster) => void Object.assign(cluster, { diskFlaw: null }),
+});
 
 const firstPodRunsAlone = ({ pods }: Cluster): boolean =>
   pods[0].phase === 'running' && !pods[0].deleting && pods[1].phase === 'none';
@@ -88,13 +102,16 @@ const faults = {
     ...holds('detach-stalled'),
   },
   'held-after-early-delete': {
-    story: 'kubelet keeps the volume in use for a pod that was deleted before its mount',
+    story: 'the controller is of 1.7, and takes a volume that kubelet never reported for mounted',
     profiles: ['rwo', 'in-tree'],
-    ...holds('unmount-stalled', 'detach-while-in-use'),
+    lacks: ['trust-unused', 'force-only-unhealthy'],
+    ...holds('detach-stalled'),
+    canBegin: ({ claim }) => claim === 'none',
   },
   'unstage-fails': {
     story: 'UnmountDevice fails, as it did after a force delete',
     profiles: ['rwo', 'rwx'],
+    breaks: { call: 'NodeUnstage', error: 'unmountFailed' },
     ...holds('unmount-stalled'),
   },
   'phantom-failures': {
@@ -131,12 +148,22 @@ const faults = {
   'detach-fails': {
     story: 'detach fails, and the storage system refuses a second node',
     profiles: ['rwo', 'rwx'],
+    breaks: { call: 'ControllerUnpublish', error: 'detachFailed' },
+    ...holds('detach-stalled'),
+    alsoFromEvents: ['attach-stalled'],
+  },
+  'detach-hangs': {
+    story: 'the storage system never answers a detach, and refuses a second node',
+    profiles: ['rwo'],
+    breaks: { call: 'ControllerUnpublish', error: 'deadlineExceeded' },
     ...holds('detach-stalled'),
     alsoFromEvents: ['attach-stalled'],
   },
   'second-attach-allowed': {
     story: 'detach fails, and the storage system allows a second node',
     profiles: ['rwo'],
+    breaks: { call: 'ControllerUnpublish', error: 'detachFailed' },
+    allowsSecondNode: true,
     raises: ['detach-stalled', 'double-attach', 'attached-elsewhere'],
     inEvents: [],
     alsoFromEvents: ['attach-stalled'],
@@ -165,9 +192,14 @@ const faults = {
     ...only('attached-elsewhere'),
     keeps: 'rival',
   },
-  'attach-fails': { story: 'attach fails', profiles: ATTACHING, ...only('attach-stalled') },
+  'attach-fails': {
+    story: 'attach fails',
+    profiles: ATTACHING,
+    breaks: { call: 'ControllerPublish', error: 'attachFailed' },
+    ...only('attach-stalled'),
+  },
   'attach-hangs': {
-    story: 'attach hangs',
+    story: 'the attacher takes up no new VolumeAttachment',
     profiles: ['rwx', 'rwop'],
     raises: ['attach-stalled'],
     inEvents: [],
@@ -178,13 +210,25 @@ const faults = {
     story:
       'attach hangs, until the storage system answers that a host outside the cluster has the disk',
     profiles: ['rwop'],
+    ...flaw(null),
+    worsen: (cluster) => {
+      if (cluster.nodes.some(({ attachment }) => attachment?.attached === false))
+        cluster.diskFlaw = 'heldOutside';
+    },
     raises: ['attach-stalled', 'attached-elsewhere'],
     inEvents: ['attached-elsewhere'],
+    alsoFromEvents: ['attached-elsewhere'],
   },
-  'stage-fails': { story: 'NodeStage fails', profiles: MOUNTING, ...only('mount-stalled') },
+  'stage-fails': {
+    story: 'NodeStage fails',
+    profiles: MOUNTING,
+    breaks: { call: 'NodeStage', error: 'stageFailed' },
+    ...only('mount-stalled'),
+  },
   'stage-hangs': {
     story: 'NodeStage hangs',
     profiles: MOUNTING,
+    breaks: { call: 'NodeStage', error: 'deadlineExceeded' },
     raises: ['mount-stalled'],
     inEvents: [],
   },
@@ -196,18 +240,24 @@ const faults = {
   'remount-fails': {
     story: 'the first node reboots, and its driver does not come back',
     profiles: ['rwo', 'no-attach'],
+    breaks: { call: 'NodeStage', error: 'driverMissing', node: 0 },
     raises: ['mount-stalled'],
     inEvents: [],
     alsoFromEvents: ['phantom-mount-failure'],
     canBegin: firstPodRunsAlone,
     begin: ({ pods, nodes }) => {
-      Object.assign(pods[0], { phase: 'restarting', mounted: false });
-      nodes[0].staged = false;
+      const forgotten = { desired: false, mountState: 'notMounted' };
+      Object.assign(pods[0], { phase: 'restarting', published: false }, forgotten);
+      Object.assign(nodes[0], {
+        staged: false,
+        kubelet: { ...NEW_KUBELET, isReconstructed: false },
+      });
     },
   },
   'unpublish-fails': {
     story: 'NodeUnpublish fails',
     profiles: MOUNTING,
+    breaks: { call: 'NodeUnpublish', error: 'unmountFailed' },
     ...holds('teardown-stalled', 'unmount-stalled', 'delete-stalled'),
     logs: true,
   },
@@ -217,14 +267,14 @@ const faults = {
     raises: ['detach-while-in-use'],
     inEvents: [],
     canBegin: firstPodRunsAlone,
-    begin: (cluster) => {
-      cluster.nodes[0].attachment = 'deleting';
-      cluster.detachedUnderMount = true;
+    begin: ({ nodes: [node] }) => {
+      node.attachment &&= { ...node.attachment, deleting: true };
     },
   },
   'device-missing': {
     story: 'the disk is recorded as attached, but the node has no device',
     profiles: ATTACHING,
+    ...flaw('noDevice'),
     ...only('mount-without-attach'),
     mayBeBrief: true,
     logs: true,
@@ -245,6 +295,7 @@ const faults = {
   'disk-deleted': {
     story: 'the storage system does not know the disk',
     profiles: ATTACHING,
+    ...flaw('notFound'),
     ...only('volume-lost'),
   },
   'resize-fails': {
@@ -256,12 +307,14 @@ const faults = {
   'stage-fails-across-pods': {
     story: 'NodeStage fails, and the pod is replaced again and again',
     profiles: ['rwo', 'no-attach'],
+    breaks: { call: 'NodeStage', error: 'stageFailed' },
     ...only('mount-stalled'),
     ...loopFromTheStart({ ...FAILING_LOOP, rule: 'mount-stalled' }),
   },
   'attach-fails-across-pods': {
     story: 'attach fails, and the pod is replaced again and again',
     profiles: ['rwo', 'in-tree'],
+    breaks: { call: 'ControllerPublish', error: 'attachFailed' },
     ...only('attach-stalled'),
     ...loopFromTheStart({ ...FAILING_LOOP, rule: 'attach-stalled' }),
   },
@@ -316,6 +369,7 @@ const faults = {
   'volume-abnormal': {
     story: 'the driver reports the mounted volume as abnormal',
     profiles: ['no-attach', 'rwx'],
+    ...flaw('abnormal'),
     ...only('volume-unhealthy'),
     // Kubelet never says that it is well again, and the rate limit can silence it this long.
     longestWaitMs: 8 * MINUTE_MS,
@@ -327,8 +381,9 @@ const faults = {
     raises: ['detach-while-in-use'],
     inEvents: [],
     canBegin: firstPodRunsAlone,
+    breaks: { call: 'ControllerPublish', error: 'attachFailed', node: 0 },
     begin: ({ nodes }) => {
-      nodes[0].hasDisk = false;
+      Object.assign(nodes[0], { hasDisk: false, detachedWhileStaged: 'now' });
     },
   },
   'node-deleted': {

@@ -1,9 +1,9 @@
 // Writes the model's objects out as Kubernetes would.
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Index, other, type Profile } from './cluster.js';
-import { MESSAGES, type Words } from './messages.js';
+import { MESSAGES, type MessageName, type Words } from './messages.js';
 import type { ApiObject } from './objects.js';
-import { nodeName, podName } from './step.js';
+import { apiNameOf, nodeName, podName } from './step.js';
 
 export type Json = Record<string, unknown>;
 
@@ -60,6 +60,9 @@ export const secondsText = (at: number): string => `${new Date(at).toISOString()
 const timeOf = (at: number | undefined): string | undefined =>
   at === undefined ? undefined : secondsText(at);
 
+export const ownerKindOf = ({ profile }: Setting): string =>
+  profile.stateful ? 'StatefulSet' : 'ReplicaSet';
+
 const namespaceOf = (serial: number): string => `app-${serial}`;
 
 export function wordsOf(
@@ -78,7 +81,7 @@ export function wordsOf(
     uniqueName: isInTree
       ? `kubernetes.io/aws-ebs/aws://zone-a/${disk}`
       : `kubernetes.io/csi/${driver}^${disk}`,
-    pod: generation > 0 ? `${podName(pod)}-${generation}` : podName(pod),
+    pod: generation > 0 ? `${podName(pod)}-${generation}` : apiNameOf(profile, pod),
     podUid: uidOf(serial, podOrdinal(pod, generation)),
     otherPod: podName(other(pod)),
     node: `${nodeName(node)}-${serial}`,
@@ -185,7 +188,7 @@ function persistentVolumeParts(
   setting: Setting,
 ): Parts {
   const { namespace, pv, disk, uniqueName } = wordsOf(setting);
-  const { access, attach, name } = setting.profile;
+  const { access, attach, name, stateful } = setting.profile;
   const source =
     attach === 'inTree'
       ? { awsElasticBlockStore: { volumeID: `aws://zone-a/${disk}` } }
@@ -202,7 +205,7 @@ function persistentVolumeParts(
       accessModes: [access],
       capacity: { storage: hasGrown ? '2Gi' : '1Gi' },
       claimRef,
-      persistentVolumeReclaimPolicy: rescue ? 'Retain' : 'Delete',
+      persistentVolumeReclaimPolicy: rescue || stateful ? 'Retain' : 'Delete',
       storageClassName: name,
     },
     {
@@ -263,7 +266,7 @@ function podParts(pod: Of<'Pod'>, stored: Stored, setting: Setting): Parts {
     {
       name: words.pod,
       namespace: words.namespace,
-      ownerReferences: [{ kind: 'ReplicaSet', name: 'web', controller: true }],
+      ownerReferences: [{ kind: ownerKindOf(setting), name: 'web', controller: true }],
       ...deletion,
     },
     {
@@ -308,21 +311,17 @@ function nodeParts(node: Of<'Node'>, { stamps }: Stored, setting: Setting): Part
 }
 
 function attachmentParts(
-  { index, attached, error }: Of<'VolumeAttachment'>,
+  { index, attached, error, detachError }: Of<'VolumeAttachment'>,
   { stamps }: Stored,
   setting: Setting,
 ): Parts {
   const words = wordsOf(setting, 0, index);
-  const failure = error && {
-    [error === 'detachFailed' ? 'detachError' : 'attachError']: {
-      time: timeOf(stamps.changed),
-      message: MESSAGES[error].error?.(words),
-    },
-  };
+  const failure = (name: MessageName | undefined): Json | undefined =>
+    name && { time: timeOf(stamps.changed), message: MESSAGES[name].error?.(words) };
   return [
     { name: `csi-${hex(setting.serial * 2 + index, 64)}` },
     { attacher: DRIVER, nodeName: words.node, source: { persistentVolumeName: words.pv } },
-    { attached, ...failure },
+    { attached, attachError: failure(error), detachError: failure(detachError) },
   ];
 }
 

@@ -54,6 +54,15 @@ const log = wording('log', 'kubelet');
 
 const rpc = (code: string, text: string): string => `rpc error: code = ${code} desc = ${text}`;
 
+const DEADLINE_EXCEEDED = rpc('DeadlineExceeded', 'context deadline exceeded');
+const TARGET_BUSY = rpc('Internal', 'target is busy');
+
+/** A driver's error that leaves no Event. */
+const unsaid = (error: string): Wording => ({
+  ...log('Warning', '', () => ''),
+  error: () => error,
+});
+
 const unschedulable = (why: string): Wording =>
   scheduler('Warning', 'FailedScheduling', () => `0/2 nodes are available: ${why}.`);
 
@@ -228,11 +237,16 @@ const messages = {
   diskNotFound: attachError((w) =>
     rpc('NotFound', `InvalidVolume.NotFound: The volume '${w.disk}' does not exist.`),
   ),
-  detachFailed: {
-    ...log('Warning', '', () => ''),
-    error: () => rpc('Internal', 'the disk is stuck detaching'),
-  },
+  attacherSilent: attachError(
+    (w) =>
+      `timed out waiting for external-attacher of disk.csi.example.com CSI driver to attach volume ${w.disk}`,
+  ),
+  attachmentBeingDeleted: attachError(() => 'volume attachment is being deleted'),
+  deadlineExceeded: attachError(() => DEADLINE_EXCEEDED),
+  detachFailed: unsaid(rpc('Internal', 'the disk is stuck detaching')),
+  unmountFailed: unsaid(TARGET_BUSY),
 
+  stageTimedOut: stageError(DEADLINE_EXCEEDED),
   stageFailed: stageError(rpc('Internal', 'wrong fs type, bad option, bad superblock')),
   deviceMissing: stageError(rpc('NotFound', 'Failed to find device path /dev/xvdaa')),
   driverMissing: stageError(
@@ -277,9 +291,13 @@ const messages = {
     'Warning',
     '',
     (w) =>
-      `UnmountVolume.TearDown failed for volume "data" (UniqueName: "${w.uniqueName}") pod "${w.podUid}" (UID: "${w.podUid}") : ${rpc('Internal', 'target is busy')}`,
+      `UnmountVolume.TearDown failed for volume "data" (UniqueName: "${w.uniqueName}") pod "${w.podUid}" (UID: "${w.podUid}") : ${TARGET_BUSY}`,
   ),
 } satisfies Record<string, Wording>;
 
 export type MessageName = keyof typeof messages;
 export const MESSAGES: Readonly<Record<MessageName, Wording>> = messages;
+
+/** A driver's error as kubelet's Event. A timeout is worded for an attach, and has a twin here. */
+export const asMountFailure = (error: MessageName): MessageName =>
+  error === 'deadlineExceeded' ? 'stageTimedOut' : error;

@@ -58,7 +58,9 @@ export type ApiObject =
       index: Index;
       attached: boolean;
       deleting: boolean;
+      /** That of the attach. */
       error?: MessageName;
+      detachError?: MessageName;
     };
 
 /** The objects that exist, by a key that is the same for as long as each does. */
@@ -66,16 +68,6 @@ export type ApiObjects = Readonly<Record<string, ApiObject>>;
 
 export const keyOf = (object: ApiObject): string =>
   `${object.kind}${'index' in object ? object.index : ''}`;
-
-function attachmentError({ cluster, fault }: Situation, index: Index): MessageName | undefined {
-  if (cluster.failing.includes(`detach:${index}`)) return 'detachFailed';
-  if (cluster.failing.includes(`reattach:${index}`)) return 'attachFailed';
-  if (!cluster.failing.includes(`attach:${index}`)) return undefined;
-  if (fault === 'attach-fails' || fault === 'attach-fails-across-pods') return 'attachFailed';
-  if (fault === 'disk-deleted') return 'diskNotFound';
-  if (fault === 'held-outside') return 'heldOutside';
-  return cluster.nodes.some(({ hasDisk }) => hasDisk) && fault ? 'attachRefused' : undefined;
-}
 
 function modifyError({ failing }: Cluster): MessageName | undefined {
   if (failing.includes('find-class')) return 'classMissing';
@@ -91,8 +83,10 @@ function snapshotObjects(cluster: Cluster): ApiObject[] {
     .map((kind) => ({ kind, phase, deleting, error: snapshotError ?? undefined }));
 }
 
-export function objectsOf(situation: Situation): ApiObjects {
-  const { cluster, profile } = situation;
+export function objectsOf({
+  cluster,
+  profile,
+}: Pick<Situation, 'cluster' | 'profile'>): ApiObjects {
   const {
     claim,
     claimDeleting: deleting,
@@ -139,17 +133,18 @@ export function objectsOf(situation: Situation): ApiObjects {
         deleting: pod.deleting,
         hasRun,
         unschedulable,
-        generation: pod.generation,
+        generation: pod.generation || undefined,
       });
     const { ready, outOfService, inUse, listed, attachment, removed } = cluster.nodes[index];
     if (!removed) objects.push({ kind: 'Node', index, ready, outOfService, inUse, listed });
-    if (attachment === 'none' || profile.attach !== 'csi') continue;
+    if (!attachment || profile.attach !== 'csi') continue;
     objects.push({
       kind: 'VolumeAttachment',
       index,
-      attached: attachment === 'attached' || attachment === 'deleting',
-      deleting: attachment === 'deleting' || attachment === 'cancelling',
-      error: attachmentError(situation, index),
+      attached: attachment.attached,
+      deleting: attachment.deleting,
+      error: attachment.attachError ?? undefined,
+      detachError: attachment.detachError ?? undefined,
     });
   }
   return Object.fromEntries(objects.map((object) => [keyOf(object), object]));

@@ -1,18 +1,32 @@
 // What the monitor must do on every run of the model.
-import { SECOND_MS } from '../../schemas/duration.js';
+import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
 import type { Resolution } from '../../schemas/finding.js';
 import { STALL_RULES, type VolumeRule } from '../../schemas/rules.js';
 import { FAULTS } from './faults.js';
-import { type Due, due, dueInLoop } from './truth.js';
-import { type Move, type Scenario, situationOf, timeoutOf, type World } from './world.js';
+import { dueInLoop } from './loop.js';
+import { MAX_BACK_OFF_MS } from './periods.js';
+import {
+  ATTACH_RULES,
+  type Move,
+  operationKey,
+  type Scenario,
+  situationOf,
+  timeoutOf,
+  type World,
+  waitKey,
+} from './scenario.js';
+import { type Due, due } from './truth.js';
 
 export const PROPERTIES = {
   sound: 'With no fault, no run raises a finding.',
   complete:
     'A fault that lasts raises its rule within timeout, grace and settling, when its evidence is delivered.',
   clears: 'Once the fault is lifted and the recovery is delivered, no stall stays open.',
-  exact: 'A fault raises only the rules listed for it, each once.',
+  exact:
+    'Each finding is true, comes once and no sooner than its timeout, blames the right node, and joins the one incident.',
   live: 'No chart state or transition is dead, and every state has a timeout or a stated reason to rest.',
+  covered:
+    'Every fault takes effect in each of its scenarios and raises its rules, and every rule is raised.',
 } as const;
 export type Property = keyof typeof PROPERTIES;
 
@@ -28,6 +42,12 @@ export interface Verdict {
   subjects: string[];
   /** Its labels, which are the same for a recurrence. */
   identity: string;
+  /** The node that it says has the volume. */
+  holder: string | undefined;
+  /** The node that its labels send people to, and the one that its incident is blamed on. */
+  culprit: string | undefined;
+  incidentCulprit: string | undefined;
+  incident: string;
 }
 
 /** What the monitor did during one move. */
@@ -41,9 +61,11 @@ export interface Reaction {
 export interface Memory {
   /** The findings raised so far, until a user's action gives them cause to come again. */
   raised: string[];
-  /** The rules raised since the cluster last rested. */
-  recent: VolumeRule[];
+  /** A detach under a mount has been reported. Its finding may end while the damage stays. */
+  toldOfDetach: boolean;
 }
+
+export const NO_MEMORY: Memory = { raised: [], toldOfDetach: false };
 
 export interface Transition {
   scenario: Scenario;
@@ -67,9 +89,10 @@ const identityIn = ({ cluster }: World, { rule, identity }: Verdict): string =>
 
 const isEventsOnly = ({ delivery }: Scenario): boolean => delivery === 'events-only';
 
-/** The cluster has just had all the time that it needs, and the monitor has received everything. */
-const hasSettled = ({ world, move }: Transition): boolean =>
-  move.is === 'rest' && world.held === undefined;
+const isAbout = ({ rule, subjects }: Verdict, wait: Due): boolean =>
+  rule === wait.rule && (wait.subject === '' || subjects.includes(wait.subject));
+
+const titleOf = ({ rule, subjects }: Verdict): string => [rule, ...subjects].join(' ');
 
 function sound({ move, reaction }: Transition): string | undefined {
   const [first] = reaction.raised;
@@ -78,22 +101,74 @@ function sound({ move, reaction }: Transition): string | undefined {
     : undefined;
 }
 
-function exact({ scenario, move, reaction, memory }: Transition): string | undefined {
-  if (scenario.fault === undefined) return undefined;
-  const { raises, alsoFromEvents = [] } = FAULTS[scenario.fault];
-  const allowed = isEventsOnly(scenario) ? [...raises, ...alsoFromEvents] : raises;
-  const seen = [...memory.raised];
-  for (const verdict of reaction.raised) {
-    const [{ rule }, identity] = [verdict, identityIn(move.next, verdict)];
-    if (!allowed.includes(rule)) return `${rule} is not a rule of this fault`;
-    if (seen.includes(identity)) return `${rule} was raised a second time`;
-    seen.push(identity);
-  }
-  return undefined;
+/** A wait that has changed its reason or its pod may be overdue by the time of the whole operation. */
+function isTooEarly({ scenario, world }: Transition, wait: Due, afterMs: number): boolean {
+  if (wait.rule === 'attach-flapping') return false;
+  const waitedMs = world.waitedMs[waitKey(wait)] ?? 0;
+  const awaitedMs = world.awaitedMs[operationKey(wait)] ?? 0;
+  const rules =
+    awaitedMs > waitedMs && ATTACH_RULES.includes(wait.rule) ? ATTACH_RULES : [wait.rule];
+  const timeoutsMs = rules.map((rule) => timeoutOf(scenario, { ...wait, rule }) ?? 0);
+  return awaitedMs + afterMs < Math.min(...timeoutsMs);
 }
 
-/** A failure that only its repeats can prove is known at the first repeat after its timeout. */
-const RETRY_MS = 122 * SECOND_MS;
+function wrongNode({ scenario }: Transition, verdict: Verdict, wait: Due): string | undefined {
+  const { holder, culprit } = verdict;
+  // No Event names the node that has the volume.
+  const isUnknown = holder === undefined && isEventsOnly(scenario);
+  if (wait.rule === 'attached-elsewhere' && holder !== wait.holder && !isUnknown)
+    return `says that ${holder ?? 'no known node'} has the volume, and ${wait.holder ?? 'none'} has it`;
+  // The label falls back on the node that waits only where no holder is known.
+  if (wait.rule === 'attached-elsewhere' && holder === undefined) return undefined;
+  const isWrong = culprit !== undefined && wait.culprit !== undefined && culprit !== wait.culprit;
+  return isWrong ? `blames ${culprit}` : undefined;
+}
+
+const mayStandIn = (scenario: Scenario, { rule }: Verdict): boolean =>
+  isEventsOnly(scenario) &&
+  !!scenario.fault &&
+  !!FAULTS[scenario.fault].alsoFromEvents?.includes(rule);
+
+function untrue(transition: Transition, verdict: Reaction['raised'][number]): string | undefined {
+  const { scenario, world, move } = transition;
+  const waits = [world, move.next].flatMap((each) => due(situationOf(scenario, each)));
+  const wait = waits.find((each) => isAbout(verdict, each));
+  if (!wait) {
+    // Kubelet never says that a volume is well again, so a list shows only that it was not.
+    if (
+      verdict.rule === 'volume-unhealthy' &&
+      world.fault === 'lifted' &&
+      scenario.delivery === 'relisted'
+    )
+      return undefined;
+    return mayStandIn(scenario, verdict) ? undefined : 'is not true';
+  }
+  if (isTooEarly(transition, wait, verdict.afterMs)) return 'came before its timeout';
+  const { incidentCulprit } = verdict;
+  if (incidentCulprit && !waits.some(({ culprit }) => culprit === incidentCulprit))
+    return `is in an incident that is blamed on ${incidentCulprit}`;
+  return wrongNode(transition, verdict, wait);
+}
+
+function exact(transition: Transition): string | undefined {
+  const { move, reaction, memory } = transition;
+  const seen = [...memory.raised];
+  for (const verdict of reaction.raised) {
+    const identity = identityIn(move.next, verdict);
+    const fault =
+      seen.includes(identity) && !mayStandIn(transition.scenario, verdict)
+        ? 'was raised a second time'
+        : untrue(transition, verdict);
+    if (fault) return `${titleOf(verdict)} ${fault}`;
+    seen.push(identity);
+  }
+  // Events do not tie a pod that has no node to its claim.
+  if (isEventsOnly(transition.scenario)) return undefined;
+  const [first] = reaction.open;
+  const apart = reaction.open.find(({ incident }) => incident !== first?.incident);
+  return first && apart && `${titleOf(first)} and ${titleOf(apart)} are two incidents`;
+}
+
 /** With Events alone, a new pod is tied to an attach that is already failing only by its next retry. */
 const NEXT_RETRY_MS = 4 * SECOND_MS;
 /** A pod that never started may have left a NodeStage call running. It stands in for its grace. */
@@ -102,56 +177,57 @@ const IN_FLIGHT_MS = 20 * SECOND_MS;
 function deadlineMs({ scenario, world, move }: Transition, wait: Due): number {
   const { rule, afterGrace } = wait;
   const { settleMs, graceMs } = scenario;
-  const isDriversWord = rule === 'mount-without-attach' || scenario.fault === 'disk-deleted';
+  const { pods, diskFlaw } = world.cluster;
+  const isDriversWord = rule === 'mount-without-attach' || diskFlaw === 'notFound';
   const timeoutMs = timeoutOf(scenario, wait) ?? (isDriversWord ? 2 * settleMs : 0);
   const neverStarted =
-    rule === 'unmount-stalled' && world.cluster.pods.some((pod) => pod.deleting && !pod.hasRun);
+    rule === 'unmount-stalled' && pods.some((pod) => pod.deleting && !pod.hasRun);
   const waitMs = timeoutMs + (afterGrace ? graceMs : neverStarted ? IN_FLIGHT_MS : 0) + settleMs;
+  // A failure that only its repeats can prove is known at the first repeat after its timeout.
   const repeatsProve =
     rule === 'phantom-mount-failure' ||
     rule === 'volume-unhealthy' ||
-    scenario.fault === 'remount-fails' ||
-    (rule === 'unmount-stalled' && scenario.fault === 'unpublish-fails') ||
+    (rule === 'mount-stalled' && pods.some(({ phase }) => phase === 'restarting')) ||
+    (rule === 'unmount-stalled' && pods.some(({ published }) => published)) ||
     (isEventsOnly(scenario) &&
       (rule === 'delete-stalled' ||
-        scenario.fault === 'secret-never-syncs' ||
-        scenario.fault === 'snapshot-delete-fails'));
+        move.retries?.some(({ name }) => /^(cacheNotSynced|snapshotDeleteFailed)$/.test(name))));
   if (!move.retries?.length) return waitMs;
-  return waitMs + (repeatsProve ? RETRY_MS : isEventsOnly(scenario) ? NEXT_RETRY_MS : 0);
+  return waitMs + (repeatsProve ? MAX_BACK_OFF_MS : isEventsOnly(scenario) ? NEXT_RETRY_MS : 0);
+}
+
+function leavesEvidence(scenario: Scenario, { cluster }: World, { rule }: Due): boolean {
+  const { fault, profile } = scenario;
+  if (isEventsOnly(scenario)) return fault !== undefined && FAULTS[fault].inEvents.includes(rule);
+  // Only the start of an in-tree detach shows.
+  return profile.attach !== 'inTree' || !cluster.nodes.some(({ isDetaching }) => isDetaching);
 }
 
 function complete(transition: Transition): string | undefined {
   const { scenario, world, move, reaction, memory } = transition;
-  // The pods that came and went while the watches were down left no evidence.
-  const hasGap = scenario.delivery === 'relisted' && world.wasHeld;
+  if (scenario.fault === undefined || !move.passMs || world.held !== undefined) return undefined;
+  // What came and went while the watches were down left no evidence.
+  const hasGap = scenario.delivery === 'relisted' && world.heardMs !== undefined;
   const isInLoop = move.is === 'life' && !hasGap;
-  if (!(hasSettled(transition) || isInLoop) || scenario.fault === undefined) return undefined;
-  const isShown = (rule: VolumeRule): boolean =>
-    !isEventsOnly(scenario) ||
-    (scenario.fault !== undefined && FAULTS[scenario.fault].inEvents.includes(rule));
   for (const wait of (isInLoop ? dueInLoop : due)(situationOf(scenario, world))) {
-    const isIt = ({ rule, subjects }: Verdict): boolean =>
-      rule === wait.rule && (wait.subject === '' || subjects.includes(wait.subject));
-    if (!isShown(wait.rule)) continue;
-    if (!reaction.open.some(isIt)) return `${wait.rule} ${wait.subject} was missed`;
-    const afterMs = reaction.raised.find(isIt)?.afterMs ?? 0;
-    if (afterMs > deadlineMs(transition, wait))
-      return `${wait.rule} ${wait.subject} took ${afterMs / SECOND_MS}s`;
+    const { rule, subject } = wait;
+    if (wait.isOptional || !leavesEvidence(scenario, world, wait)) continue;
+    if (rule === 'detach-while-in-use' && (memory.toldOfDetach || hasGap)) continue;
+    const waitedMs = Math.min(world.waitedMs[waitKey(wait)] ?? 0, world.heardMs ?? Infinity);
+    const leftMs = Math.max(0, deadlineMs(transition, wait) - waitedMs);
+    const raised = reaction.raised.find((each) => isAbout(each, wait));
+    if (raised && raised.afterMs > leftMs)
+      return `${rule} ${subject} took ${formatDuration(waitedMs + raised.afterMs)}`;
+    const isTold =
+      reaction.open.some((each) => isAbout(each, wait)) ||
+      (raised && rule === 'detach-while-in-use');
+    if (!isTold && (isInLoop || move.passMs > leftMs)) return `${rule} ${subject} was missed`;
   }
-  // A detach that began and was made good while the watches were down left no evidence.
-  const rule = 'detach-while-in-use';
-  const wasRaised =
-    memory.recent.includes(rule) ||
-    [...reaction.raised, ...reaction.open].some((each) => each.rule === rule);
-  const wasDelivered = isShown(rule) && !hasGap;
-  return world.cluster.detachedUnderMount && wasDelivered && !wasRaised
-    ? `${rule} was missed`
-    : undefined;
+  return undefined;
 }
 
-function clears(transition: Transition): string | undefined {
-  const { scenario, world, reaction } = transition;
-  if (!hasSettled(transition) || world.fault !== 'lifted') return undefined;
+function clears({ scenario, world, move, reaction }: Transition): string | undefined {
+  if (move.is !== 'rest' || world.held !== undefined || world.fault !== 'lifted') return undefined;
   // No Event tells that a claim, a PV or a snapshot is gone.
   const { claimDeleting, snapshotDeleting } = world.cluster;
   const endsUnseen = (rule: VolumeRule): boolean =>
@@ -165,10 +241,10 @@ function clears(transition: Transition): string | undefined {
   return stuck && `${stuck.rule} stays open`;
 }
 
-const ON_RUNS = { sound, exact, complete, clears };
+const ON_RUNS = Object.entries({ sound, exact, complete, clears });
 
 export function violationIn(transition: Transition): Violation | undefined {
-  for (const [property, check] of Object.entries(ON_RUNS)) {
+  for (const [property, check] of ON_RUNS) {
     const detail = check(transition);
     if (detail) return { property: property as Property, detail };
   }
@@ -177,17 +253,16 @@ export function violationIn(transition: Transition): Violation | undefined {
 
 export function remember({ move, reaction, memory }: Transition): Memory {
   const { raised, resolved, open } = reaction;
-  if (raised.length + resolved.length === 0 && move.is === undefined) return memory;
+  if (raised.length + resolved.length === 0 && move.is !== 'user') return memory;
   const identityOf = (verdict: Verdict): string => identityIn(move.next, verdict);
   const mayComeAgain = (identity: string): boolean =>
     !open.some((each) => identityOf(each) === identity) &&
     (move.is === 'user' ||
       resolved.some((each) => each.identity === identity && each.resolution === 'gone'));
   const all = [...memory.raised, ...raised.map(identityOf)];
-  const recent = move.is === 'rest' ? [] : [...memory.recent, ...raised.map(({ rule }) => rule)];
   return {
     raised: all.filter((identity) => !mayComeAgain(identity)).sort(),
-    recent: [...new Set(recent)].sort(),
+    toldOfDetach: memory.toldOfDetach || raised.some(({ rule }) => rule === 'detach-while-in-use'),
   };
 }
 

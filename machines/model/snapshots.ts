@@ -2,6 +2,7 @@
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Cluster, snapshotExists } from './cluster.js';
 import type { MessageName } from './messages.js';
+import { SIDECAR_TIMEOUT_MS } from './periods.js';
 import {
   type Actor,
   fails,
@@ -28,6 +29,7 @@ export const snapshotter: Actor = function* ({ cluster, fault }) {
     const isStuck = fault === 'snapshot-delete-fails' && snapshot !== 'requested';
     yield {
       key: 'snapshot-delete',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the snapshot is removed',
       apply: set({ snapshot: 'gone', snapshotError: null }),
       blocked: isStuck
@@ -43,6 +45,7 @@ export const snapshotter: Actor = function* ({ cluster, fault }) {
   } else if (snapshot === 'bound') {
     yield {
       key: 'snapshot-cut',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the snapshot is cut',
       says: [{ name: 'snapshotCreated' }],
       apply: set({ snapshot: 'cut' }),
@@ -57,6 +60,7 @@ export const snapshotter: Actor = function* ({ cluster, fault }) {
         : undefined;
     yield {
       key: 'snapshot-upload',
+      withinMs: SIDECAR_TIMEOUT_MS,
       story: 'the snapshot is ready',
       says: [{ name: 'snapshotReady' }],
       apply: set({ snapshot: 'ready', snapshotError: null }),

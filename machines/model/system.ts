@@ -1,70 +1,88 @@
-// All the actors together: the steps that the cluster can take by itself.
+// All the components together: the steps that the cluster can take by itself.
+import { attachDetachController } from './attach-detach.js';
+import { attacher } from './attacher.js';
 import { BOTH, type Cluster, copyOf } from './cluster.js';
 import {
-  attachDetachController,
   modifier,
   nodeController,
   scheduler,
-  storageSystem,
   volumeControllers,
   workloadController,
 } from './controllers.js';
-import { kubelets } from './kubelet.js';
+import { driver } from './driver.js';
+import { podWorkersOf } from './kubelet.js';
 import { replacer } from './loop.js';
 import { snapshotter } from './snapshots.js';
-import type { Actor, Message, Operation, Situation, Step } from './step.js';
+import {
+  type Action,
+  type Actor,
+  all,
+  type Change,
+  type Message,
+  markFailing,
+  nodeName,
+  type Operation,
+  type Situation,
+} from './step.js';
+import { volumeManagerOf } from './volume-manager.js';
 
-const ACTORS: Actor[] = [
-  volumeControllers,
-  modifier,
-  snapshotter,
-  scheduler,
-  workloadController,
-  replacer,
-  nodeController,
-  attachDetachController,
-  storageSystem,
-  kubelets,
+const AROUND = false;
+const WITHIN = true;
+
+/** In the order in which they take turns. */
+const ACTORS: [component: string, Actor, isProtocol: boolean][] = [
+  ['volume controllers', volumeControllers, AROUND],
+  ['volume controllers', modifier, AROUND],
+  ['snapshotter', snapshotter, AROUND],
+  ['scheduler', scheduler, AROUND],
+  ['workload controller', workloadController, AROUND],
+  ['workload controller', replacer, AROUND],
+  ['node controller', nodeController, AROUND],
+  ['external-attacher', attacher, WITHIN],
+  ['attach/detach controller', attachDetachController, WITHIN],
+  ['CSI driver', driver, WITHIN],
+  ...BOTH.flatMap((node): typeof ACTORS => [
+    [`kubelet ${nodeName(node)}`, volumeManagerOf(node), WITHIN],
+    [`kubelet ${nodeName(node)}`, podWorkersOf(node), AROUND],
+  ]),
 ];
 
-const offered = (situation: Situation): (Step | Operation)[] =>
-  ACTORS.flatMap((actor) => [...actor(situation)]);
+type Offered = Action & Partial<Operation>;
 
-const isOperation = (step: Step | Operation): step is Operation => 'key' in step;
+function offered(situation: Situation): Offered[] {
+  const steps: Offered[] = [];
+  for (const [component, actor, isProtocol] of ACTORS)
+    for (const step of actor(situation)) steps.push(Object.assign(step, { component, isProtocol }));
+  return steps;
+}
 
 /** A blocked operation takes one step, to say that it has failed; after that it only retries. */
-export function systemSteps(situation: Situation): Step[] {
-  return offered(situation).flatMap((step): Step[] => {
-    if (!isOperation(step) || !step.blocked) return [step];
-    const { story, says, leaves, afterMs } = step.blocked;
-    if (story === '' || situation.cluster.failing.includes(step.key)) return [];
-    const apply = (next: Cluster): void => {
-      next.failing = [...next.failing, step.key].sort();
-      leaves?.(next);
-    };
-    return [{ story, says, apply, afterMs }];
-  });
+export function systemSteps(situation: Situation): Action[] {
+  const steps: Action[] = [];
+  for (const step of offered(situation)) {
+    const { component, key = '', blocked } = step;
+    if (!blocked) steps.push(step);
+    else if (blocked.story !== '' && !situation.cluster.failing.includes(key)) {
+      const { story, says, leaves, afterMs } = blocked;
+      steps.push({ component, story, says, afterMs, apply: all(markFailing(key), leaves) });
+    }
+  }
+  return steps;
 }
 
 /** What the failing operations say at each retry. */
 export const retries = (situation: Situation): Message[] =>
-  offered(situation).flatMap((step) =>
-    isOperation(step) && step.blocked?.repeats && situation.cluster.failing.includes(step.key)
-      ? step.blocked.says
-      : [],
+  offered(situation).flatMap(({ key = '', blocked }) =>
+    blocked?.repeats && situation.cluster.failing.includes(key) ? blocked.says : [],
   );
 
-/** The cluster after the step. An operation that is no longer tried is no longer failing. */
-export function after(situation: Situation, apply: Step['apply']): Cluster {
+/** The cluster after the change. An operation that is no longer tried is no longer failing. */
+export function after(situation: Situation, change: Change): Cluster {
   const cluster = copyOf(situation.cluster);
-  apply(cluster);
+  change(cluster);
   if (cluster.failing.length > 0) {
-    const tried = offered({ ...situation, cluster }).filter(isOperation);
+    const tried = offered({ ...situation, cluster });
     cluster.failing = cluster.failing.filter((key) => tried.some((step) => step.key === key));
   }
-  for (const node of cluster.nodes) node.unmountOverdue &&= node.inUse && node.listed;
-  // Undone within the same second, it looks just like a lawful detach on skewed watches.
-  if (BOTH.some((node) => situation.cluster.nodes[node].inUse && !cluster.nodes[node].inUse))
-    cluster.detachedUnderMount = false;
   return cluster;
 }

@@ -2,39 +2,68 @@
 import type { VolumeRule } from '../../schemas/rules.js';
 import {
   BOTH,
+  type Cluster,
   claimHolders,
   type Index,
   isActive,
   isNeededOn,
-  isRecordedOn,
+  isRetained,
   isSingleNode,
   isSnapshotSource,
   type Node,
   needsVolume,
   other,
+  type Pod,
+  type PodStatus,
   type Profile,
   podExists,
   podsOn,
   snapshotExists,
 } from './cluster.js';
 import { UPLOAD_MS } from './faults.js';
-import { nodeName, podName, type Situation } from './step.js';
+import { apiNameOf, nodeName } from './step.js';
+
+/**
+ * All that the truth may read: what users have asked for, and the physical state. It has no fault's
+ * name, no VolumeAttachment, neither of a node's lists, and nothing that a component believes.
+ */
+interface Reality {
+  profile: Profile;
+  cluster: Omit<Cluster, 'pods' | 'nodes'> & {
+    pods: Pair<PodStatus & Pick<Pod, 'published' | 'generation'>>;
+    nodes: Pair<
+      Pick<
+        Node,
+        | 'alive'
+        | 'removed'
+        | 'hasDisk'
+        | 'isDetaching'
+        | 'staged'
+        | 'detachedWhileStaged'
+        | 'nodeCall'
+      >
+    >;
+  };
+}
+type Pair<Each> = readonly [Each, Each];
 
 export interface Due {
   rule: VolumeRule;
   /** The node or pod; empty for the volume as a whole. */
   subject: string;
+  /** The node to blame, where one is. */
+  culprit?: string;
+  /** The node that has the volume which the subject waits for. */
+  holder?: string;
   /** A pod's grace period has to run out first. */
   afterGrace?: boolean;
   /** It may take this long, if the rule's timeout is shorter. */
   allowedMs?: number;
+  /** A finding would be right, and none is owed. */
+  isOptional?: boolean;
 }
 
-/** In-tree, attaching the disk and listing it are one operation of the controller. */
-const isAttached = ({ attach }: Profile, { attachment, listed }: Node): boolean =>
-  attachment === 'attached' && (attach !== 'inTree' || listed);
-
-function* dueOfVolume({ cluster, profile, fault }: Situation): Iterable<VolumeRule> {
+function* dueOfVolume({ cluster, profile }: Reality): Iterable<VolumeRule> {
   const { claim, persistentVolume, resize, pods, nodes, claimDeleting } = cluster;
   const isWanted = !profile.waitsForConsumer || cluster.nodeSelected;
   if (claim === 'pending' && isWanted && !claimDeleting) yield 'provision-stalled';
@@ -50,21 +79,16 @@ function* dueOfVolume({ cluster, profile, fault }: Situation): Iterable<VolumeRu
   }
   const isModifying = cluster.modify === 'requested' || cluster.modify === 'inProgress';
   if (claim === 'bound' && !claimDeleting && isModifying) yield 'modify-stalled';
-  if (cluster.failing.some((key) => key.startsWith('health:'))) yield 'volume-unhealthy';
-  const isDetached = nodes.every(({ attachment }) => attachment === 'none');
-  if (persistentVolume === 'released' && cluster.rescue === 'none' && isDetached)
+  const isDetached = !nodes.some(({ hasDisk }) => hasDisk);
+  if (persistentVolume === 'released' && !isRetained(cluster, profile) && isDetached)
     yield 'delete-stalled';
-  if (isSingleNode(profile) && nodes.every(isRecordedOn)) yield 'double-attach';
-  const isDenied =
-    fault === 'disk-deleted' &&
-    BOTH.some((node) => cluster.failing.includes(`attach:${node}`) && isNeededOn(cluster, node));
-  if (isDenied || ((claim === 'bound' || claim === 'lost') && persistentVolume === 'gone'))
-    yield 'volume-lost';
+  if (isSingleNode(profile) && nodes.every(({ hasDisk }) => hasDisk)) yield 'double-attach';
+  if ((claim === 'bound' || claim === 'lost') && persistentVolume === 'gone') yield 'volume-lost';
   const isAwaited = pods.some(({ phase }) => phase === 'pending');
   if (claim === 'gone' && persistentVolume === 'gone' && isAwaited) yield 'volume-lost';
 }
 
-function* dueOfDeletedClaim({ cluster }: Situation): Iterable<Due> {
+function* dueOfDeletedClaim({ cluster }: Reality): Iterable<Due> {
   if (cluster.claim === 'gone' || !cluster.claimDeleting) return;
   const holders = claimHolders(cluster);
   if (holders.some((pod) => isActive(pod) && !pod.deleting))
@@ -75,7 +99,7 @@ function* dueOfDeletedClaim({ cluster }: Situation): Iterable<Due> {
   }
 }
 
-function* dueOfSnapshot({ cluster }: Situation): Iterable<Due> {
+function* dueOfSnapshot({ cluster }: Reality): Iterable<Due> {
   const { snapshot, snapshotDeleting, failing } = cluster;
   if (!snapshotExists(cluster) || (snapshot === 'ready' && !snapshotDeleting)) return;
   const isUploading =
@@ -83,73 +107,92 @@ function* dueOfSnapshot({ cluster }: Situation): Iterable<Due> {
   yield { rule: 'snapshot-stalled', subject: '', allowedMs: isUploading ? UPLOAD_MS : undefined };
 }
 
-function* dueOfNode({ cluster, profile, fault }: Situation, index: Index): Iterable<Due> {
-  if (profile.attach === 'none') return;
-  const [node, elsewhere] = [cluster.nodes[index], cluster.nodes[other(index)]];
+/** A pod on the node needs the disk, and the node does not have it. */
+function dueOfAttach({ cluster, profile }: Reality, index: Index): Due {
   const subject = nodeName(index);
-  const isNeeded = isNeededOn(cluster, index);
-  const isDetaching =
-    node.leaving || node.attachment === 'deleting' || node.attachment === 'cancelling';
-  if (isNeeded && !isAttached(profile, node) && !isDetaching) {
-    const afterGrace = podsOn(cluster, other(index)).some(
+  const holder = other(index);
+  if (isSingleNode(profile) && cluster.nodes[holder].hasDisk) {
+    const afterGrace = podsOn(cluster, holder).some(
       (pod) => pod.deleting && pod.phase === 'running',
     );
-    const isRefused = fault === 'held-outside' && cluster.failing.includes(`attach:${index}`);
-    if (isRefused || (isSingleNode(profile) && isRecordedOn(elsewhere)))
-      yield { rule: 'attached-elsewhere', subject, afterGrace };
-    else if (fault !== 'disk-deleted') yield { rule: 'attach-stalled', subject };
+    const culprit = nodeName(holder);
+    return { rule: 'attached-elsewhere', subject, culprit, holder: culprit, afterGrace };
   }
-  const pods = podsOn(cluster, index);
-  const isEmpty = !pods.some((pod) => needsVolume(pod) || (podExists(pod) && pod.deleting));
-  if (cluster.failing.includes(`reattach:${index}`) && isNeeded && needsVolume(cluster.pods[0]))
-    yield { rule: 'detach-while-in-use', subject };
-  // A node that is deleted has no kubelet to wait for.
-  const isInUse = node.inUse && !node.removed;
-  if (isEmpty && isInUse && (node.alive || isRecordedOn(node)))
-    yield { rule: 'unmount-stalled', subject };
-  if (isDetaching || (isEmpty && !isInUse && node.attachment === 'attached'))
-    yield { rule: 'detach-stalled', subject };
+  if (cluster.diskFlaw === 'heldOutside') return { rule: 'attached-elsewhere', subject };
+  if (cluster.diskFlaw === 'notFound') return { rule: 'volume-lost', subject };
+  return { rule: 'attach-stalled', subject, culprit: subject };
 }
 
-function* dueOfPod({ cluster, profile, fault }: Situation, index: Index): Iterable<Due> {
+function* dueOfNode(reality: Reality, index: Index): Iterable<Due> {
+  const { cluster, profile } = reality;
+  if (profile.attach === 'none') return;
+  const { alive, removed, hasDisk, isDetaching, staged, detachedWhileStaged, nodeCall } =
+    cluster.nodes[index];
+  const here = { subject: nodeName(index), culprit: nodeName(index) };
+  const pods = podsOn(cluster, index);
+  if (detachedWhileStaged !== 'never')
+    yield { rule: 'detach-while-in-use', ...here, isOptional: detachedWhileStaged === 'earlier' };
+  if (isNeededOn(cluster, index) && !hasDisk && !(staged && pods.some(({ hasRun }) => hasRun)))
+    yield dueOfAttach(reality, index);
+  const isEmpty = !pods.some((pod) => needsVolume(pod) || (podExists(pod) && pod.deleting));
+  // A node that is deleted has no kubelet to wait for.
+  const isInUse = (staged || nodeCall !== null) && !removed;
+  if (isEmpty && isInUse && (alive || hasDisk)) yield { rule: 'unmount-stalled', ...here };
+  if (isDetaching || (isEmpty && !isInUse && hasDisk)) yield { rule: 'detach-stalled', ...here };
+}
+
+function* dueOfPod({ cluster, profile }: Reality, index: Index): Iterable<Due> {
   const [pod, rival] = [cluster.pods[index], cluster.pods[other(index)]];
-  const subject = podName(index);
-  if (pod.phase === 'pending' && cluster.claim === 'bound') {
+  const subject = apiNameOf(profile, index);
+  if (pod.phase === 'pending' && (cluster.claim === 'bound' || cluster.claim === 'gone')) {
     const afterGrace =
       profile.access === 'ReadWriteOncePod' && rival.deleting && rival.phase === 'running';
-    yield { rule: 'schedule-blocked', subject, afterGrace };
+    yield { rule: 'schedule-blocked', subject, afterGrace, isOptional: cluster.claim === 'gone' };
   }
   if (pod.node === null) return;
   const node = cluster.nodes[pod.node];
-  if (cluster.failing.includes(`unpublish:${index}`))
-    yield { rule: 'unmount-stalled', subject: nodeName(pod.node) };
+  const culprit = nodeName(pod.node);
+  if (pod.published && !isActive(pod) && node.alive)
+    yield {
+      rule: 'unmount-stalled',
+      subject: profile.attach === 'none' ? subject : culprit,
+      culprit,
+    };
   if (podExists(pod) && pod.deleting) {
     const isStranded = !node.alive && pod.phase === 'running';
     if (isStranded || (node.alive && pod.phase !== 'running'))
-      yield { rule: 'teardown-stalled', subject, afterGrace: isStranded };
+      yield { rule: 'teardown-stalled', subject, culprit, afterGrace: isStranded };
     return;
   }
-  const hasVolume = profile.attach === 'none' || (isAttached(profile, node) && !node.leaving);
+  const hasVolume = profile.attach === 'none' || (node.hasDisk && !node.isDetaching);
   if ((pod.phase === 'scheduled' || pod.phase === 'restarting') && node.alive && hasVolume) {
-    yield { rule: fault === 'device-missing' ? 'mount-without-attach' : 'mount-stalled', subject };
+    const lacksDevice = cluster.diskFlaw === 'noDevice' && !node.staged;
+    yield { rule: lacksDevice ? 'mount-without-attach' : 'mount-stalled', subject, culprit };
   }
-  if (isActive(pod) && cluster.failing.includes(`phantom:${index}`))
-    yield { rule: 'phantom-mount-failure', subject };
+  if (pod.phase === 'running' && cluster.diskFlaw === 'abnormal')
+    yield { rule: 'volume-unhealthy', subject, culprit };
+  if (pod.published && cluster.failing.includes(`phantom:${index}`))
+    yield { rule: 'phantom-mount-failure', subject, culprit };
 }
 
-export function due(situation: Situation): Due[] {
-  const all = [
-    ...dueOfDeletedClaim(situation),
-    ...dueOfSnapshot(situation),
-    ...[...dueOfVolume(situation)].map((rule) => ({ rule, subject: '' })),
-    ...BOTH.flatMap((index) => [...dueOfNode(situation, index), ...dueOfPod(situation, index)]),
+/** The fourth attach in a row that is of no use makes a volume flap. */
+const FLAPPING_GENERATION = 3;
+
+export function due(reality: Reality): Due[] {
+  const { pods, loop } = reality.cluster;
+  const all: Due[] = [
+    ...dueOfDeletedClaim(reality),
+    ...dueOfSnapshot(reality),
+    ...[...dueOfVolume(reality)].map((rule) => ({ rule, subject: '' })),
+    ...BOTH.flatMap((index) => [...dueOfNode(reality, index), ...dueOfPod(reality, index)]),
   ];
-  // What pod after pod runs into is the volume's trouble, not the newest pod's.
-  return situation.cluster.loop === 'none' ? all : all.map((each) => ({ ...each, subject: '' }));
-}
-
-/** What is due when a pod of a loop has had its time, though no single wait has lasted. */
-export function dueInLoop({ cluster, loop }: Situation): Due[] {
-  const isDue = loop && (cluster.pods[loop.pod].generation ?? 0) >= loop.dueAt;
-  return isDue ? [{ rule: loop.rule, subject: '' }] : [];
+  if (loop === 'none') return all;
+  if (pods.some(({ generation }) => generation >= FLAPPING_GENERATION))
+    all.push({ rule: 'attach-flapping', subject: '', isOptional: true });
+  // What pod after pod runs into is the volume's trouble, not the newest pod's or its node's.
+  return all.map((each) => ({
+    ...each,
+    subject: '',
+    culprit: each.holder,
+  }));
 }

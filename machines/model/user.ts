@@ -1,8 +1,17 @@
 // What people and their workloads may do. They make each pod once, and the claim too, but for a rescue.
 import { BOTH, type Index, podExists } from './cluster.js';
-import { canMount, mount } from './kubelet.js';
-import { snapshotMishaps, snapshotSteps } from './snapshots.js';
-import { deletePod, nodeName, podName, type Situation, type Step, set } from './step.js';
+import { snapshotSteps } from './snapshots.js';
+import {
+  all,
+  deletePod,
+  nodeName,
+  podName,
+  type Situation,
+  type Step,
+  set,
+  setNode,
+  setPod,
+} from './step.js';
 
 const FORCE_MATTERS: Situation['fault'][] = ['unstage-fails', 'unpublish-fails', 'node-dies'];
 
@@ -10,7 +19,7 @@ function createPod(pod: Index): Step {
   return {
     story: `${podName(pod)} is created`,
     isSetUp: pod === 0,
-    apply: ({ pods }) => void Object.assign(pods[pod], { phase: 'pending' }),
+    apply: setPod(pod, { phase: 'pending' }),
   };
 }
 
@@ -32,7 +41,7 @@ function* rescueSteps({ cluster }: Situation): Iterable<Step> {
   }
 }
 
-function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
+export function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
   const { claim, claimDeleting, pods, resize } = cluster;
   if (claim === 'none') {
     const name = profile.waitsForConsumer ? 'waitForConsumer' : 'provisioning';
@@ -76,24 +85,28 @@ function* claimSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
 
 export function* userSteps(situation: Situation): Iterable<Step> {
   const { cluster, profile, fault, loop } = situation;
-  const { pods, nodes } = cluster;
+  const { pods } = cluster;
   // All that is left to do to a workload that loops is to scale it down.
   if (cluster.loop !== 'none') {
     if (loop && !pods[loop.pod].deleting) {
       const deletion = deletePod(cluster, loop.pod);
-      const steps = [deletion.apply, set({ loop: 'over' })];
-      yield { ...deletion, apply: (next) => steps.forEach((apply) => void apply(next)) };
+      yield { ...deletion, apply: all(deletion.apply, set({ loop: 'over' })) };
     }
     return;
   }
   yield* claimSteps(situation);
   if (profile.offline) return yield* snapshotSteps(situation);
   if (fault === 'claim-deleted-in-use') yield* rescueSteps(situation);
+  yield* podSteps(situation);
+}
+
+export function* podSteps({ cluster, profile, fault }: Situation): Iterable<Step> {
+  const { pods, nodes } = cluster;
   const pins = fault === 'pod-pinned-to-deleted-claim';
   if (pins && pods[0].phase === 'stopped' && !pods[0].deleting && pods[1].phase === 'none') {
     yield {
       story: `${podName(1)} is created with a nodeName`,
-      apply: (next) => void Object.assign(next.pods[1], { phase: 'scheduled', node: 0 }),
+      apply: setPod(1, { phase: 'scheduled', node: 0 }),
     };
   }
   const isStillWanted = fault === 'deleted-claim-still-wanted' && cluster.claim !== 'gone';
@@ -101,7 +114,8 @@ export function* userSteps(situation: Situation): Iterable<Step> {
     cluster.claim !== 'none' &&
     (!cluster.claimDeleting || isStillWanted) &&
     fault !== 'pv-removed' &&
-    cluster.claim !== 'lost';
+    cluster.claim !== 'lost' &&
+    !(profile.stateful && podExists(pods[0]));
   const unborn = mayCreate ? BOTH.find((pod) => pods[pod].phase === 'none') : undefined;
   if (unborn !== undefined) yield createPod(unborn);
   for (const pod of BOTH) {
@@ -110,52 +124,32 @@ export function* userSteps(situation: Situation): Iterable<Step> {
     const deletion = deletePod(cluster, pod);
     if (!deleting) yield deletion;
     if (!deleting && pod === 0 && unborn === 1) {
-      const creation = createPod(1);
       yield {
         ...deletion,
         story: `${podName(0)} is replaced by ${podName(1)}`,
-        apply: (next) => [deletion, creation].forEach((step) => void step.apply(next)),
+        apply: all(deletion.apply, createPod(1).apply),
       };
     }
     if (pod === 0 && phase === 'running') {
-      const apply: Step['apply'] = (next) =>
-        void Object.assign(next.pods[0], { deleting: true, phase: 'gone' });
       yield {
         story: `${podName(0)} is force-deleted`,
         isRare: !FORCE_MATTERS.includes(fault),
         says: deleting ? [] : deletion.says,
-        apply,
+        apply: setPod(0, { deleting: true, phase: 'gone' }),
       };
     }
     if (pod === 0 && phase === 'running' && !deleting && node !== null && nodes[node].alive) {
       yield {
         story: `${podName(0)} completes`,
         isRare: !pins,
-        apply: (next) => void Object.assign(next.pods[0], { phase: 'stopped' }),
+        apply: setPod(0, { phase: 'stopped' }),
       };
     }
   }
   if (!nodes[0].alive && !nodes[0].ready && !nodes[0].outOfService && !nodes[0].removed) {
     yield {
       story: `${nodeName(0)} is tainted out-of-service`,
-      apply: (next) => void Object.assign(next.nodes[0], { outOfService: true }),
-    };
-  }
-}
-
-/** Troubles that are not the volume's, or that pass by themselves. They must raise nothing. */
-export function* mishaps(situation: Situation): Iterable<Step> {
-  const { cluster, fault } = situation;
-  if (fault !== undefined) return;
-  yield* snapshotMishaps(cluster);
-  for (const pod of BOTH) {
-    const { phase, node, deleting } = cluster.pods[pod];
-    if (phase !== 'scheduled' || node === null || deleting || !cluster.nodes[node].alive) continue;
-    if (canMount(situation, node)) yield mount(situation, pod, node, 'pulling');
-    yield {
-      story: `the Secret cache is late for ${podName(pod)}`,
-      says: [{ name: 'cacheNotSynced', pod, node }],
-      apply: () => {},
+      apply: setNode(0, { outOfService: true }),
     };
   }
 }

@@ -1,17 +1,23 @@
-// Time, the fault switch and the delivery switch, around the cluster.
-// Steps take no time, but for a poll's back-off. Time passes in moves of its own, which is what
-// keeps the state space small.
+// Time, the fault switch and the delivery switch, around the cluster. Time passes in moves of its
+// own, which is what keeps the state space small.
 import { SECOND_MS } from '../../schemas/duration.js';
-import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
-import { BOTH, type Cluster, emptyCluster, isNeededOn, type Profile } from './cluster.js';
-import { FAULTS, type FaultName, type Loop, UPLOAD_MS } from './faults.js';
+import { FAULTS } from './faults.js';
 import { goesOn, isAtTurn } from './loop.js';
-import type { Message, Situation, Step } from './step.js';
+import { crashes, lookAlikes } from './mishaps.js';
+import {
+  type Move,
+  operationKey,
+  restMs,
+  type Scenario,
+  situationOf,
+  timeoutOf,
+  type World,
+  waitKey,
+} from './scenario.js';
+import type { Action, Situation, Step } from './step.js';
 import { after, retries, systemSteps } from './system.js';
-import { type Due, due } from './truth.js';
-import { mishaps, userSteps } from './user.js';
-
-export type Delivery = 'in-order' | 'reordered' | 'duplicated' | 'relisted' | 'events-only';
+import { due } from './truth.js';
+import { userSteps } from './user.js';
 
 const LAGGING_KINDS = [
   'Pod',
@@ -29,100 +35,30 @@ const OFFLINE_LAGGING_KINDS = [
   'Event',
 ];
 
-export interface Scenario {
-  profile: Profile;
-  fault?: FaultName;
-  delivery: Delivery;
-  timeoutsMs: Readonly<Record<TimedRule, number>>;
-  settleMs: number;
-  graceMs: number;
-  /** How many disturbances a run may have. `Moves` says what counts as one. */
-  disturbances: number;
-  /** The actors take their steps in every order. Otherwise each step out of turn is a disturbance. */
-  everyOrder: boolean;
-  /** The fault strikes before the claim is made or while the first pod runs alone, and at no other time. */
-  strikesEarly?: boolean;
-  /** How often the user may act; without limit if missing. */
-  userActions?: number;
-}
+/** No step sets off more internal ones than this. */
+const MAX_INTERNAL_STEPS = 50;
 
-export interface World {
-  cluster: Cluster;
-  fault: 'dormant' | 'active' | 'lifted';
-  disturbances: number;
-  /** The waits that have used up their time, and must end before more passes. */
-  slowed: string[];
-  /** Nothing has happened since the cluster last rested. */
-  rested: boolean;
-  /** A kind whose watch lags, or `all` while the watches are down. Either happens once a run. */
-  held?: string;
-  wasHeld?: true;
-  /** How often the user has acted while the watches are down. */
-  unseenActions?: number;
-  /** How often the user has acted at all, where that is limited. */
-  userActions?: number;
-}
+type Ages = World['waitedMs'];
 
-export interface Move {
-  story: string;
-  next: World;
-  says?: Message[];
-  /** The time that passes, during which `retries` are said again. */
-  passMs?: number;
-  retries?: Message[];
-  /** `life` is the time for which one pod of a loop stays. */
-  is?: 'user' | 'slow' | 'rest' | 'life' | 'release';
-}
+const timerKey = ({ component, story }: Action): string => `${component} ${story}`;
 
-export const firstWorld = (): World => ({
-  cluster: emptyCluster(),
-  fault: 'dormant',
-  disturbances: 0,
-  slowed: [],
-  rested: true,
-});
-
-export function situationOf({ profile, fault, delivery }: Scenario, world: World): Situation {
-  const logs = fault !== undefined && FAULTS[fault].logs === true && delivery !== 'events-only';
-  const active = world.fault === 'active' ? fault : undefined;
-  return {
-    cluster: world.cluster,
-    profile,
-    fault: active,
-    loop: active && FAULTS[active].loop,
-    logs,
-  };
-}
-
-const waitKey = ({ rule, subject, allowedMs }: Due): string => `${rule} ${subject} ${allowedMs}`;
-
-/** The time after which every wait of the scenario is overdue. */
-export const longestWaitMs = ({ timeoutsMs, profile, fault }: Scenario): number =>
-  Math.max(
-    ...Object.values(timeoutsMs),
-    profile.offline ? UPLOAD_MS : ((fault && FAULTS[fault].longestWaitMs) ?? 0),
+/** Only these keys, each older by `passMs`. */
+const aged = (ages: Ages, keys: string[], passMs = 0): Ages =>
+  Object.fromEntries(
+    keys
+      .toSorted()
+      .map((key) => [key, (ages[key] ?? 0) + passMs])
+      .filter(([, ageMs]) => ageMs !== 0),
   );
 
-/** Long enough for every timeout, after a grace period and a whole back-off. */
-function restMs(scenario: Scenario): number {
-  const { graceMs, settleMs } = scenario;
-  return Math.max(longestWaitMs(scenario), 3 * settleMs) + graceMs + settleMs + 130 * SECOND_MS;
-}
-
-/** How long a healthy cluster may take over the wait. Undefined for what it never does. */
-export function timeoutOf(
-  { timeoutsMs, settleMs }: Scenario,
-  { rule, allowedMs = 0 }: Due,
-): number | undefined {
-  const timeouts: Partial<Record<VolumeRule, number>> = timeoutsMs;
-  const timeoutMs = rule === 'claim-deleted-in-use' ? settleMs : timeouts[rule];
-  return timeoutMs && Math.max(timeoutMs, allowedMs);
-}
+const isEmpty = (ages: Ages): boolean => Object.keys(ages).length === 0;
 
 class Moves {
   readonly all: Move[] = [];
   private readonly situation: Situation;
-  private readonly steps: Step[];
+  /** The steps that can be taken now, in turn, and those that must wait. */
+  private readonly ready: Action[];
+  private readonly pending: Action[];
   private readonly mayDisturb: boolean;
 
   constructor(
@@ -130,216 +66,223 @@ class Moves {
     private readonly world: World,
   ) {
     this.situation = situationOf(scenario, world);
-    this.steps = systemSteps(this.situation);
     this.mayDisturb = world.disturbances < scenario.disturbances;
-    const isBusy = this.steps.length > 0;
-    // No observer can tell when such a step is taken, so one order stands for all.
-    const unseen = this.steps.find(({ isUnseen }) => isUnseen);
-    if (unseen) {
-      this.take(unseen, false);
-      return;
-    }
-    const inTurn = this.steps[0];
-    for (const step of this.steps) {
+    const steps = systemSteps(this.situation);
+    this.pending = steps.filter((step) => this.leftMs(step) > 0);
+    this.ready = steps
+      .filter((step) => this.leftMs(step) <= 0)
+      .sort((a, b) => Number(!a.isPrompt) - Number(!b.isPrompt));
+    const [inTurn] = this.ready;
+    for (const step of this.ready) {
       const isAlternative = step.choice !== undefined && step.choice === inTurn?.choice;
       this.take(step, !(scenario.everyOrder || step === inTurn || isAlternative));
     }
-    const mayAct = (world.userActions ?? 0) < (scenario.userActions ?? Number.POSITIVE_INFINITY);
-    const awaitsFault = scenario.strikesEarly && world.fault === 'dormant';
-    for (const step of userSteps(this.situation)) {
-      if (mayAct && (!awaitsFault || step.isSetUp)) this.take(step, this.disturbs(step), 'user');
-    }
-    if (scenario.fault === undefined)
-      for (const step of mishaps(this.situation)) this.take(step, true);
+    this.act();
+    if (scenario.fault === undefined && this.mayDisturb) this.goWrong();
     this.switchFault();
     this.switchDelivery();
-    if (world.held !== undefined && world.held !== 'all') return;
-    const { loop } = this.situation;
-    if (isBusy) this.beSlow();
-    else if (loop && goesOn(world.cluster, loop)) this.live(loop);
-    else if (!world.rested) this.rest();
+    if (world.held === undefined || world.held === 'all') this.passTime();
+  }
+
+  private get isBusy(): boolean {
+    return this.ready.length + this.pending.length > 0;
+  }
+
+  private leftMs(step: Action, timersMs = this.world.timersMs): number {
+    const delayMs = step.afterMs ?? (this.scenario.paced ? step.withinMs : undefined);
+    return delayMs === undefined ? 0 : delayMs - (timersMs[timerKey(step)] ?? 0);
+  }
+
+  private act(): void {
+    const { scenario, world } = this;
+    if (world.userActions === scenario.userActions) return;
+    const awaitsFault = scenario.strikesEarly && world.fault === 'dormant';
+    for (const step of userSteps(this.situation)) {
+      if (!awaitsFault || step.isSetUp)
+        this.take({ ...step, component: 'user' }, this.disturbs(step), 'user');
+    }
   }
 
   /** A user who waits for the cluster to come to rest disturbs nothing, with these exceptions. */
   private disturbs({ isRare }: Step): boolean {
-    const { rested, fault, held, wasHeld, unseenActions = 0 } = this.world;
-    const isAfterwards = fault === 'lifted' || (wasHeld === true && held === undefined);
+    const { rested, fault, heardMs, actedUnseen } = this.world;
+    const isAfterwards = fault === 'lifted' || heardMs !== undefined;
     const isAside = isRare === true && this.scenario.fault !== undefined;
-    return !rested || isAfterwards || isAside || unseenActions >= 1;
+    return !rested || isAfterwards || isAside || actedUnseen === true;
   }
 
-  private take(
-    { story, says, apply, afterMs }: Step,
-    disturbs: boolean,
-    is?: Move['is'],
-    fault = this.world.fault,
-  ): void {
+  private goWrong(): void {
+    const { situation } = this;
+    const timeouts = this.pending.filter(({ mishap }) => mishap === 'timeout');
+    const mishaps = this.scenario.crashes
+      ? [...timeouts, ...crashes(situation)]
+      : lookAlikes(situation);
+    for (const step of mishaps) this.take(step, true);
+  }
+
+  /** No watcher can tell when an internal step is taken, so here each is taken at once. */
+  private take(first: Action, disturbs: boolean, is?: 'user', fault = this.world.fault): void {
     if (disturbs && !this.mayDisturb) return;
-    const situation = situationOf(this.scenario, { ...this.world, fault });
-    const cluster = after(situation, apply);
-    const waits =
-      this.world.slowed.length > 0
-        ? due({ ...situation, cluster, fault: undefined }).map(waitKey)
-        : [];
-    if (cluster.pods.some((pod) => pod.deleting && pod.phase === 'running')) waits.push('grace');
-    const slowed = this.world.slowed.filter((key) => waits.includes(key));
-    const disturbances = this.world.disturbances + Number(disturbs);
-    const isCounted = is === 'user' && this.scenario.userActions !== undefined;
-    const userActions = isCounted ? (this.world.userActions ?? 0) + 1 : this.world.userActions;
-    const unseenActions = this.world.held === 'all' && is === 'user' ? 1 : this.world.unseenActions;
-    this.all.push({
-      story,
-      says,
-      is,
-      passMs: afterMs,
-      next: {
-        ...this.world,
-        cluster,
-        fault,
-        slowed,
-        disturbances,
-        rested: false,
-        unseenActions,
-        userActions,
-      },
-    });
+    const { scenario, world } = this;
+    const steps: Move['steps'] = [first];
+    let situation = situationOf(scenario, { cluster: world.cluster, fault });
+    let { timersMs } = world;
+    for (let step: Action | undefined = first; step; ) {
+      situation = { ...situation, cluster: after(situation, step.apply) };
+      const offered = systemSteps(situation);
+      if (!isEmpty(timersMs)) timersMs = aged(timersMs, offered.map(timerKey));
+      step = offered.find((each) => each.isInternal && this.leftMs(each, timersMs) <= 0);
+      if (step && steps.push(step) > MAX_INTERNAL_STEPS)
+        throw new Error(`the model does not come to rest: ${step.story}`);
+    }
+    const { waitedMs } = world;
+    const isCounted = is === 'user' && scenario.userActions !== undefined;
+    const next: World = {
+      ...world,
+      cluster: situation.cluster,
+      fault,
+      disturbances: world.disturbances + Number(disturbs),
+      rested: false,
+      timersMs,
+      waitedMs: isEmpty(waitedMs) ? waitedMs : aged(waitedMs, due(situation).map(waitKey)),
+      actedUnseen: world.actedUnseen || (world.held === 'all' && is === 'user') || undefined,
+      userActions: world.userActions + Number(isCounted),
+    };
+    this.all.push({ steps, says: first.says, is, next });
   }
 
   private switchFault(): void {
     const { scenario, world } = this;
     if (scenario.fault === undefined) return;
     const { story, canBegin, begin, lift, mayBeBrief } = FAULTS[scenario.fault];
-    const isOver = world.wasHeld && world.held === undefined;
-    const isIdle = mayBeBrief && this.steps.length === 0 && world.cluster.failing.length > 0;
-    const isTime =
-      !scenario.strikesEarly || world.cluster.claim === 'none' || world.cluster.pods[0].hasRun;
-    if (
-      world.fault === 'dormant' &&
-      world.rested &&
-      isTime &&
-      !isOver &&
-      (canBegin?.(world.cluster) ?? true)
-    ) {
-      this.take(
-        { story: `FAULT: ${story}`, apply: (next) => begin?.(next) },
-        false,
-        undefined,
-        'active',
-      );
-    } else if (world.fault === 'active' && (world.rested || isIdle)) {
-      this.take(
-        { story: 'the fault is lifted', apply: (next) => lift?.(next) },
-        false,
-        undefined,
-        'lifted',
-      );
+    const { claim, pods, failing } = world.cluster;
+    const isTime = !scenario.strikesEarly || claim === 'none' || pods[0].hasRun;
+    const mayBegin = world.rested && isTime && world.heardMs === undefined;
+    const hasFailed = mayBeBrief && !this.isBusy && failing.length > 0;
+    if (world.fault === 'dormant' && mayBegin && (canBegin?.(world.cluster) ?? true)) {
+      const step = { component: 'fault', story, apply: begin ?? (() => {}) };
+      this.take(step, false, undefined, 'active');
+    } else if (world.fault === 'active' && ((world.rested && world.hasBitten) || hasFailed)) {
+      const step = { component: 'fault', story: 'is lifted', apply: lift ?? (() => {}) };
+      this.take(step, false, undefined, 'lifted');
     }
   }
 
   private switchDelivery(): void {
     const { world } = this;
-    const { delivery, settleMs, fault } = this.scenario;
+    const { delivery, fault, profile } = this.scenario;
     if (world.held !== undefined) {
-      // A watch that comes back while the cluster is busy is a disturbance.
-      const disturbs = this.steps.length > 0;
-      if (disturbs && !this.mayDisturb) return;
-      const disturbances = world.disturbances + Number(disturbs);
-      const next = {
-        ...world,
-        held: undefined,
-        unseenActions: undefined,
-        rested: false,
-        disturbances,
-      };
-      const lagMs = settleMs - SECOND_MS;
-      if (world.held === 'all')
-        this.all.push({ story: 'the watcher lists everything again', next, is: 'release' });
-      else
-        this.all.push({
-          story: `the ${world.held} watch catches up`,
-          next,
-          is: 'release',
-          passMs: lagMs,
-        });
+      if (delivery !== 'lost') this.release(world.held);
       return;
     }
+    if (world.heardMs !== undefined) return;
     // The scenario without a fault covers what goes before one.
-    if (
-      fault !== undefined &&
-      world.fault === 'dormant' &&
-      !(world.rested && (FAULTS[fault].begin ?? false))
-    )
+    if (fault !== undefined && world.fault === 'dormant' && !(world.rested && FAULTS[fault].begin))
       return;
     if (world.cluster.loop !== 'none' && !isAtTurn(this.situation)) return;
-    // A watch that fails while the cluster is busy is a disturbance too.
-    if (world.wasHeld || (!world.rested && (!this.mayDisturb || this.steps.length === 0))) return;
-    const disturbances = world.disturbances + Number(!world.rested);
-    const kinds = this.scenario.profile.offline ? OFFLINE_LAGGING_KINDS : LAGGING_KINDS;
-    for (const held of delivery === 'relisted' ? ['all'] : delivery === 'reordered' ? kinds : []) {
-      const story = held === 'all' ? 'the watches break' : `the ${held} watch falls behind`;
-      this.all.push({ story, next: { ...world, held, wasHeld: true, disturbances } });
+    // A watch that fails while the cluster is busy is a disturbance, unless that is the whole point.
+    const disturbs = !world.rested && delivery !== 'lost';
+    if (disturbs && !(this.mayDisturb && this.isBusy)) return;
+    const disturbances = world.disturbances + Number(disturbs);
+    const hold = (held: string, story: string): number =>
+      this.all.push({
+        steps: [{ component: 'watcher', story }],
+        next: { ...world, held, disturbances },
+      });
+    if (delivery === 'relisted') hold('all', 'its watches break');
+    else if (delivery === 'lost' && this.isBusy) hold('all', 'its watches break for good');
+    else if (delivery === 'reordered') {
+      for (const kind of profile.offline ? OFFLINE_LAGGING_KINDS : LAGGING_KINDS)
+        hold(kind, `its ${kind} watch falls behind`);
+    }
+  }
+
+  private release(held: string): void {
+    const { world } = this;
+    // A watch that comes back while the cluster is busy is a disturbance.
+    const disturbs = this.ready.length > 0;
+    if (disturbs && !this.mayDisturb) return;
+    // A list takes time, which is how the monitor tells what it lacks from what it holds.
+    const passMs = held === 'all' ? SECOND_MS : this.scenario.settleMs - SECOND_MS;
+    const story = held === 'all' ? 'lists everything again' : `its ${held} watch catches up`;
+    const next: World = {
+      ...this.aged(passMs),
+      held: undefined,
+      heardMs: 0,
+      actedUnseen: undefined,
+      rested: false,
+      disturbances: world.disturbances + Number(disturbs),
+    };
+    this.all.push({ steps: [{ component: 'watcher', story }], is: 'release', passMs, next });
+  }
+
+  private passTime(): void {
+    const { scenario, world, situation, pending } = this;
+    const { loop } = situation;
+    if (this.ready.length > 0) this.beSlow();
+    else if (loop && goesOn(world.cluster, loop)) {
+      const lifeMs =
+        Math.ceil((scenario.timeoutsMs[loop.rule] * loop.life) / SECOND_MS) * SECOND_MS;
+      const cluster = { ...world.cluster, loop: 'replacing' as const };
+      this.pass('life', 'the pod has its time', lifeMs, { cluster, rested: true });
+    } else if (pending.length > 0)
+      this.pass('wait', 'passes', Math.min(...pending.map((step) => this.leftMs(step))));
+    else if (!world.rested) {
+      const { worsen } = situation.fault ? FAULTS[situation.fault] : {};
+      const cluster = worsen ? after(situation, worsen) : world.cluster;
+      const rested = !worsen || systemSteps({ ...situation, cluster }).length === 0;
+      this.pass('rest', 'the cluster rests', restMs(scenario), { cluster, rested });
     }
   }
 
   /** The assumption: no wait of a healthy cluster outlasts its timeout, skew included. */
   private beSlow(): void {
-    const { scenario, world, steps } = this;
-    const waits = due({ ...this.situation, fault: undefined }).filter(
-      ({ afterGrace }) => !afterGrace,
-    );
-    if (!this.mayDisturb || waits.some((wait) => world.slowed.includes(waitKey(wait)))) return;
-    // A loop sets its own pace.
-    if (this.situation.loop) return;
-    const isStopping = steps.some(({ stopsContainers }) => stopsContainers);
-    const limits = [
-      ...waits.flatMap((wait) => timeoutOf(scenario, wait) ?? []),
-      ...(isStopping ? [scenario.graceMs] : []),
+    const { scenario, world, ready } = this;
+    // A loop, and Kubernetes' periods, set their own pace.
+    if (!this.mayDisturb || this.situation.loop || scenario.paced) return;
+    if (ready.some(({ isPrompt }) => isPrompt)) return;
+    const waits = due(this.situation).filter((wait) => !wait.afterGrace && !wait.isOptional);
+    const stopping = ready.filter(({ stopsContainers }) => stopsContainers);
+    const limitsMs = [
+      ...waits.map(
+        (wait) => (timeoutOf(scenario, wait) ?? 0) - (world.waitedMs[waitKey(wait)] ?? 0),
+      ),
+      ...stopping.map((step) => scenario.graceMs - (world.timersMs[timerKey(step)] ?? 0)),
     ];
-    const limitMs = Math.min(...(limits.length > 0 ? limits : Object.values(scenario.timeoutsMs)));
+    const limitMs = Math.min(
+      ...(limitsMs.length > 0 ? limitsMs : Object.values(scenario.timeoutsMs)),
+    );
     const passMs =
       limitMs - SECOND_MS - (scenario.delivery === 'reordered' ? scenario.settleMs : 0);
-    const slowed = [...waits.map(waitKey), ...(isStopping ? ['grace'] : [])];
-    if (passMs <= 0 || (isStopping && world.slowed.includes('grace'))) return;
-    const next = { ...world, slowed, disturbances: world.disturbances + 1 };
-    this.all.push({
-      story: 'the next step is slow',
-      is: 'slow',
-      next,
-      passMs,
-      retries: retries(this.situation),
-    });
+    if (passMs <= 0) return;
+    // No caller times out meanwhile: its timeout is as long as the driver needs.
+    const timersMs = { ...world.timersMs, ...aged(world.timersMs, stopping.map(timerKey), passMs) };
+    const disturbances = world.disturbances + 1;
+    this.pass('slow', 'the next step is slow', passMs, { timersMs, disturbances });
   }
 
-  private live({ rule, life }: Loop): void {
-    const { scenario, world, situation } = this;
-    const cluster: Cluster = { ...world.cluster, loop: 'replacing' };
-    this.all.push({
-      story: 'the pod has its time',
-      next: { ...world, cluster, rested: true },
-      is: 'life',
-      passMs: Math.ceil((scenario.timeoutsMs[rule] * life) / SECOND_MS) * SECOND_MS,
-      retries: retries(situation),
-    });
+  private aged(passMs: number): World {
+    const { world } = this;
+    const waits = due(this.situation);
+    return {
+      ...world,
+      timersMs: aged(world.timersMs, this.pending.map(timerKey), passMs),
+      waitedMs: aged(world.waitedMs, waits.map(waitKey), passMs),
+      awaitedMs: aged(world.awaitedMs, waits.map(operationKey), passMs),
+      heardMs: world.heardMs === undefined ? undefined : world.heardMs + passMs,
+    };
   }
 
-  private rest(): void {
-    const { world, situation } = this;
-    const cluster = after(situation, (next) => {
-      next.detachedUnderMount = false;
-      next.attachHasHung =
-        situation.fault === 'held-outside' &&
-        next.nodes.some(({ attachment }) => attachment === 'requested');
-      for (const node of BOTH) next.nodes[node].unmountOverdue = !isNeededOn(next, node);
-    });
-    const rested = systemSteps({ ...situation, cluster }).length === 0;
-    const next = { ...world, cluster, slowed: [], rested };
-    this.all.push({
-      story: 'the cluster rests',
-      next,
-      is: 'rest',
-      passMs: restMs(this.scenario),
-      retries: retries(situation),
-    });
+  private pass(is: Move['is'], story: string, passMs: number, fields?: Partial<World>): void {
+    const next = { ...this.aged(passMs), ...fields };
+    next.hasBitten ||= next.fault === 'active' && is !== 'slow' && this.bites(is);
+    const steps: Move['steps'] = [{ component: 'time', story }];
+    this.all.push({ steps, is, next, passMs, retries: retries(this.situation) });
+  }
+
+  private bites(is: Move['is']): boolean {
+    const isLong = is !== 'wait' || this.pending.every(({ afterMs }) => afterMs !== undefined);
+    return isLong && (is === 'life' || due(this.situation).some(({ isOptional }) => !isOptional));
   }
 }
 

@@ -1,5 +1,6 @@
 // The model check's result, for a person.
 import { counted } from '../program/terminal.js';
+import type { FixedResult, RaceResult, RaceVerification } from '../verify/races.js';
 import type { Sweep } from '../verify/scenarios.js';
 import type { Verification } from '../verify/verify.js';
 
@@ -18,21 +19,35 @@ function formatSweep({
   everyOrder,
   disturbances,
   userActions,
+  paced,
+  crashes,
+  staggered,
 }: Sweep): string {
-  const what = `${FAULTS[faults]}${withoutLoops ? ', but no loop' : ''}${strikesEarly ? ', struck early' : ''}${profiles ? ` (${profiles.join(', ')})` : ''}`;
+  const what = `${FAULTS[faults]}${withoutLoops ? ', but no loop or race' : ''}${strikesEarly ? ', struck early' : ''}${profiles ? ` (${profiles.join(', ')})` : ''}`;
   const order = `steps in ${everyOrder ? 'every order' : 'turn'}`;
-  return `  ${[what, deliveries.join(', '), order, counted(disturbances, 'disturbance'), ...(userActions ? [counted(userActions, 'user action')] : [])].join('; ')}`;
+  const parts = [
+    what,
+    deliveries.join(', '),
+    `${order}${paced ? ", at Kubernetes' periods" : ''}`,
+    `${counted(disturbances, 'disturbance')}${crashes ? ' (a timeout or a restart)' : ''}`,
+    userActions && counted(userActions, 'user action'),
+    staggered && 'no two timeouts alike',
+  ];
+  return `  ${parts.filter(Boolean).join('; ')}`;
 }
+
+const count = (amount: number): string => amount.toLocaleString('en-US');
+const verdict = (holds: boolean | null): string =>
+  holds === null ? 'unknown' : holds ? 'holds' : 'FAILS';
 
 export function formatVerification(result: Verification): string {
   const { properties, bounds, incomplete, counterexamples } = result;
-  const count = (amount: number): string => amount.toLocaleString('en-US');
-  const verdict = (holds: boolean | null): string =>
-    holds === null ? 'unknown' : holds ? 'holds' : 'FAILS';
   const lines = [
     ...properties.flatMap(({ name, holds, statement, detail }) => [
       `${name.padEnd(9)}${verdict(holds).padEnd(8)}${statement}`,
-      ...(name === 'live' && detail ? detail.split('; ').map((part) => `  ${part}`) : []),
+      ...((name === 'live' || name === 'covered') && detail
+        ? detail.split('; ').map((part) => `  ${part}`)
+        : []),
     ]),
     '',
     `${count(result.states)} states and ${count(result.transitions)} transitions in ${result.scenarios} scenarios.`,
@@ -46,14 +61,72 @@ export function formatVerification(result: Verification): string {
     ...incomplete.map(
       (name) => `incomplete: ${name} has more than ${count(bounds.maxStates)} states`,
     ),
-    ...counterexamples.flatMap(({ property, detail, scenario, story, isReproduced }) => [
+    ...counterexamples.flatMap(({ property, detail, scenario, story, isReproduced, advice }) => [
       '',
       `${property}: ${detail} (${scenario})`,
       ...story,
+      ...(advice ? [advice] : []),
       ...(isReproduced
         ? []
-        : ['A fresh monitor passes this run, so the state key merges states that differ.']),
+        : [
+            'A monitor that is never restored passes this run, so its rows lack something that it knows.',
+          ]),
     ]),
   ];
   return `${lines.join('\n')}\n`;
+}
+
+function formatRace(race: RaceResult): string[] {
+  const { fix, reportedAs, holdsWithFix, holdsWithProposal } = race;
+  const found = race.foundWithoutFix
+    ? `Breaks ${race.breaks} in ${race.steps} steps.`
+    : `NOT FOUND in ${count(race.states)} states.`;
+  const withFix = !fix
+    ? 'Kubernetes has no fix.'
+    : fix.isMerged
+      ? `With the fix it ${holdsWithFix ? 'is gone' : 'STAYS'}: ${fix.does}`
+      : `Kubernetes has no fix. With this change it ${holdsWithProposal ? 'is gone' : 'STAYS'}: ${fix.does}`;
+  const reported =
+    reportedAs.length > 0
+      ? `volstate reports ${reportedAs.join(', ')}.`
+      : 'volstate reports nothing.';
+  return [
+    `${race.name}  ${race.reference}`,
+    ...[race.summary, race.foundWithoutFix ? `${found} ${reported}` : found, withFix].map(
+      (line) => `  ${line}`,
+    ),
+    '',
+  ];
+}
+
+function formatSearch({
+  nodes,
+  mishaps,
+  deletesClaim,
+  states,
+  holds,
+  breaks,
+}: FixedResult): string {
+  const what = [
+    counted(nodes, 'node'),
+    mishaps.join(', then ') || 'no mishap',
+    ...(deletesClaim ? ['the claim is deleted'] : []),
+  ];
+  return `  ${verdict(holds).padEnd(8)}${what.join('; ')}: ${breaks ?? `${count(states)} states`}`;
+}
+
+export function formatRaces({ races, properties, withEveryFix }: RaceVerification): string {
+  const [only] = races.length === 1 ? races : [];
+  const searches = [
+    'With every fix on, merged or not:',
+    ...properties.map(({ statement }) => `  ${statement}`),
+    ...withEveryFix.map(formatSearch),
+    ...withEveryFix.flatMap(({ breaks, story }) => (story ? ['', `${breaks}:`, ...story] : [])),
+  ];
+  const lines = [
+    ...races.flatMap(formatRace),
+    ...(only ? [...only.story, ''] : []),
+    ...(withEveryFix.length > 0 ? searches : []),
+  ];
+  return `${lines.join('\n').trimEnd()}\n`;
 }

@@ -1,30 +1,101 @@
-// Tells a run that breaks a property as a story, and writes it as a watch stream.
-
+// Runs a run again on one fresh monitor, and tells it as a story and as a watch stream.
 import type { Json } from '../../machines/model/manifests.js';
 import { objectsOf } from '../../machines/model/objects.js';
 import {
-  type Memory,
+  NO_MEMORY,
+  type Reaction,
   remember,
   type Violation,
   violationIn,
 } from '../../machines/model/properties.js';
-import { firstWorld, type Move, type Scenario, situationOf } from '../../machines/model/world.js';
+import {
+  firstWorld,
+  type Move,
+  type Scenario,
+  type Told,
+  timeoutOf,
+} from '../../machines/model/scenario.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { formatDuration } from '../../schemas/duration.js';
-import { firstFeed, inputOf, START_AT } from './explore.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+import { firstFeed, type Input, inputOf, START_AT } from './feed.js';
 import { Observer } from './observer.js';
 import { scenarioName } from './scenarios.js';
+
+export interface ToldStep extends Told {
+  at: number;
+  isViolation?: true;
+}
+
+export class Retelling {
+  readonly steps: ToldStep[] = [];
+  readonly records: Json[];
+  private readonly observer: Observer;
+
+  constructor(
+    setting: Pick<Scenario, 'profile' | 'graceMs' | 'delivery'>,
+    config: MonitorConfig,
+    runners: Runners,
+  ) {
+    this.observer = new Observer(firstFeed(setting), config, runners);
+    const objects = objectsOf({ cluster: firstWorld().cluster, profile: setting.profile });
+    const delivered = this.observer.feed.start(objects);
+    this.observer.take(delivered);
+    this.records = delivered.map(({ record }) => record);
+  }
+
+  tell(told: Told[], input: Input, isViolation = false): Reaction {
+    const startAt = this.observer.feed.now;
+    const reaction = this.observer.react(input, (delivered) =>
+      this.records.push(...delivered.map(({ record }) => record)),
+    );
+    const endAt = this.observer.feed.now;
+    const steps = told.map(({ component, story }): ToldStep => {
+      if (component !== 'time') return { at: endAt, component, story };
+      return { at: startAt, component, story: `${story} (${formatDuration(endAt - startAt)})` };
+    });
+    const said = (at: number, story: string): number =>
+      steps.push({ at, component: 'volstate', story });
+    for (const { rule, subjects, afterMs } of reaction.raised)
+      said(Math.max(startAt, startAt + afterMs), ['raises', rule, ...subjects].join(' '));
+    for (const { rule, resolution } of reaction.resolved)
+      said(endAt, `ends ${rule} as ${resolution}`);
+    this.steps.push(...steps.sort((a, b) => a.at - b.at));
+    const marked = steps.find(({ story }) => story.startsWith('raises')) ?? steps[0];
+    if (isViolation && marked) marked.isViolation = true;
+    return reaction;
+  }
+}
+
+export const storyOf = (steps: ToldStep[]): string[] =>
+  steps.map(
+    ({ at, component, story }) =>
+      `${formatDuration(at - START_AT).padStart(6)}  ${component}: ${story}`,
+  );
 
 export interface Counterexample extends Violation {
   scenario: string;
   story: string[];
-  /** False if a fresh monitor does not fail on this run: the state key is then too coarse. */
+  /** False if a monitor that was never saved and restored does not fail on this run. */
   isReproduced: boolean;
+  /** What to do about it, where the config is to blame. */
+  advice?: string;
+  steps: ToldStep[];
   records: Json[];
+  /** The monitor's timeouts in this scenario. */
+  config: MonitorConfig;
 }
 
-/** Runs the moves again on one monitor, with no states merged. */
+function tooShort(scenario: Scenario, rule: VolumeRule): string {
+  const timeoutMs = timeoutOf(scenario, { rule });
+  const setting =
+    timeoutMs && rule in scenario.timeoutsMs
+      ? `The ${rule} timeout of ${formatDuration(timeoutMs)}`
+      : `time.settle of ${formatDuration(scenario.settleMs)}`;
+  return `${setting} is too short: every step of this healthy run is within Kubernetes' own periods.`;
+}
+
 export function retell(
   scenario: Scenario,
   config: MonitorConfig,
@@ -32,31 +103,29 @@ export function retell(
   violation: Violation,
   moves: Move[],
 ): Counterexample {
-  const observer = new Observer(firstFeed(scenario), config, runners);
-  let world = firstWorld();
-  let memory: Memory = { raised: [], recent: [] };
+  const retelling = new Retelling(scenario, config, runners);
+  let [world, memory] = [firstWorld(), NO_MEMORY];
   let last: Violation | undefined;
-  const delivered = observer.feed.start(objectsOf(situationOf(scenario, world)));
-  observer.take(delivered);
-  const story: string[] = [];
+  let rule: VolumeRule | undefined;
   for (const move of moves) {
-    const time = formatDuration(observer.feed.now - START_AT).padStart(6);
-    story.push(`${time}  ${move.story}${move.passMs ? ` (${formatDuration(move.passMs)})` : ''}`);
-    const reaction = observer.react(inputOf(scenario, world, move), (records) =>
-      delivered.push(...records),
-    );
-    const said = (text: string): number => story.push(`${' '.repeat(10)}volstate: ${text}`);
-    for (const { rule, subjects } of reaction.raised) said(`raises ${rule} ${subjects.join(' ')}`);
-    for (const { rule, resolution } of reaction.resolved) said(`ends ${rule} as ${resolution}`);
+    const input = inputOf(scenario, world, move);
+    const reaction = retelling.tell(move.steps, input, move === moves.at(-1));
     const transition = { scenario, world, move, reaction, memory };
     [last, memory, world] = [violationIn(transition), remember(transition), move.next];
+    rule = reaction.raised[0]?.rule;
   }
-  const isReproduced = last?.property === violation.property;
+  const { steps, records } = retelling;
   return {
     ...violation,
     scenario: scenarioName(scenario),
-    story,
-    isReproduced,
-    records: delivered.map(({ record }) => record),
+    story: storyOf(steps),
+    isReproduced: last?.property === violation.property,
+    advice:
+      violation.property === 'sound' && scenario.paced && rule
+        ? tooShort(scenario, rule)
+        : undefined,
+    steps,
+    records,
+    config,
   };
 }

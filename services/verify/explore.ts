@@ -1,129 +1,31 @@
-// Breadth-first search of the model times the production monitor.
-import { createHash } from 'node:crypto';
+// Exhaustive search of the model times the production monitor.
 import type { AnyTransitionDefinition } from 'xstate';
 import { objectsOf } from '../../machines/model/objects.js';
 import {
   type Memory,
-  type Reaction,
+  NO_MEMORY,
   remember,
   type Violation,
   violationIn,
 } from '../../machines/model/properties.js';
-import {
-  firstWorld,
-  type Move,
-  movesOf,
-  type Scenario,
-  situationOf,
-  type World,
-} from '../../machines/model/world.js';
-import type { Runners } from '../../machines/runtime/runner.js';
-import type { MonitorConfig } from '../../schemas/config.js';
-import { Feed, type Input } from './feed.js';
-import { Observer, type Rows } from './observer.js';
-import { type Precision, precisionOf, stateKey } from './state-key.js';
+import { firstWorld, type Move, type Scenario, type World } from '../../machines/model/scenario.js';
+import { movesOf } from '../../machines/model/world.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+import { type Input, inputOf } from './feed.js';
+import type { Observed, ObserverGraph } from './observer-graph.js';
 
-export const START_AT = Date.UTC(2026, 0, 1);
-
-export function inputOf(
-  scenario: Scenario,
-  world: World,
-  { next, says, passMs, retries }: Move,
-): Input {
-  const objects = objectsOf(situationOf(scenario, next));
-  return { objects, says, passMs, retries, wasHeld: world.held, held: next.held };
-}
-
-export function firstFeed({ profile, graceMs, delivery }: Scenario): Feed {
-  return new Feed({ profile, graceMs, serial: 1 }, delivery, START_AT);
-}
-
-interface Observed {
-  id: number;
-  feed: Feed;
-  rows: Rows;
-  steps: Map<string, Outcome>;
-}
-
-interface Outcome {
-  next: Observed;
-  reaction: Reaction;
-  taken: AnyTransitionDefinition[];
-}
-
-/** A lagging watch has held nothing back yet, so the move is seen as if none lagged. */
-function isLagIdle(feed: Feed, input: Input): boolean {
-  if (input.held === undefined || input.held === 'all' || feed.backlog.length > 0) return false;
-  const next = feed.copy();
-  next.step(input);
-  return next.backlog.length === 0;
-}
-
-/**
- * The observer's states for one profile and delivery, and its steps between them. Scenarios that
- * differ only in their fault share most of these, so each is computed once.
- */
-export class ObserverGraph {
-  readonly first: Observed;
-  private readonly states = new Map<string, Observed>();
-  private readonly precision: Precision;
-  private taken: AnyTransitionDefinition[] = [];
-
-  constructor(
-    scenario: Scenario,
-    private readonly config: MonitorConfig,
-    private readonly runners: Runners,
-  ) {
-    this.precision = precisionOf(scenario);
-    const observer = new Observer(firstFeed(scenario), config, this.runners, undefined, this.taken);
-    observer.take(observer.feed.start(objectsOf(situationOf(scenario, firstWorld()))));
-    this.first = this.intern(observer, false);
-  }
-
-  private intern(observer: Observer, isDown: boolean): Observed {
-    const key = createHash('sha1')
-      .update(stateKey(observer, this.precision, isDown))
-      .digest('base64');
-    let state = this.states.get(key);
-    if (!state) {
-      state = {
-        id: this.states.size,
-        feed: observer.feed,
-        rows: observer.rows(),
-        steps: new Map(),
-      };
-      this.states.set(key, state);
-    }
-    return state;
-  }
-
-  step(from: Observed, input: Input, label: string): Outcome {
-    let outcome = from.steps.get(label);
-    if (!outcome && isLagIdle(from.feed, input)) {
-      const plain = { ...input, wasHeld: undefined, held: undefined };
-      return this.step(from, plain, JSON.stringify(plain));
-    }
-    if (!outcome) {
-      this.taken = [];
-      const observer = new Observer(
-        from.feed.copy(),
-        this.config,
-        this.runners,
-        from.rows,
-        this.taken,
-      );
-      const reaction = observer.react(input);
-      outcome = { next: this.intern(observer, input.held === 'all'), reaction, taken: this.taken };
-      from.steps.set(label, outcome);
-    }
-    return outcome;
-  }
-}
-
+/** A state of the model alone. */
 interface Place {
   id: number;
   world: World;
-  edges?: { move: Move; input: Input; label: string; to: Place }[];
+  edges?: Edge[];
+}
+
+interface Edge {
+  move: Move;
+  to: Place;
+  input: Input;
+  label: string;
 }
 
 interface Visit {
@@ -140,6 +42,9 @@ export interface Exploration {
   /** False when the search stopped at `maxStates`. */
   isComplete: boolean;
   taken: Set<AnyTransitionDefinition>;
+  raised: Set<VolumeRule>;
+  /** In some run the fault took effect. */
+  hasBitten: boolean;
   /** The shortest run that breaks a property. */
   counterexample?: { violation: Violation; moves: Move[] };
 }
@@ -150,44 +55,107 @@ function pathTo(visit: Visit, last: Move): Move[] {
   return moves;
 }
 
-export function explore(scenario: Scenario, graph: ObserverGraph, maxStates: number): Exploration {
-  const places = new Map<string, Place>();
-  const placeOf = (world: World): Place => {
+/** A lagging watch that has held nothing back is as if none lagged, so both share their states. */
+function seenAs(input: Input, before: Input['objects']): Input {
+  const { held, objects, says } = input;
+  if (held === undefined || held === 'all' || (held === 'Event' && says?.length)) return input;
+  const ofKind = (all: Input['objects']): string =>
+    JSON.stringify(Object.values(all).filter(({ kind }) => kind === held));
+  return ofKind(before) === ofKind(objects)
+    ? { ...input, wasHeld: undefined, held: undefined }
+    : input;
+}
+
+class Search {
+  private readonly places = new Map<string, Place>();
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly graph: ObserverGraph,
+    private readonly maxStates: number,
+  ) {}
+
+  private placeOf(world: World): Place {
     const key = JSON.stringify(world);
-    const place = places.get(key) ?? { id: places.size, world };
-    places.set(key, place);
+    const place = this.places.get(key) ?? { id: this.places.size, world };
+    this.places.set(key, place);
     return place;
-  };
-  const queue: Visit[] = [
-    { place: placeOf(firstWorld()), observed: graph.first, memory: { raised: [], recent: [] } },
-  ];
-  const seen = new Set<string>();
-  const result: Exploration = { states: 0, transitions: 0, isComplete: true, taken: new Set() };
-  for (const visit of queue) {
-    if (++result.states > maxStates) return { ...result, states: maxStates, isComplete: false };
-    const { place, observed } = visit;
-    const { world } = place;
-    place.edges ??= movesOf(scenario, world).map((move) => {
-      const input = inputOf(scenario, world, move);
-      return { move, input, label: JSON.stringify(input), to: placeOf(move.next) };
+  }
+
+  private edgesOf(place: Place): Edge[] {
+    const { scenario } = this;
+    place.edges ??= movesOf(scenario, place.world).map((move) => {
+      const input = inputOf(scenario, place.world, move);
+      return { move, input, label: JSON.stringify(input), to: this.placeOf(move.next) };
     });
-    for (const { move, input, label, to } of place.edges) {
+    return place.edges;
+  }
+
+  private step({ place, observed }: Visit, from: Observed, { input, label }: Edge) {
+    if (observed.hasBacklog || input.held === undefined) return this.graph.step(from, input, label);
+    const { cluster } = place.world;
+    const plain = seenAs(input, objectsOf({ cluster, profile: this.scenario.profile }));
+    return this.graph.step(from, plain, plain === input ? label : JSON.stringify(plain));
+  }
+
+  run(order: 'depth-first' | 'breadth-first'): Exploration {
+    const { scenario, graph, maxStates } = this;
+    const first = { place: this.placeOf(firstWorld()), observed: graph.first, memory: NO_MEMORY };
+    const waiting: Visit[] = [first];
+    const seen = new Set<string>();
+    const result: Exploration = {
+      states: 0,
+      transitions: 0,
+      isComplete: true,
+      taken: new Set(),
+      raised: new Set(),
+      hasBitten: false,
+    };
+    const takeNext = (): Visit | undefined =>
+      order === 'depth-first' ? waiting.pop() : waiting.shift();
+    for (let visit = takeNext(); visit; visit = takeNext()) {
+      const { place, memory } = visit;
+      const { world } = place;
       // A watch that lagged with nothing to deliver is no different from one that did not.
-      if (move.is === 'release' && world.held !== 'all' && observed.feed.backlog.length === 0)
-        continue;
-      result.transitions++;
-      const { next, reaction, taken } = graph.step(observed, input, label);
-      for (const transition of taken) result.taken.add(transition);
-      const transition = { scenario, world, move, reaction, memory: visit.memory };
-      const violation = violationIn(transition);
-      if (violation)
-        return { ...result, counterexample: { violation, moves: pathTo(visit, move) } };
-      const memory = remember(transition);
-      const key = `${to.id} ${next.id} ${memory.raised} ${memory.recent}`;
+      const isIdleLag = world.held !== 'all' && !visit.observed.hasBacklog;
+      const edges = this.edgesOf(place).filter(({ move }) => !(move.is === 'release' && isIdleLag));
+      // Runs that meet are merged where they would next branch.
+      const from = edges.length > 1 ? graph.canonical(visit.observed) : visit.observed;
+      const key = `${place.id} ${from.id} ${memory.raised} ${memory.toldOfDetach}`;
       if (seen.has(key)) continue;
       seen.add(key);
-      queue.push({ place: to, observed: next, memory, parent: visit, move });
+      if (++result.states > maxStates) return { ...result, states: maxStates, isComplete: false };
+      result.hasBitten ||= world.hasBitten;
+      for (const edge of edges) {
+        const { move, to } = edge;
+        result.transitions++;
+        const { next, reaction, taken } = this.step(visit, from, edge);
+        for (const transition of taken) result.taken.add(transition);
+        for (const { rule } of reaction.raised) result.raised.add(rule);
+        const transition = { scenario, world, move, reaction, memory };
+        const violation = violationIn(transition);
+        if (violation)
+          return { ...result, counterexample: { violation, moves: pathTo(visit, move) } };
+        waiting.push({
+          place: to,
+          observed: next,
+          memory: remember(transition),
+          parent: visit,
+          move,
+        });
+      }
     }
+    return result;
   }
-  return result;
+}
+
+/** Depth first lets one monitor run on, and breadth first then finds the shortest counterexample. */
+export function explore(scenario: Scenario, graph: ObserverGraph, maxStates: number): Exploration {
+  const search = new Search(scenario, graph, maxStates);
+  const result = search.run('depth-first');
+  if (!result.counterexample) return result;
+  return {
+    ...result,
+    counterexample: search.run('breadth-first').counterexample ?? result.counterexample,
+  };
 }

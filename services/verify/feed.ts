@@ -1,9 +1,9 @@
 // Delivers what the model's API server sends, in the way that the scenario's delivery switch says.
 import { ApiServer, type Sent } from '../../machines/model/api-server.js';
 import { configurationOf, type Json, type Setting } from '../../machines/model/manifests.js';
-import type { ApiObjects } from '../../machines/model/objects.js';
+import { type ApiObjects, objectsOf } from '../../machines/model/objects.js';
+import type { Delivery, Move, Scenario, World } from '../../machines/model/scenario.js';
 import type { Message } from '../../machines/model/step.js';
-import type { Delivery } from '../../machines/model/world.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { objectKindSchema } from '../../schemas/fact.js';
 
@@ -18,10 +18,18 @@ export interface Input {
   held?: string;
 }
 
+export function inputOf({ profile }: Scenario, world: World, move: Move): Input {
+  const { next, says, passMs, retries } = move;
+  const objects = objectsOf({ cluster: next.cluster, profile });
+  return { objects, says, passMs, retries, wasHeld: world.held, held: next.held };
+}
+
 /** A watch record or a journal entry, and when it is observed. */
 export interface Delivered {
   at: number;
   record: Json;
+  /** Missing for the watcher's own. */
+  source?: string;
 }
 
 /** Kubernetes retries after 0.5 s, doubling up to 2m2s. Rate limits hide some of the early ones. */
@@ -57,10 +65,22 @@ export class Feed {
     return Object.assign(Object.create(Feed.prototype), this, { api: this.api.copy() });
   }
 
+  /** All that its later records depend on. */
+  toJSON(): unknown[] {
+    const { objects, events, versions } = this.api;
+    const inOrder = (record: object): unknown[] =>
+      Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
+    return [this.now, this.backlog, ...[objects, events, versions, this.previous].map(inOrder)];
+  }
+
   /** The records that open the stream. */
   start(objects: ApiObjects): Delivered[] {
     const sent = this.api.write(objects, this.now);
-    if (this.delivery === 'relisted') return this.list();
+    if (this.delivery === 'relisted' || this.delivery === 'lost') {
+      const list = this.list();
+      this.now += SECOND_MS;
+      return list;
+    }
     const configuration = configurationOf(this.api.setting.profile, this.now);
     return this.deliver([
       ...configuration.map((object): Sent => ({ type: 'ADDED', object })),
@@ -83,8 +103,10 @@ export class Feed {
       );
     }
     this.now = startAt + passMs;
-    // While the watches are down, nothing tells the monitor that time passes.
-    if (passMs > 0 && held !== 'all') groups.push([this.control({ type: 'HEARTBEAT' })]);
+    // While the watches are down, this watcher cannot tell the monitor that time passes.
+    if (passMs > 0 && held !== 'all' && wasHeld !== 'all')
+      groups.push([this.control({ type: 'HEARTBEAT' })]);
+    if (this.delivery === 'lost' && held === 'all') groups.push(this.whileLost(wasHeld));
     if (wasHeld === 'all' && held === undefined) groups.push(this.list());
     if (held === undefined) {
       groups.push(...this.backlog.map((sent) => this.deliver([sent])));
@@ -101,9 +123,16 @@ export class Feed {
     return { at: this.now, record: { observedAt: new Date(this.now).toISOString(), ...record } };
   }
 
+  /** The watcher begins a list that never ends, and one that watches nothing keeps the clock going. */
+  private whileLost(wasHeld: string | undefined): Delivered[] {
+    const marks = wasHeld
+      ? []
+      : objectKindSchema.options.map((kind) => ({ type: 'LIST_START', kind }));
+    const beat = { ...this.control({ type: 'HEARTBEAT' }), source: 'other' };
+    return [...marks.map((mark) => this.control(mark)), beat];
+  }
+
   private list(): Delivered[] {
-    // A list takes time, which is how the monitor tells what it lacks from what it holds.
-    this.now += SECOND_MS;
     const objects = [...configurationOf(this.api.setting.profile, 0), ...this.api.list()];
     const { options: kinds } = objectKindSchema;
     const records = kinds.flatMap((kind) => [
@@ -134,6 +163,15 @@ export class Feed {
     });
   }
 }
+
+export const START_AT = Date.UTC(2026, 0, 1);
+
+export const firstFeed = ({
+  profile,
+  graceMs,
+  delivery,
+}: Pick<Scenario, 'profile' | 'graceMs' | 'delivery'>): Feed =>
+  new Feed({ profile, graceMs, serial: 1 }, delivery, START_AT);
 
 function journalEntry({ node, text }: Extract<Sent, { type: 'LOG' }>, at: number): Json {
   const time = new Date(at).toISOString();

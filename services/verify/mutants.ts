@@ -3,7 +3,7 @@
 import type { EventObject } from 'xstate';
 import type { Chart } from '../../machines/chart.js';
 import { live } from '../../machines/model/properties.js';
-import type { Scenario } from '../../machines/model/world.js';
+import type { Scenario } from '../../machines/model/scenario.js';
 import { RUNNERS, Runner, type Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { chartNameSchema } from '../../schemas/inspector.js';

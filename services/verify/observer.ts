@@ -7,94 +7,65 @@ import type { Finding } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { ingestValue } from '../ingest/record.js';
 import type { FindingChange } from '../monitor/index.js';
-import {
-  Cache,
-  Monitor,
-  type Reconciled,
-  type Row,
-  type RowsByTable,
-  runAtOnce,
-} from '../monitor/index.js';
+import { Cache, Monitor, type Reconciled, runAtOnce } from '../monitor/index.js';
 import type { Delivered, Feed, Input } from './feed.js';
 
 const ORIGIN = { source: 'model', cluster: 'default' };
 
-function verdictOf({ rule, labels, pods, nodes }: Finding): Verdict {
-  const { severity: _severity, culprit_node: _culprit, ...identity } = labels;
-  const subjects = [
-    ...pods.map((pod) => pod.replace(/^.*\//, '')),
-    ...nodes.map((node) => node.replace(/-\d+$/, '')),
-  ];
+/** The model's name for a node, without the volume's serial. */
+const modelNode = (name: string | null | undefined): string | undefined =>
+  name?.match(/node-[ab]/)?.[0];
+
+function verdictOf({ rule, labels, pods, nodes, heldBy, incident, culprit }: Finding): Verdict {
+  const { severity: _severity, culprit_node: culpritNode, ...identity } = labels;
   // Kubelet reports on one pod's mount, so the next pod's is news.
   const owners = rule === 'volume-unhealthy' ? pods : [];
   return {
     rule: rule as VolumeRule,
-    subjects,
+    subjects: [
+      ...pods.map((pod) => pod.replace(/^.*\//, '')),
+      ...nodes.flatMap((node) => modelNode(node) ?? []),
+    ],
     identity: [...Object.values(identity), ...owners].join(' '),
+    holder: modelNode(heldBy?.node),
+    culprit: modelNode(culpritNode),
+    incidentCulprit: modelNode(culprit?.name),
+    incident,
   };
 }
 
-export type Rows = RowsByTable;
-
-/** Parts that the monitor replaces and never changes in place, so that copies can share them. */
-const SHARED = new Set([
-  'finding',
-  'evidence',
-  'volumes',
-  'volumesInUse',
-  'volumesAttached',
-  'accessModes',
-  'finalizers',
-  'names',
-  'claim',
-]);
-
-/** Several times faster than `structuredClone` on records this small. */
-function copyOf(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(copyOf);
-  if (typeof value !== 'object' || value === null) return value;
-  const copy: Record<string, unknown> = { ...value };
-  for (const field in copy) {
-    if (typeof copy[field] === 'object' && !SHARED.has(field)) copy[field] = copyOf(copy[field]);
-  }
-  return copy;
-}
-
 export class Observer {
-  readonly monitor: Monitor;
+  /** The chart transitions that it has taken. */
+  readonly taken: AnyTransitionDefinition[] = [];
+  private readonly monitor: Monitor;
 
-  /** Starts from a copy of `rows`, and adds the transitions that it takes to `taken`. */
+  /** Starts from what `save` gave, as a restarted `serve` does from its store. */
   constructor(
     readonly feed: Feed,
     config: MonitorConfig,
     runners: Runners,
-    rows: Rows = {},
-    taken: AnyTransitionDefinition[] = [],
+    saved = '{}',
   ) {
     const cache = new Cache(ORIGIN.cluster, config, runners);
     const reconciled = ({ steps }: Reconciled): void => {
-      for (const { transitions } of steps.values()) taken.push(...transitions);
+      for (const { transitions } of steps.values()) this.taken.push(...transitions);
     };
     cache.observers = [{ reconciled }];
     this.monitor = new Monitor(cache);
-    const copies = Object.entries(rows).map(([table, own]) => [table, copyOf(own)]);
-    runAtOnce(this.monitor.restore(Object.fromEntries(copies)));
+    runAtOnce(this.monitor.restore(JSON.parse(saved)));
   }
 
-  rows(): Rows {
-    const rows: Rows = {};
-    for (const [name, table] of Object.entries(this.monitor.cache.tables)) {
-      if (table.size > 0)
-        rows[name] = [...table.values()].map(
-          (row) => ('toJSON' in row ? row.toJSON() : row) as Row,
-        );
-    }
-    return rows;
+  /** Every row of every table: all that the monitor knows. */
+  save(): string {
+    const tables = Object.entries(this.monitor.cache.tables).filter(([, { size }]) => size > 0);
+    return JSON.stringify(
+      Object.fromEntries(tables.map(([name, table]) => [name, [...table.values()]])),
+    );
   }
 
   take(records: Delivered[]): FindingChange[] {
-    const changes = records.flatMap(({ record }) => {
-      const { facts, unreadable } = ingestValue(record, ORIGIN);
+    const changes = records.flatMap(({ record, source = ORIGIN.source }) => {
+      const { facts, unreadable } = ingestValue(record, { ...ORIGIN, source });
       if (unreadable)
         throw new Error(`the model wrote a record that ingest refuses: ${unreadable}`);
       return facts.flatMap((fact) => runAtOnce(this.monitor.apply(fact)));

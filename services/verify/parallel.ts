@@ -1,53 +1,25 @@
-// Spreads the checker's jobs over the cores.
-import { availableParallelism } from 'node:os';
-import type { Scenario } from '../../machines/model/world.js';
+// Checks the scenarios of a tier side by side, and then the mutants.
+import type { Scenario } from '../../machines/model/scenario.js';
 import { RUNNERS } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { startThread, type Thread } from '../program/threads.js';
+import { type OnProgress, runJobs } from './jobs.js';
 import { allMutants, trialOf } from './mutants.js';
 import { type Bounds, scenariosOf } from './scenarios.js';
 import { groupsOf, sumUp, type Verification } from './verify.js';
-import type { Checker } from './worker.js';
-
-const MAX_WORKERS = 4;
-const resourceLimits = { maxOldGenerationSizeMb: 4096, maxYoungGenerationSizeMb: 48 };
 
 export interface VerifyOptions {
   bounds: Bounds;
   config: MonitorConfig;
+  /** Some of the bounds' scenarios; all of them if missing. */
+  selected?: Scenario[];
   mutants: boolean;
-  onProgress(done: number, total: number): void;
-}
-
-type Job<Result> = (checker: Thread<Checker>['remote']) => Promise<Result>;
-
-async function runJobs<Result>(
-  jobs: Job<Result>[],
-  onProgress: VerifyOptions['onProgress'],
-): Promise<Result[]> {
-  const waiting = [...jobs.entries()];
-  const results: Result[] = [];
-  let done = 0;
-  const work = async (): Promise<void> => {
-    const url = new URL('./worker.js', import.meta.url);
-    const { worker, remote } = startThread<Checker>(url, { resourceLimits });
-    try {
-      for (let next = waiting.shift(); next; next = waiting.shift()) {
-        const [index, job] = next;
-        results[index] = await job(remote);
-        onProgress(++done, jobs.length);
-      }
-    } finally {
-      await worker.terminate();
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(MAX_WORKERS, availableParallelism()) }, work));
-  return results;
+  onProgress: OnProgress;
 }
 
 export async function verify({
   bounds,
   config,
+  selected,
   mutants,
   onProgress,
 }: VerifyOptions): Promise<Verification> {
@@ -59,14 +31,16 @@ export async function verify({
         sum + (each.everyOrder || each.delivery.startsWith('re') ? 5 : 1) * 10 ** each.disturbances,
       0,
     );
-  const groups = groupsOf(scenariosOf(bounds, config)).sort((a, b) => weight(b) - weight(a));
+  const groups = groupsOf(selected ?? scenariosOf(bounds, config)).sort(
+    (a, b) => weight(b) - weight(a),
+  );
   const results = (
     await runJobs(
       groups.map((group) => (checker) => checker.checkGroup(group, config, maxStates)),
       onProgress,
     )
   ).flat();
-  const verification = sumUp(results, RUNNERS, bounds);
+  const verification = sumUp(results, RUNNERS, bounds, !selected);
   if (!mutants || !verification.passed) return verification;
   const trials = allMutants().map((mutant) => trialOf(mutant, results));
   const tried = await runJobs(

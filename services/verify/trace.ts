@@ -1,9 +1,11 @@
 // Trace validation: is a recording of real Kubernetes a run of the fault-free model?
 import { type Cluster, emptyCluster } from '../../machines/model/cluster.js';
+import { UNMERGED } from '../../machines/model/fixes.js';
+import { lookAlikes } from '../../machines/model/mishaps.js';
 import { type ApiObject, type ApiObjects, objectsOf } from '../../machines/model/objects.js';
 import type { Situation } from '../../machines/model/step.js';
 import { after, systemSteps } from '../../machines/model/system.js';
-import { mishaps, userSteps } from '../../machines/model/user.js';
+import { userSteps } from '../../machines/model/user.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Change, isSameObject, type ObservedChange, reduce } from './reduce.js';
 
@@ -50,7 +52,11 @@ function consume(all: Run['left'], changes: Change[]): Run['left'] | undefined {
 
 function* continuations(run: Run, situation: Situation): Iterable<Run> {
   const objects = objectsOf(situation);
-  for (const step of [...systemSteps(situation), ...userSteps(situation), ...mishaps(situation)]) {
+  for (const step of [
+    ...systemSteps(situation),
+    ...userSteps(situation),
+    ...lookAlikes(situation),
+  ]) {
     const cluster = after(situation, step.apply);
     const left = consume(run.left, changesBetween(objects, objectsOf({ ...situation, cluster })));
     if (left) yield { cluster, left, story: [...run.story, step.story] };
@@ -78,7 +84,13 @@ export function validateTrace(records: readonly unknown[]): TraceResult {
     const [stuckAt] = left;
     if (!stuckAt) break;
     if (stuckAt.record > (furthest?.stuckAt.record ?? 0)) furthest = { stuckAt, story };
-    for (const next of continuations(run, { cluster, profile, fault: undefined, logs: false })) {
+    for (const next of continuations(run, {
+      cluster,
+      profile,
+      fault: undefined,
+      lacks: UNMERGED,
+      logs: false,
+    })) {
       if (next.left.length === 0)
         return { accepted: true, changes: changes.length, story: next.story };
       const key = JSON.stringify([next.cluster, next.left.map(({ record }) => record)]);

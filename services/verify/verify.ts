@@ -1,15 +1,22 @@
 // Checks every scenario of a tier, and sums up.
 
-import { live, PROPERTIES, type Property } from '../../machines/model/properties.js';
-import type { Scenario } from '../../machines/model/world.js';
+import { FAULT_NAMES, FAULTS, type FaultName } from '../../machines/model/faults.js';
+import {
+  live,
+  PROPERTIES,
+  type Property,
+  type Violation,
+} from '../../machines/model/properties.js';
+import type { Scenario } from '../../machines/model/scenario.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { ChartName } from '../../schemas/inspector.js';
+import { VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
 import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
-import { explore, ObserverGraph } from './explore.js';
-import { type Bounds, scenarioName } from './scenarios.js';
-import { precisionOf } from './state-key.js';
+import { explore } from './explore.js';
+import { ObserverGraph } from './observer-graph.js';
+import { type Bounds, configOf, scenarioName } from './scenarios.js';
 
 export interface ScenarioResult {
   scenario: Scenario;
@@ -18,14 +25,16 @@ export interface ScenarioResult {
   isComplete: boolean;
   /** The names of the chart transitions that it took. */
   taken: string[];
+  raised: VolumeRule[];
+  hasBitten: boolean;
   counterexample?: Counterexample;
 }
 
-/** Scenarios with the same profile, delivery and precision share an observer graph, so they go together. */
+/** Scenarios with the same profile, delivery and timeouts share an observer graph, so they go together. */
 export function groupsOf(scenarios: Scenario[]): Scenario[][] {
   const groups = new Map<string, Scenario[]>();
   for (const scenario of scenarios) {
-    const key = `${scenario.profile.name} ${scenario.delivery} ${Object.values(precisionOf(scenario))}`;
+    const key = `${scenario.profile.name} ${scenario.delivery} ${Object.values(scenario.timeoutsMs)}`;
     groups.set(key, [...(groups.get(key) ?? []), scenario]);
   }
   return [...groups.values()];
@@ -39,13 +48,15 @@ export function* checkGroup(
 ): Iterable<ScenarioResult> {
   let graph: ObserverGraph | undefined;
   for (const scenario of group) {
-    graph ??= new ObserverGraph(scenario, config, runners);
-    const { counterexample: found, taken, ...counts } = explore(scenario, graph, maxStates);
+    const monitored = configOf(scenario, config);
+    graph ??= new ObserverGraph(scenario, monitored, runners);
+    const { counterexample: found, taken, raised, ...counts } = explore(scenario, graph, maxStates);
     yield {
       scenario,
       ...counts,
       taken: [...taken].map(transitionName),
-      counterexample: found && retell(scenario, config, runners, found.violation, found.moves),
+      raised: [...raised],
+      counterexample: found && retell(scenario, monitored, runners, found.violation, found.moves),
     };
   }
 }
@@ -77,7 +88,30 @@ export interface Verification {
   mutants?: MutantResult[];
 }
 
-export function sumUp(results: ScenarioResult[], runners: Runners, bounds: Bounds): Verification {
+/** The cover properties: a check that never reaches a fault or a rule proves nothing about it. */
+function covered(results: ScenarioResult[], isWhole: boolean): Violation | undefined {
+  const isRaised = (rule: VolumeRule, fault?: FaultName): boolean =>
+    results.some(
+      ({ scenario, raised }) => (!fault || scenario.fault === fault) && raised.includes(rule),
+    );
+  const gaps = results
+    .filter(({ scenario, hasBitten }) => scenario.fault && !hasBitten)
+    .map(({ scenario }) => `no run of "${scenarioName(scenario)}" reaches its fault`);
+  for (const fault of isWhole ? FAULT_NAMES : [])
+    for (const rule of FAULTS[fault].raises)
+      if (!isRaised(rule, fault)) gaps.push(`${fault} never raises ${rule}`);
+  for (const rule of isWhole ? VOLUME_RULES : [])
+    if (!isRaised(rule)) gaps.push(`${rule} is never raised`);
+  return gaps.length > 0 ? { property: 'covered', detail: gaps.join('; ') } : undefined;
+}
+
+/** Without `isWhole`, only some of the bounds' scenarios were run, and `live` is not judged. */
+export function sumUp(
+  results: ScenarioResult[],
+  runners: Runners,
+  bounds: Bounds,
+  isWhole = true,
+): Verification {
   const found = results
     .flatMap(({ counterexample }) => counterexample ?? [])
     .sort((a, b) => a.story.length - b.story.length);
@@ -85,12 +119,15 @@ export function sumUp(results: ScenarioResult[], runners: Runners, bounds: Bound
     .filter(({ isComplete }) => !isComplete)
     .map(({ scenario }) => scenarioName(scenario));
   const isCutShort = incomplete.length > 0 || found.length > 0;
-  const dead = isCutShort
-    ? undefined
-    : live(chartParts(runners, new Set(results.flatMap(({ taken }) => taken))));
-  const names = Object.keys(PROPERTIES) as Property[];
+  const taken = new Set(results.flatMap((result) => result.taken));
+  const ofAllRuns = isCutShort
+    ? []
+    : [isWhole ? live(chartParts(runners, taken)) : undefined, covered(results, isWhole)];
+  const names = (Object.keys(PROPERTIES) as Property[]).filter(
+    (name) => isWhole || name !== 'live',
+  );
   const properties = names.map((name) => {
-    const violation = name === 'live' ? dead : found.find(({ property }) => property === name);
+    const violation = [...found, ...ofAllRuns].find((each) => each?.property === name);
     const holds = violation ? false : isCutShort ? null : true;
     return { name, holds, statement: PROPERTIES[name], detail: violation?.detail };
   });

@@ -1,16 +1,18 @@
 // Does the checker's jobs on a thread of its own.
 
-import type { Scenario } from '../../machines/model/world.js';
+import type { Scenario } from '../../machines/model/scenario.js';
 import { RUNNERS } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { serveParent } from '../program/threads.js';
 import { tryMutant } from './mutants.js';
+import { checkProtocol } from './protocol-check.js';
 import { checkGroup, type ScenarioResult } from './verify.js';
 
 const functions = {
   checkGroup: (group: Scenario[], config: MonitorConfig, maxStates: number): ScenarioResult[] => [
     ...checkGroup(group, config, RUNNERS, maxStates),
   ],
+  checkProtocol,
   tryMutant,
 };
 export type Checker = typeof functions;

@@ -9,8 +9,8 @@ import {
   wordsOf,
 } from '../../../machines/model/manifests.js';
 import { type ApiObjects, objectsOf } from '../../../machines/model/objects.js';
-import { nodeName, podName } from '../../../machines/model/step.js';
-import { firstWorld, situationOf, type World } from '../../../machines/model/world.js';
+import { firstWorld, situationOf, type World } from '../../../machines/model/scenario.js';
+import { apiNameOf, nodeName } from '../../../machines/model/step.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
 import type { VolumeRule } from '../../../schemas/rules.js';
 import { type Delivered, Feed } from '../feed.js';
@@ -85,7 +85,9 @@ function* faultsOf(options: Options): Generator<TrueFault> {
     const names = new Map<string, string>();
     for (const index of BOTH) {
       const { pod, node } = wordsOf(setting, index, index);
-      names.set(podName(index), `${namespace}/${pod}`).set(nodeName(index), node);
+      names
+        .set(apiNameOf(setting.profile, index), `${namespace}/${pod}`)
+        .set(nodeName(index), node);
     }
     for (const { rule, subject } of truth) {
       yield {

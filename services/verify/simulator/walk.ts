@@ -1,17 +1,18 @@
 // One volume's random run through the model, and what truly went wrong in it.
-import { BOTH, PROFILES } from '../../../machines/model/cluster.js';
+import { PROFILES } from '../../../machines/model/cluster.js';
 import { FAULT_NAMES, FAULTS } from '../../../machines/model/faults.js';
-import { nodeName } from '../../../machines/model/step.js';
-import { retries } from '../../../machines/model/system.js';
-import { type Due, due, dueInLoop } from '../../../machines/model/truth.js';
+import { dueInLoop } from '../../../machines/model/loop.js';
 import {
   firstWorld,
   type Move,
-  movesOf,
   type Scenario,
   situationOf,
+  timeoutOf,
   type World,
-} from '../../../machines/model/world.js';
+} from '../../../machines/model/scenario.js';
+import { retries } from '../../../machines/model/system.js';
+import { type Due, due } from '../../../machines/model/truth.js';
+import { movesOf } from '../../../machines/model/world.js';
 import { DEFAULT_TIMEOUTS_MS } from '../../../machines/rules/index.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
 import type { Random } from './random.js';
@@ -48,7 +49,7 @@ class Walker implements Walk {
     this.lifts = random.chance(0.5);
     for (let move = this.choose(); move; move = this.choose()) {
       if (this.moves.length === MAX_MOVES)
-        throw new Error(`the model does not come to rest: ${move.story}`);
+        throw new Error(`the model does not come to rest: ${move.steps[0].story}`);
       this.take(move);
     }
   }
@@ -64,9 +65,15 @@ class Walker implements Walk {
     const disturbs = ({ next }: Move): boolean => next.disturbances > world.disturbances;
     const disturbances = moves.filter(disturbs);
     // A fault that has begun to bite is left alone until it has lasted through a rest.
-    const { failing, detachedUnderMount } = world.cluster;
-    const isBiting = world.fault === 'active' && (failing.length > 0 || detachedUnderMount);
-    if (disturbances.length > 0 && !isBiting && random.chance(0.04))
+    const { failing, nodes } = world.cluster;
+    const isBiting =
+      world.fault === 'active' &&
+      (failing.length > 0 ||
+        nodes.some(
+          ({ detachedWhileStaged, nodeCall }) => detachedWhileStaged === 'now' || nodeCall,
+        ) ||
+        (moves.some(({ is }) => is === 'wait') && !this.scenario.paced));
+    if (disturbances.length > 0 && !isBiting && random.chance(this.scenario.paced ? 0.3 : 0.04))
       return random.pick(disturbances);
     return random.pick(moves.filter((move) => !disturbs(move)));
   }
@@ -94,21 +101,15 @@ class Walker implements Walk {
   private take(move: Move): void {
     const { world, random } = this;
     const situation = situationOf(this.scenario, world);
-    if (move.next.cluster.detachedUnderMount && !world.cluster.detachedUnderMount) {
-      const [before, next] = [world.cluster.nodes, move.next.cluster.nodes];
-      const left = BOTH.filter(
-        (node) =>
-          before[node].leaving !== next[node].leaving ||
-          before[node].attachment !== next[node].attachment,
-      );
-      for (const node of left) this.note({ rule: 'detach-while-in-use', subject: nodeName(node) });
-    }
     this.world = move.next;
-    if (move.is === 'rest' || move.is === 'life') {
+    if (move.passMs) {
       // With no fault nothing is true, whatever is due: a finding would be a false alarm.
       const waits = move.is === 'life' ? dueInLoop(situation) : due(situation);
-      if (world.fault === 'active') for (const wait of waits) this.note(wait);
-      this.wasSlow = false;
+      const isOutlasted = (wait: Due): boolean =>
+        move.is !== 'wait' || (move.passMs ?? 0) > (timeoutOf(this.scenario, wait) ?? 0);
+      for (const wait of world.fault === 'active' ? waits : [])
+        if (!wait.isOptional && isOutlasted(wait)) this.note(wait);
+      if (move.is !== 'wait') this.wasSlow = false;
       this.moves.push(move);
       return;
     }
@@ -118,7 +119,7 @@ class Walker implements Walk {
     const [lowMs, highMs] = isUrgent ? QUICK_STEP_MS : isSlow ? SLOW_STEP_MS : STEP_MS;
     this.moves.push({
       ...move,
-      passMs: (move.passMs ?? 0) + random.whole(lowMs, highMs),
+      passMs: random.whole(lowMs, highMs),
       retries: retries(situation),
     });
   }
@@ -143,6 +144,7 @@ export function walk(random: Random, faultShare: number): Walk {
     graceMs: 30 * SECOND_MS,
     disturbances: 2,
     everyOrder: true,
+    paced: fault && FAULTS[fault].lacks !== undefined,
   };
   // Many runs never reach the step that their fault breaks.
   for (let tries = 1; ; tries += 1) {
