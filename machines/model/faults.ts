@@ -123,19 +123,13 @@ const faults = {
   'secret-blocks-teardown': {
     story: 'a Secret is missing, and its empty directory keeps the pod Terminating',
     profiles: MOUNTING,
-    raises: ['mount-stalled', 'teardown-stalled', 'delete-stalled'],
+    raises: ['mount-stalled', 'teardown-stalled'],
     inEvents: ['mount-stalled'],
   },
   'node-dies': {
     story: 'the first node dies',
     profiles: ['rwo', 'rwx', 'rwop', 'in-tree'],
-    ...holds(
-      'teardown-stalled',
-      'unmount-stalled',
-      'detach-while-in-use',
-      'schedule-blocked',
-      'delete-stalled',
-    ),
+    ...holds('teardown-stalled', 'unmount-stalled', 'detach-while-in-use', 'schedule-blocked'),
     canBegin: firstPodRunsAlone,
     begin: ({ nodes }) => {
       nodes[0].alive = false;
@@ -164,7 +158,7 @@ const faults = {
     profiles: ['rwo'],
     breaks: { call: 'ControllerUnpublish', error: 'detachFailed' },
     allowsSecondNode: true,
-    raises: ['detach-stalled', 'double-attach', 'attached-elsewhere'],
+    raises: ['detach-stalled', 'double-attach'],
     inEvents: [],
     alsoFromEvents: ['attach-stalled'],
   },
@@ -258,7 +252,7 @@ const faults = {
     story: 'NodeUnpublish fails',
     profiles: MOUNTING,
     breaks: { call: 'NodeUnpublish', error: 'unmountFailed' },
-    ...holds('teardown-stalled', 'unmount-stalled', 'delete-stalled'),
+    ...holds('teardown-stalled', 'unmount-stalled'),
     logs: true,
   },
   'attachment-deleted': {
@@ -340,13 +334,13 @@ const faults = {
   'claim-deleted-in-use': {
     story: 'someone deletes the claim of a running pod',
     profiles: ['rwo', 'no-attach'],
-    raises: ['claim-deleted-in-use', 'delete-stalled'],
+    raises: ['claim-deleted-in-use'],
     ...claimDeletedUnderPod,
   },
   'deleted-claim-still-wanted': {
     story: 'someone deletes the claim of a running pod, whose workload goes on',
     profiles: ['rwo', 'no-attach'],
-    raises: ['claim-deleted-in-use', 'delete-stalled', 'schedule-blocked', 'volume-lost'],
+    raises: ['claim-deleted-in-use', 'schedule-blocked', 'volume-lost'],
     ...claimDeletedUnderPod,
   },
   'pod-pinned-to-deleted-claim': {
