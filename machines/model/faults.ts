@@ -110,7 +110,7 @@ const faults = {
   },
   'unstage-fails': {
     story: 'UnmountDevice fails, as it did after a force delete',
-    profiles: ['rwo', 'rwx'],
+    profiles: ['rwo', 'rwx', 'stateful'],
     breaks: { call: 'NodeUnstage', error: 'unmountFailed' },
     ...holds('unmount-stalled'),
   },
@@ -141,7 +141,7 @@ const faults = {
   },
   'detach-fails': {
     story: 'detach fails, and the storage system refuses a second node',
-    profiles: ['rwo', 'rwx'],
+    profiles: ['rwo', 'rwx', 'stateful'],
     breaks: { call: 'ControllerUnpublish', error: 'detachFailed' },
     ...holds('detach-stalled'),
     alsoFromEvents: ['attach-stalled'],
@@ -194,7 +194,7 @@ const faults = {
   },
   'attach-hangs': {
     story: 'the attacher takes up no new VolumeAttachment',
-    profiles: ['rwx', 'rwop'],
+    profiles: ['rwx', 'rwop', 'stateful'],
     raises: ['attach-stalled'],
     inEvents: [],
     // A hang says nothing, so a Multi-Attach just before it stays the last word.
@@ -333,7 +333,7 @@ const faults = {
   },
   'claim-deleted-in-use': {
     story: 'someone deletes the claim of a running pod',
-    profiles: ['rwo', 'no-attach'],
+    profiles: ['rwo', 'no-attach', 'stateful'],
     raises: ['claim-deleted-in-use'],
     ...claimDeletedUnderPod,
   },

@@ -1,7 +1,8 @@
 // What the monitor must do on every run of the model.
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
-import type { Resolution } from '../../schemas/finding.js';
-import { STALL_RULES, type VolumeRule } from '../../schemas/rules.js';
+import type { Resolution, Severity } from '../../schemas/finding.js';
+import type { VolumeRule } from '../../schemas/rules.js';
+import { BOTH } from './cluster.js';
 import { FAULTS } from './faults.js';
 import { dueInLoop } from './loop.js';
 import { MAX_BACK_OFF_MS } from './periods.js';
@@ -15,13 +16,14 @@ import {
   type World,
   waitKey,
 } from './scenario.js';
+import { nodeName, podName } from './step.js';
 import { type Due, due } from './truth.js';
 
 export const PROPERTIES = {
   sound: 'With no fault, no run raises a finding.',
   complete:
     'A fault that lasts raises its rule within timeout, grace and settling, when its evidence is delivered.',
-  clears: 'Once the fault is lifted and the recovery is delivered, no stall stays open.',
+  clears: 'Once a wait has ended and that is delivered, its finding does not stay open.',
   exact:
     'Each finding is true, comes once and no sooner than its timeout, blames the right node, and joins the one incident.',
   live: 'No chart state or transition is dead, and every state has a timeout or a stated reason to rest.',
@@ -42,6 +44,7 @@ export interface Verdict {
   subjects: string[];
   /** Its labels, which are the same for a recurrence. */
   identity: string;
+  severity: Severity;
   /** The node that it says has the volume. */
   holder: string | undefined;
   /** The node that its labels send people to, and the one that its incident is blamed on. */
@@ -75,14 +78,6 @@ export interface Transition {
   memory: Memory;
 }
 
-/** The others tell of damage that lifting their fault does not undo. */
-const ENDS_WITH_FAULT: VolumeRule[] = [
-  ...STALL_RULES,
-  'claim-deleted-in-use',
-  'volume-unhealthy',
-  'attach-flapping',
-];
-
 /** In a loop, the pods and nodes of one finding come and go. */
 const identityIn = ({ cluster }: World, { rule, identity }: Verdict): string =>
   cluster.loop === 'none' ? identity : rule;
@@ -110,6 +105,17 @@ function isTooEarly({ scenario, world }: Transition, wait: Due, afterMs: number)
     awaitedMs > waitedMs && ATTACH_RULES.includes(wait.rule) ? ATTACH_RULES : [wait.rule];
   const timeoutsMs = rules.map((rule) => timeoutOf(scenario, { ...wait, rule }) ?? 0);
   return awaitedMs + afterMs < Math.min(...timeoutsMs);
+}
+
+function wrongPod({ scenario, move }: Transition, { subjects }: Verdict): string | undefined {
+  const { pods, loop } = move.next.cluster;
+  const nodes = BOTH.filter((node) => subjects.includes(nodeName(node)));
+  if (nodes.length === 0 || loop !== 'none' || scenario.profile.stateful) return undefined;
+  const stray = BOTH.find(
+    (pod) =>
+      subjects.includes(podName(pod)) && !nodes.some((node) => node === (pods[pod].node ?? node)),
+  );
+  return stray === undefined ? undefined : `names ${podName(stray)}, which is not there`;
 }
 
 function wrongNode({ scenario }: Transition, verdict: Verdict, wait: Due): string | undefined {
@@ -144,10 +150,11 @@ function untrue(transition: Transition, verdict: Reaction['raised'][number]): st
     return mayStandIn(scenario, verdict) ? undefined : 'is not true';
   }
   if (isTooEarly(transition, wait, verdict.afterMs)) return 'came before its timeout';
+  if (verdict.severity !== (wait.severity ?? verdict.severity)) return `is ${verdict.severity}`;
   const { incidentCulprit } = verdict;
   if (incidentCulprit && !waits.some(({ culprit }) => culprit === incidentCulprit))
     return `is in an incident that is blamed on ${incidentCulprit}`;
-  return wrongNode(transition, verdict, wait);
+  return wrongPod(transition, verdict) ?? wrongNode(transition, verdict, wait);
 }
 
 function exact(transition: Transition): string | undefined {
@@ -226,19 +233,28 @@ function complete(transition: Transition): string | undefined {
   return undefined;
 }
 
+/** A detach under a mount is damage that stays, and nothing says that phantom failures have stopped. */
+const OUTLASTS_FAULT: VolumeRule[] = ['detach-while-in-use', 'phantom-mount-failure'];
+
 function clears({ scenario, world, move, reaction }: Transition): string | undefined {
-  if (move.is !== 'rest' || world.held !== undefined || world.fault !== 'lifted') return undefined;
-  // No Event tells that a claim, a PV or a snapshot is gone.
+  if (move.is !== 'rest' || world.held !== undefined) return undefined;
+  // Events show that an operation has succeeded, and seldom that nobody wants it any more.
+  if (isEventsOnly(scenario) && world.fault !== 'lifted') return undefined;
+  // No Event tells that a claim, a PV or a snapshot is gone, or that a PV is back.
   const { claimDeleting, snapshotDeleting } = world.cluster;
   const endsUnseen = (rule: VolumeRule): boolean =>
     isEventsOnly(scenario) &&
     (rule === 'snapshot-stalled'
       ? snapshotDeleting
-      : claimDeleting && /^(provision|resize|modify|delete)-/.test(rule));
+      : rule === 'volume-lost' ||
+        (claimDeleting && /^(provision|resize|modify|delete)-/.test(rule)));
+  const waits = due(situationOf(scenario, world));
+  const isDue = (verdict: Verdict): boolean =>
+    world.fault === 'active' && waits.some((wait) => isAbout(verdict, wait));
   const stuck = reaction.open.find(
-    ({ rule }) => ENDS_WITH_FAULT.includes(rule) && !endsUnseen(rule),
+    (each) => !OUTLASTS_FAULT.includes(each.rule) && !isDue(each) && !endsUnseen(each.rule),
   );
-  return stuck && `${stuck.rule} stays open`;
+  return stuck && `${titleOf(stuck)} stays open`;
 }
 
 const ON_RUNS = Object.entries({ sound, exact, complete, clears });

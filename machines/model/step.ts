@@ -55,7 +55,7 @@ export interface Step {
   choice?: string;
   /** A user's action that has little to do with most faults. */
   isRare?: boolean;
-  /** The user makes the claim or the first pod. */
+  /** The user makes the claim or the first pod, or has a StatefulSet make its pod again. */
   isSetUp?: boolean;
 }
 

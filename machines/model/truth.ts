@@ -1,4 +1,5 @@
 // What the cluster is really waiting for, or has really done wrong. If it lasts, it is a finding.
+import type { Severity } from '../../schemas/finding.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import {
   BOTH,
@@ -55,6 +56,8 @@ export interface Due {
   culprit?: string;
   /** The node that has the volume which the subject waits for. */
   holder?: string;
+  /** Where the damage decides it. */
+  severity?: Severity;
   /** A pod's grace period has to run out first. */
   afterGrace?: boolean;
   /** It may take this long, if the rule's timeout is shorter. */
@@ -88,11 +91,15 @@ function* dueOfVolume({ cluster, profile }: Reality): Iterable<VolumeRule> {
   if (claim === 'gone' && persistentVolume === 'gone' && isAwaited) yield 'volume-lost';
 }
 
-function* dueOfDeletedClaim({ cluster }: Reality): Iterable<Due> {
+function* dueOfDeletedClaim({ cluster, profile }: Reality): Iterable<Due> {
   if (cluster.claim === 'gone' || !cluster.claimDeleting) return;
   const holders = claimHolders(cluster);
   if (holders.some((pod) => isActive(pod) && !pod.deleting))
-    yield { rule: 'claim-deleted-in-use', subject: '' };
+    yield {
+      rule: 'claim-deleted-in-use',
+      subject: '',
+      severity: isRetained(cluster, profile) ? 'warning' : 'critical',
+    };
   else if (!isSnapshotSource(cluster)) {
     const afterGrace = holders.some(({ phase }) => phase === 'running');
     yield { rule: 'delete-stalled', subject: '', afterGrace };

@@ -1,5 +1,5 @@
 // What people and their workloads may do. They make each pod once, and the claim too, but for a rescue.
-import { BOTH, type Index, podExists } from './cluster.js';
+import { BOTH, type Index, isRetained, podExists } from './cluster.js';
 import { snapshotSteps } from './snapshots.js';
 import {
   all,
@@ -15,20 +15,20 @@ import {
 
 const FORCE_MATTERS: Situation['fault'][] = ['unstage-fails', 'unpublish-fails', 'node-dies'];
 
-function createPod(pod: Index): Step {
+function createPod(pod: Index, isSetUp = false): Step {
   return {
     story: `${podName(pod)} is created`,
-    isSetUp: pod === 0,
+    isSetUp,
     apply: setPod(pod, { phase: 'pending' }),
   };
 }
 
 /** The runbook's way to save the disk of a claim that was deleted in use. */
-function* rescueSteps({ cluster }: Situation): Iterable<Step> {
+function* rescueSteps({ cluster, profile }: Situation): Iterable<Step> {
   const { claim, persistentVolume, rescue } = cluster;
-  if (rescue === 'none' && claim === 'bound')
+  if (!isRetained(cluster, profile) && claim === 'bound')
     yield { story: 'the PV is set to Retain', apply: set({ rescue: 'retained' }) };
-  if (rescue === 'retained' && persistentVolume === 'released') {
+  if (rescue !== 'rebound' && isRetained(cluster, profile) && persistentVolume === 'released') {
     yield {
       story: 'the claim is made again for the retained PV',
       apply: set({
@@ -96,7 +96,7 @@ export function* userSteps(situation: Situation): Iterable<Step> {
   }
   yield* claimSteps(situation);
   if (profile.offline) return yield* snapshotSteps(situation);
-  if (fault === 'claim-deleted-in-use') yield* rescueSteps(situation);
+  if (fault === 'claim-deleted-in-use' || profile.stateful) yield* rescueSteps(situation);
   yield* podSteps(situation);
 }
 
@@ -117,12 +117,12 @@ export function* podSteps({ cluster, profile, fault }: Situation): Iterable<Step
     cluster.claim !== 'lost' &&
     !(profile.stateful && podExists(pods[0]));
   const unborn = mayCreate ? BOTH.find((pod) => pods[pod].phase === 'none') : undefined;
-  if (unborn !== undefined) yield createPod(unborn);
+  if (unborn !== undefined) yield createPod(unborn, unborn === 0 || profile.stateful);
   for (const pod of BOTH) {
     const { phase, deleting, node } = pods[pod];
     if (!podExists(pods[pod])) continue;
     const deletion = deletePod(cluster, pod);
-    if (!deleting) yield deletion;
+    if (!deleting) yield { ...deletion, isSetUp: pod === 0 && profile.stateful };
     if (!deleting && pod === 0 && unborn === 1) {
       yield {
         ...deletion,

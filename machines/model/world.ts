@@ -156,7 +156,8 @@ class Moves {
     if (scenario.fault === undefined) return;
     const { story, canBegin, begin, lift, mayBeBrief } = FAULTS[scenario.fault];
     const { claim, pods, failing } = world.cluster;
-    const isTime = !scenario.strikesEarly || claim === 'none' || pods[0].hasRun;
+    const isTime =
+      !scenario.strikesEarly || claim === 'none' || pods.some(({ phase }) => phase === 'running');
     const mayBegin = world.rested && isTime && world.heardMs === undefined;
     const hasFailed = mayBeBrief && !this.isBusy && failing.length > 0;
     if (world.fault === 'dormant' && mayBegin && (canBegin?.(world.cluster) ?? true)) {

@@ -2,7 +2,7 @@
 import { counted } from '../program/terminal.js';
 import type { FixedResult, RaceResult, RaceVerification } from '../verify/races.js';
 import type { Sweep } from '../verify/scenarios.js';
-import type { Verification } from '../verify/verify.js';
+import type { MutantResult, Verification } from '../verify/verify.js';
 
 const FAULTS = {
   none: 'no fault',
@@ -40,6 +40,18 @@ const count = (amount: number): string => amount.toLocaleString('en-US');
 const verdict = (holds: boolean | null): string =>
   holds === null ? 'unknown' : holds ? 'holds' : 'FAILS';
 
+function formatMutants(mutants: MutantResult[]): string[] {
+  const survivors = mutants.filter(({ caughtBy }) => !caughtBy);
+  return [
+    '',
+    `${mutants.length - survivors.length} of ${mutants.length} mutants break a run. These do not:`,
+    ...survivors.map(
+      ({ chart, name, change, reason }) =>
+        `  ${chart}.${name} ${change}: ${reason ?? 'SURVIVES, for no known reason'}`,
+    ),
+  ];
+}
+
 export function formatVerification(result: Verification): string {
   const { properties, bounds, incomplete, counterexamples } = result;
   const lines = [
@@ -54,10 +66,7 @@ export function formatVerification(result: Verification): string {
     `Bounds: ${bounds.volumes} volume, ${bounds.nodes} nodes, ${bounds.pods} pods; one fault and one delivery switch at a time.`,
     `Profiles: ${bounds.profiles.join(', ')}.`,
     ...bounds.sweeps.map(formatSweep),
-    ...(result.mutants ?? []).map(
-      ({ chart, name, caughtBy }) =>
-        `without ${chart}.${name}: ${caughtBy ? `caught by ${caughtBy}` : 'SURVIVES'}`,
-    ),
+    ...(result.mutants ? formatMutants(result.mutants) : []),
     ...incomplete.map(
       (name) => `incomplete: ${name} has more than ${count(bounds.maxStates)} states`,
     ),

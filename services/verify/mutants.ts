@@ -1,102 +1,133 @@
-// Shows that the checker can fail: each guard and each timeout is disabled in turn.
-
-import type { EventObject } from 'xstate';
+// Shows that the checker can fail: each guard and each timeout is broken in turn, in two ways, and
+// some run must then break a property.
+import type { AnyStateMachine, EventObject } from 'xstate';
 import type { Chart } from '../../machines/chart.js';
-import { live } from '../../machines/model/properties.js';
+import type { Property } from '../../machines/model/properties.js';
 import type { Scenario } from '../../machines/model/scenario.js';
 import { RUNNERS, Runner, type Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
-import { chartNameSchema } from '../../schemas/inspector.js';
-import { chartParts, transitionName, transitionsOf, triggerOf } from './chart-parts.js';
-import {
-  checkGroup,
-  groupsOf,
-  type Mutant,
-  type MutantResult,
-  type ScenarioResult,
-} from './verify.js';
+import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
+import { transitionName, transitionsOf, triggerOf } from './chart-parts.js';
+import { SURVIVORS } from './survivors.js';
+import { checkScenarios, type Mutant, type MutantResult, type ScenarioResult } from './verify.js';
 
-/** Once a mutant has passed this many states, only `live` is left to catch it. */
-const MAX_STATES_PER_MUTANT = 40_000;
+/** How many states a mutant is tried in. One that is known to survive is only seen to go on doing so. */
+export const TRIAL_STATES = { unknown: 40_000, survivor: 2_000 } as const;
+
+/** No chart takes this many steps on one event, unless a mutant sends it round in a circle. */
+const MAX_MICROSTEPS = 100;
+
+const chartOf = (name: ChartName): Chart<unknown> => RUNNERS[name].chart as Chart<unknown>;
+
+export const mutantName = ({ chart, name, change }: Mutant): string => `${chart}.${name} ${change}`;
 
 export const allMutants = (): Mutant[] =>
   chartNameSchema.options.flatMap((chart) => {
     const own = transitionsOf(RUNNERS).filter(({ source }) => source.machine.id === chart);
-    return [...new Set(own.map(triggerOf))].map((name) => ({ chart, name }));
+    return [...new Set(own.map(triggerOf))].flatMap((name) =>
+      (chartOf(chart).delays.has(name)
+        ? (['endless', 'halved'] as const)
+        : (['false', 'true'] as const)
+      ).map((change) => ({ chart, name, change })),
+    );
   });
 
-export function mutate({ chart: chartName, name }: Mutant): Runners {
-  const chart = RUNNERS[chartName].chart as Chart<unknown>;
+/** Runs `trial` on charts that have the mutant in them. */
+export function withMutant<Result>(
+  { chart: chartName, name, change }: Mutant,
+  trial: (runners: Runners) => Result,
+): Result {
+  const chart = chartOf(chartName);
+  const { timeout, eventType } = chart.delays.get(name) ?? {};
   const waitIsProven = chart.machine.implementations.guards.waitIsProven as (
     args: object,
   ) => boolean;
-  const eventType = chart.delays.get(name)?.eventType;
-  const guards = eventType
-    ? {
-        waitIsProven: (args: { event: EventObject }) =>
-          args.event.type !== eventType && waitIsProven(args),
-      }
-    : { [name]: () => false };
-  return {
-    ...RUNNERS,
-    [chartName]: new Runner({ ...chart, machine: chart.machine.provide({ guards }) }),
-  };
+  const guards = {
+    false: { [name]: () => false },
+    true: { [name]: () => true },
+    endless: {
+      waitIsProven: (args: { event: EventObject }) =>
+        args.event.type !== eventType && waitIsProven(args),
+    },
+    halved: {},
+  }[change];
+  const machine: AnyStateMachine = chart.machine.provide({ guards });
+  machine.config = { ...machine.config, options: { maxIterations: MAX_MICROSTEPS } };
+  // A chart holds its timeouts themselves, so this one is changed in place and put back.
+  const original = { ...timeout };
+  if (timeout && change === 'halved') {
+    const { endsAt } = timeout;
+    timeout.endsAt = (subject, since) => since + (endsAt(subject, since) - since) / 2;
+  }
+  try {
+    return trial({ ...RUNNERS, [chartName]: new Runner({ ...chart, machine }) });
+  } finally {
+    Object.assign(timeout ?? {}, original);
+  }
 }
 
-const transitionsOfMutant = ({ chart, name }: Mutant): string[] =>
-  transitionsOf(RUNNERS)
-    .filter((each) => each.source.machine.id === chart && triggerOf(each) === name)
-    .map(transitionName);
-
-/** What a mutant needs from the check of the unchanged charts. */
-export interface Trial {
-  mutant: Mutant;
-  /** The scenarios that used its guard or timeout. No other can behave differently. */
-  scenarios: Scenario[];
-  /** The other transitions that were taken. */
-  taken: string[];
-}
-
-export function trialOf(mutant: Mutant, results: ScenarioResult[]): Trial {
-  const own = transitionsOfMutant(mutant);
-  // A slow step or a fault is what shows most mutants up, so those go first.
-  const cost = ({ scenario: { delivery, disturbances }, states }: ScenarioResult): number =>
-    (delivery === 'in-order' || delivery === 'reordered' ? 1 : 100) *
-    (disturbances > 0 ? 0 : states);
-  let budget = MAX_STATES_PER_MUTANT;
-  const scenarios = results
-    .filter(({ taken }) => taken.some((name) => own.includes(name)))
-    .sort((a, b) => cost(a) - cost(b))
+/** The smallest of each kind of scenario first, so that every kind gets its share of the states. */
+export function withinBudget(results: ScenarioResult[], maxStates: number): Scenario[] {
+  const spent = new Map<string, number>();
+  let left = maxStates;
+  return results
+    .toSorted((a, b) => a.states - b.states)
+    .map(({ scenario, states }) => {
+      const { delivery, disturbances, fault } = scenario;
+      const kind = `${delivery} ${disturbances} ${fault === undefined}`;
+      const turn = (spent.get(kind) ?? 0) + (delivery === 'in-order' ? states : 3 * states);
+      spent.set(kind, turn);
+      return { scenario, states, turn };
+    })
+    .sort((a, b) => a.turn - b.turn)
     .filter(({ states }) => {
-      budget -= states;
-      return budget + states > 0;
+      left -= states;
+      return left + states > 0;
     })
     .map(({ scenario }) => scenario);
-  const taken = new Set(
-    results.flatMap((result) => result.taken).filter((name) => !own.includes(name)),
+}
+
+/** The scenarios to try a mutant in: those that took a transition of its guard or timeout. */
+export function scenariosFor(mutant: Mutant, results: ScenarioResult[]): Scenario[] {
+  const own = transitionsOf(RUNNERS)
+    .filter((each) => each.source.machine.id === mutant.chart && triggerOf(each) === mutant.name)
+    .map((each) => ({ name: transitionName(each), state: each.source.id }));
+  // A guard that is always true also fires where it should not, in any run that reaches its state.
+  const usesIt = (taken: string): boolean =>
+    own.some(
+      ({ name, state }) => taken === name || (mutant.change === 'true' && taken.includes(state)),
+    );
+  const budget = TRIAL_STATES[mutantName(mutant) in SURVIVORS ? 'survivor' : 'unknown'];
+  return withinBudget(
+    results.filter(({ taken }) => taken.some(usesIt)),
+    budget,
   );
-  return { mutant, scenarios, taken: [...taken] };
+}
+
+/** The first property that a run of these scenarios breaks. A monitor that throws is not sound. */
+export function firstBreak(
+  scenarios: Scenario[],
+  config: MonitorConfig,
+  runners: Runners,
+  maxStates: number,
+): { caughtBy: Property; detail: string } | undefined {
+  try {
+    for (const { counterexample: found } of checkScenarios(scenarios, config, runners, maxStates)) {
+      if (found?.isReproduced)
+        return { caughtBy: found.property, detail: `${found.detail} (${found.scenario})` };
+    }
+  } catch (error) {
+    return { caughtBy: 'sound', detail: `the monitor throws: ${error}` };
+  }
+  return undefined;
 }
 
 export function tryMutant(
-  { mutant, scenarios, taken }: Trial,
+  mutant: Mutant,
+  scenarios: Scenario[],
   config: MonitorConfig,
   maxStates: number,
 ): MutantResult {
-  const runners = mutate(mutant);
-  const everTaken = new Set(taken);
-  for (const group of groupsOf(scenarios)) {
-    for (const result of checkGroup(group, config, runners, maxStates)) {
-      const found = result.counterexample;
-      if (found?.isReproduced)
-        return {
-          ...mutant,
-          caughtBy: found.property,
-          detail: `${found.detail} (${found.scenario})`,
-        };
-      for (const name of result.taken) everTaken.add(name);
-    }
-  }
-  const dead = live(chartParts(runners, everTaken));
-  return { ...mutant, caughtBy: dead?.property ?? null, detail: dead?.detail };
+  const caught = withMutant(mutant, (runners) => firstBreak(scenarios, config, runners, maxStates));
+  return { ...mutant, caughtBy: null, ...caught, reason: SURVIVORS[mutantName(mutant)] };
 }

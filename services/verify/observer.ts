@@ -16,7 +16,16 @@ const ORIGIN = { source: 'model', cluster: 'default' };
 const modelNode = (name: string | null | undefined): string | undefined =>
   name?.match(/node-[ab]/)?.[0];
 
-function verdictOf({ rule, labels, pods, nodes, heldBy, incident, culprit }: Finding): Verdict {
+function verdictOf({
+  rule,
+  severity,
+  labels,
+  pods,
+  nodes,
+  heldBy,
+  incident,
+  culprit,
+}: Finding): Verdict {
   const { severity: _severity, culprit_node: culpritNode, ...identity } = labels;
   // Kubelet reports on one pod's mount, so the next pod's is news.
   const owners = rule === 'volume-unhealthy' ? pods : [];
@@ -27,6 +36,7 @@ function verdictOf({ rule, labels, pods, nodes, heldBy, incident, culprit }: Fin
       ...nodes.flatMap((node) => modelNode(node) ?? []),
     ],
     identity: [...Object.values(identity), ...owners].join(' '),
+    severity,
     holder: modelNode(heldBy?.node),
     culprit: modelNode(culpritNode),
     incidentCulprit: modelNode(culprit?.name),

@@ -3,7 +3,7 @@ import type { Scenario } from '../../machines/model/scenario.js';
 import { RUNNERS } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { type OnProgress, runJobs } from './jobs.js';
-import { allMutants, trialOf } from './mutants.js';
+import { allMutants, scenariosFor } from './mutants.js';
 import { type Bounds, scenariosOf } from './scenarios.js';
 import { groupsOf, sumUp, type Verification } from './verify.js';
 
@@ -42,10 +42,16 @@ export async function verify({
   ).flat();
   const verification = sumUp(results, RUNNERS, bounds, !selected);
   if (!mutants || !verification.passed) return verification;
-  const trials = allMutants().map((mutant) => trialOf(mutant, results));
   const tried = await runJobs(
-    trials.map((trial) => (checker) => checker.tryMutant(trial, config, maxStates)),
+    allMutants().map(
+      (mutant) => (checker) =>
+        checker.tryMutant(mutant, scenariosFor(mutant, results), config, maxStates),
+    ),
     onProgress,
   );
-  return { ...verification, passed: tried.every(({ caughtBy }) => caughtBy), mutants: tried };
+  return {
+    ...verification,
+    passed: tried.every(({ caughtBy, reason }) => caughtBy ?? reason),
+    mutants: tried,
+  };
 }

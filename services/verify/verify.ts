@@ -30,26 +30,28 @@ export interface ScenarioResult {
   counterexample?: Counterexample;
 }
 
-/** Scenarios with the same profile, delivery and timeouts share an observer graph, so they go together. */
+/** Scenarios with the same profile, delivery and timeouts share an observer graph. */
+const graphKey = ({ profile, delivery, timeoutsMs }: Scenario): string =>
+  `${profile.name} ${delivery} ${Object.values(timeoutsMs)}`;
+
 export function groupsOf(scenarios: Scenario[]): Scenario[][] {
   const groups = new Map<string, Scenario[]>();
-  for (const scenario of scenarios) {
-    const key = `${scenario.profile.name} ${scenario.delivery} ${Object.values(scenario.timeoutsMs)}`;
-    groups.set(key, [...(groups.get(key) ?? []), scenario]);
-  }
+  for (const scenario of scenarios)
+    groups.set(graphKey(scenario), [...(groups.get(graphKey(scenario)) ?? []), scenario]);
   return [...groups.values()];
 }
 
-export function* checkGroup(
-  group: Scenario[],
+export function* checkScenarios(
+  scenarios: Scenario[],
   config: MonitorConfig,
   runners: Runners,
   maxStates: number,
 ): Iterable<ScenarioResult> {
-  let graph: ObserverGraph | undefined;
-  for (const scenario of group) {
+  const graphs = new Map<string, ObserverGraph>();
+  for (const scenario of scenarios) {
     const monitored = configOf(scenario, config);
-    graph ??= new ObserverGraph(scenario, monitored, runners);
+    const graph = graphs.get(graphKey(scenario)) ?? new ObserverGraph(scenario, monitored, runners);
+    graphs.set(graphKey(scenario), graph);
     const { counterexample: found, taken, raised, ...counts } = explore(scenario, graph, maxStates);
     yield {
       scenario,
@@ -63,14 +65,17 @@ export function* checkGroup(
 
 export interface Mutant {
   chart: ChartName;
-  /** The guard that never holds, or the timeout that never ends. */
+  /** That of a guard or a timeout. */
   name: string;
+  change: 'false' | 'true' | 'endless' | 'halved';
 }
 
 export interface MutantResult extends Mutant {
   /** Null if it survived. */
   caughtBy: Property | null;
   detail?: string;
+  /** Why it is known to survive. */
+  reason?: string;
 }
 
 export interface Verification {

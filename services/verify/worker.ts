@@ -6,11 +6,11 @@ import type { MonitorConfig } from '../../schemas/config.js';
 import { serveParent } from '../program/threads.js';
 import { tryMutant } from './mutants.js';
 import { checkProtocol } from './protocol-check.js';
-import { checkGroup, type ScenarioResult } from './verify.js';
+import { checkScenarios, type ScenarioResult } from './verify.js';
 
 const functions = {
   checkGroup: (group: Scenario[], config: MonitorConfig, maxStates: number): ScenarioResult[] => [
-    ...checkGroup(group, config, RUNNERS, maxStates),
+    ...checkScenarios(group, config, RUNNERS, maxStates),
   ],
   checkProtocol,
   tryMutant,
