@@ -74,6 +74,11 @@ const EXAMPLES: Record<string, Example[]> = {
       'Check the charts with a timeout of your own, and keep any counterexample',
       'volstate verify --timeout attach-stalled=5m --save counterexample.jsonl',
     ],
+    ["Look for Kubernetes' own races", 'volstate verify --races'],
+    [
+      'See one of them in the inspector',
+      'volstate verify --race stale-node-cache --html race.html',
+    ],
   ],
 };
 

@@ -2,9 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { objectsOf } from '../../machines/model/objects.js';
-import { firstWorld, movesOf, situationOf } from '../../machines/model/world.js';
+import { firstWorld, situationOf } from '../../machines/model/scenario.js';
+import { movesOf } from '../../machines/model/world.js';
 import { readInputs } from '../../services/ingest/files.js';
-import { firstFeed, inputOf } from '../../services/verify/explore.js';
+import { firstFeed, inputOf } from '../../services/verify/feed.js';
 import { BOUNDS, scenarioName, scenariosOf } from '../../services/verify/scenarios.js';
 import { config, findingsOf } from '../monitor/support.js';
 import { scratch } from '../pipeline/program.js';
@@ -21,7 +22,7 @@ async function snapshotAfter(name, plot) {
     world = move.next;
   };
   for (const story of plot) {
-    take(movesOf(scenario, world).find((move) => move.story.startsWith(story)));
+    take(movesOf(scenario, world).find(({ steps }) => steps[0].story.startsWith(story)));
     while (!world.rested) take(movesOf(scenario, world).find((move) => move.is !== 'user'));
   }
   const path = scratch('list.json');
@@ -46,6 +47,10 @@ test('a running pod, and one that has gone, show nothing', async () => {
 
 test("a controller's word that it deleted a pod does not outweigh the pod in the List", async () => {
   expect(
-    await snapshotAfter('rwo, node-dies, in-order', [...STARTED, 'FAULT', 'web-1 is deleted']),
+    await snapshotAfter('rwo, node-dies, in-order', [
+      ...STARTED,
+      'the first node dies',
+      'web-1 is deleted',
+    ]),
   ).toEqual(['teardown-stalled']);
 });

@@ -1,0 +1,44 @@
+// Swaps the operands of each comparison and subtraction in the guards, one at a time.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { expect, test } from '@jest/globals';
+import { TRIAL_STATES } from '../../services/verify/mutants.js';
+import { swappableBuild } from './altered/swap-operands.js';
+import { SWAP_SURVIVORS } from './swap-survivors.js';
+
+const SHARES = 2;
+
+async function inWorkers(task) {
+  const run = async (_, share) => {
+    const workerData = { ...task, share, shares: SHARES };
+    const [results] = await once(
+      new Worker('./test/model/altered/swap-worker.js', { workerData }),
+      'message',
+    );
+    return results;
+  };
+  return (await Promise.all(Array.from({ length: SHARES }, run))).flat();
+}
+
+test(
+  'a swap of operands breaks a run, unless it is listed with its reason',
+  async () => {
+    const { root, names } = swappableBuild();
+    const results = await inWorkers({ root });
+    expect(results.filter(({ counterexample }) => counterexample)).toEqual([]);
+    const trials = names.map((name) => ({
+      name,
+      budget: TRIAL_STATES[name in SWAP_SURVIVORS ? 'survivor' : 'unknown'],
+      results: results
+        .filter(({ taken }) => taken.some((each) => each.startsWith(` -${name}->`)))
+        .map(({ scenario, states }) => ({ scenario, states })),
+    }));
+    const survivors = (await inWorkers({ root, trials })).filter(({ caughtBy }) => !caughtBy);
+    console.info(
+      `${names.length - survivors.length} of ${names.length} swaps break a run`,
+      survivors,
+    );
+    expect(survivors.map(({ name }) => name).sort()).toEqual(Object.keys(SWAP_SURVIVORS).sort());
+  },
+  40 * 60_000,
+);
