@@ -96,15 +96,26 @@ function sound({ move, reaction }: Transition): string | undefined {
     : undefined;
 }
 
+/** A rule with no timeout waits for the watches to agree, and longer for a driver's word of a loss. */
+function shortestWaitMs({ scenario, world }: Transition, wait: Due): number {
+  const isDriversWord =
+    wait.rule === 'mount-without-attach' ||
+    (wait.rule === 'volume-lost' && world.cluster.diskFlaw === 'notFound');
+  return timeoutOf(scenario, wait) ?? (isDriversWord ? 3 : 1) * scenario.settleMs;
+}
+
 /** A wait that has changed its reason or its pod may be overdue by the time of the whole operation. */
-function isTooEarly({ scenario, world }: Transition, wait: Due, afterMs: number): boolean {
+function isTooEarly(transition: Transition, wait: Due, afterMs: number): boolean {
+  const { scenario, world } = transition;
   if (wait.rule === 'attach-flapping') return false;
   const waitedMs = world.waitedMs[waitKey(wait)] ?? 0;
   const awaitedMs = world.awaitedMs[operationKey(wait)] ?? 0;
   const rules =
     awaitedMs > waitedMs && ATTACH_RULES.includes(wait.rule) ? ATTACH_RULES : [wait.rule];
-  const timeoutsMs = rules.map((rule) => timeoutOf(scenario, { ...wait, rule }) ?? 0);
-  return awaitedMs + afterMs < Math.min(...timeoutsMs);
+  const waitsMs = rules.map((rule) => shortestWaitMs(transition, { ...wait, rule }));
+  // Any other wait may begin long after the grace period that holds it up.
+  const graceMs = wait.rule === 'teardown-stalled' && wait.afterGrace ? scenario.graceMs : 0;
+  return awaitedMs + afterMs < Math.min(...waitsMs) + graceMs;
 }
 
 function wrongPod({ scenario, move }: Transition, { subjects }: Verdict): string | undefined {
@@ -181,12 +192,12 @@ const NEXT_RETRY_MS = 4 * SECOND_MS;
 /** A pod that never started may have left a NodeStage call running. It stands in for its grace. */
 const IN_FLIGHT_MS = 20 * SECOND_MS;
 
-function deadlineMs({ scenario, world, move }: Transition, wait: Due): number {
+function deadlineMs(transition: Transition, wait: Due): number {
+  const { scenario, world, move } = transition;
   const { rule, afterGrace } = wait;
   const { settleMs, graceMs } = scenario;
-  const { pods, diskFlaw } = world.cluster;
-  const isDriversWord = rule === 'mount-without-attach' || diskFlaw === 'notFound';
-  const timeoutMs = timeoutOf(scenario, wait) ?? (isDriversWord ? 2 * settleMs : 0);
+  const { pods } = world.cluster;
+  const timeoutMs = shortestWaitMs(transition, wait);
   const neverStarted =
     rule === 'unmount-stalled' && pods.some((pod) => pod.deleting && !pod.hasRun);
   const waitMs = timeoutMs + (afterGrace ? graceMs : neverStarted ? IN_FLIGHT_MS : 0) + settleMs;
@@ -233,9 +244,6 @@ function complete(transition: Transition): string | undefined {
   return undefined;
 }
 
-/** A detach under a mount is damage that stays, and nothing says that phantom failures have stopped. */
-const OUTLASTS_FAULT: VolumeRule[] = ['detach-while-in-use', 'phantom-mount-failure'];
-
 function clears({ scenario, world, move, reaction }: Transition): string | undefined {
   if (move.is !== 'rest' || world.held !== undefined) return undefined;
   // Events show that an operation has succeeded, and seldom that nobody wants it any more.
@@ -249,10 +257,16 @@ function clears({ scenario, world, move, reaction }: Transition): string | undef
       : rule === 'volume-lost' ||
         (claimDeleting && /^(provision|resize|modify|delete)-/.test(rule)));
   const waits = due(situationOf(scenario, world));
+  // A mount that has lost its disk stays so when the fault is lifted.
   const isDue = (verdict: Verdict): boolean =>
-    world.fault === 'active' && waits.some((wait) => isAbout(verdict, wait));
+    waits.some(
+      (wait) =>
+        isAbout(verdict, wait) &&
+        (wait.rule === 'detach-while-in-use' ? !wait.isOptional : world.fault === 'active'),
+    );
+  // Nothing says that phantom failures have stopped, so only a live monitor lets them expire.
   const stuck = reaction.open.find(
-    (each) => !OUTLASTS_FAULT.includes(each.rule) && !isDue(each) && !endsUnseen(each.rule),
+    (each) => each.rule !== 'phantom-mount-failure' && !isDue(each) && !endsUnseen(each.rule),
   );
   return stuck && `${titleOf(stuck)} stays open`;
 }

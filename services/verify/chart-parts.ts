@@ -18,8 +18,7 @@ export const transitionName = (transition: AnyTransitionDefinition): string =>
 const BEYOND_THE_MODEL: Record<string, string> = {
   'volume nothingIsKnown': 'a report that expires',
   'snapshot noSnapshotIsKnown': 'the same',
-  'attachment overdueWaitIsUnproven': 'a source that ends during an attach or detach',
-  'attachment noOverdueWaitIsUnproven': 'the same',
+  'attachment noOverdueWaitIsUnproven': 'a lost source that comes back',
   'mount podCleanupFails': "kubelet's log of an orphaned pod directory",
   'mount podIsDeletedUnscheduled': 'an unscheduled pod that a finalizer holds',
   'mount deviceIsFound': 'a mount that goes on to fail in another way',

@@ -51,8 +51,8 @@ export const BOUNDS: Record<Tier, Bounds> = {
     ...SIZE,
     sweeps: [
       { ...HEALTHY, paced: true, userActions: 4 },
-      { ...HEALTHY, everyOrder: true, userActions: 4 },
-      { ...HEALTHY, profiles: ['rwo'], disturbances: 1, userActions: 3, staggered: true },
+      { ...HEALTHY, everyOrder: true, userActions: 3 },
+      { ...HEALTHY, profiles: ['rwo', 'rwop'], disturbances: 1, userActions: 3, staggered: true },
       { ...HEALTHY, profiles: ['rwo'], disturbances: 1, userActions: 3, crashes: true },
       // An error that passes and a slow upload are two disturbances.
       { ...HEALTHY, profiles: ['offline'], disturbances: 2, userActions: 2 },
