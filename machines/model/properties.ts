@@ -141,6 +141,14 @@ function wrongNode({ scenario }: Transition, verdict: Verdict, wait: Due): strin
   return isWrong ? `blames ${culprit}` : undefined;
 }
 
+/** No Event tells that a claim, a PV or a snapshot is gone, or that a PV is back. */
+function endsUnseen(scenario: Scenario, { cluster }: World, { rule }: Verdict): boolean {
+  if (!isEventsOnly(scenario)) return false;
+  if (rule === 'snapshot-stalled') return cluster.snapshotDeleting;
+  if (rule === 'volume-lost') return scenario.fault === 'pv-removed';
+  return cluster.claimDeleting && /^(provision|resize|modify|delete)-/.test(rule);
+}
+
 const mayStandIn = (scenario: Scenario, { rule }: Verdict): boolean =>
   isEventsOnly(scenario) &&
   !!scenario.fault &&
@@ -158,7 +166,9 @@ function untrue(transition: Transition, verdict: Reaction['raised'][number]): st
       scenario.delivery === 'relisted'
     )
       return undefined;
-    return mayStandIn(scenario, verdict) ? undefined : 'is not true';
+    return mayStandIn(scenario, verdict) || endsUnseen(scenario, world, verdict)
+      ? undefined
+      : 'is not true';
   }
   if (isTooEarly(transition, wait, verdict.afterMs)) return 'came before its timeout';
   if (verdict.severity !== (wait.severity ?? verdict.severity)) return `is ${verdict.severity}`;
@@ -248,25 +258,21 @@ function clears({ scenario, world, move, reaction }: Transition): string | undef
   if (move.is !== 'rest' || world.held !== undefined) return undefined;
   // Events show that an operation has succeeded, and seldom that nobody wants it any more.
   if (isEventsOnly(scenario) && world.fault !== 'lifted') return undefined;
-  // No Event tells that a claim, a PV or a snapshot is gone, or that a PV is back.
-  const { claimDeleting, snapshotDeleting } = world.cluster;
-  const endsUnseen = (rule: VolumeRule): boolean =>
-    isEventsOnly(scenario) &&
-    (rule === 'snapshot-stalled'
-      ? snapshotDeleting
-      : rule === 'volume-lost' ||
-        (claimDeleting && /^(provision|resize|modify|delete)-/.test(rule)));
   const waits = due(situationOf(scenario, world));
   // A mount that has lost its disk stays so when the fault is lifted.
+  const lasting = waits.filter(({ rule, isOptional }) =>
+    rule === 'detach-while-in-use' ? !isOptional : world.fault === 'active',
+  );
   const isDue = (verdict: Verdict): boolean =>
-    waits.some(
+    lasting.some(
       (wait) =>
-        isAbout(verdict, wait) &&
-        (wait.rule === 'detach-while-in-use' ? !wait.isOptional : world.fault === 'active'),
+        operationKey(wait) === operationKey(verdict) &&
+        isAbout(verdict, { ...wait, rule: verdict.rule }),
     );
   // Nothing says that phantom failures have stopped, so only a live monitor lets them expire.
   const stuck = reaction.open.find(
-    (each) => each.rule !== 'phantom-mount-failure' && !isDue(each) && !endsUnseen(each.rule),
+    (each) =>
+      each.rule !== 'phantom-mount-failure' && !isDue(each) && !endsUnseen(scenario, world, each),
   );
   return stuck && `${titleOf(stuck)} stays open`;
 }

@@ -110,7 +110,7 @@ export const waitKey = ({ rule, subject, allowedMs, afterGrace = false }: Due): 
 /** One operation can be overdue under either of these rules, as its reason changes. */
 export const ATTACH_RULES: VolumeRule[] = ['attach-stalled', 'attached-elsewhere'];
 
-export const operationKey = ({ rule }: Due): string =>
+export const operationKey = ({ rule }: Pick<Due, 'rule'>): string =>
   ATTACH_RULES.includes(rule) ? 'attach' : rule;
 
 /** How long a healthy cluster may take over the wait. Undefined for what it never does. */

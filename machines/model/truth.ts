@@ -114,6 +114,12 @@ function* dueOfSnapshot({ cluster }: Reality): Iterable<Due> {
   yield { rule: 'snapshot-stalled', subject: '', allowedMs: isUploading ? UPLOAD_MS : undefined };
 }
 
+/** Kubelet has tried to stage the volume there, and found no device. */
+const findsNoDevice = ({ cluster }: Reality, node: Index): boolean =>
+  cluster.failing.some(
+    (key) => key.startsWith(`NodeStage:${node}:`) && key.endsWith(':deviceMissing'),
+  );
+
 /** A pod on the node needs the disk, and the node does not have it. */
 function dueOfAttach({ cluster, profile }: Reality, index: Index): Due {
   const subject = nodeName(index);
@@ -140,7 +146,7 @@ function* dueOfNode(reality: Reality, index: Index): Iterable<Due> {
   if (detachedWhileStaged !== 'never')
     yield { rule: 'detach-while-in-use', ...here, isOptional: detachedWhileStaged === 'earlier' };
   if (isNeededOn(cluster, index) && !hasDisk && !(staged && pods.some(({ hasRun }) => hasRun)))
-    yield dueOfAttach(reality, index);
+    yield { ...dueOfAttach(reality, index), isOptional: findsNoDevice(reality, index) };
   const isEmpty = !pods.some((pod) => needsVolume(pod) || (podExists(pod) && pod.deleting));
   // A node that is deleted has no kubelet to wait for.
   const isInUse = (staged || nodeCall !== null) && !removed;
@@ -148,7 +154,8 @@ function* dueOfNode(reality: Reality, index: Index): Iterable<Due> {
   if (isDetaching || (isEmpty && !isInUse && hasDisk)) yield { rule: 'detach-stalled', ...here };
 }
 
-function* dueOfPod({ cluster, profile }: Reality, index: Index): Iterable<Due> {
+function* dueOfPod(reality: Reality, index: Index): Iterable<Due> {
+  const { cluster, profile } = reality;
   const [pod, rival] = [cluster.pods[index], cluster.pods[other(index)]];
   const subject = apiNameOf(profile, index);
   if (pod.phase === 'pending' && (cluster.claim === 'bound' || cluster.claim === 'gone')) {
@@ -172,9 +179,9 @@ function* dueOfPod({ cluster, profile }: Reality, index: Index): Iterable<Due> {
     return;
   }
   const hasVolume = profile.attach === 'none' || (node.hasDisk && !node.isDetaching);
-  if ((pod.phase === 'scheduled' || pod.phase === 'restarting') && node.alive && hasVolume) {
-    const lacksDevice = cluster.diskFlaw === 'noDevice' && !node.staged;
-    yield { rule: lacksDevice ? 'mount-without-attach' : 'mount-stalled', subject, culprit };
+  if ((pod.phase === 'scheduled' || pod.phase === 'restarting') && node.alive) {
+    if (findsNoDevice(reality, pod.node)) yield { rule: 'mount-without-attach', subject, culprit };
+    else if (hasVolume) yield { rule: 'mount-stalled', subject, culprit };
   }
   if (pod.phase === 'running' && cluster.diskFlaw === 'abnormal')
     yield { rule: 'volume-unhealthy', subject, culprit };

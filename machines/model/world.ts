@@ -4,6 +4,7 @@ import { SECOND_MS } from '../../schemas/duration.js';
 import { FAULTS } from './faults.js';
 import { goesOn, isAtTurn } from './loop.js';
 import { crashes, lookAlikes } from './mishaps.js';
+import { MAX_BACK_OFF_MS } from './periods.js';
 import {
   type Move,
   operationKey,
@@ -241,7 +242,8 @@ class Moves {
     const { scenario, world, ready } = this;
     // A loop, and Kubernetes' periods, set their own pace.
     if (!this.mayDisturb || this.situation.loop || scenario.paced) return;
-    if (ready.some(({ isPrompt }) => isPrompt)) return;
+    // A recovery that is slow looks just like the fault going on.
+    if (world.fault === 'lifted' || ready.some(({ isPrompt }) => isPrompt)) return;
     const waits = due(this.situation).filter((wait) => !wait.afterGrace && !wait.isOptional);
     const stopping = ready.filter(({ stopsContainers }) => stopsContainers);
     const limitsMs = [
@@ -259,17 +261,21 @@ class Moves {
     // No caller times out meanwhile: its timeout is as long as the driver needs.
     const timersMs = { ...world.timersMs, ...aged(world.timersMs, stopping.map(timerKey), passMs) };
     const disturbances = world.disturbances + 1;
-    this.pass('slow', 'the next step is slow', passMs, { timersMs, disturbances });
+    // A fault may show only after this, and its finding is owed from when it does.
+    const unheard = scenario.fault && { waitedMs: {} };
+    this.pass('slow', 'the next step is slow', passMs, { timersMs, disturbances, ...unheard });
   }
 
   private aged(passMs: number): World {
     const { world } = this;
     const waits = due(this.situation);
+    // A pause of no more than one back-off does not end a failing operation.
+    const paused = passMs <= MAX_BACK_OFF_MS && world.hasBitten ? Object.keys(world.awaitedMs) : [];
     return {
       ...world,
       timersMs: aged(world.timersMs, this.pending.map(timerKey), passMs),
       waitedMs: aged(world.waitedMs, waits.map(waitKey), passMs),
-      awaitedMs: aged(world.awaitedMs, waits.map(operationKey), passMs),
+      awaitedMs: aged(world.awaitedMs, [...paused, ...waits.map(operationKey)], passMs),
       heardMs: world.heardMs === undefined ? undefined : world.heardMs + passMs,
     };
   }

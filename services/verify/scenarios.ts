@@ -45,6 +45,7 @@ const HEALTHY = {
 const FAULTY = { ...HEALTHY, faults: 'each' } satisfies Sweep;
 const RACING = { paced: true, everyOrder: false, disturbances: 1, userActions: 3 };
 const EARLY = { ...FAULTY, strikesEarly: true };
+const ONCE = { ...EARLY, faults: 'once' } satisfies Sweep;
 
 export const BOUNDS: Record<Tier, Bounds> = {
   default: {
@@ -63,35 +64,31 @@ export const BOUNDS: Record<Tier, Bounds> = {
         userActions: 3,
       },
       { ...EARLY, staggered: true, userActions: 5 },
-      { ...EARLY, faults: 'once', deliveries: ORDERLY, userActions: 4 },
-      { ...EARLY, faults: 'once', deliveries: SKEWED, userActions: 3, withoutLoops: true },
+      { ...ONCE, deliveries: ORDERLY, userActions: 4 },
+      { ...ONCE, deliveries: SKEWED, userActions: 3, withoutLoops: true },
     ],
     maxStates: 1_000_000,
   },
   full: {
     ...SIZE,
     sweeps: [
-      { ...HEALTHY, paced: true, disturbances: 1, userActions: 4 },
-      {
-        ...HEALTHY,
-        deliveries: ['in-order', ...ORDERLY],
-        everyOrder: true,
-        disturbances: 1,
-        userActions: 3,
-      },
+      { ...HEALTHY, paced: true, disturbances: 1, userActions: 3 },
+      { ...HEALTHY, everyOrder: true, userActions: 5 },
       { ...HEALTHY, disturbances: 1, userActions: 4, staggered: true },
+      { ...HEALTHY, profiles: ['rwo'], disturbances: 2, userActions: 3 },
       {
         ...HEALTHY,
         deliveries: ['in-order', 'events-only'],
         disturbances: 1,
-        userActions: 4,
+        userActions: 3,
         crashes: true,
       },
-      { ...HEALTHY, deliveries: [...SKEWED, 'lost'], disturbances: 1, userActions: 3 },
-      { ...FAULTY, everyOrder: true, userActions: 4 },
+      { ...HEALTHY, deliveries: [...ORDERLY, ...SKEWED], disturbances: 1, userActions: 3 },
+      { ...HEALTHY, deliveries: ['lost'], userActions: 4 },
       { ...FAULTY, staggered: true },
-      { ...FAULTY, deliveries: ['in-order', 'events-only'], disturbances: 1, userActions: 3 },
-      { ...FAULTY, deliveries: ['duplicated', ...SKEWED], userActions: 4 },
+      { ...ONCE, everyOrder: true, userActions: 3, withoutLoops: true },
+      { ...ONCE, deliveries: ['in-order', 'events-only'], disturbances: 1, userActions: 3 },
+      { ...ONCE, deliveries: SKEWED, userActions: 4 },
     ],
     maxStates: 5_000_000,
   },
