@@ -60,7 +60,7 @@ function* informers(situation: Situation, node: Index): Steps {
   const desired = isNeededOn(cluster, node);
   if (desired !== memory.desired) {
     const story = `sees that ${desired ? 'a' : 'no'} pod on ${name} needs the volume`;
-    yield internal(story, setController(node, { desired }));
+    yield { ...internal(story, setController(node, { desired })), updatesCache: true };
   }
   const seen = nodeAsListed(cluster, node);
   const wasMountedOnce =
@@ -70,7 +70,7 @@ function* informers(situation: Situation, node: Index): Steps {
   const next = { ...seen, wasMountedOnce };
   if (Object.entries(next).some(([field, value]) => memory[field as keyof NodeCache] !== value)) {
     const story = `sees ${name} ${seen.nodeIsHealthy ? 'Ready' : 'not Ready'}, with the volume ${seen.mountedByNode ? 'in use' : 'unused'}`;
-    yield internal(story, setController(node, next));
+    yield { ...internal(story, setController(node, next)), updatesCache: true };
   }
 }
 

@@ -16,6 +16,7 @@ import {
   NODE_MONITOR_GRACE_MS,
   NODE_STATUS_MS,
   POD_GC_MS,
+  POD_GC_QUARANTINE_MS,
   SCHEDULER_BACK_OFF_MS,
   SIDECAR_TIMEOUT_MS,
 } from './periods.js';
@@ -209,6 +210,7 @@ export const nodeController: Actor = function* ({ cluster }) {
     for (const phase of cluster.claimDeleting ? ['none' as const] : (['none', 'pending'] as const))
       yield {
         choice: 'orphan',
+        withinMs: POD_GC_QUARANTINE_MS + 2 * POD_GC_MS,
         story: `${podName(0)} is garbage-collected${phase === 'pending' ? ' and replaced' : ''}`,
         apply: ({ pods }) => {
           Object.assign(pods[0], { deleting: true, phase: 'gone' });

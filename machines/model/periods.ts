@@ -21,7 +21,9 @@ export const SIDECAR_TIMEOUT_MS = 10 * SECOND_MS;
 export const NODE_MONITOR_GRACE_MS = 50 * SECOND_MS;
 /** The pod garbage collector's period. */
 export const POD_GC_MS = 20 * SECOND_MS;
+/** It leaves the pods of a deleted Node in quarantine this long, from one of its rounds to another. */
+export const POD_GC_QUARANTINE_MS = 40 * SECOND_MS;
 /** The scheduler's `podInitialBackoffSeconds`. */
 export const SCHEDULER_BACK_OFF_MS = SECOND_MS;
-/** Kubelet's `syncFrequency`. It notices a resize at a pod's next sync. */
-export const KUBELET_RESYNC_MS = MINUTE_MS;
+/** Kubelet's `syncFrequency`, with its jitter of up to a half. It notices a resize at a pod's next sync. */
+export const KUBELET_RESYNC_MS = 90 * SECOND_MS;

@@ -1,6 +1,7 @@
 // The snapshot controller and csi-snapshotter, and what a user does with one snapshot.
 import { SECOND_MS } from '../../schemas/duration.js';
 import { type Cluster, snapshotExists } from './cluster.js';
+import { UPLOAD_MS } from './faults.js';
 import type { MessageName } from './messages.js';
 import { SIDECAR_TIMEOUT_MS } from './periods.js';
 import {
@@ -61,6 +62,7 @@ export const snapshotter: Actor = function* ({ cluster, fault }) {
     yield {
       key: 'snapshot-upload',
       withinMs: SIDECAR_TIMEOUT_MS,
+      storageMs: UPLOAD_MS,
       story: 'the snapshot is ready',
       says: [{ name: 'snapshotReady' }],
       apply: set({ snapshot: 'ready', snapshotError: null }),

@@ -45,6 +45,10 @@ export interface Step {
   isPrompt?: boolean;
   /** The longest that Kubernetes' own periods let it take. */
   withinMs?: number;
+  /** It waits for work of the storage system, which may take this long whatever the periods are. */
+  storageMs?: number;
+  /** An informer takes in what its watch has sent. */
+  updatesCache?: true;
   /** A timer: it comes only after this long. */
   afterMs?: number;
   /** What it counts as. For a timer, only if it fires while something else is still to come. */
