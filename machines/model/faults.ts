@@ -355,6 +355,8 @@ const faults = {
     profiles: ['rwo', 'no-attach'],
     raises: ['delete-stalled'],
     ...claimDeletedUnderPod,
+    canBegin: ({ pods: [first, second], claimDeleting }) =>
+      first.hasRun && !first.deleting && second.phase === 'none' && !claimDeleting,
     begin: (cluster) => {
       cluster.pods[0].phase = 'stopped';
       cluster.claimDeleting = true;

@@ -76,6 +76,12 @@ export const retries = (situation: Situation): Message[] =>
     blocked?.repeats && situation.cluster.failing.includes(key) ? blocked.says : [],
   );
 
+/** The same, and what the waiting ones have said. An unrelated change can make them say it again. */
+export const complaints = (situation: Situation): Message[] =>
+  offered(situation).flatMap(({ key = '', blocked }) =>
+    blocked && situation.cluster.failing.includes(key) ? blocked.says : [],
+  );
+
 /** The cluster after the change. An operation that is no longer tried is no longer failing. */
 export function after(situation: Situation, change: Change): Cluster {
   const cluster = copyOf(situation.cluster);

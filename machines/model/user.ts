@@ -1,5 +1,5 @@
 // What people and their workloads may do. They make each pod once, and the claim too, but for a rescue.
-import { BOTH, type Index, isRetained, podExists } from './cluster.js';
+import { BOTH, type Index, isRetained, NEW_POD, podExists } from './cluster.js';
 import { snapshotSteps } from './snapshots.js';
 import {
   all,
@@ -21,6 +21,17 @@ function createPod(pod: Index, isSetUp = false): Step {
     isSetUp,
     apply: setPod(pod, { phase: 'pending' }),
   };
+}
+
+/** A later pod takes the place of one that kubelet has forgotten. No search offers this, as it has no end. */
+export function* laterPodSteps({ cluster }: Situation): Iterable<Step> {
+  for (const pod of cluster.claimDeleting ? [] : BOTH) {
+    const { phase, desired, mountState, hasDirectory } = cluster.pods[pod];
+    if (phase === 'gone' && !desired && mountState === 'notMounted' && !hasDirectory) {
+      const apply = setPod(pod, { ...NEW_POD, phase: 'pending' });
+      yield { story: `${podName(pod)} is made again`, apply };
+    }
+  }
 }
 
 /** The runbook's way to save the disk of a claim that was deleted in use. */
