@@ -226,6 +226,17 @@ const faults = {
     raises: ['mount-stalled'],
     inEvents: [],
   },
+  'publish-fails': {
+    story: 'NodePublish fails',
+    profiles: ['no-attach'],
+    breaks: { call: 'NodePublish', error: 'publishFailed' },
+    ...only('mount-stalled'),
+  },
+  'secret-missing': {
+    story: 'a Secret is missing',
+    profiles: ['no-attach'],
+    ...only('mount-stalled'),
+  },
   'secret-never-syncs': {
     story: "kubelet's Secret cache never syncs",
     profiles: ['rwo', 'no-attach'],
@@ -296,6 +307,20 @@ const faults = {
     story: 'ControllerExpandVolume fails',
     profiles: ['no-attach'],
     ...only('resize-stalled'),
+  },
+  'node-expand-fails': {
+    story: 'NodeExpandVolume fails',
+    profiles: ['no-attach'],
+    ...only('resize-stalled'),
+    canBegin: firstPodRunsAlone,
+  },
+  'resizer-gives-up': {
+    story:
+      'the driver grants too little and asks for no node step, and the resizer leaves it at that',
+    profiles: ['no-attach'],
+    raises: ['resize-stalled'],
+    inEvents: [],
+    canBegin: firstPodRunsAlone,
   },
   'delete-fails': { story: 'DeleteVolume fails', profiles: MOUNTING, ...only('delete-stalled') },
   'stage-fails-across-pods': {

@@ -20,6 +20,7 @@ import {
 /** These are set up whether or not the claim's volume is attached. */
 const SECRET_ERRORS: Partial<Record<FaultName, Message['name']>> = {
   'secret-blocks-teardown': 'secretMissing',
+  'secret-missing': 'secretMissing',
   'secret-never-syncs': 'cacheNotSynced',
 };
 
@@ -86,12 +87,20 @@ export const podWorkersOf = (node: Index): Actor =>
     const { nodes, pods, resize } = situation.cluster;
     if (!nodes[node].alive) return;
     const own = BOTH.filter((pod) => pods[pod].node === node);
-    if (resize === 'node' && own.some((pod) => pods[pod].phase === 'running')) {
+    const running = own.find((pod) => pods[pod].phase === 'running');
+    if (resize === 'node' && running !== undefined) {
+      const says: Message = { name: 'nodeExpandFailed', pod: running, node };
+      const failure = fails('fails to grow the file system', says);
       yield {
+        key: `expand:${running}`,
         story: 'grows the file system',
         says: [{ name: 'fileSystemResized' }],
         withinMs: KUBELET_RESYNC_MS,
         apply: set({ resize: 'done' }),
+        blocked:
+          situation.fault === 'node-expand-fails'
+            ? failure && { ...failure, withinMs: KUBELET_RESYNC_MS }
+            : undefined,
       };
     }
     for (const pod of own) yield* runPod(situation, pod, node);

@@ -252,6 +252,18 @@ const messages = {
   driverMissing: stageError(
     'driver name disk.csi.example.com not found in the list of registered CSI drivers',
   ),
+  publishFailed: kubelet(
+    'Warning',
+    'FailedMount',
+    (w) =>
+      `MountVolume.SetUp failed for volume "${w.pv}" : ${rpc('Internal', 'could not check mount point: input/output error')}`,
+  ),
+  nodeExpandFailed: kubelet(
+    'Warning',
+    'VolumeResizeFailed',
+    (w) =>
+      `NodeExpandVolume.NodeExpandVolume failed for volume "${w.pv}" : Expander.NodeExpand failed to expand the volume : ${rpc('Internal', 'could not resize the file system')}`,
+  ),
   secretMissing: secretError('secret "tls" not found'),
   cacheNotSynced: secretError('failed to sync secret cache: timed out waiting for the condition'),
   mountTimeout: kubelet(

@@ -74,6 +74,7 @@ export interface Operation extends Step {
     repeats: boolean;
     leaves?: Change;
     afterMs?: number;
+    withinMs?: number;
   };
 }
 

@@ -63,8 +63,9 @@ export function systemSteps(situation: Situation): Action[] {
     const { component, key = '', blocked } = step;
     if (!blocked) steps.push(step);
     else if (blocked.story !== '' && !situation.cluster.failing.includes(key)) {
-      const { story, says, leaves, afterMs } = blocked;
-      steps.push({ component, story, says, afterMs, apply: all(markFailing(key), leaves) });
+      const { story, says, leaves, afterMs, withinMs } = blocked;
+      const apply = all(markFailing(key), leaves);
+      steps.push({ component, story, says, afterMs, withinMs, apply });
     }
   }
   return steps;
