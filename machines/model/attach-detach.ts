@@ -186,11 +186,14 @@ function* attachDesiredVolume(situation: Situation, node: Index): Steps {
       yield internal(`calls off the detach from ${name}`, reset);
     return;
   }
+  // A ReadWriteOnce volume has one back-off for all nodes.
+  const hasFailedElsewhere =
+    isSingleNode(profile) && cluster.nodes[other(node)].attachment?.attachError;
   const attach: Step = {
     story: `asks for an attach to ${name}`,
     isInternal: attachment !== null,
     // It learns of an attach that has succeeded after all only at its next try.
-    withinMs: attachment ? MAX_BACK_OFF_MS : undefined,
+    withinMs: attachment || hasFailedElsewhere ? MAX_BACK_OFF_MS : undefined,
     apply: all(
       setNode(node, { attachment: attachment ?? REQUESTED }),
       setController(node, { operation: 'attach' }),
