@@ -278,6 +278,12 @@ const messages = {
     (w) =>
       `Unable to attach or mount volumes: unmounted volumes=[data], unattached volumes=[], failed to process volumes=[data]: error processing PVC ${w.namespace}/data: PVC is being deleted`,
   ),
+  claimForbidden: kubelet(
+    'Warning',
+    'FailedMount',
+    (w) =>
+      `Unable to attach or mount volumes: unmounted volumes=[data], unattached volumes=[], failed to process volumes=[data]: error processing PVC ${w.namespace}/data: failed to fetch PVC from API server: persistentvolumeclaims "data" is forbidden: no relationship found between node '${w.node}' and this object`,
+  ),
   abnormal: kubelet(
     'Warning',
     'VolumeConditionAbnormal',

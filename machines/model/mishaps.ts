@@ -7,6 +7,7 @@ import {
   type Action,
   all,
   type Change,
+  markFailing,
   nodeName,
   podName,
   type Situation,
@@ -56,10 +57,18 @@ export function* nodeFailures({ cluster }: Situation): Iterable<Action> {
 export function* lookAlikes({ cluster }: Situation): Iterable<Action> {
   for (const step of snapshotMishaps(cluster)) yield { ...step, component: 'snapshotter' };
   for (const pod of BOTH) {
-    const { phase, node, deleting, mountState } = cluster.pods[pod];
+    const { phase, node, deleting, desired, mountState } = cluster.pods[pod];
     if (phase !== 'scheduled' || node === null || deleting || !cluster.nodes[node].alive) continue;
     const component = `kubelet ${nodeName(node)}`;
     if (mountState === 'mounted') yield { ...startContainers(pod, node, 'pulling'), component };
+    if (!desired) {
+      yield {
+        component,
+        story: `the node authorizer is late for ${podName(pod)}`,
+        says: [{ name: 'claimForbidden', pod, node }],
+        apply: markFailing(`populate:${pod}`),
+      };
+    }
     yield {
       component,
       story: `the Secret cache is late for ${podName(pod)}`,

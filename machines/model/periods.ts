@@ -5,6 +5,8 @@ import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 export const NODE_STATUS_MS = 10 * SECOND_MS;
 /** Kubelet's housekeeping period. A container's start or stop, or a call to the node plugin, gets as long. */
 export const POD_SYNC_MS = 2 * SECOND_MS;
+/** A pod worker's `backOffPeriod` after a failed sync, with its jitter of up to a half. */
+export const POD_BACK_OFF_MS = 15 * SECOND_MS;
 /** `csiTimeout`: kubelet's wait for a call, and the controller's for a VolumeAttachment. */
 export const CSI_TIMEOUT_MS = 2 * MINUTE_MS;
 /** The cap of the back-off between two tries of an operation, in kubelet and in the controller. */

@@ -3,7 +3,7 @@
 import { BOTH, type Cluster, type Index, isActive, NEW_KUBELET, podsOn } from './cluster.js';
 import { type Reply, type Request, receive, send } from './driver.js';
 import { asMountFailure, type MessageName } from './messages.js';
-import { NODE_STATUS_MS } from './periods.js';
+import { NODE_STATUS_MS, POD_BACK_OFF_MS } from './periods.js';
 import {
   type Actor,
   all,
@@ -40,7 +40,10 @@ function* populator({ cluster, fault }: Situation, node: Index): Steps {
       desired && fault === 'pod-pinned-to-deleted-claim'
         ? fails(`refuses the claim of ${podName(pod)}`, { name: 'claimRefused', pod, node })
         : undefined;
-    yield { ...step, key: `populate:${pod}`, blocked };
+    const key = `populate:${pod}`;
+    // A pod that has failed here is looked at again only at its next sync.
+    const withinMs = cluster.failing.includes(key) ? POD_BACK_OFF_MS : undefined;
+    yield { ...step, key, withinMs, blocked };
   }
 }
 
