@@ -91,7 +91,7 @@ export const volumeControllers: Actor = function* (situation) {
         : failure,
     };
   }
-  if (resize === 'controller' && claim === 'bound' && fault !== 'resizer-gives-up') {
+  if (resize === 'controller' && claim === 'bound' && fault !== 'resize-stops-short') {
     yield {
       key: 'resize',
       withinMs: SIDECAR_TIMEOUT_MS,

@@ -308,13 +308,13 @@ const faults = {
     profiles: ['no-attach'],
     ...only('resize-stalled'),
   },
-  'node-expand-fails': {
+  'resize-fails-on-node': {
     story: 'NodeExpandVolume fails',
     profiles: ['no-attach'],
     ...only('resize-stalled'),
     canBegin: firstPodRunsAlone,
   },
-  'resizer-gives-up': {
+  'resize-stops-short': {
     story:
       'the driver grants too little and asks for no node step, and the resizer leaves it at that',
     profiles: ['no-attach'],

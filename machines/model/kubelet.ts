@@ -98,7 +98,7 @@ export const podWorkersOf = (node: Index): Actor =>
         withinMs: KUBELET_RESYNC_MS,
         apply: set({ resize: 'done' }),
         blocked:
-          situation.fault === 'node-expand-fails'
+          situation.fault === 'resize-fails-on-node'
             ? failure && { ...failure, withinMs: KUBELET_RESYNC_MS }
             : undefined,
       };
