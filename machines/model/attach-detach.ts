@@ -212,11 +212,11 @@ function* attachDesiredVolume(situation: Situation, node: Index): Steps {
   }
   // A retry would only find the VolumeAttachment as the last try left it.
   const error = memory.attachState === 'uncertain' && attachment && attachFailure(attachment);
-  const blocked = error
-    ? fails(`tries the attach to ${name} again`, ...toPodsOn(cluster, node, error))
-    : isPending
-      ? HANGS
-      : undefined;
+  const retry =
+    error && fails(`tries the attach to ${name} again`, ...toPodsOn(cluster, node, error));
+  // A controller that has restarted finds the attacher silent only by waiting for it once more.
+  const afterMs = error === 'attacherSilent' ? CSI_TIMEOUT_MS : undefined;
+  const blocked = retry ? { ...retry, afterMs } : isPending ? HANGS : undefined;
   yield { ...attach, key: `attach:${node}:${error}`, blocked };
 }
 
