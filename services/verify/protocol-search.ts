@@ -62,7 +62,7 @@ function successorsOf(conditions: Conditions, { cluster, mishaps }: State) {
 const HISTORY = new Set(['hasRun', 'isDetaching', 'detachedWhileStaged']);
 
 /** The values alone, which is several times shorter than JSON. Every field is always there. */
-function flatten(record: object): string {
+export function flatten(record: object): string {
   let text = '';
   for (const field in record) {
     const value: unknown = record[field as keyof object];
