@@ -200,6 +200,14 @@ describe('a run with no fault', () => {
     });
   });
 
+  test('and a safe one, in kubelet-restart-before-unstage', () => {
+    const result = validateTrace(load('kubelet-restart-before-unstage'), {
+      holds: isSafe,
+      ...NO_FAULT,
+    });
+    expect(result).toMatchObject({ accepted: true, mishaps: ['kubelet-restart'] });
+  });
+
   test('also when one watch is half a second ahead of another', () => {
     const { records } = moved(load('healthy-move'), attachRequested, podPlaced, 500);
     expect(validateTrace(records, NO_FAULT)).toMatchObject({ accepted: true });
@@ -434,27 +442,33 @@ describe("a race's watch records", () => {
     },
   );
 
-  test('in unused-during-mount are those of a safe run until the volume is in use with no pod and no disk', () => {
-    const { records: all, lacks } = raceOf('unused-during-mount');
-    const records = hurried(all);
-    const place = records.findLastIndex(inUse) + 1;
-    expect(place).toBeGreaterThan(records.findLastIndex(detachBegun) + 1);
-    expect(validateTrace(records, { faults: [], lacks })).toMatchObject({ accepted: true });
-    for (const each of [lacks, UNMERGED]) {
-      const options = { ...SAFE, lacks: each };
-      expect(validateTrace(all.slice(0, place - 1), options)).toMatchObject({ accepted: true });
-      expectRejected({ records, place }, 'Node0 becomes {inUse', options);
-    }
+  // As saved, its kubelet rests for ten seconds before the unstage, which no timed run does.
+  test('in unused-during-mount are in the order of a safe run of the same Kubernetes', () => {
+    const { records, reportedAs, lacks } = raceOf('unused-during-mount');
+    expect(reportedAs).toEqual([]);
+    const result = validateTrace(hurried(records), { ...SAFE, lacks });
+    expect(result).toMatchObject({ accepted: true, fault: undefined, mishaps: [] });
   });
 
-  test('in empty-status-after-restart are those of no run without the restart', () => {
-    const { records: all, lacks } = raceOf('empty-status-after-restart');
-    const records = hurried(all);
+  test('in empty-status-after-restart are those of a safe run only with the restart', () => {
+    const { records: saved, lacks } = raceOf('empty-status-after-restart');
+    const records = hurried(saved);
     // The volume leaves volumesInUse while its pod is starting.
-    const place =
-      records.findIndex((each, at) => at > records.findIndex(inUse) && isKind('Node')(each)) + 1;
+    const unused = records.slice(records.findIndex(inUse) + 1).find(isKind('Node'));
+    const place = records.indexOf(unused) + 1;
     for (const each of [lacks, UNMERGED])
       expectRejected({ records, place }, 'Node0 becomes {listed', { ...SAFE, lacks: each });
+
+    const involvedObject = { kind: 'Node', name: unused.object.metadata.name };
+    const object = {
+      kind: 'Event',
+      involvedObject,
+      reason: 'Starting',
+      message: 'Starting kubelet.',
+    };
+    const announced = inserted(records, { type: 'ADDED', object }, timeOf(unused));
+    const result = validateTrace(announced.records, { ...SAFE, lacks });
+    expect(result).toMatchObject({ accepted: true, mishaps: ['kubelet-restart'] });
   });
 
   test('in stale-node-cache, which is reported, are those of a run but of no safe one', () => {
