@@ -146,6 +146,9 @@ function endsUnseen(scenario: Scenario, { cluster }: World, { rule }: Verdict): 
   if (!isEventsOnly(scenario)) return false;
   if (rule === 'snapshot-stalled') return cluster.snapshotDeleting;
   if (rule === 'volume-lost') return scenario.fault === 'pv-removed';
+  // Nor that a file system has no pod left to grow it.
+  if (cluster.resize === 'node' && !cluster.pods.some(({ phase }) => phase === 'running'))
+    return rule === 'resize-stalled';
   return cluster.claimDeleting && /^(provision|resize|modify|delete)-/.test(rule);
 }
 
@@ -154,10 +157,19 @@ const mayStandIn = (scenario: Scenario, { rule }: Verdict): boolean =>
   !!scenario.fault &&
   !!FAULTS[scenario.fault].alsoFromEvents?.includes(rule);
 
+/** An attach that has failed for one pod is still overdue when it is refused to the next. */
+const goesOnAs = ({ waitedMs, awaitedMs }: World, verdict: Verdict, wait: Due): boolean =>
+  verdict.rule === 'attach-stalled' &&
+  isAbout(verdict, { ...wait, rule: verdict.rule }) &&
+  wait.rule === 'attached-elsewhere' &&
+  (awaitedMs[operationKey(wait)] ?? 0) > (waitedMs[waitKey(wait)] ?? 0);
+
 function untrue(transition: Transition, verdict: Reaction['raised'][number]): string | undefined {
   const { scenario, world, move } = transition;
   const waits = [world, move.next].flatMap((each) => due(situationOf(scenario, each)));
-  const wait = waits.find((each) => isAbout(verdict, each));
+  const wait =
+    waits.find((each) => isAbout(verdict, each)) ??
+    waits.find((each) => goesOnAs(world, verdict, each));
   if (!wait) {
     // Kubelet never says that a volume is well again, so a list shows only that it was not.
     if (

@@ -115,7 +115,12 @@ export const deleteStalled: VolumeRuleDefinition<'delete-stalled'> = {
   isStuck: true,
   severity: () => 'info',
   isSeverityFixed: false,
-  causedBy: ({ volume }) => openFinding(holdersOf(volume), 'teardown-stalled'),
+  // Any of a pod's volumes can keep it, and so the claim, from going.
+  causedBy: ({ volume }) =>
+    openFinding(
+      holdersOf(volume).flatMap(({ pod }) => pod.mounts),
+      'teardown-stalled',
+    ),
   origin: (verdict, parties) =>
     terminatingClaim(verdict.volume)
       ? { layer: 'objects', place: holdersOf(verdict.volume).find(({ pod }) => isTerminating(pod)) }
