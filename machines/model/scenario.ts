@@ -56,7 +56,7 @@ export interface World {
   /** The time since the watch came back. */
   heardMs?: number;
   /** The user has acted while the watches are down. */
-  actedUnseen?: boolean;
+  actedUnseen: boolean;
   /** How often the user has acted at all, where that is limited. */
   userActions: number;
 }
@@ -84,6 +84,7 @@ export const firstWorld = (): World => ({
   timersMs: {},
   waitedMs: {},
   awaitedMs: {},
+  actedUnseen: false,
   userActions: 0,
 });
 

@@ -109,7 +109,7 @@ class Moves {
     const { rested, fault, heardMs, actedUnseen } = this.world;
     const isAfterwards = fault === 'lifted' || heardMs !== undefined;
     const isAside = isRare === true && this.scenario.fault !== undefined;
-    return !rested || isAfterwards || isAside || actedUnseen === true;
+    return !rested || isAfterwards || isAside || actedUnseen;
   }
 
   private goWrong(): void {
@@ -121,9 +121,18 @@ class Moves {
     for (const step of mishaps) this.take(step, true);
   }
 
-  /** No watcher can tell when an internal step is taken, so here each is taken at once. */
-  private take(first: Action, disturbs: boolean, is?: 'user', fault = this.world.fault): void {
+  private take(step: Action, disturbs: boolean, is?: 'user'): void {
     if (disturbs && !this.mayDisturb) return;
+    const move = this.after(step, this.world.fault);
+    const { next } = move;
+    next.disturbances += Number(disturbs);
+    if (is && this.scenario.userActions !== undefined) next.userActions += 1;
+    if (is && next.held === 'all') next.actedUnseen = true;
+    this.all.push({ ...move, is });
+  }
+
+  /** No watcher can tell when an internal step is taken, so here each is taken at once. */
+  private after(first: Action, fault: World['fault']): Move {
     const { scenario, world } = this;
     const steps: Move['steps'] = [first];
     let situation = situationOf(scenario, { cluster: world.cluster, fault });
@@ -137,19 +146,15 @@ class Moves {
         throw new Error(`the model does not come to rest: ${step.story}`);
     }
     const { waitedMs } = world;
-    const isCounted = is === 'user' && scenario.userActions !== undefined;
     const next: World = {
       ...world,
       cluster: situation.cluster,
       fault,
-      disturbances: world.disturbances + Number(disturbs),
       rested: false,
       timersMs,
       waitedMs: isEmpty(waitedMs) ? waitedMs : aged(waitedMs, due(situation).map(waitKey)),
-      actedUnseen: world.actedUnseen || (world.held === 'all' && is === 'user') || undefined,
-      userActions: world.userActions + Number(isCounted),
     };
-    this.all.push({ steps, says: first.says, is, next });
+    return { steps, says: first.says, next };
   }
 
   private switchFault(): void {
@@ -159,14 +164,22 @@ class Moves {
     const { claim, pods, failing } = world.cluster;
     const isTime =
       !scenario.strikesEarly || claim === 'none' || pods.some(({ phase }) => phase === 'running');
-    const mayBegin = world.rested && isTime && world.heardMs === undefined;
+    const isBack = world.heardMs !== undefined;
+    // Once a lagging watch has caught up, a run goes on as one in order does.
+    if (isBack && scenario.delivery === 'reordered') return;
+    const mayBegin = world.rested && isTime && !isBack;
     const hasFailed = mayBeBrief && !this.isBusy && failing.length > 0;
     if (world.fault === 'dormant' && mayBegin && (canBegin?.(world.cluster) ?? true)) {
       const step = { component: 'fault', story, apply: begin ?? (() => {}) };
-      this.take(step, false, undefined, 'active');
+      const move = this.after(step, 'active');
+      // A fault that has nothing to break yet leaves the cluster at rest, so runs that differ only in
+      // when it struck are merged.
+      const situation = situationOf(scenario, move.next);
+      move.next.rested = systemSteps(situation).length + due(situation).length === 0;
+      this.all.push(move);
     } else if (world.fault === 'active' && ((world.rested && world.hasBitten) || hasFailed)) {
       const step = { component: 'fault', story: 'is lifted', apply: lift ?? (() => {}) };
-      this.take(step, false, undefined, 'lifted');
+      this.all.push(this.after(step, 'lifted'));
     }
   }
 
@@ -211,7 +224,7 @@ class Moves {
       ...this.aged(passMs),
       held: undefined,
       heardMs: 0,
-      actedUnseen: undefined,
+      actedUnseen: false,
       rested: false,
       disturbances: world.disturbances + Number(disturbs),
     };
