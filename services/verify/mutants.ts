@@ -32,6 +32,14 @@ export const allMutants = (): Mutant[] =>
     );
   });
 
+/** A runner that throws where its chart would go round in a circle. */
+export function boundedRunner(name: ChartName, guards: object = {}): Runner<unknown> {
+  const chart = chartOf(name);
+  const machine: AnyStateMachine = chart.machine.provide({ guards });
+  machine.config = { ...machine.config, options: { maxIterations: MAX_MICROSTEPS } };
+  return new Runner({ ...chart, machine });
+}
+
 /** Runs `trial` on charts that have the mutant in them. */
 export function withMutant<Result>(
   { chart: chartName, name, change }: Mutant,
@@ -51,8 +59,6 @@ export function withMutant<Result>(
     },
     halved: {},
   }[change];
-  const machine: AnyStateMachine = chart.machine.provide({ guards });
-  machine.config = { ...machine.config, options: { maxIterations: MAX_MICROSTEPS } };
   // A chart holds its timeouts themselves, so this one is changed in place and put back.
   const original = { ...timeout };
   if (timeout && change === 'halved') {
@@ -60,7 +66,7 @@ export function withMutant<Result>(
     timeout.endsAt = (subject, since) => since + (endsAt(subject, since) - since) / 2;
   }
   try {
-    return trial({ ...RUNNERS, [chartName]: new Runner({ ...chart, machine }) });
+    return trial({ ...RUNNERS, [chartName]: boundedRunner(chartName, guards) });
   } finally {
     Object.assign(timeout ?? {}, original);
   }

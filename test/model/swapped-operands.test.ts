@@ -7,6 +7,7 @@ import { swappableBuild } from './altered/swap-operands.js';
 import { SWAP_SURVIVORS } from './swap-survivors.js';
 
 const SHARES = 2;
+const LISTED = Object.values(SWAP_SURVIVORS).flat();
 
 async function inWorkers(task) {
   const run = async (_, share) => {
@@ -28,17 +29,13 @@ test(
     expect(results.filter(({ counterexample }) => counterexample)).toEqual([]);
     const trials = names.map((name) => ({
       name,
-      budget: TRIAL_STATES[name in SWAP_SURVIVORS ? 'survivor' : 'unknown'],
+      budget: TRIAL_STATES[LISTED.includes(name) ? 'survivor' : 'unknown'],
       results: results
         .filter(({ taken }) => taken.some((each) => each.startsWith(` -${name}->`)))
         .map(({ scenario, states }) => ({ scenario, states })),
     }));
     const survivors = (await inWorkers({ root, trials })).filter(({ caughtBy }) => !caughtBy);
-    console.info(
-      `${names.length - survivors.length} of ${names.length} swaps break a run`,
-      survivors,
-    );
-    expect(survivors.map(({ name }) => name).sort()).toEqual(Object.keys(SWAP_SURVIVORS).sort());
+    expect(survivors.map(({ name }) => name).sort()).toEqual(LISTED.toSorted());
   },
   40 * 60_000,
 );

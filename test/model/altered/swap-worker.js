@@ -16,7 +16,7 @@ globalThis.operate = (name, operation, left, right) => {
 const load = (file) => import(resolve(root, file));
 const { RUNNERS } = await load('machines/runtime/runner.js');
 const { configSchema } = await load('schemas/config.js');
-const { firstBreak, withinBudget } = await load('services/verify/mutants.js');
+const { boundedRunner, firstBreak, withinBudget } = await load('services/verify/mutants.js');
 const { Observer } = await load('services/verify/observer.js');
 const { BOUNDS, scenariosOf } = await load('services/verify/scenarios.js');
 const { checkScenarios, groupsOf } = await load('services/verify/verify.js');
@@ -41,10 +41,13 @@ function survey() {
 }
 
 function tryEach() {
+  const runners = Object.fromEntries(
+    Object.keys(RUNNERS).map((name) => [name, boundedRunner(name)]),
+  );
   return trials.filter(isOwn).map(({ name, results, budget }) => {
     swapped = name;
-    const caught = firstBreak(withinBudget(results, budget), config, RUNNERS, maxStates);
-    return { name, isReached: results.length > 0, ...caught };
+    const caught = firstBreak(withinBudget(results, budget), config, runners, maxStates);
+    return { name, ...caught };
   });
 }
 
