@@ -150,6 +150,7 @@ export const driver: Actor = function* (situation) {
       yield {
         story: error ? `${titleOf(call, index)} is refused` : story,
         isInternal: error !== null,
+        isInStorage: service === 'controllerCall',
         isLocal: call.state === 'sent' && /^Node(Unp|P)ublish/.test(call.name),
         withinMs: service === 'nodeCall' ? POD_SYNC_MS : ATTACHER_TIMEOUT_MS - SECOND_MS,
         apply: all(!error && effect, setNode(index, { [service]: answered })),

@@ -18,6 +18,8 @@ export interface Depth {
   everyOrder: boolean;
   /** Each step takes as long as Kubernetes' periods allow. Otherwise steps take no time. */
   paced?: boolean;
+  /** But the storage system takes none, so that only Kubernetes' ticks are waited for. */
+  quickStorage?: boolean;
   /** A timeout and a restart are disturbances too. */
   crashes?: boolean;
   /** The fault strikes before the claim is made or while a pod runs alone, and at no other time. */

@@ -45,6 +45,8 @@ export interface Step {
   isPrompt?: boolean;
   /** The longest that Kubernetes' own periods let it take. */
   withinMs?: number;
+  /** It is the storage system's own work. */
+  isInStorage?: boolean;
   /** It waits for work of the storage system, which may take this long whatever the periods are. */
   storageMs?: number;
   /** An informer takes in what its watch has sent. */

@@ -90,7 +90,9 @@ class Moves {
   }
 
   private leftMs(step: Action, timersMs = this.world.timersMs): number {
-    const delayMs = step.afterMs ?? (this.scenario.paced ? step.withinMs : undefined);
+    const { paced, quickStorage } = this.scenario;
+    const delayMs =
+      step.afterMs ?? (paced && !(quickStorage && step.isInStorage) ? step.withinMs : undefined);
     return delayMs === undefined ? 0 : delayMs - (timersMs[timerKey(step)] ?? 0);
   }
 

@@ -1,8 +1,9 @@
 // The model check's result, for a person.
+import { formatDuration } from '../../schemas/duration.js';
 import { counted } from '../program/terminal.js';
 import type { FixedResult, RaceResult, RaceVerification } from '../verify/races.js';
 import type { Sweep } from '../verify/scenarios.js';
-import type { MutantResult, Verification } from '../verify/verify.js';
+import type { MutantResult, ShortTimeout, Verification } from '../verify/verify.js';
 
 const FAULTS = {
   none: 'no fault',
@@ -20,6 +21,7 @@ function formatSweep({
   disturbances,
   userActions,
   paced,
+  quickStorage,
   crashes,
   staggered,
 }: Sweep): string {
@@ -28,7 +30,7 @@ function formatSweep({
   const parts = [
     what,
     deliveries.join(', '),
-    `${order}${paced ? ", at Kubernetes' periods" : ''}`,
+    `${order}${paced ? ", at Kubernetes' periods" : ''}${quickStorage ? ' with quick storage' : ''}`,
     `${counted(disturbances, 'disturbance')}${crashes ? ' (a timeout or a restart)' : ''}`,
     userActions && counted(userActions, 'user action'),
     staggered && 'no two timeouts alike',
@@ -52,6 +54,20 @@ function formatMutants(mutants: MutantResult[]): string[] {
   ];
 }
 
+function formatShortTimeouts(timeouts: ShortTimeout[] = []): string[] {
+  const lines = timeouts.map(
+    ({ rule, timeoutMs, neededMs }) =>
+      `  ${rule} is ${formatDuration(timeoutMs)}, and needs at least ${formatDuration(neededMs)}`,
+  );
+  return lines.length === 0
+    ? []
+    : [
+        '',
+        "These timeouts are too short for Kubernetes' own periods, so a healthy cluster can raise them:",
+        ...lines,
+      ];
+}
+
 export function formatVerification(result: Verification): string {
   const { properties, bounds, incomplete, counterexamples } = result;
   const lines = [
@@ -70,17 +86,17 @@ export function formatVerification(result: Verification): string {
     ...incomplete.map(
       (name) => `incomplete: ${name} has more than ${count(bounds.maxStates)} states`,
     ),
-    ...counterexamples.flatMap(({ property, detail, scenario, story, isReproduced, advice }) => [
+    ...counterexamples.flatMap(({ property, detail, scenario, story, isReproduced }) => [
       '',
       `${property}: ${detail} (${scenario})`,
       ...story,
-      ...(advice ? [advice] : []),
       ...(isReproduced
         ? []
         : [
             'A monitor that is never restored passes this run, so its rows lack something that it knows.',
           ]),
     ]),
+    ...formatShortTimeouts(result.shortTimeouts),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -91,7 +91,7 @@ async function runVerify(options: VerifyOptions): Promise<number> {
 
 const unknown = (what: string, name: string, known: Iterable<string>): UserError =>
   new UserError(
-    `there is no ${what} ${JSON.stringify(name)}; choose from ${[...known].join(', ')}`,
+    `there is no ${what} ${JSON.stringify(name)}; choose from ${[...known].sort().join(', ')}`,
   );
 
 /** Each of a name's three parts narrows the choice, and any may be left out. */
@@ -113,7 +113,7 @@ async function select(
   ];
   const known = new Set(all.map(scenarioName).flatMap(partsOf));
   const stray = wanted.find((part) => !known.has(part));
-  if (stray !== undefined) throw unknown('profile, fault or delivery', stray, [...known].sort());
+  if (stray !== undefined) throw unknown('profile, fault or delivery', stray, known);
   const selected = all.filter((each) =>
     wanted.every((part) => partsOf(scenarioName(each)).includes(part)),
   );

@@ -8,13 +8,7 @@ import {
   type Violation,
   violationIn,
 } from '../../machines/model/properties.js';
-import {
-  firstWorld,
-  type Move,
-  type Scenario,
-  type Told,
-  timeoutOf,
-} from '../../machines/model/scenario.js';
+import { firstWorld, type Move, type Scenario, type Told } from '../../machines/model/scenario.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { formatDuration } from '../../schemas/duration.js';
@@ -79,21 +73,12 @@ export interface Counterexample extends Violation {
   story: string[];
   /** False if a monitor that was never saved and restored does not fail on this run. */
   isReproduced: boolean;
-  /** What to do about it, where the config is to blame. */
-  advice?: string;
+  /** The rule that its last step raises. */
+  rule?: VolumeRule;
   steps: ToldStep[];
   records: Json[];
   /** The monitor's timeouts in this scenario. */
   config: MonitorConfig;
-}
-
-function tooShort(scenario: Scenario, rule: VolumeRule): string {
-  const timeoutMs = timeoutOf(scenario, { rule });
-  const setting =
-    timeoutMs && rule in scenario.timeoutsMs
-      ? `The ${rule} timeout of ${formatDuration(timeoutMs)}`
-      : `time.settle of ${formatDuration(scenario.settleMs)}`;
-  return `${setting} is too short: every step of this healthy run is within Kubernetes' own periods.`;
 }
 
 export function retell(
@@ -120,10 +105,7 @@ export function retell(
     scenario: scenarioName(scenario),
     story: storyOf(steps),
     isReproduced: last?.property === violation.property,
-    advice:
-      violation.property === 'sound' && scenario.paced && rule
-        ? tooShort(scenario, rule)
-        : undefined,
+    rule,
     steps,
     records,
     config,

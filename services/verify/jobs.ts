@@ -29,6 +29,8 @@ export async function runJobs<Result>(
       await worker.terminate();
     }
   };
-  await Promise.all(Array.from({ length: Math.min(MAX_WORKERS, availableParallelism()) }, work));
+  await Promise.all(
+    Array.from({ length: Math.min(MAX_WORKERS, availableParallelism(), jobs.length) }, work),
+  );
   return results;
 }

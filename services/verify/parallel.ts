@@ -41,6 +41,16 @@ export async function verify({
     )
   ).flat();
   const verification = sumUp(results, RUNNERS, bounds, !selected);
+  const outlasted = results
+    .filter(({ scenario, counterexample }) => scenario.paced && !scenario.fault && counterexample)
+    .map(({ scenario }) => scenario);
+  if (outlasted.length > 0) {
+    const [shortTimeouts] = await runJobs(
+      [(checker) => checker.shortTimeouts(outlasted, config, maxStates)],
+      onProgress,
+    );
+    return { ...verification, shortTimeouts };
+  }
   if (!mutants || !verification.passed) return verification;
   const tried = await runJobs(
     allMutants().map(

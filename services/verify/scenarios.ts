@@ -52,6 +52,7 @@ export const BOUNDS: Record<Tier, Bounds> = {
     ...SIZE,
     sweeps: [
       { ...HEALTHY, paced: true, userActions: 4 },
+      { ...HEALTHY, profiles: ['rwo'], paced: true, quickStorage: true, userActions: 4 },
       { ...HEALTHY, everyOrder: true, userActions: 3 },
       { ...HEALTHY, profiles: ['rwo', 'rwop'], disturbances: 1, userActions: 3, staggered: true },
       { ...HEALTHY, profiles: ['rwo'], disturbances: 1, userActions: 3, crashes: true },
@@ -79,6 +80,7 @@ export const BOUNDS: Record<Tier, Bounds> = {
     ...SIZE,
     sweeps: [
       { ...HEALTHY, paced: true, disturbances: 1, userActions: 3 },
+      { ...HEALTHY, paced: true, quickStorage: true, userActions: 4 },
       { ...HEALTHY, everyOrder: true, userActions: 5 },
       { ...HEALTHY, disturbances: 1, userActions: 4, staggered: true },
       { ...HEALTHY, profiles: ['rwo'], disturbances: 2, userActions: 3 },

@@ -1,17 +1,19 @@
 // Checks every scenario of a tier, and sums up.
 
 import { FAULT_NAMES, FAULTS, type FaultName } from '../../machines/model/faults.js';
+import { MAX_WAIT_FOR_UNMOUNT_MS } from '../../machines/model/periods.js';
 import {
   live,
   PROPERTIES,
   type Property,
   type Violation,
 } from '../../machines/model/properties.js';
-import type { Scenario } from '../../machines/model/scenario.js';
+import { type Scenario, timeoutOf } from '../../machines/model/scenario.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
+import { MINUTE_MS } from '../../schemas/duration.js';
 import type { ChartName } from '../../schemas/inspector.js';
-import { VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
+import { type TimedRule, VOLUME_RULES, type VolumeRule } from '../../schemas/rules.js';
 import { chartParts, transitionName } from './chart-parts.js';
 import { type Counterexample, retell } from './counterexample.js';
 import { explore } from './explore.js';
@@ -78,6 +80,14 @@ export interface MutantResult extends Mutant {
   reason?: string;
 }
 
+/** A timeout that a healthy cluster can outlast. */
+export interface ShortTimeout {
+  rule: TimedRule;
+  timeoutMs: number;
+  /** The least that is long enough, to five seconds. */
+  neededMs: number;
+}
+
 export interface Verification {
   /** Every property holds, and every search ran to its end. */
   passed: boolean;
@@ -90,6 +100,7 @@ export interface Verification {
   incomplete: string[];
   /** The shortest for each property that fails. */
   counterexamples: Counterexample[];
+  shortTimeouts?: ShortTimeout[];
   mutants?: MutantResult[];
 }
 
@@ -99,12 +110,17 @@ function covered(results: ScenarioResult[], isWhole: boolean): Violation | undef
     results.some(
       ({ scenario, raised }) => (!fault || scenario.fault === fault) && raised.includes(rule),
     );
+  // Some faults end with the forced detach, before a timeout this long does.
+  const isOvertaken = (rule: VolumeRule): boolean =>
+    results.every(
+      ({ scenario }) => (timeoutOf(scenario, { rule }) ?? 0) > MAX_WAIT_FOR_UNMOUNT_MS - MINUTE_MS,
+    );
   const gaps = results
     .filter(({ scenario, hasBitten }) => scenario.fault && !hasBitten)
     .map(({ scenario }) => `no run of "${scenarioName(scenario)}" reaches its fault`);
   for (const fault of isWhole ? FAULT_NAMES : [])
     for (const rule of FAULTS[fault].raises)
-      if (!isRaised(rule, fault)) gaps.push(`${fault} never raises ${rule}`);
+      if (!isRaised(rule, fault) && !isOvertaken(rule)) gaps.push(`${fault} never raises ${rule}`);
   for (const rule of isWhole ? VOLUME_RULES : [])
     if (!isRaised(rule)) gaps.push(`${rule} is never raised`);
   return gaps.length > 0 ? { property: 'covered', detail: gaps.join('; ') } : undefined;
@@ -117,7 +133,9 @@ export function sumUp(
   bounds: Bounds,
   isWhole = true,
 ): Verification {
+  // Of two stories of one length, that with no fault is the plainer.
   const found = results
+    .toSorted((a, b) => Number(!!a.scenario.fault) - Number(!!b.scenario.fault))
     .flatMap(({ counterexample }) => counterexample ?? [])
     .sort((a, b) => a.story.length - b.story.length);
   const incomplete = results

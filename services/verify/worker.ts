@@ -6,6 +6,7 @@ import type { MonitorConfig } from '../../schemas/config.js';
 import { serveParent } from '../program/threads.js';
 import { tryMutant } from './mutants.js';
 import { checkProtocol } from './protocol-check.js';
+import { shortTimeouts } from './short-timeouts.js';
 import { checkScenarios, type ScenarioResult } from './verify.js';
 
 const functions = {
@@ -13,6 +14,7 @@ const functions = {
     ...checkScenarios(group, config, RUNNERS, maxStates),
   ],
   checkProtocol,
+  shortTimeouts,
   tryMutant,
 };
 export type Checker = typeof functions;

@@ -2,11 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { RUNNERS } from '../../machines/runtime/runner.js';
 import { configSchema } from '../../schemas/config.js';
+import { timedRuleSchema } from '../../schemas/rules.js';
 import { formatVerification } from '../../services/cli/verify-report.js';
 import { tryMutant, withMutant } from '../../services/verify/mutants.js';
 import { ObserverGraph } from '../../services/verify/observer-graph.js';
 import { BOUNDS, scenarioName, scenariosOf } from '../../services/verify/scenarios.js';
+import { shortTimeouts } from '../../services/verify/short-timeouts.js';
 import { checkScenarios, sumUp } from '../../services/verify/verify.js';
+import { factsOf, findingsOf, recording } from '../monitor/support.js';
 import { scratch, volstate } from '../pipeline/program.js';
 
 const config = configSchema.parse({});
@@ -69,7 +72,7 @@ describe('a check that never reaches its fault fails', () => {
   test('so does one in which a rule is never raised', () => {
     const results = [...checkScenarios(scenariosNamed(name), config, RUNNERS, MAX_STATES)];
     const { detail } = sumUp(results, RUNNERS, BOUNDS.default).properties.at(-1);
-    expect(detail).toContain('resize-fails never raises resize-stalled');
+    expect(detail).toContain('never-detaches never raises detach-stalled');
     expect(detail).toContain('double-attach is never raised');
     expect(detail).not.toContain('detach-stalled is never raised');
   });
@@ -81,7 +84,6 @@ test('a missed stall is told as the shortest story', () => {
   expect(found).toMatchObject({ property: 'complete', isReproduced: true });
   expect(found.story.map((line) => line.slice(8))).toEqual([
     'fault: CreateVolume fails',
-    'time: the cluster rests (9m50s)',
     'user: the claim is created',
     'volume controllers: provisioning fails',
     'time: the cluster rests (9m50s)',
@@ -144,7 +146,7 @@ describe("a timeout that is shorter than Kubernetes' own periods", () => {
       ...files,
     );
     expect(code).toBe(1);
-    expect(stdout).toContain('The unmount-stalled timeout of 3s is too short');
+    expect(stdout).toContain('unmount-stalled is 3s, and needs at least 15s');
     const checked = await volstate('check', '--json', ...short, stream);
     expect(JSON.parse(checked.stdout).findings.map(({ rule }) => rule)).toEqual([
       'unmount-stalled',
@@ -164,6 +166,29 @@ describe("a timeout that is shorter than Kubernetes' own periods", () => {
   });
 });
 
+test('the shortest timeouts that verify allows raise nothing on the healthy recordings', () => {
+  const timeouts = Object.fromEntries(
+    timedRuleSchema.options
+      .filter((rule) => rule !== 'attach-flapping')
+      .map((rule) => [rule, 1000]),
+  );
+  const short = { ...config, timeouts };
+  const paced = scenariosOf(BOUNDS.default, short).filter(
+    (each) => each.paced && !each.fault && each.profile.name === 'rwo',
+  );
+  for (const { rule, neededMs } of shortTimeouts(paced, short, MAX_STATES))
+    timeouts[rule] = neededMs;
+  expect(timeouts).toMatchObject({ 'attach-stalled': 15_000, 'mount-stalled': 20_000 });
+  const inSeconds = Object.entries(timeouts).map(([rule, timeoutMs]) => [
+    rule,
+    `${timeoutMs / 1000}s`,
+  ]);
+  for (const name of ['healthy-move', 'healthy-create-use-delete', 'healthy-five-rollouts'])
+    expect(
+      findingsOf(factsOf(recording(name)), { timeouts: Object.fromEntries(inSeconds) }),
+    ).toEqual([]);
+});
+
 test("the model follows the user's timeouts", async () => {
   const path = scratch('volstate.yaml');
   writeFileSync(path, 'timeouts:\n  attach-stalled: 20m\n');
@@ -180,7 +205,7 @@ test("the model follows the user's timeouts", async () => {
 });
 
 test.each([
-  [['--fault', 'attach-fail'], 'there is no fault "attach-fail"; choose from never-detaches,'],
+  [['--fault', 'attach-fail'], 'there is no fault "attach-fail"; choose from attach-fails,'],
   [['--scenario', 'rwo, nonsense'], 'there is no profile, fault or delivery "nonsense"'],
   [
     ['--scenario', 'offline, attach-fails'],
