@@ -67,10 +67,16 @@ function* informers(situation: Situation, node: Index): Steps {
     !has(situation, 'trust-unused') &&
     memory.attachState !== 'detached' &&
     (memory.wasMountedOnce || seen.mountedByNode);
-  const next = { ...seen, wasMountedOnce };
-  if (Object.entries(next).some(([field, value]) => memory[field as keyof NodeCache] !== value)) {
+  const isStale =
+    seen.mountedByNode !== memory.mountedByNode ||
+    seen.nodeIsHealthy !== memory.nodeIsHealthy ||
+    seen.hasOutOfServiceTaint !== memory.hasOutOfServiceTaint;
+  if (isStale || wasMountedOnce !== memory.wasMountedOnce) {
     const story = `sees ${name} ${seen.nodeIsHealthy ? 'Ready' : 'not Ready'}, with the volume ${seen.mountedByNode ? 'in use' : 'unused'}`;
-    yield { ...internal(story, setController(node, next)), updatesCache: true };
+    yield {
+      ...internal(story, setController(node, { ...seen, wasMountedOnce })),
+      updatesCache: true,
+    };
   }
 }
 

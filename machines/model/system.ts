@@ -73,8 +73,9 @@ export function systemSteps(situation: Situation): Action[] {
 
 /** What the failing operations say at each retry. */
 export const retries = (situation: Situation): Message[] =>
-  offered(situation).flatMap(({ key = '', blocked }) =>
-    blocked?.repeats && situation.cluster.failing.includes(key) ? blocked.says : [],
+  (situation.cluster.failing.length > 0 ? offered(situation) : []).flatMap(
+    ({ key = '', blocked }) =>
+      blocked?.repeats && situation.cluster.failing.includes(key) ? blocked.says : [],
   );
 
 /** The same, and what the waiting ones have said. An unrelated change can make them say it again. */

@@ -74,9 +74,8 @@ const EXAMPLES: Record<string, Example[]> = {
       'Check the charts with a timeout of your own, and keep any counterexample',
       'volstate verify --timeout attach-stalled=5m --save counterexample.jsonl',
     ],
-    ["Look for Kubernetes' own races", 'volstate verify --races'],
     [
-      'See one of them in the inspector',
+      "See one of Kubernetes' own races in the inspector",
       'volstate verify --race stale-node-cache --html race.html',
     ],
   ],

@@ -55,27 +55,33 @@ class Walker implements Walk {
   }
 
   private choose(): Move | undefined {
-    const { world, random } = this;
+    const { scenario, world, random } = this;
+    if (world.rested) {
+      const moves = movesOf(scenario, world);
+      // A loop runs to its end.
+      const isReplacing = world.fault === 'active' && world.cluster.loop === 'replacing';
+      return isReplacing ? moves[0] : this.chooseAtRest(moves);
+    }
+    // Only the moves that may be picked are worked out, since each costs several steps.
+    const calm = movesOf({ ...scenario, disturbances: 0, everyOrder: random.chance(0.3) }, world);
+    if (this.isBiting(calm) || !random.chance(scenario.paced ? 0.3 : 0.04))
+      return random.pick(calm);
     // The model's own slow move takes a wait to its very limit, which leaves no time for steps.
-    const moves = movesOf(this.scenario, world).filter(({ is }) => is !== 'slow');
-    // A loop runs to its end.
-    if (world.fault === 'active' && world.cluster.loop === 'replacing' && world.rested)
-      return moves[0];
-    if (world.rested) return this.chooseAtRest(moves);
-    const disturbs = ({ next }: Move): boolean => next.disturbances > world.disturbances;
-    const disturbances = moves.filter(disturbs);
-    // A fault that has begun to bite is left alone until it has lasted through a rest.
-    const { failing, nodes } = world.cluster;
-    const isBiting =
-      world.fault === 'active' &&
-      (failing.length > 0 ||
-        nodes.some(
-          ({ detachedWhileStaged, nodeCall }) => detachedWhileStaged === 'now' || nodeCall,
-        ) ||
-        (moves.some(({ is }) => is === 'wait') && !this.scenario.paced));
-    if (disturbances.length > 0 && !isBiting && random.chance(this.scenario.paced ? 0.3 : 0.04))
-      return random.pick(disturbances);
-    return random.pick(moves.filter((move) => !disturbs(move)));
+    const disturbances = movesOf(scenario, world).filter(
+      ({ is, next }) => is !== 'slow' && next.disturbances > world.disturbances,
+    );
+    return random.pick(disturbances.length > 0 ? disturbances : calm);
+  }
+
+  /** A fault that has begun to bite is left alone until it has lasted through a rest. */
+  private isBiting(moves: Move[]): boolean {
+    const { fault, cluster } = this.world;
+    return (
+      fault === 'active' &&
+      (cluster.failing.length > 0 ||
+        cluster.nodes.some((node) => node.detachedWhileStaged === 'now' || node.nodeCall) ||
+        (!this.scenario.paced && moves.some(({ is }) => is === 'wait')))
+    );
   }
 
   private chooseAtRest(moves: Move[]): Move | undefined {
