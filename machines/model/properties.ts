@@ -1,22 +1,21 @@
 // What the monitor must do on every run of the model.
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
-import type { Resolution, Severity } from '../../schemas/finding.js';
-import type { VolumeRule } from '../../schemas/rules.js';
-import { BOTH } from './cluster.js';
+import { exact } from './exact.js';
 import { FAULTS } from './faults.js';
 import { dueInLoop } from './loop.js';
 import { MAX_BACK_OFF_MS } from './periods.js';
+import { operationKey, type Scenario, situationOf, type World, waitKey } from './scenario.js';
 import {
-  ATTACH_RULES,
-  type Move,
-  operationKey,
-  type Scenario,
-  situationOf,
-  timeoutOf,
-  type World,
-  waitKey,
-} from './scenario.js';
-import { nodeName, podName } from './step.js';
+  endsUnseen,
+  identityIn,
+  isAbout,
+  isEventsOnly,
+  type Memory,
+  shortestWaitMs,
+  type Transition,
+  titleOf,
+  type Verdict,
+} from './transition.js';
 import { type Due, due } from './truth.js';
 
 export const PROPERTIES = {
@@ -37,176 +36,11 @@ export interface Violation {
   detail: string;
 }
 
-/** A finding, as far as the properties look at it. */
-export interface Verdict {
-  rule: VolumeRule;
-  /** The pod and the node that it is about, as the model names them. */
-  subjects: string[];
-  /** Its labels, which are the same for a recurrence. */
-  identity: string;
-  severity: Severity;
-  /** The node that it says has the volume. */
-  holder: string | undefined;
-  /** The node that its labels send people to, and the one that its incident is blamed on. */
-  culprit: string | undefined;
-  incidentCulprit: string | undefined;
-  incident: string;
-}
-
-/** What the monitor did during one move. */
-export interface Reaction {
-  raised: (Verdict & { afterMs: number })[];
-  resolved: (Verdict & { resolution: Resolution })[];
-  open: Verdict[];
-}
-
-/** What the properties remember of a run. */
-export interface Memory {
-  /** The findings raised so far, until a user's action gives them cause to come again. */
-  raised: string[];
-  /** A detach under a mount has been reported. Its finding may end while the damage stays. */
-  toldOfDetach: boolean;
-}
-
-export const NO_MEMORY: Memory = { raised: [], toldOfDetach: false };
-
-export interface Transition {
-  scenario: Scenario;
-  world: World;
-  move: Move;
-  reaction: Reaction;
-  memory: Memory;
-}
-
-/** In a loop, the pods and nodes of one finding come and go. */
-const identityIn = ({ cluster }: World, { rule, identity }: Verdict): string =>
-  cluster.loop === 'none' ? identity : rule;
-
-const isEventsOnly = ({ delivery }: Scenario): boolean => delivery === 'events-only';
-
-const isAbout = ({ rule, subjects }: Verdict, wait: Due): boolean =>
-  rule === wait.rule && (wait.subject === '' || subjects.includes(wait.subject));
-
-const titleOf = ({ rule, subjects }: Verdict): string => [rule, ...subjects].join(' ');
-
 function sound({ move, reaction }: Transition): string | undefined {
   const [first] = reaction.raised;
   return first && move.next.fault === 'dormant'
     ? `${first.rule} was raised with no fault`
     : undefined;
-}
-
-/** A rule with no timeout waits for the watches to agree, and longer for a driver's word of a loss. */
-function shortestWaitMs({ scenario, world }: Transition, wait: Due): number {
-  const isDriversWord =
-    wait.rule === 'mount-without-attach' ||
-    (wait.rule === 'volume-lost' && world.cluster.diskFlaw === 'notFound');
-  return timeoutOf(scenario, wait) ?? (isDriversWord ? 3 : 1) * scenario.settleMs;
-}
-
-/** A wait that has changed its reason or its pod may be overdue by the time of the whole operation. */
-function isTooEarly(transition: Transition, wait: Due, afterMs: number): boolean {
-  const { scenario, world } = transition;
-  if (wait.rule === 'attach-flapping') return false;
-  const waitedMs = world.waitedMs[waitKey(wait)] ?? 0;
-  const awaitedMs = world.awaitedMs[operationKey(wait)] ?? 0;
-  const rules =
-    awaitedMs > waitedMs && ATTACH_RULES.includes(wait.rule) ? ATTACH_RULES : [wait.rule];
-  const waitsMs = rules.map((rule) => shortestWaitMs(transition, { ...wait, rule }));
-  // Any other wait may begin long after the grace period that holds it up.
-  const graceMs = wait.rule === 'teardown-stalled' && wait.afterGrace ? scenario.graceMs : 0;
-  return awaitedMs + afterMs < Math.min(...waitsMs) + graceMs;
-}
-
-function wrongPod({ scenario, move }: Transition, { subjects }: Verdict): string | undefined {
-  const { pods, loop } = move.next.cluster;
-  const nodes = BOTH.filter((node) => subjects.includes(nodeName(node)));
-  if (nodes.length === 0 || loop !== 'none' || scenario.profile.stateful) return undefined;
-  const stray = BOTH.find(
-    (pod) =>
-      subjects.includes(podName(pod)) && !nodes.some((node) => node === (pods[pod].node ?? node)),
-  );
-  return stray === undefined ? undefined : `names ${podName(stray)}, which is not there`;
-}
-
-function wrongNode({ scenario }: Transition, verdict: Verdict, wait: Due): string | undefined {
-  const { holder, culprit } = verdict;
-  // No Event names the node that has the volume.
-  const isUnknown = holder === undefined && isEventsOnly(scenario);
-  if (wait.rule === 'attached-elsewhere' && holder !== wait.holder && !isUnknown)
-    return `says that ${holder ?? 'no known node'} has the volume, and ${wait.holder ?? 'none'} has it`;
-  // The label falls back on the node that waits only where no holder is known.
-  if (wait.rule === 'attached-elsewhere' && holder === undefined) return undefined;
-  const isWrong = culprit !== undefined && wait.culprit !== undefined && culprit !== wait.culprit;
-  return isWrong ? `blames ${culprit}` : undefined;
-}
-
-/** No Event tells that a claim, a PV or a snapshot is gone, or that a PV is back. */
-function endsUnseen(scenario: Scenario, { cluster }: World, { rule }: Verdict): boolean {
-  if (!isEventsOnly(scenario)) return false;
-  if (rule === 'snapshot-stalled') return cluster.snapshotDeleting;
-  if (rule === 'volume-lost') return scenario.fault === 'pv-removed';
-  // Nor that a file system has no pod left to grow it.
-  if (cluster.resize === 'node' && !cluster.pods.some(({ phase }) => phase === 'running'))
-    return rule === 'resize-stalled';
-  return cluster.claimDeleting && /^(provision|resize|modify|delete)-/.test(rule);
-}
-
-const mayStandIn = (scenario: Scenario, { rule }: Verdict): boolean =>
-  isEventsOnly(scenario) &&
-  !!scenario.fault &&
-  !!FAULTS[scenario.fault].alsoFromEvents?.includes(rule);
-
-/** An attach that has failed for one pod is still overdue when it is refused to the next. */
-const goesOnAs = ({ waitedMs, awaitedMs }: World, verdict: Verdict, wait: Due): boolean =>
-  verdict.rule === 'attach-stalled' &&
-  isAbout(verdict, { ...wait, rule: verdict.rule }) &&
-  wait.rule === 'attached-elsewhere' &&
-  (awaitedMs[operationKey(wait)] ?? 0) > (waitedMs[waitKey(wait)] ?? 0);
-
-function untrue(transition: Transition, verdict: Reaction['raised'][number]): string | undefined {
-  const { scenario, world, move } = transition;
-  const waits = [world, move.next].flatMap((each) => due(situationOf(scenario, each)));
-  const wait =
-    waits.find((each) => isAbout(verdict, each)) ??
-    waits.find((each) => goesOnAs(world, verdict, each));
-  if (!wait) {
-    // Kubelet never says that a volume is well again, so a list shows only that it was not.
-    if (
-      verdict.rule === 'volume-unhealthy' &&
-      world.fault === 'lifted' &&
-      scenario.delivery === 'relisted'
-    )
-      return undefined;
-    return mayStandIn(scenario, verdict) || endsUnseen(scenario, world, verdict)
-      ? undefined
-      : 'is not true';
-  }
-  if (isTooEarly(transition, wait, verdict.afterMs)) return 'came before its timeout';
-  if (verdict.severity !== (wait.severity ?? verdict.severity)) return `is ${verdict.severity}`;
-  const { incidentCulprit } = verdict;
-  if (incidentCulprit && !waits.some(({ culprit }) => culprit === incidentCulprit))
-    return `is in an incident that is blamed on ${incidentCulprit}`;
-  return wrongPod(transition, verdict) ?? wrongNode(transition, verdict, wait);
-}
-
-function exact(transition: Transition): string | undefined {
-  const { move, reaction, memory } = transition;
-  const seen = [...memory.raised];
-  for (const verdict of reaction.raised) {
-    const identity = identityIn(move.next, verdict);
-    const fault =
-      seen.includes(identity) && !mayStandIn(transition.scenario, verdict)
-        ? 'was raised a second time'
-        : untrue(transition, verdict);
-    if (fault) return `${titleOf(verdict)} ${fault}`;
-    seen.push(identity);
-  }
-  // Events do not tie a pod that has no node to its claim.
-  if (isEventsOnly(transition.scenario)) return undefined;
-  const [first] = reaction.open;
-  const apart = reaction.open.find(({ incident }) => incident !== first?.incident);
-  return first && apart && `${titleOf(first)} and ${titleOf(apart)} are two incidents`;
 }
 
 /** With Events alone, a new pod is tied to an attach that is already failing only by its next retry. */

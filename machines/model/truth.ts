@@ -25,8 +25,8 @@ import { UPLOAD_MS } from './faults.js';
 import { apiNameOf, nodeName } from './step.js';
 
 /**
- * All that the truth may read: what users have asked for, and the physical state. It has no fault's
- * name, no VolumeAttachment, neither of a node's lists, and nothing that a component believes.
+ * All that the truth may read: what users have asked for, the physical state, and which calls keep
+ * failing. It has no fault's name, no VolumeAttachment, neither of a node's lists, and no cache.
  */
 interface Reality {
   profile: Profile;

@@ -1,14 +1,9 @@
 // Runs a run again on one fresh monitor, and tells it as a story and as a watch stream.
 import type { Json } from '../../machines/model/manifests.js';
 import { objectsOf } from '../../machines/model/objects.js';
-import {
-  NO_MEMORY,
-  type Reaction,
-  remember,
-  type Violation,
-  violationIn,
-} from '../../machines/model/properties.js';
+import { remember, type Violation, violationIn } from '../../machines/model/properties.js';
 import { firstWorld, type Move, type Scenario, type Told } from '../../machines/model/scenario.js';
+import { NO_MEMORY, type Reaction } from '../../machines/model/transition.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { formatDuration } from '../../schemas/duration.js';

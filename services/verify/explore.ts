@@ -1,14 +1,9 @@
 // Exhaustive search of the model times the production monitor.
 import type { AnyTransitionDefinition } from 'xstate';
 import { objectsOf } from '../../machines/model/objects.js';
-import {
-  type Memory,
-  NO_MEMORY,
-  remember,
-  type Violation,
-  violationIn,
-} from '../../machines/model/properties.js';
+import { remember, type Violation, violationIn } from '../../machines/model/properties.js';
 import { firstWorld, type Move, type Scenario, type World } from '../../machines/model/scenario.js';
+import { type Memory, NO_MEMORY } from '../../machines/model/transition.js';
 import { movesOf } from '../../machines/model/world.js';
 import type { VolumeRule } from '../../schemas/rules.js';
 import { type Input, inputOf } from './feed.js';

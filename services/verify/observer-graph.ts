@@ -3,8 +3,8 @@
 import { createHash } from 'node:crypto';
 import type { AnyTransitionDefinition } from 'xstate';
 import { objectsOf } from '../../machines/model/objects.js';
-import type { Reaction } from '../../machines/model/properties.js';
 import { firstWorld, type Scenario, situationOf } from '../../machines/model/scenario.js';
+import type { Reaction } from '../../machines/model/transition.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import { type Feed, firstFeed, type Input } from './feed.js';

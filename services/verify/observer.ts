@@ -1,6 +1,6 @@
 // The production ingest and monitor, behind a feed from the model.
 import type { AnyTransitionDefinition } from 'xstate';
-import type { Reaction, Verdict } from '../../machines/model/properties.js';
+import type { Reaction, Verdict } from '../../machines/model/transition.js';
 import type { Runners } from '../../machines/runtime/runner.js';
 import type { MonitorConfig } from '../../schemas/config.js';
 import type { Finding } from '../../schemas/finding.js';
