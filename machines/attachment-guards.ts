@@ -98,6 +98,9 @@ function holdersGraceEndsAt(attachment: Attachment): number | undefined {
   return ends.includes(undefined) ? undefined : latest(...ends);
 }
 
+const runsOnVolume = (mount: Mount): boolean =>
+  !mount.unused && mount.pod.object?.running === true && needsVolume(mount);
+
 /**
  * The pod has its mount from an earlier VolumeAttachment. Its own timestamp and the order of the
  * watches must both say so, since either can be skewed.
@@ -120,9 +123,7 @@ function wasInUseAtDetach(attachment: Attachment): boolean {
   // Without a timestamp of its own, the detach may have begun a skew before it was seen.
   const skewMs = object?.deletingAt === undefined ? settleMs : 0;
   const ranBefore = (mount: Mount): boolean =>
-    !mount.unused &&
-    mount.pod.object?.running === true &&
-    needsVolume(mount) &&
+    runsOnVolume(mount) &&
     ((startedAt(mount.pod) ?? ALWAYS) < beganAt - skewMs || predatesAttachment(mount, attachment));
   if (attachment.activeMounts.some(ranBefore)) return true;
   if (inUseSince === 0) return podsHaveLeft(attachment);
@@ -147,8 +148,13 @@ const isAttachedToStay = (attachment: Attachment): boolean =>
 const detachBeganAt = ({ detach }: Attachment): number | undefined =>
   detach?.forced?.at ?? detach?.beganAt;
 
+/** Attaching the disk again does not mend the mount of a pod that runs on. */
 const isDetachedUnderMount = (attachment: Attachment): boolean =>
-  wasInUseAtDetach(attachment) && !isAttachedToStay(attachment);
+  wasInUseAtDetach(attachment) &&
+  (!isAttachedToStay(attachment) ||
+    attachment.activeMounts.some(
+      (mount) => runsOnVolume(mount) && predatesAttachment(mount, attachment),
+    ));
 
 export const attachmentGuards = {
   detachHasBegun,

@@ -1,16 +1,24 @@
 // Fires when a detach is seen while the node has the volume mounted, and no word of an earlier
 // unmount comes within the settling time (10s by default). Ends when that node unmounts the volume,
-// or it is attached again there or elsewhere. Attachment chart: `order.broken`, or
-// `order.outOfBand.confirmed` where only the attacher has noticed, which lasts until the pod is replaced.
+// or it is attached elsewhere, or again there with no pod still running on the old mount. Attachment
+// chart: `order.broken`, or `order.outOfBand.confirmed` where only the attacher has noticed.
 import type { Attachment } from '../actual-state.js';
 import { outOfBandDetach } from '../attachment-state.js';
-import { isOnDeadNode, needsVolume } from '../pod-state.js';
+import { ALWAYS, NEVER } from '../evidence.js';
+import { isOnDeadNode, needsVolume, startedAt } from '../pod-state.js';
 import { nodeResolution, openFinding, PLAIN_QUOTING } from './common.js';
 import type { Explanation, Verdict, VolumeRuleDefinition } from './rule.js';
 import { advice, disruptive, REPAIR_FILE_SYSTEM } from './steps.js';
 
 const isOutOfService = (attachment: Attachment): boolean =>
   attachment.node?.outOfService || attachment.detach?.forced?.problem === 'outOfService';
+
+/** Every pod that needs the volume started within the settling time before the detach, or after it. */
+function racedNewPod({ mounts, detach, volume }: Attachment): boolean {
+  const since = (detach?.beganAt ?? ALWAYS) - volume.clock.settleMs;
+  const pods = mounts.filter(needsVolume);
+  return pods.length > 0 && pods.every(({ pod }) => (startedAt(pod) ?? NEVER) >= since);
+}
 
 function whyDetached(attachment: Attachment): string {
   const problem = attachment.detach?.forced?.problem;
@@ -20,6 +28,8 @@ function whyDetached(attachment: Attachment): string {
     return `Node ${attachment.nodeName} is deleted and never reported an unmount, so the controller waited six minutes and then forced the detach.`;
   if (isOnDeadNode(attachment) || problem === 'forced')
     return 'The controller waited six minutes for an unmount that the node never reported, and then forced the detach.';
+  if (problem !== 'outOfBand' && racedNewPod(attachment))
+    return 'The detach began just as a new pod mounted the volume, so the controller most likely acted on a cache that did not show that pod yet.';
   if (attachment.mounts.some(needsVolume) || problem === 'outOfBand')
     return 'Something other than the attach/detach controller removed the attachment while a pod was using it.';
   return 'The detach began while the node still listed the volume as in use.';

@@ -67,4 +67,5 @@ export class StoredFleet {
 
 /** No object shows it as it stands: only what came before does, and that counts for a time. */
 export const restsOnHistory = ({ rule, cause }) =>
-  rule === 'attach-flapping' || cause.includes('A new claim has taken its name');
+  rule === 'attach-flapping' ||
+  /A new claim has taken its name|^The detach began just as/.test(cause);

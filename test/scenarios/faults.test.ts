@@ -32,7 +32,7 @@ test('a VolumeAttachment is deleted under a running pod, and attached again', ()
   c.at(117);
   data.attach(a);
   expect(c.tenMinutesOn()).toMatchObject([
-    { rule: 'detach-while-in-use', volume: 'pv-data', severity: 'critical' },
+    { rule: 'detach-while-in-use', volume: 'pv-data', severity: 'critical', ends: 'open' },
   ]);
 });
 

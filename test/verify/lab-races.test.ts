@@ -1,7 +1,7 @@
 // What makes each of these recordings a race in Kubernetes. Their findings are in labels.json.
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { recording } from '../monitor/support.js';
+import { factsOf, findingsOf, recording } from '../monitor/support.js';
 
 const MAX_WAIT_FOR_UNMOUNT_MS = 6 * 60_000;
 const LIVE_CHECK_PASSED = 'Verified volume is safe to detach';
@@ -149,5 +149,13 @@ describe('a lagging controller detaches a volume that a new pod has mounted', ()
     expect(controllerLog).not.toContain(TIMER_EXPIRED);
     expect(detach).toBeUndefined();
     expect(calls.filter(isDetach)).toEqual([]);
+  });
+});
+
+test('the pod that lost its disk to a stale cache is told so, for as long as it runs', () => {
+  const findings = findingsOf(factsOf(recording('live-check-skipped')));
+  expect(findings.find(({ rule }) => rule === 'detach-while-in-use')).toMatchObject({
+    status: 'open',
+    cause: expect.stringContaining('the controller most likely acted on a cache'),
   });
 });
