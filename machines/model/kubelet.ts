@@ -58,7 +58,7 @@ function* runPod(situation: Situation, pod: Index, node: Index): Steps {
   if (deleting && isActive(cluster.pods[pod])) {
     // SyncTerminatingPod.
     yield {
-      story: `${name} stops`,
+      story: phase === 'running' ? `${name} stops` : `gives up starting ${name}`,
       withinMs: POD_SYNC_MS,
       stopsContainers: phase === 'running' || undefined,
       apply: setPod(pod, { phase: 'stopped' }),

@@ -26,6 +26,8 @@ export interface Conditions {
   lacks: readonly FixName[];
   /** What may go wrong first, what second, and so on. */
   mishaps: readonly Mishap[];
+  /** Nothing goes wrong until the first pod has run. */
+  afterFirstRun?: true;
   /** With one, both pods go to the same node. */
   nodes: 1 | 2;
   /** The user may delete the claim too. */
@@ -109,6 +111,9 @@ export function ownSteps(steps: Action[]): Action[] {
   return untimed.length > 0 ? untimed : steps;
 }
 
+export const isTooSoon = ({ afterFirstRun }: Conditions, { pods }: Cluster): boolean =>
+  afterFirstRun === true && !pods[0].hasRun;
+
 export interface Choices {
   own: Action[];
   user: Action[];
@@ -140,7 +145,9 @@ export function choicesOf(
     return { own: alternatives.slice(0, conditions.nodes), user: [], mishaps: [] };
   }
   const own = ownSteps(steps);
-  const allowed = conditions.mishaps[mishapsSoFar];
+  const allowed = isTooSoon(conditions, situation.cluster)
+    ? undefined
+    : conditions.mishaps[mishapsSoFar];
   const mishaps = allowed
     ? [...(own === steps ? [] : steps), ...crashes(situation), ...nodeFailures(situation)]
     : [];

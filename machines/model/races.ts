@@ -12,6 +12,8 @@ export interface Race {
   fix: FixName | null;
   /** The fewest that it needs, in their order. */
   mishaps: Mishap[];
+  /** The issue's mishap comes after a pod has run, though a shorter run exists. */
+  afterFirstRun?: true;
   breaks: ProtocolProperty;
 }
 
@@ -74,7 +76,7 @@ export const RACES: readonly Race[] = [
     name: 'attached-after-pod-deleted',
     reference: issue(52036),
     summary:
-      'A pod is deleted before kubelet has reported its volume, which the controller then takes for mounted.',
+      'A pod is deleted before kubelet has reported its volume, which the controller then takes for mounted. In 2017 the forced detach ended that after six minutes; with the later fixes on, nothing does.',
     fix: 'trust-unused',
     mishaps: [],
     breaks: 'unwanted-ends-detached',
@@ -117,6 +119,7 @@ export const RACES: readonly Race[] = [
     summary:
       'Kubelet restarts while the volume is staged with no pod directory, and never unstages it.',
     fix: 'reconstruct-staging',
+    afterFirstRun: true,
     ...UNDER_MOUNT,
     mishaps: ['kubelet-restart'],
   },
@@ -140,7 +143,7 @@ export const RACES: readonly Race[] = [
     name: 'attached-after-failed-detach',
     reference: issue(120571),
     summary:
-      'A detach times out and succeeds, and a restarted controller keeps the volume as attached.',
+      "A detach times out and succeeds, and the controller keeps the volume as attached. It has restarted and lost the volume's spec, so its periodic check cannot tell.",
     fix: 'uncertain-detach',
     mishaps: ['controller-restart', 'timeout'],
     breaks: 'wanted-ends-mounted',
@@ -182,9 +185,10 @@ export const RACES: readonly Race[] = [
 ];
 
 /** Every other fix is on, merged or not, so that no other race can stand in for this one. */
-export const withoutFix = ({ fix, mishaps, breaks }: Race): Conditions => ({
+export const withoutFix = ({ fix, mishaps, afterFirstRun, breaks }: Race): Conditions => ({
   lacks: fix === null ? [] : [fix],
   mishaps,
+  afterFirstRun,
   nodes: breaks === 'on-one-node' ? 2 : 1,
   deletesClaim: breaks === 'deleted-implies-detached',
 });

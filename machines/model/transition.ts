@@ -23,7 +23,7 @@ export interface Verdict {
 /** What the monitor did during one move. */
 export interface Reaction {
   raised: (Verdict & { afterMs: number })[];
-  resolved: (Verdict & { resolution: Resolution })[];
+  resolved: (Verdict & { resolution: Resolution; afterMs: number })[];
   open: Verdict[];
 }
 

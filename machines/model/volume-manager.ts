@@ -32,7 +32,9 @@ function* populator({ cluster, fault }: Situation, node: Index): Steps {
   for (const pod of podIndexesOn(cluster, node)) {
     const desired = isActive(cluster.pods[pod]);
     if (desired === cluster.pods[pod].desired) continue;
-    const story = `${desired ? 'adds' : 'drops'} ${podName(pod)} in its desired state`;
+    const story = desired
+      ? `adds ${podName(pod)} to its desired state`
+      : `drops ${podName(pod)} from its desired state`;
     const step = internal(story, setPod(pod, { desired }), (next) => {
       if (!isDesiredOn(next, node)) setKubelet(node, { reportedInUse: false })(next);
     });

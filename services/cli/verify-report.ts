@@ -1,4 +1,5 @@
 // The model check's result, for a person.
+import { PROPERTIES } from '../../machines/model/properties.js';
 import { formatDuration } from '../../schemas/duration.js';
 import { counted } from '../program/terminal.js';
 import type { FixedResult, RaceResult, RaceVerification } from '../verify/races.js';
@@ -69,7 +70,10 @@ function formatShortTimeouts(timeouts: ShortTimeout[] = []): string[] {
 }
 
 export function formatVerification(result: Verification): string {
-  const { properties, bounds, incomplete, counterexamples } = result;
+  const { properties, bounds, selected, incomplete, counterexamples } = result;
+  const unjudged = Object.keys(PROPERTIES).filter(
+    (each) => !properties.some(({ name }) => name === each),
+  );
   const lines = [
     ...properties.flatMap(({ name, holds, statement, detail }) => [
       `${name.padEnd(9)}${verdict(holds).padEnd(8)}${statement}`,
@@ -78,10 +82,14 @@ export function formatVerification(result: Verification): string {
         : []),
     ]),
     '',
-    `${count(result.states)} states and ${count(result.transitions)} transitions in ${result.scenarios} scenarios.`,
+    `${count(result.states)} states and ${count(result.transitions)} transitions in ${counted(result.scenarios, 'scenario')}.`,
     `Bounds: ${bounds.volumes} volume, ${bounds.nodes} nodes, ${bounds.pods} pods; one fault and one delivery switch at a time.`,
-    `Profiles: ${bounds.profiles.join(', ')}.`,
-    ...bounds.sweeps.map(formatSweep),
+    ...(selected
+      ? [
+          `Not judged: ${unjudged.join(', ')}. Only these scenarios were run:`,
+          ...selected.map((name) => `  ${name}`),
+        ]
+      : [`Profiles: ${bounds.profiles.join(', ')}.`, ...bounds.sweeps.map(formatSweep)]),
     ...(result.mutants ? formatMutants(result.mutants) : []),
     ...incomplete.map(
       (name) => `incomplete: ${name} has more than ${count(bounds.maxStates)} states`,

@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Scenario } from '../../machines/model/scenario.js';
 import type { MonitorConfig } from '../../schemas/config.js';
@@ -62,6 +63,8 @@ export function registerVerify(program: Command): void {
 }
 
 async function runVerify(options: VerifyOptions): Promise<number> {
+  if (options.save !== undefined && resolve(options.save) === resolve(options.html ?? ''))
+    throw new UserError('--save and --html name the same file');
   const config = loadConfig(options, []);
   if (Object.keys({ ...config.drivers, ...config.storageClasses }).length > 0) {
     warn('timeouts for drivers and storage classes are not checked; pass them with --timeout');
@@ -182,6 +185,7 @@ async function checkRaces(
     onProgress,
   });
   const [run] = runs;
+  const statement = verification.properties.find(({ name }) => name === race?.breaks)?.statement;
   return {
     passed: verification.passed,
     json: verification,
@@ -190,7 +194,7 @@ async function checkRaces(
       run && {
         run: {
           title: race.name,
-          summary: race.summary,
+          summary: `${race.summary} This breaks: ${statement}`,
           reference: race.reference,
           steps: run.steps,
           records: run.records,

@@ -47,9 +47,9 @@ export class Retelling {
     const said = (at: number, story: string): number =>
       steps.push({ at, component: 'volstate', story });
     for (const { rule, subjects, afterMs } of reaction.raised)
-      said(Math.max(startAt, startAt + afterMs), ['raises', rule, ...subjects].join(' '));
-    for (const { rule, resolution } of reaction.resolved)
-      said(endAt, `ends ${rule} as ${resolution}`);
+      said(startAt + Math.max(0, afterMs), ['raises', rule, ...subjects].join(' '));
+    for (const { rule, resolution, afterMs } of reaction.resolved)
+      said(startAt + Math.max(0, afterMs), `ends ${rule} as ${resolution}`);
     this.steps.push(...steps.sort((a, b) => a.at - b.at));
     const marked = steps.find(({ story }) => story.startsWith('raises')) ?? steps[0];
     if (isViolation && marked) marked.isViolation = true;
@@ -59,8 +59,8 @@ export class Retelling {
 
 export const storyOf = (steps: ToldStep[]): string[] =>
   steps.map(
-    ({ at, component, story }) =>
-      `${formatDuration(at - START_AT).padStart(6)}  ${component}: ${story}`,
+    ({ at, component, story, isViolation }) =>
+      `${formatDuration(at - START_AT).padStart(6)}  ${component}: ${story}${isViolation ? '  <- violation' : ''}`,
   );
 
 export interface Counterexample extends Violation {

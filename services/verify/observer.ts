@@ -92,7 +92,11 @@ export class Observer {
         const verdict = verdictOf(finding);
         if (change === 'raised') reaction.raised.push({ ...verdict, afterMs: at - startAt });
         if (finding.resolution)
-          reaction.resolved.push({ ...verdict, resolution: finding.resolution });
+          reaction.resolved.push({
+            ...verdict,
+            resolution: finding.resolution,
+            afterMs: at - startAt,
+          });
       }
     }
     for (const { finding } of this.monitor.cache.tables.findings.values())

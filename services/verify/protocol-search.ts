@@ -6,6 +6,7 @@ import {
   boundCluster,
   type Conditions,
   choicesOf,
+  isTooSoon,
   LIVENESS,
   PROTOCOL_PROPERTIES,
   type ProtocolProperty,
@@ -97,7 +98,11 @@ export function searchProtocol(
   const [ids, actionIds] = [new Map<string, number>(), new Map<string, number>()];
 
   function add({ cluster, mishaps }: State, parent: number, choice: number): number {
-    const key = hash('sha1', `${mishaps}${flatten(cluster)}`, 'base64');
+    const key = hash(
+      'sha1',
+      `${mishaps}${isTooSoon(conditions, cluster)}${flatten(cluster)}`,
+      'base64',
+    );
     const known = ids.get(key);
     if (known !== undefined) return known;
     ids.set(key, vertices.length);

@@ -97,6 +97,8 @@ export interface Verification {
   states: number;
   transitions: number;
   bounds: Bounds;
+  /** The scenarios that were run, where they are not all of the bounds'. */
+  selected?: string[];
   incomplete: string[];
   /** The shortest for each property that fails. */
   counterexamples: Counterexample[];
@@ -126,7 +128,7 @@ function covered(results: ScenarioResult[], isWhole: boolean): Violation | undef
   return gaps.length > 0 ? { property: 'covered', detail: gaps.join('; ') } : undefined;
 }
 
-/** Without `isWhole`, only some of the bounds' scenarios were run, and `live` is not judged. */
+/** Without `isWhole`, only some of the bounds' scenarios were run, and it judges only what those can show. */
 export function sumUp(
   results: ScenarioResult[],
   runners: Runners,
@@ -146,9 +148,13 @@ export function sumUp(
   const ofAllRuns = isCutShort
     ? []
     : [isWhole ? live(chartParts(runners, taken)) : undefined, covered(results, isWhole)];
-  const names = (Object.keys(PROPERTIES) as Property[]).filter(
-    (name) => isWhole || name !== 'live',
-  );
+  const isJudged = (name: Property): boolean =>
+    isWhole ||
+    [...found, ...ofAllRuns].some((each) => each?.property === name) ||
+    (name !== 'live' &&
+      name !== 'covered' &&
+      results.some(({ scenario }) => !scenario.fault === (name === 'sound')));
+  const names = (Object.keys(PROPERTIES) as Property[]).filter(isJudged);
   const properties = names.map((name) => {
     const violation = [...found, ...ofAllRuns].find((each) => each?.property === name);
     const holds = violation ? false : isCutShort ? null : true;
@@ -163,6 +169,9 @@ export function sumUp(
     states: sum('states'),
     transitions: sum('transitions'),
     bounds,
+    selected: isWhole
+      ? undefined
+      : [...new Set(results.map(({ scenario }) => scenarioName(scenario)))],
     incomplete,
     counterexamples: names.flatMap((name) => found.find(({ property }) => property === name) ?? []),
   };

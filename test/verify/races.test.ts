@@ -33,9 +33,13 @@ test('a pod that is deleted before kubelet reports its volume leaves the disk at
 
 test('a kubelet that restarts with no pod directory left never unstages', () => {
   const story = storyOf('kubelet-restart-before-unstage');
-  const telling = story.filter((step) => /is (un)?staged|restarts|detached|NodeUnstage/.test(step));
+  const telling = story.filter((step) =>
+    /is (un)?(staged|published)|restarts|detached|NodeUnstage/.test(step),
+  );
   expect(telling).toEqual([
     'the volume is staged on node-a',
+    'the volume is published to web-1',
+    'the volume is unpublished from web-1',
     'restarts',
     'the disk is detached from node-a',
   ]);

@@ -86,7 +86,7 @@ test('a missed stall is told as the shortest story', () => {
     'fault: CreateVolume fails',
     'user: the claim is created',
     'volume controllers: provisioning fails',
-    'time: the cluster rests (9m50s)',
+    'time: the cluster rests (9m50s)  <- violation',
   ]);
 });
 
@@ -200,7 +200,11 @@ test("the model follows the user's timeouts", async () => {
     'attach-fails',
     '--json',
   );
-  expect(JSON.parse(stdout)).toMatchObject({ passed: true, scenarios: 7 });
+  const { passed, properties, selected } = JSON.parse(stdout);
+  expect(passed).toBe(true);
+  // No healthy run was tried, so `sound` is not said to hold.
+  expect(properties.map(({ name }) => name)).toEqual(['complete', 'clears', 'exact']);
+  expect(selected).toContain('rwo, attach-fails, in-order');
   expect(code).toBe(0);
 });
 
@@ -213,6 +217,7 @@ test.each([
   ],
   [['--race', '27836x'], 'there is no race "27836x"'],
   [['--races', '--html', 'races.html'], 'name it with --race'],
+  [['--save', 'run.html', '--html', 'run.html'], '--save and --html name the same file'],
   [['--races', '--fault', 'attach-fails'], 'cannot be used with'],
 ])('verify %j is refused', async (args, message) => {
   expect(await volstate('verify', ...args)).toMatchObject({

@@ -75,12 +75,13 @@ class Walker implements Walk {
 
   /** A fault that has begun to bite is left alone until it has lasted through a rest. */
   private isBiting(moves: Move[]): boolean {
-    const { fault, cluster } = this.world;
+    const { fault, cluster, waitedMs } = this.world;
+    const isWaiting = moves.some(({ is }) => is === 'wait') || Object.keys(waitedMs).length > 0;
     return (
       fault === 'active' &&
       (cluster.failing.length > 0 ||
         cluster.nodes.some((node) => node.detachedWhileStaged === 'now' || node.nodeCall) ||
-        (!this.scenario.paced && moves.some(({ is }) => is === 'wait')))
+        (isWaiting && !this.scenario.paced))
     );
   }
 
