@@ -87,8 +87,8 @@ async function runVerify(options: VerifyOptions): Promise<number> {
   process.stdout.write(options.json ? `${JSON.stringify(json, null, 2)}\n` : text);
   if (shown && options.save !== undefined) save(options.save, shown.run.records);
   if (shown) await page?.write(shown.run, shown.config);
-  else if (page || options.save !== undefined)
-    warn('no run breaks a property, so no file was written');
+  else if (!options.json && (page || options.save !== undefined))
+    process.stdout.write('\nNo run breaks a property, so no file was written.\n');
   return passed ? 0 : 1;
 }
 
