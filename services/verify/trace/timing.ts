@@ -7,9 +7,9 @@ export const SKEW_MS = SECOND_MS;
 /** The same for what follows the write: an Event, or a controller's copy of a status. */
 export const ECHO_SKEW_MS = 5 * SECOND_MS;
 /** What a step may take beyond its period, on a busy machine. */
-export const SLACK_MS = 3 * SECOND_MS;
+const SLACK_MS = 3 * SECOND_MS;
 /** The same for a step within one component, whose loops run ten times a second. */
-export const INTERNAL_SLACK_MS = SECOND_MS;
+const INTERNAL_SLACK_MS = SECOND_MS;
 /** How far behind the controller's caches may be when they lag. */
 export const LAG_MS = 30 * SECOND_MS;
 
