@@ -69,7 +69,8 @@ export class HttpBackend implements Backend {
     this.get(`volume${queryString(address)}`, volumeDetailSchema, signal).catch(orNull);
 
   async diagnose(input: Blob, signal?: AbortSignal): Promise<Report> {
-    const response = await this.send('diagnosis', within(DIAGNOSIS_TIMEOUT_MS, signal), input);
+    const path = `diagnosis${queryString({ name: input instanceof File ? input.name : undefined })}`;
+    const response = await this.send(path, within(DIAGNOSIS_TIMEOUT_MS, signal), input);
     return parseAnswer(reportSchema, await response.text());
   }
 
