@@ -69,12 +69,17 @@ const workers = Object.fromEntries(
     .map((file) => [basename(file, '.ts'), `services/${file}`]),
 );
 
+const COMMANDS = {
+  volstate: 'services/cli/main.ts',
+  'kubectl-volstate': 'services/cli/kubectl-plugin.ts',
+};
+
 const command = {
   consumer: 'server',
   resolve: { noExternal: LOADED_BY_CHECK },
   build: {
     // The code looks for its workers beside itself, and for the page in ../../inspector.
-    ...forNode('dist/bundle/command', { volstate: 'services/cli/main.ts', ...workers }),
+    ...forNode('dist/bundle/command', { ...COMMANDS, ...workers }),
     license: { fileName: 'licenses.md' },
   },
 };
@@ -83,7 +88,9 @@ const command = {
 const executable = {
   name: 'executable',
   applyToEnvironment: ({ name }) => name === 'command',
-  writeBundle: ({ dir }) => chmodSync(`${dir}/volstate.js`, 0o755),
+  writeBundle({ dir }) {
+    for (const name of Object.keys(COMMANDS)) chmodSync(`${dir}/${name}.js`, 0o755);
+  },
 };
 
 /** It inlines no package, so that its schemas and machines share the user's zod and XState. */

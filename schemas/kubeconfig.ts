@@ -58,7 +58,10 @@ export const NO_USER: KubeUser = userSchema.parse({});
 export const kubeconfigSchema = z.object({
   'current-context': text,
   contexts: listOf(
-    z.object({ name: text, context: z.object({ cluster: text, user: text }).nullish() }),
+    z.object({
+      name: text,
+      context: z.object({ cluster: text, user: text, namespace: text }).nullish(),
+    }),
   ),
   clusters: listOf(z.object({ name: text, cluster: clusterSchema.nullish() })),
   users: listOf(z.object({ name: text, user: userSchema.nullish() })),

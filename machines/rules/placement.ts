@@ -1,5 +1,5 @@
 // Why a volume cannot be had on a node: where its PV may be used, and the node's attach slots.
-import type { NodeFact, PersistentVolumeFact } from '../../schemas/fact.js';
+import type { NodeFact, PersistentVolumeFact, Requirement } from '../../schemas/fact.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { isTopologyKey } from '../../schemas/kinds/node.js';
 import type { Volume } from '../actual-state.js';
@@ -27,7 +27,10 @@ function nodesFor(
 
 const SINCE_BACKUP = ['what was written since is not in it', 'the old PV is kept'] as const;
 
-const takesPods = ({ ready, draining }: NodeFact): boolean => ready !== false && !draining;
+export const takesPods = ({ ready, draining }: NodeFact): boolean => ready !== false && !draining;
+
+export const affinityText = (terms: Requirement[][]): string =>
+  terms.map((term) => term.map(requirementText).join(' and ')).join(', or ');
 
 function noNodeFor(
   { nodeAffinity, driver }: PersistentVolumeFact,
@@ -66,9 +69,7 @@ export function outOfReach(volumes: Volume[], cluster: ClusterObjects): Explanat
     .map((pv) => ({ pv, nodes: nodesFor(pv, cluster) }));
   const { pv, nodes } = tied.find((each) => each.nodes?.some(takesPods) === false) ?? tied[0] ?? {};
   if (!pv?.nodeAffinity) return undefined;
-  const place = pv.nodeAffinity
-    .map((term) => term.map(requirementText).join(' and '))
-    .join(', or ');
+  const place = affinityText(pv.nodeAffinity);
   const tie = `PV ${pv.name} can be used only on a node with ${place}`;
   const addNode = advice(`Add a node with ${place}, or bring back the one that was there.`);
   if (nodes?.length === 0) return { ...noNodeFor(pv, tie, addNode, cluster), quotes: {} };

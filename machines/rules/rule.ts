@@ -58,6 +58,7 @@ export interface ClusterObjects {
   nodes(): NodeFact[];
   /** Those that have a CSIDriver, or are registered on some node. */
   drivers(): string[];
+  hasCsiNodes(): boolean;
   /** From the node's CSINode, if that is known. */
   driversOn(node: string | undefined): string[] | undefined;
   attachLimit(node: string, driver: string): number | undefined;

@@ -30,7 +30,11 @@ const schema = z.object({
     labels,
     annotations: part({ 'csi.volume.kubernetes.io/nodeid': message }),
   }),
-  spec: part({ providerID: word, taints: list({ key: word, timeAdded: time }) }),
+  spec: part({
+    providerID: word,
+    unschedulable: z.boolean().nullish(),
+    taints: list({ key: word, value: word, effect: word, timeAdded: time }),
+  }),
   status: part({
     conditions,
     nodeInfo: part({ kubeletVersion: word }),
@@ -51,6 +55,8 @@ const factSchema = objectFactBase.extend({
   outOfService: flag,
   /** It is cordoned, or an autoscaler is emptying it. */
   draining: flag,
+  /** Those that keep out a pod that does not tolerate them. */
+  taints: z.array(z.object({ key: text, value: text, effect: text })).optional(),
   /** What the cloud and the drivers call it: `providerID` and the CSI node ids. */
   instanceIds: z.array(text).optional(),
   kubeletVersion: text.optional(),
@@ -109,7 +115,12 @@ function toFact(node: Node, observation: Observation): NodeFact {
   withKnown(fact, {
     readyChangedAt: ready?.lastTransitionTime,
     outOfService: spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/out-of-service'),
-    draining: spec?.taints?.some(({ key }) => DRAIN_TAINT.test(key ?? '')),
+    draining: spec?.unschedulable || spec?.taints?.some(({ key }) => DRAIN_TAINT.test(key ?? '')),
+    taints: spec?.taints?.flatMap(({ key, value, effect }) =>
+      key && (effect === 'NoSchedule' || effect === 'NoExecute')
+        ? { key, value: value ?? '', effect }
+        : [],
+    ),
     instanceIds: [
       ...new Set([...(spec?.providerID ? [spec.providerID] : []), ...csiNodeIds(node)]),
     ],

@@ -6,6 +6,7 @@ import {
   objectBase,
   objectFactBase,
   objectRef,
+  type Requirement,
   requirementSchema,
   requirementsOf,
   text,
@@ -77,6 +78,25 @@ export const persistentVolume = {
   ],
 } satisfies StatefulKind<PersistentVolume, PersistentVolumeFact>;
 
+/** The one field by which a node affinity can select, as a requirement's key. */
+export const NODE_NAME_FIELD = 'metadata.name';
+
+const ZONE_LABEL = /^(?:topology|failure-domain\.beta)\.kubernetes\.io\/(?:zone|region)$/;
+
+/** The scheduler also keeps a PV to the zones in its labels, which older PVs have in place of an affinity. */
+function nodeAffinityOf({
+  metadata,
+  spec,
+}: Pick<PersistentVolume, 'metadata' | 'spec'>): Requirement[][] | undefined {
+  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms;
+  if (terms?.length)
+    return terms.map((term) => [term.matchExpressions, term.matchFields].flatMap(requirementsOf));
+  const zones = Object.entries(metadata.labels ?? {}).flatMap(([key, value]) =>
+    ZONE_LABEL.test(key) ? { key, operator: 'In', values: value.split('__') } : [],
+  );
+  return zones.length > 0 ? [zones] : undefined;
+}
+
 function toFact(
   { metadata, spec, status }: PersistentVolume,
   observation: Observation,
@@ -93,9 +113,7 @@ function toFact(
       accessModes: spec?.accessModes,
       reclaimPolicy: spec?.persistentVolumeReclaimPolicy,
       capacityBytes: quantityBytes(spec?.capacity?.storage),
-      nodeAffinity: spec?.nodeAffinity?.required?.nodeSelectorTerms?.map((term) =>
-        requirementsOf(term.matchExpressions),
-      ),
+      nodeAffinity: nodeAffinityOf({ metadata, spec }),
       driver,
       uniqueName,
       finalizers: metadata.finalizers,

@@ -46,6 +46,7 @@ const schema = z.object({
   spec: part({
     nodeName: word,
     terminationGracePeriodSeconds: z.number().nullish(),
+    tolerations: list({ key: word, operator: word, value: word, effect: word }),
     volumes: list({
       name,
       persistentVolumeClaim: part({ claimName: word }),
@@ -73,10 +74,16 @@ const podVolumeSchema = z.object({
   claim: text.optional(),
   /** For an inline disk: its name as `volumesInUse` would list it, without CSI migration. */
   uniqueName: text.optional(),
+  /** A generic ephemeral volume: its claim is deleted with the pod. */
+  ephemeral: flag,
   /** No container mounts it, so the pod can start without it. */
   unused: flag,
 });
 export type PodVolume = z.infer<typeof podVolumeSchema>;
+
+/** An empty key or effect stands for any. */
+const tolerationSchema = z.object({ key: text, effect: text, value: text, anyValue: z.boolean() });
+type Toleration = z.infer<typeof tolerationSchema>;
 
 const factSchema = objectFactBase.extend({
   kind: z.literal('Pod'),
@@ -90,6 +97,8 @@ const factSchema = objectFactBase.extend({
   evicted: flag,
   phase: text.optional(),
   volumes: z.array(podVolumeSchema),
+  /** Kept only where a volume depends on where the pod can go. */
+  tolerations: z.array(tolerationSchema).optional(),
   scheduledAt: instant.optional(),
   /** A container is running. */
   running: flag,
@@ -167,8 +176,24 @@ function toFact(pod: Pod, observation: Observation): PodFact {
       finalizers: metadata.finalizers,
     },
   );
+  if (fact.volumes.some(({ claim, uniqueName }) => claim ?? uniqueName))
+    withKnown(fact, { tolerations: ownTolerations(pod) });
   return withKnown(fact, containerProgress(pod));
 }
+
+/** Every pod is given these, and they only delay its eviction. */
+const DEFAULT_TOLERATION = /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/;
+
+const ownTolerations = ({ spec }: Pod): Toleration[] | undefined =>
+  spec?.tolerations
+    ?.filter(({ key }) => !DEFAULT_TOLERATION.test(key ?? ''))
+    .map(({ key, operator, value, effect }) => ({
+      key: key ?? '',
+      effect: effect ?? '',
+      value: value ?? '',
+      // An operator that compares numbers is taken as met.
+      anyValue: !!operator && operator !== 'Equal',
+    }));
 
 function statusErrors({ status }: Pod, { node }: PodFact): StatusError[] {
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
@@ -255,6 +280,7 @@ function podVolumes({ metadata, spec }: Pod): PodVolume[] {
     const result: PodVolume = { name };
     const claim = ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName;
     if (claim) result.claim = claim;
+    if (ephemeral) result.ephemeral = true;
     const uniqueName = diskSource(volume)?.uniqueName;
     if (uniqueName) result.uniqueName = uniqueName;
     if (useIsKnown && !used.has(name)) result.unused = true;

@@ -31,7 +31,11 @@ export const volumeSpec = part({
   accessModes: words,
   capacity: storage,
   volumeMode: word,
-  nodeAffinity: part({ required: part({ nodeSelectorTerms: list({ matchExpressions }) }) }),
+  nodeAffinity: part({
+    required: part({
+      nodeSelectorTerms: list({ matchExpressions, matchFields: matchExpressions }),
+    }),
+  }),
   persistentVolumeReclaimPolicy: word,
   csi: part({ driver: word, volumeHandle: word }),
   flexVolume: part({ driver: word }),
@@ -61,6 +65,17 @@ const NEVER_ATTACHED = [
   ['hostPath', 'host-path'],
   ['portworxVolume', 'portworx-volume'],
 ] as const;
+
+/** The CSI drivers that take over in-tree plugins, where they are installed. */
+export const MIGRATED_TO: ReadonlyMap<string, string> = new Map([
+  ['kubernetes.io/aws-ebs', 'ebs.csi.aws.com'],
+  ['kubernetes.io/gce-pd', 'pd.csi.storage.gke.io'],
+  ['kubernetes.io/azure-disk', 'disk.csi.azure.com'],
+  ['kubernetes.io/azure-file', 'file.csi.azure.com'],
+  ['kubernetes.io/cinder', 'cinder.csi.openstack.org'],
+  ['kubernetes.io/vsphere-volume', 'csi.vsphere.vmware.com'],
+  ['kubernetes.io/portworx-volume', 'pxd.portworx.com'],
+]);
 
 function disk(plugin: string, id?: string | null): VolumeSource {
   const driver = `kubernetes.io/${plugin}`;

@@ -7,6 +7,7 @@ import type { Finding } from '../../schemas/finding.js';
 import type { Fleet } from '../monitor/index.js';
 import {
   type InProgress,
+  namesObject,
   type ObjectName,
   operationsInProgress,
   type Underway,
@@ -18,19 +19,6 @@ import { printable } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { type FiniteInput, reconcileInput } from '../server/pipeline/finite-input.js';
 
-const NAME =
-  /^(?:(?<pod>po|pods?)|pvc|persistentvolumeclaims?)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;
-
-export function parseObjectName(text: string, namespace: string | undefined): ObjectName {
-  const parts = NAME.exec(text)?.groups;
-  if (!parts?.name) throw new UserError(`--kube ${text}: expected pod/NAME or pvc/NAME`);
-  return {
-    kind: parts.pod ? 'pod' : 'pvc',
-    name: parts.name,
-    namespace: parts.namespace ?? namespace,
-  };
-}
-
 /** Kubelet reports an unmount with its next status, so a healthy one can show for one `time.settle`. */
 const SECOND_LIST_SETTLES = 1.5;
 const MAX_SHOWN_OPERATIONS = 10;
@@ -39,14 +27,29 @@ export interface ListedCluster {
   input: FiniteInput;
   /** The config to check it with. */
   config: MonitorConfig;
-  /** The context is null for a pod's service account. */
-  kube: { context: string | null; server: string };
+  kube: {
+    /** Null for a pod's service account. */
+    context: string | null;
+    server: string;
+    /** Set if the user may list only this one. */
+    namespace?: string;
+    /** The collections that the user may not list, if there are any. */
+    forbidden?: string[];
+  };
+  /** The one that was asked about, in the namespace that it was taken to be in. */
+  object?: ObjectName;
+}
+
+export interface Focus {
+  object?: ObjectName;
+  /** Of several objects with the name, take the one in the context's namespace, as kubectl would. */
+  prefersOwnNamespace?: boolean;
 }
 
 /** Lists the cluster. Where a wait has no timestamp, only a second list shows whether it lasts. */
 export async function listCluster(
   given: Config,
-  object: ObjectName | undefined,
+  { object: asked, prefersOwnNamespace }: Focus,
   progress: Progress,
 ): Promise<ListedCluster> {
   const { listOnce } = await import('../collector/list-once.js');
@@ -55,25 +58,38 @@ export async function listCluster(
     if (!warnings.has(text)) progress.warn(text);
     warnings.add(text);
   };
-  const first = await listOnce(given, warnOnce);
+  const first = await listOnce(given, warnOnce, { namespace: asked?.namespace });
   const { connection } = first;
   const { context, server } = connection;
   // The same name may stand for another cluster in the kubeconfig that kubectl finds by itself.
   const kubeconfig = given.kube.kubeconfig && resolve(given.kube.kubeconfig);
   const clusters = context ? { [given.cluster]: { context, kubeconfig } } : given.clusters;
-  const listed = ({ facts, records }: typeof first, lingering: string[]): ListedCluster => ({
+  const listed = (
+    { facts, records, namespace, forbidden }: typeof first,
+    lingering: string[],
+  ): ListedCluster => ({
     input: {
       batches: [facts],
       counts: { records, recognised: records, unreadable: 0 },
       shortfall: () => undefined,
     },
     config: { ...given, clusters, currentList: { lingering: new Set(lingering) } },
-    kube: { context: context ?? null, server },
+    kube: {
+      context: context ?? null,
+      server,
+      namespace,
+      ...(forbidden.length > 0 && { forbidden }),
+    },
   });
   const once = listed(first, []);
   const { fleet } = await reconcileInput(once.input, once.config);
+  // What was not listed must not be reported as not found.
+  const within = asked && { ...asked, namespace: asked.namespace ?? first.namespace };
+  const own = within && { ...within, namespace: within.namespace ?? connection.namespace };
+  const isOwn = prefersOwnNamespace && own && fleet.caches().some((cache) => volumesOf(cache, own));
+  const object = isOwn ? own : within;
   const undated = inProgressFor(object, fleet).filter(({ isUndated }) => isUndated);
-  if (undated.length === 0) return once;
+  if (undated.length === 0) return { ...once, object };
   const untilAt = performance.now() + given.time.settle * SECOND_LIST_SETTLES;
   for (let leftMs = 1; leftMs > 0; leftMs = untilAt - performance.now()) {
     progress.show(
@@ -82,10 +98,19 @@ export async function listCluster(
     await sleep(Math.min(leftMs, SECOND_MS));
   }
   progress.clear();
-  return listed(
-    await listOnce(given, warnOnce, connection),
-    undated.map(({ key }) => key),
-  );
+  const second = await listOnce(given, warnOnce, { namespace: first.namespace, connection });
+  const lingering = undated.map(({ key }) => key);
+  return { ...listed(second, lingering), object };
+}
+
+export const originOf = ({ context, server }: ListedCluster['kube']): string =>
+  printable(`${context === null ? "this pod's cluster" : `context ${context}`} at ${server}`);
+
+/** What a user with rights in one namespace does not get to see. */
+export function missingRights({ namespace, forbidden }: ListedCluster['kube']): string[] {
+  if (namespace === undefined) return [];
+  const others = forbidden ? `, and not ${forbidden.join(', ')}` : '';
+  return [printable(`You may list only namespace ${namespace}${others}.`)];
 }
 
 /** The operations under way, in the whole cluster or on one object's volumes. */
@@ -119,21 +144,23 @@ export function focusOn(
   fleet: Fleet,
   findings: Finding[],
 ): { volumes: VolumeStates[]; findings: Finding[] } {
-  const { kind, name, namespace } = object;
   const volumes = fleet
     .caches()
     .map((state) => volumesOf(state, object))
     .find(Boolean);
-  if (!volumes)
-    throw new UserError(
-      `${kind}/${name} was not found in ${namespace ? `namespace ${namespace}` : 'any namespace'}`,
-    );
-  const isIt = (label: string): boolean =>
-    namespace ? label === `${namespace}/${name}` : label.endsWith(`/${name}`);
-  const isAbout = ({ pods, claim }: Finding): boolean =>
-    (kind === 'pod' && pods.some(isIt)) ||
-    (claim !== null && volumes.some((volume) => volume.claim === claim));
+  if (!volumes) throw new UserError(notFound(object));
+  const claims = new Set(volumes.map(({ claim }) => claim));
+  const isAbout = (finding: Finding): boolean =>
+    namesObject(finding, object) || (finding.claim !== null && claims.has(finding.claim));
   return { volumes, findings: findings.filter(isAbout) };
+}
+
+function notFound({ kind, name, namespace }: ObjectName): string {
+  if (kind === 'namespace') return `namespace ${name} was not found, nor any pod or claim in it`;
+  if (kind === 'node' || kind === 'pv') return `${kind}/${name} was not found`;
+  const what =
+    kind === 'pod' || kind === 'pvc' ? `${kind}/${name} was not` : `no pod of ${kind}/${name} was`;
+  return `${what} found in ${namespace ? `namespace ${namespace}` : 'any namespace'}`;
 }
 
 export const isAmong =

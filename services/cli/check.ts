@@ -1,29 +1,31 @@
-import type { NotJudged } from '../../schemas/finding.js';
+import { type Finding, isWorse, type NotJudged } from '../../schemas/finding.js';
 import type { CheckOutput } from '../../schemas/incident.js';
 import { VOLUME_RULES } from '../../schemas/rules.js';
 import { incidentsOf } from '../diagnosis/incidents.js';
-import { sourceOf } from '../ingest/paths.js';
-import { openInputs } from '../ingest/thread.js';
-import type { InProgress } from '../monitor/index.js';
-import { Progress } from '../program/progress.js';
+import type { InProgress, ObjectName } from '../monitor/index.js';
 import { formatIncidents, formatNotUnderstood } from '../program/report.js';
-import { counted, createUnreadableWarner, printable, printableJson } from '../program/terminal.js';
+import { counted, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
-import { reconcileInput } from '../server/pipeline/finite-input.js';
+import { checkInput } from './check-input.js';
 import {
+  type Focus,
   focusOn,
   formatVolumes,
   inProgressFor,
   inProgressLines,
   isAmong,
   type ListedCluster,
-  listCluster,
-  parseObjectName,
+  missingRights,
+  originOf,
 } from './check-kube.js';
-import { type ConfigOptions, loadConfig, type TimeOptions, timeFlags } from './config.js';
+import { formatTable } from './check-table.js';
+import { type ConfigOptions, loadConfig, type TimeOptions } from './config.js';
+import { parseObjectName } from './object-name.js';
 
-export interface CheckOptions extends ConfigOptions, TimeOptions {
+export interface CheckOptions extends ConfigOptions, TimeOptions, Omit<Focus, 'object'> {
   json?: boolean;
+  output?: 'text' | 'table' | 'json';
+  failOn?: 'critical' | 'warning' | 'confirmed';
   all?: boolean;
   html?: string;
   /** True, or the object to show. */
@@ -31,49 +33,44 @@ export interface CheckOptions extends ConfigOptions, TimeOptions {
   namespace?: string;
 }
 
-/** What `check --kube` adds to the result. */
-interface KubeResult {
+/** With what `check --kube` adds. */
+interface Result extends CheckOutput {
   kube?: ListedCluster['kube'];
   inProgress?: InProgress[];
 }
 
-/** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, else 0. */
+function objectNamedBy({ kube, namespace }: CheckOptions): ObjectName | undefined {
+  if (typeof kube === 'string') return parseObjectName(kube, namespace);
+  if (namespace === undefined) return undefined;
+  if (!kube) throw new UserError('--namespace needs --kube');
+  return { kind: 'namespace', name: namespace, namespace };
+}
+
+function fails({ status, severity, certainty }: Finding, level: CheckOptions['failOn']): boolean {
+  if (status !== 'open') return false;
+  return level === 'confirmed' ? certainty === level : !level || !isWorse(level, severity);
+}
+
+/** Diagnoses finite inputs. Gives the exit code: 1 when a finding is open, or one that `failOn` names. */
 export async function runCheck(paths: string[], options: CheckOptions): Promise<number> {
-  const { kube, namespace } = options;
   const html =
     options.html === undefined
       ? undefined
       : new (await import('./check-html.js')).HtmlFile(options.html);
-  if (Boolean(kube) === paths.length > 0)
+  if (Boolean(options.kube) === paths.length > 0)
     throw new UserError('check reads either paths, or the current cluster with --kube');
-  const object = typeof kube === 'string' ? parseObjectName(kube, namespace) : undefined;
-  if (namespace !== undefined && !object)
-    throw new UserError('--namespace needs --kube pod/NAME or pvc/NAME');
-  const config = loadConfig(options, []);
-  const progress = new Progress();
-  const { onUnreadable, finish, warnings } = createUnreadableWarner(progress.warn);
-  const listed = kube ? await listCluster(config, object, progress) : undefined;
-  const input =
-    listed?.input ??
-    (await openInputs(paths, {
-      ...timeFlags(options),
-      cluster: config.cluster,
-      onUnreadable,
-      onProgress: progress.showBytes,
-    }));
-  const reconciling = reconcileInput(input, listed?.config ?? config, html?.recorder);
-  const { fleet, findings: all, endAt } = await reconciling.finally(progress.clear);
-  finish();
-
+  const focus = { ...options, object: objectNamedBy(options) };
+  const checked = await checkInput(paths, loadConfig(options, []), focus, html?.recorder);
+  const { fleet, endAt, input, listed } = checked;
+  const object = listed?.object;
   const { findings, volumes } = object
-    ? focusOn(object, fleet, all)
-    : { findings: all, volumes: undefined };
-  const anyOpen = findings.some(({ status }) => status === 'open');
+    ? focusOn(object, fleet, checked.findings)
+    : { findings: checked.findings, volumes: undefined };
   const shortfall = input.shortfall();
-  if (shortfall && !anyOpen) throw new UserError(shortfall);
-  const incidents = incidentsOf(findings);
+  if (shortfall && findings.every(({ status }) => status !== 'open'))
+    throw new UserError(shortfall);
   const result = {
-    incidents,
+    incidents: incidentsOf(findings),
     findings,
     notJudged: fleet.notJudged(),
     notUnderstood: fleet.notUnderstood(),
@@ -81,25 +78,54 @@ export async function runCheck(paths: string[], options: CheckOptions): Promise<
     volumes,
   };
   const inProgress = listed && inProgressFor(object, fleet).map(({ shown }) => shown);
+  const whole = { ...result, kube: listed?.kube, inProgress };
   html?.write({
     ...result,
     ...(await html.recorder.report(fleet.caches(), findings, volumes && isAmong(volumes))),
-    inputs: listed ? [`cluster ${config.cluster}, ${origin(listed.kube)}`] : paths.map(sourceOf),
-    warnings: [...warnings, ...inProgressLines(inProgress ?? [], Math.max(...endAt.values()))],
+    inputs: checked.names,
+    warnings: [...checked.warnings, ...kubeLines(whole, endAt)],
   });
-  const whole = { ...result, kube: listed?.kube, inProgress };
-  if (volumes && !options.json) process.stdout.write(formatVolumes(volumes));
-  process.stdout.write(
-    options.json ? `${printableJson(whole)}\n` : formatResult(whole, endAt, options.all),
-  );
-  return anyOpen ? 1 : 0;
+  if (options.json || options.output === 'json') process.stdout.write(`${printableJson(whole)}\n`);
+  else if (options.output === 'table') {
+    process.stdout.write(formatTable(findings, endAt));
+    process.stderr.write(formatFooter(whole, endAt));
+  } else {
+    if (volumes && object?.kind !== 'namespace') process.stdout.write(formatVolumes(volumes));
+    process.stdout.write(formatResult(whole, endAt, options.all));
+  }
+  if (findings.some((finding) => fails(finding, options.failOn))) return 1;
+  // The part that could not be read may hold a worse finding.
+  if (shortfall) throw new UserError(shortfall);
+  return 0;
 }
 
-const origin = ({ context, server }: ListedCluster['kube']): string =>
-  printable(`${context === null ? "this pod's cluster" : `context ${context}`} at ${server}`);
+const kubeLines = (
+  { kube, inProgress = [] }: Result,
+  endAt: ReadonlyMap<string, number>,
+): string[] => [
+  ...(kube ? missingRights(kube) : []),
+  ...inProgressLines(inProgress, Math.max(...endAt.values())),
+];
 
 function formatResult(
-  {
+  result: Result,
+  endAt: ReadonlyMap<string, number>,
+  all: boolean | undefined,
+): string {
+  const { findings, incidents, notUnderstood = [], read } = result;
+  const hidesYear = read.guessedYear !== undefined;
+  return [
+    formatIncidents(findings, incidents, { endAt, all, hidesYear }),
+    formatNotUnderstood(notUnderstood, { all, hidesYear }),
+    formatFooter(result, endAt),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** The verdict, and what it does not cover. */
+function formatFooter(result: Result, endAt: ReadonlyMap<string, number>): string {
+  const {
     incidents,
     findings,
     notJudged,
@@ -107,10 +133,7 @@ function formatResult(
     read,
     kube,
     inProgress = [],
-  }: CheckOutput & KubeResult,
-  endAt: ReadonlyMap<string, number>,
-  all: boolean | undefined,
-): string {
+  } = result;
   const open = findings.filter(({ status }) => status === 'open').length;
   const resolved = findings.length - open;
   const doubt =
@@ -128,22 +151,13 @@ function formatResult(
     inProgress.length > 0 ? `; ${counted(inProgress.length, 'operation')} still in progress` : '';
   const summary = [
     `${verdict}${resolved > 0 ? `, ${resolved} resolved` : ''}${waiting}.`,
-    `Read ${counted(read.records, 'record')}${skipped}${kube ? ` from ${origin(kube)}` : ''}.`,
+    `Read ${counted(read.records, 'record')}${skipped}${kube ? ` from ${originOf(kube)}` : ''}.`,
   ].join(' ');
-  const underway = inProgressLines(inProgress, Math.max(...endAt.values()));
-  const hidesYear = read.guessedYear !== undefined;
   const year =
-    hidesYear && findings.length > 0
+    read.guessedYear !== undefined && findings.length > 0
       ? ['The logs give no year or zone; --year and --utc-offset supply them.']
       : [];
-  const footer = `${[summary, ...underway, ...year, ...notJudgedLines(notJudged)].join('\n')}\n`;
-  return [
-    formatIncidents(findings, incidents, { endAt, all, hidesYear }),
-    formatNotUnderstood(notUnderstood, { all, hidesYear }),
-    footer,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  return `${[summary, ...kubeLines(result, endAt), ...year, ...notJudgedLines(notJudged)].join('\n')}\n`;
 }
 
 /** One line for each thing that the input lacked. */

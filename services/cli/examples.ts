@@ -28,7 +28,18 @@ const EXAMPLES: Record<string, Example[]> = {
       'Give attaches longer, and print JSON',
       'volstate check --timeout attach-stalled=5m --json records.jsonl',
     ],
+    [
+      'One line a finding, and fail only on a critical one',
+      'volstate check -o table --fail-on critical records.jsonl',
+    ],
     ['Write a report to pass on', 'volstate check --html report.html records.jsonl'],
+  ],
+  preflight: [
+    ['Is it safe to drain this node?', 'volstate preflight node/node-a --kube'],
+    [
+      "The same, from kubectl's output",
+      'kubectl get pods,pvc,pv,nodes,csinodes -A -o yaml | volstate preflight node/node-a -',
+    ],
   ],
   serve: [
     MAKE_RECORDS,

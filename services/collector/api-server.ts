@@ -116,7 +116,11 @@ export class ApiServer {
   /** The API version in which each kind's last list began. Its pages and watches keep to it. */
   readonly versions = new Map<ObjectKind, string>();
 
-  constructor(readonly connection: Connection) {}
+  /** With `namespace`, the kinds that have one are asked for there alone. */
+  constructor(
+    readonly connection: Connection,
+    readonly namespace?: string,
+  ) {}
 
   /** The pages of one consistent list. */
   async *list(kind: ObjectKind, signal?: AbortSignal): AsyncGenerator<Page> {
@@ -194,7 +198,7 @@ export class ApiServer {
     patienceMs: number,
     signal: AbortSignal = new AbortController().signal,
   ): Promise<IncomingMessage> {
-    const path = pathOf(kind, this.versions.get(kind));
+    const path = pathOf(kind, this.versions.get(kind), this.namespace);
     const url = new URL(`${this.connection.server}${path}?${new URLSearchParams(query)}`);
     for (let retries = 0; ; retries++) {
       const response = await this.send(url, patienceMs, signal);

@@ -1,5 +1,5 @@
 // Which API server to ask, by which route and as whom. The client library sets up TLS and proxies.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
@@ -16,6 +16,8 @@ export interface Connection {
   server: string;
   /** Missing for a pod's service account. */
   context?: string;
+  /** The one that kubectl would use. */
+  namespace: string;
   /** Its host and port, without any password. */
   proxy?: string;
   applyTo(options: RequestOptions, signal: AbortSignal): Promise<void>;
@@ -23,7 +25,7 @@ export interface Connection {
   forgetCredentials(): void;
 }
 
-type Target = Pick<KubeContext, 'cluster' | 'user'> & { name?: string };
+type Target = Pick<KubeContext, 'cluster' | 'user' | 'namespace'> & { name?: string };
 
 function serviceAccount({ context }: Config['kube'], env: NodeJS.ProcessEnv): Target {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
@@ -37,7 +39,9 @@ function serviceAccount({ context }: Config['kube'], env: NodeJS.ProcessEnv): Ta
   }
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
   const cluster = { server, 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt`, extensions: [] };
-  return { cluster, user: { ...NO_USER, tokenFile } };
+  const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;
+  const namespace = existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : '';
+  return { cluster, user: { ...NO_USER, tokenFile }, namespace };
 }
 
 function proxyOf({ cluster }: Target, env: NodeJS.ProcessEnv): URL | undefined {
@@ -108,6 +112,7 @@ export async function connect(settings: Config['kube'], env = process.env): Prom
   return {
     server: cluster.server,
     context: name,
+    namespace: target.namespace || 'default',
     proxy: proxy?.host,
     forgetCredentials: () => plugin?.forget(),
     async applyTo(options, signal) {

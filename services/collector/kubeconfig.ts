@@ -21,6 +21,7 @@ export interface KubeContext {
   name: string;
   cluster: KubeCluster & { server: string };
   user: KubeUser;
+  namespace?: string;
 }
 
 /** A relative path is relative to the file that holds it. */
@@ -95,5 +96,10 @@ export function chooseContext(
   const server = cluster?.server?.replace(/\/+$/, '') ?? '';
   if (!cluster || !URL.canParse(server))
     throw new UserError(`the kubeconfig's context "${name}" names no cluster with a server URL`);
-  return { name, cluster: { ...cluster, server }, user: user ?? NO_USER };
+  return {
+    name,
+    cluster: { ...cluster, server },
+    user: user ?? NO_USER,
+    namespace: wanted?.namespace,
+  };
 }

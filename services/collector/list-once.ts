@@ -8,7 +8,7 @@ import {
   type ObjectKind,
   type Unavailable,
 } from '../../schemas/fact.js';
-import { isOptional, type KubernetesObject } from '../../schemas/kinds/index.js';
+import { isOptional, KINDS, type KubernetesObject } from '../../schemas/kinds/index.js';
 import { objectFacts } from '../ingest/objects.js';
 import { UserError } from '../program/user-error.js';
 import { ApiServer, absenceFor, isForbidden, isUnauthorized } from './api-server.js';
@@ -68,19 +68,30 @@ async function listAll(api: ApiServer, warn: Warn): Promise<Listing[]> {
   }
 }
 
+const envelopeOf = (cluster: string, at: number): Envelope => ({
+  v: FACT_VERSION,
+  cluster,
+  at,
+  source: 'kube',
+});
+
+const factsOfObjects = (listings: Listing[], envelope: Envelope): Fact[] =>
+  listings
+    .flatMap(({ objects }) => objects)
+    .flatMap((each) => objectFacts(each, { envelope, via: 'snapshot', deleted: false }));
+
 /** Complete lists as one moment, at which the input also ends. */
 export function factsOfList(listings: Listing[], cluster: string, at: number): Fact[] {
   const listed = listings.filter(({ refusal }) => !refusal);
   const unavailable: Unavailable = {};
   for (const { kind, refusal } of listings)
     if (refusal && isOptional(kind)) unavailable[kind] = refusal.absence;
-  const envelope: Envelope = { v: FACT_VERSION, cluster, at, source: 'kube' };
+  const envelope = envelopeOf(cluster, at);
   const marks = (phase: 'start' | 'end'): Fact[] =>
     listed.map(({ kind }) => ({ kind: 'List', ...envelope, of: kind, phase }));
-  const objects = listed.flatMap((listing) => listing.objects);
   return [
     ...marks('start'),
-    ...objects.flatMap((each) => objectFacts(each, { envelope, via: 'snapshot', deleted: false })),
+    ...factsOfObjects(listed, envelope),
     ...marks('end'),
     { kind: 'Heartbeat', ...envelope, unavailable },
     { kind: 'SourceEnd', ...envelope },
@@ -88,27 +99,85 @@ export function factsOfList(listings: Listing[], cluster: string, at: number): F
   ];
 }
 
+/** One namespace is no list of the cluster. It is marked as kubectl's output would be. */
+function factsOfNamespace(listings: Listing[], envelope: Envelope, namespace: string): Fact[] {
+  const listed = listings.filter(({ refusal }) => !refusal);
+  return [
+    ...factsOfObjects(listed, envelope),
+    ...listed.map(
+      ({ kind }): Fact => ({
+        kind: 'List',
+        ...envelope,
+        of: kind,
+        phase: 'snapshot',
+        ...(KINDS[kind].resource.namespaced && { namespace }),
+      }),
+    ),
+    { kind: 'SourceEnd', ...envelope },
+    { kind: 'InputEnd', ...envelope },
+  ];
+}
+
+export interface ClusterList {
+  facts: Fact[];
+  records: number;
+  connection: Connection;
+  /** Set if only this one could be listed. */
+  namespace?: string;
+  /** The required collections that the user may not list. */
+  forbidden: string[];
+}
+
+const isRefused = (listings: Listing[], kind: ObjectKind): boolean =>
+  listings.some((each) => each.kind === kind && each.refusal);
+
+/** The whole cluster, or else one namespace, if that is the only way to see any pods. */
+async function listPermitted(
+  connection: Connection,
+  namespace: string,
+  warn: Warn,
+): Promise<{ api: ApiServer; listings: Listing[] }> {
+  const listWith = async (api: ApiServer): ReturnType<typeof listPermitted> => ({
+    api,
+    listings: await listAll(api, warn),
+  });
+  const whole = await listWith(new ApiServer(connection));
+  if (!isRefused(whole.listings, 'Pod')) return whole;
+  const part = await listWith(new ApiServer(connection, namespace));
+  return isRefused(part.listings, 'Pod') ? whole : part;
+}
+
 /** The cluster as it is now, as a finite input. A second list goes over the first one's connection. */
 export async function listOnce(
   config: Config,
   warn: Warn,
-  earlier?: Connection,
-): Promise<{ facts: Fact[]; records: number; connection: Connection }> {
-  const api = new ApiServer(earlier ?? (await connect(config.kube)));
-  const listings = await listAll(api, warn);
+  given: { namespace?: string; connection?: Connection } = {},
+): Promise<ClusterList> {
+  const connection = given.connection ?? (await connect(config.kube));
+  const wanted = given.namespace ?? connection.namespace;
+  const { api, listings } = await listPermitted(connection, wanted, warn);
+  const { namespace } = api;
   const required = listings.filter(({ kind }) => !isOptional(kind));
   if (required.every(({ refusal }) => refusal)) {
     throw new UserError(
-      `the cluster at ${api.connection.server} lets you list nothing: ${required[0]?.refusal?.text}`,
+      `the cluster at ${connection.server} lets you list nothing, not even in namespace ${wanted} (-n names another): ${required[0]?.refusal?.text}`,
     );
   }
   for (const { kind, refusal } of listings) {
     if (refusal?.absence === 'failing')
       warn(`cannot list ${pluralOf(kind)}: ${refusal.text.split('\n')[0]}`);
-    else if (refusal && !isOptional(kind))
+    else if (refusal && !isOptional(kind) && namespace === undefined)
       warn(`forbidden to list ${pluralOf(kind)} in the whole cluster`);
   }
-  const facts = factsOfList(listings, config.cluster, api.now());
-  const records = listings.reduce((sum, { objects }) => sum + objects.length, 0);
-  return { facts, records, connection: api.connection };
+  const { cluster } = config;
+  return {
+    facts:
+      namespace === undefined
+        ? factsOfList(listings, cluster, api.now())
+        : factsOfNamespace(listings, envelopeOf(cluster, api.now()), namespace),
+    records: listings.reduce((sum, { objects }) => sum + objects.length, 0),
+    connection,
+    namespace,
+    forbidden: required.flatMap(({ kind, refusal }) => (refusal ? pluralOf(kind) : [])),
+  };
 }

@@ -25,10 +25,11 @@ function apiVersionOf(kind: ObjectKind, version = KINDS[kind].resource.version):
   return group ? `${group}/${version}` : version;
 }
 
-/** The collection of a kind, across all namespaces. */
-export function pathOf(kind: ObjectKind, version?: string): string {
-  const root = KINDS[kind].resource.group ? 'apis' : 'api';
-  return `/${root}/${apiVersionOf(kind, version)}/${pluralOf(kind)}`;
+/** The collection of a kind, in one namespace or across all. */
+export function pathOf(kind: ObjectKind, version?: string, namespace?: string): string {
+  const { group, namespaced } = KINDS[kind].resource;
+  const scope = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  return `/${group ? 'apis' : 'api'}/${apiVersionOf(kind, version)}${scope}/${pluralOf(kind)}`;
 }
 
 /** The items of a list do not state their kind. */

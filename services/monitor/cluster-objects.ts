@@ -20,6 +20,7 @@ export function clusterObjectsOf(cache: Cache): ClusterObjects {
       ...present(tables.drivers.values()).map(({ name }) => name),
       ...[...tables.csiNodes.values()].flatMap(({ drivers }) => drivers),
     ],
+    hasCsiNodes: () => tables.csiNodes.size > 0,
     driversOn: (node) => tables.csiNodes.get(node)?.drivers,
     attachLimit: (node, driver) => {
       const { attachLimits = {} } = tables.csiNodes.get(node) ?? {};

@@ -139,7 +139,7 @@ function sinceText(since: string | null, nowAt: number | undefined): string | nu
   return noted(wholeSeconds(since), lastedMs > 0 ? formatDuration(lastedMs) : null);
 }
 
-const stepLines = (steps: NextStep[]): (string | null)[] =>
+export const stepLines = (steps: NextStep[]): (string | null)[] =>
   steps.flatMap(({ text, command, risk }, index) => [
     `${index + 1}. ${text}`,
     command && `   $ ${command}`,
@@ -166,7 +166,10 @@ function details(finding: Finding, causedBy: Finding | undefined, nowAt?: number
 }
 
 /** Labelled lines; a label with nothing to say is left out. */
-function row(label: string, values: (string | null)[] | string | null | undefined): string[] {
+export function row(
+  label: string,
+  values: (string | null)[] | string | null | undefined,
+): string[] {
   return [values]
     .flat()
     .filter((value): value is string => Boolean(value))

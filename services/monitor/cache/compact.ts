@@ -6,7 +6,7 @@ const DROPPED = new Set(['v', 'cluster', 'receivedAt']);
 
 const REPEATED = new Set(
   `kind source namespace node workload storageClass provisioner selectedNode driver accessModes
-   finalizers revision nodeAffinity`.split(/\s+/),
+   finalizers revision nodeAffinity tolerations`.split(/\s+/),
 );
 
 /** Past this many the table starts afresh, which costs only some sharing. */

@@ -1,0 +1,153 @@
+// What speaks against draining a node, other than a lack of places for its volumes.
+import { podLabel, someOf } from '../../../machines/rules/common.js';
+import { affinityText } from '../../../machines/rules/placement.js';
+import { advice, KEEP_PODS_RUNNING, retainVolume } from '../../../machines/rules/steps.js';
+import type { PodFact, Requirement } from '../../../schemas/fact.js';
+import type { Finding } from '../../../schemas/finding.js';
+import type { Incident } from '../../../schemas/incident.js';
+import { NODE_NAME_FIELD } from '../../../schemas/kinds/persistent-volume.js';
+import type { Risk } from '../../../schemas/preflight.js';
+import {
+  hasFinished,
+  hasPlugin,
+  movingPods,
+  type NodeState,
+  type NodeVolume,
+  staysInDrain,
+} from './node-state.js';
+
+const podNames = (pods: PodFact[]): string => someOf(pods.flatMap((pod) => podLabel(pod) ?? []));
+
+/** Even a finished pod keeps a claim, until the drain deletes it. */
+export const losesClaim = ({ claim, pods, isEphemeral }: NodeVolume): boolean =>
+  !isEphemeral && claim?.deletingAt !== undefined && !pods.every(staysInDrain);
+
+/** A provisioner's default is Delete. */
+export const losesDisk = (volume: NodeVolume): boolean =>
+  losesClaim(volume) && volume.persistentVolume?.reclaimPolicy !== 'Retain';
+
+function claimTerminating(volume: NodeVolume): Risk | undefined {
+  const { claim, persistentVolume } = volume;
+  const reason = 'claim-terminating';
+  if (losesDisk(volume)) {
+    const policy = persistentVolume?.reclaimPolicy;
+    const unless = policy ? `: the reclaim policy is ${policy}` : ', unless its PV says Retain';
+    return {
+      reason,
+      message: `Its claim is Terminating, and goes when its last pod does. The disk is then destroyed${unless}.`,
+      nextSteps: [retainVolume(claim?.volumeName), KEEP_PODS_RUNNING],
+    };
+  }
+  if (!losesClaim(volume) || movingPods(volume).length === 0) return undefined;
+  return {
+    reason,
+    message:
+      'Its claim is Terminating. The PV is retained, but no new pod can use the claim, and a StatefulSet comes back on a new, empty volume.',
+    nextSteps: [
+      advice('Bind a new claim to the PV first, as `volstate explain claim-deleted-in-use` says.'),
+    ],
+  };
+}
+
+const IN_NODE_DIRECTORY = ['kubernetes.io/local-volume', 'kubernetes.io/host-path'];
+const NODE_LABEL = /hostname$|node-?(?:name|id)?$/i;
+
+const namesOneNode = ({ key, operator, values }: Requirement): boolean =>
+  operator === 'In' && values.length === 1 && (key === NODE_NAME_FIELD || NODE_LABEL.test(key));
+
+function local({ driver = '', persistentVolume, isEphemeral }: NodeVolume): Risk | undefined {
+  const terms = persistentVolume?.nodeAffinity ?? [];
+  const isPinned = terms.length > 0 && terms.every((term) => term.some(namesOneNode));
+  if (isEphemeral || !(isPinned || IN_NODE_DIRECTORY.includes(driver))) return undefined;
+  return {
+    reason: 'local',
+    message: isPinned
+      ? `It is local to the node with ${affinityText(terms)}. Its pods stay Pending until that node is uncordoned, and its data goes if the node is removed.`
+      : "It is a path on this node, and no affinity keeps its pods here. On another node they get that node's path, without this data.",
+    nextSteps: [advice('Plan for the downtime, or copy the data to another volume first.')],
+  };
+}
+
+/** The controller attaches a volume to several nodes if its PV has any mode that allows it. */
+export const isForOneNode = ({ persistentVolume, claim }: NodeVolume): boolean =>
+  (persistentVolume ?? claim)?.accessModes?.every((mode) => mode.includes('Once')) ?? false;
+
+function sharedWithStayingPod(volume: NodeVolume): Risk | undefined {
+  const staying = volume.pods.filter((pod) => staysInDrain(pod) && !hasFinished(pod));
+  if (staying.length === 0 || !isForOneNode(volume)) return undefined;
+  const result =
+    volume.attachRequired === false
+      ? 'two nodes would mount it, unless the driver refuses'
+      : 'the evicted pods wait on Multi-Attach for as long as that runs';
+  return {
+    reason: 'shared-with-staying-pod',
+    message: `It is ReadWriteOnce, and the drain leaves ${podNames(staying)} running on it. So ${result}.`,
+    nextSteps: [advice('Take that pod off the node too, or give it a volume of its own.')],
+  };
+}
+
+/** Those that keep its pods from coming back on it, wherever they go. */
+export function obstaclesOf(volume: NodeVolume): Risk[] {
+  const ifMoved =
+    movingPods(volume).length > 0 ? [local(volume) ?? sharedWithStayingPod(volume)] : [];
+  return [claimTerminating(volume), ...ifMoved].filter((risk) => risk !== undefined);
+}
+
+export function pluginMissing(state: NodeState, volume: NodeVolume): Risk[] {
+  const { csiDriver: driver } = volume;
+  const isMounted = movingPods(volume).some(({ sandboxed }) => sandboxed);
+  if (!driver || !isMounted || hasPlugin(state, state.name, driver) !== false) return [];
+  return [
+    {
+      reason: 'plugin-not-registered',
+      message: `${driver} is not registered on this node, so kubelet cannot unmount the volume and it is not handed over.`,
+      nextSteps: [advice(`Get the node plugin of ${driver} running here before the drain.`)],
+    },
+  ];
+}
+
+export function nodeNotReady({ node, volumes }: NodeState): Risk[] {
+  const hasMoves = volumes.some((volume) => movingPods(volume).length > 0);
+  if (node?.ready !== false || node.outOfService || !hasMoves) return [];
+  return [
+    {
+      reason: 'node-not-ready',
+      message:
+        'The node is not Ready. Unless its kubelet still runs, evicted pods stay Terminating and their volumes stay attached.',
+      nextSteps: [
+        advice('Find out whether the node is running. A drain does not free a dead one.'),
+      ],
+    },
+  ];
+}
+
+export const isAbout = (finding: Finding, { names, claimLabel }: NodeVolume): boolean =>
+  (finding.claim !== null && finding.claim === claimLabel) ||
+  [finding.volume.name, ...finding.otherVolumes].some((name) => name && names.includes(name));
+
+export const openFinding = ({ id, rule, certainty, summary }: Finding): Risk => ({
+  reason: 'open-finding',
+  message: `${rule} is ${certainty === 'suspected' ? 'suspected' : 'open'}: ${summary}.`,
+  nextSteps: [],
+  finding: id,
+});
+
+/** Those of its driver as a whole, or of its plugin on a node that the volume leaves or may go to. */
+export function driverIncidents(
+  { driver, csiDriver }: NodeVolume,
+  nodes: string[],
+  incidents: Incident[],
+): Risk[] {
+  const drivers = [driver, csiDriver].filter((name) => name !== undefined);
+  const plugins = new Set(drivers.flatMap((name) => nodes.map((node) => `${name} on ${node}`)));
+  return incidents
+    .filter(({ culprit: { kind, name } }) =>
+      kind === 'Driver' ? drivers.includes(name) : kind === 'NodePlugin' && plugins.has(name),
+    )
+    .map(({ summary, findings }) => ({
+      reason: 'driver-incident',
+      message: `Its driver has an open incident: ${summary}.`,
+      nextSteps: [],
+      finding: findings[0],
+    }));
+}
