@@ -4,6 +4,7 @@ import { MINUTE_MS } from './duration.js';
 import { factSchema } from './fact.js';
 import { checkResultSchema, findingSchema, severitySchema } from './finding.js';
 import { checkOutputSchema, incidentBriefSchema } from './incident.js';
+import { preflightSchema } from './preflight.js';
 import { ruleSchema } from './rules.js';
 
 const time = z.iso.datetime();
@@ -268,6 +269,36 @@ export const findingDetailSchema = z.object({
 });
 export type FindingDetail = z.infer<typeof findingDetailSchema>;
 
+export const nodeAddressSchema = z.strictObject({ cluster: name, name });
+export type NodeAddress = z.infer<typeof nodeAddressSchema>;
+
+const pluginSchema = z.object({
+  driver: z.string(),
+  isRegistered: z.boolean().nullable().describe('Null if CSINodes are not known.'),
+  attached: count.describe('How many of its volumes take up an attach slot.'),
+  attachLimit: z.number().nullable(),
+});
+export type Plugin = z.infer<typeof pluginSchema>;
+
+export const nodeDetailSchema = z.object({
+  cluster: z.string(),
+  name: z.string(),
+  isReady: z.boolean().nullable().describe('Null if its Node object does not say.'),
+  isCordoned: z.boolean(),
+  isOutOfService: z.boolean(),
+  kubeletVersion: z.string().nullable(),
+  topology: z.record(z.string(), z.string()).describe('Its labels that say where it is.'),
+  plugins: z
+    .array(pluginSchema)
+    .describe('The CSI drivers that are registered there, or that its volumes need.'),
+  volumes: z.array(volumeSummarySchema).describe('Those that are there now, by stage.'),
+  findings: z
+    .array(findingBriefSchema)
+    .describe('The open ones about it or its volumes, worst first.'),
+  preflight: preflightSchema,
+});
+export type NodeDetail = z.infer<typeof nodeDetailSchema>;
+
 const runStepSchema = z.object({
   at: time,
   component: z.string().min(1).describe('Who takes it, such as `scheduler` or `kubelet node-a`.'),
@@ -301,6 +332,7 @@ export const reportSchema = checkOutputSchema.extend({
   findings: z.array(findingDetailSchema),
   volumes: z.array(volumeDetailSchema).describe('Those with findings come first.'),
   omittedVolumes: count,
+  nodes: z.array(nodeDetailSchema).optional().describe('Those of its volumes come first.'),
   run: runSchema.optional(),
 });
 export type Report = z.infer<typeof reportSchema>;

@@ -55,7 +55,7 @@ const factSchema = objectFactBase.extend({
   outOfService: flag,
   /** It is cordoned, or an autoscaler is emptying it. */
   draining: flag,
-  /** Those that keep out a pod that does not tolerate them. */
+  /** Those that keep out a pod that does not tolerate them, but for the two that `ready` stands for. */
   taints: z.array(z.object({ key: text, value: text, effect: text })).optional(),
   /** What the cloud and the drivers call it: `providerID` and the CSI node ids. */
   instanceIds: z.array(text).optional(),
@@ -101,6 +101,9 @@ export const node = {
 export const isTopologyKey = (key: string): boolean =>
   /topology|zone|region|location|hostname|node-?(?:name|id)?$/i.test(key);
 
+/** These only follow the Ready condition. Every pod tolerates them for a while. */
+export const READINESS_TAINT = /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/;
+
 const DRAIN_TAINT =
   /^(?:node\.kubernetes\.io\/unschedulable|ToBeDeletedByClusterAutoscaler|karpenter\.sh\/disrupt\w+)$/;
 
@@ -117,7 +120,7 @@ function toFact(node: Node, observation: Observation): NodeFact {
     outOfService: spec?.taints?.some(({ key }) => key === 'node.kubernetes.io/out-of-service'),
     draining: spec?.unschedulable || spec?.taints?.some(({ key }) => DRAIN_TAINT.test(key ?? '')),
     taints: spec?.taints?.flatMap(({ key, value, effect }) =>
-      key && (effect === 'NoSchedule' || effect === 'NoExecute')
+      key && !READINESS_TAINT.test(key) && (effect === 'NoSchedule' || effect === 'NoExecute')
         ? { key, value: value ?? '', effect }
         : [],
     ),

@@ -24,6 +24,7 @@ import {
   word,
 } from '../kubernetes.js';
 import type { StatefulKind, StatusError } from './descriptor.js';
+import { READINESS_TAINT } from './node.js';
 import { diskSource, disks } from './volume-source.js';
 
 const containers = list({
@@ -181,12 +182,9 @@ function toFact(pod: Pod, observation: Observation): PodFact {
   return withKnown(fact, containerProgress(pod));
 }
 
-/** Every pod is given these, and they only delay its eviction. */
-const DEFAULT_TOLERATION = /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/;
-
 const ownTolerations = ({ spec }: Pod): Toleration[] | undefined =>
   spec?.tolerations
-    ?.filter(({ key }) => !DEFAULT_TOLERATION.test(key ?? ''))
+    ?.filter(({ key }) => !READINESS_TAINT.test(key ?? ''))
     .map(({ key, operator, value, effect }) => ({
       key: key ?? '',
       effect: effect ?? '',

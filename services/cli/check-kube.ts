@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config, MonitorConfig } from '../../schemas/config.js';
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
+import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Fleet } from '../monitor/index.js';
 import {
@@ -46,6 +47,15 @@ export interface Focus {
   prefersOwnNamespace?: boolean;
 }
 
+/** A misspelt namespace has no findings, which must not read as an all-clear. */
+function requireNamespace(name: string, facts: Fact[], warn: (text: string) => void): void {
+  const listed = facts.filter((fact) => fact.kind === 'Namespace');
+  if (listed.length > 0 && listed.every((each) => each.name !== name))
+    throw new UserError(`namespace ${name} was not found`);
+  if (!facts.some((fact) => 'namespace' in fact && fact.namespace === name) && listed.length === 0)
+    warn(`there is nothing in namespace ${name}, and it may not exist`);
+}
+
 /** Lists the cluster. Where a wait has no timestamp, only a second list shows whether it lasts. */
 export async function listCluster(
   given: Config,
@@ -59,6 +69,7 @@ export async function listCluster(
     warnings.add(text);
   };
   const first = await listOnce(given, warnOnce, { namespace: asked?.namespace });
+  if (asked?.kind === 'namespace') requireNamespace(asked.name, first.facts, warnOnce);
   const { connection } = first;
   const { context, server } = connection;
   // The same name may stand for another cluster in the kubeconfig that kubectl finds by itself.
@@ -156,7 +167,6 @@ export function focusOn(
 }
 
 function notFound({ kind, name, namespace }: ObjectName): string {
-  if (kind === 'namespace') return `namespace ${name} was not found, nor any pod or claim in it`;
   if (kind === 'node' || kind === 'pv') return `${kind}/${name} was not found`;
   const what =
     kind === 'pod' || kind === 'pvc' ? `${kind}/${name} was not` : `no pod of ${kind}/${name} was`;

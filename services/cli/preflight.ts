@@ -6,7 +6,7 @@ import { type Preflight, type Risk, volumeLabel } from '../../schemas/preflight.
 import { preflightOf } from '../diagnosis/preflight/preflight.js';
 import { blindSpotsOf, nodeStateOf } from '../monitor/index.js';
 import { row, stepLines } from '../program/report.js';
-import { printable, printableJson } from '../program/terminal.js';
+import { counted, printable, printableJson } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { type CheckedInput, checkInput } from './check-input.js';
 import { missingRights, originOf } from './check-kube.js';
@@ -26,7 +26,11 @@ const EXIT_CODES: Record<Preflight['verdict'], number> = {
 };
 
 /** Of several clusters with a node of this name, `--cluster` picks one. */
-function preflightIn({ fleet, findings }: CheckedInput, name: string, config: Config): Preflight {
+function preflightIn(
+  { fleet, findings, input }: CheckedInput,
+  name: string,
+  config: Config,
+): Preflight {
   const all = fleet.caches().flatMap((cache) => {
     const state = nodeStateOf(cache, name);
     return state ? { cache, state } : [];
@@ -42,7 +46,14 @@ function preflightIn({ fleet, findings }: CheckedInput, name: string, config: Co
   }
   const { cache, state } = found;
   const open = findings.filter((each) => each.status === 'open' && each.cluster === state.cluster);
-  return preflightOf(state, open, blindSpotsOf(cache).blindSpots);
+  const result = preflightOf(state, open, blindSpotsOf(cache).blindSpots);
+  const { unreadable } = input.counts;
+  if (unreadable > 0)
+    result.notChecked.push({
+      what: `What was in ${counted(unreadable, 'unreadable record')}.`,
+      volumes: [],
+    });
+  return result;
 }
 
 const riskLines = ({ message, nextSteps }: Risk): string[] => [

@@ -49,16 +49,14 @@ const isIn = ({ namespace }: ObjectName, other: string | undefined): boolean =>
 const volumesOfPods = (pods: PodRecord[]): VolumeRecord[] =>
   pods.flatMap(({ mounts }) => mounts.map(({ volume }) => volume));
 
-/** Undefined if there is no such object. A workload is known by its pods. */
+/** Undefined if there is no such object. A workload is known by its pods, and any namespace may exist. */
 function recordsOf({ tables, index }: Cache, object: ObjectName): VolumeRecord[] | undefined {
   const { kind, name } = object;
   const pods = [...tables.pods.values()].filter((pod) => pod.object);
   const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
   switch (kind) {
-    case 'namespace': {
-      const isKnown = index.namespacesInUse.has(name) || tables.namespaceObjects.get(name);
-      return isKnown ? index.volumesInNamespace.get(name) : undefined;
-    }
+    case 'namespace':
+      return index.volumesInNamespace.get(name);
     case 'pv': {
       const volume = index.volumeByName.get(persistentVolumeKey(name));
       return volume && [volume];

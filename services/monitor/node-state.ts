@@ -5,7 +5,7 @@ import { needsVolume } from '../../machines/pod-state.js';
 import { accessTo } from '../../schemas/config.js';
 import type { PodFact, PodVolume } from '../../schemas/fact.js';
 import { MIGRATED_TO } from '../../schemas/kinds/volume-source.js';
-import type { NodeState, NodeVolume } from '../diagnosis/preflight/node-state.js';
+import type { NodeState, NodeVolume, VolumeKey } from '../diagnosis/preflight/node-state.js';
 import type { Cache } from './cache/cache.js';
 import { claimKey, driverIn, nameOf, uniqueKey } from './cache/names.js';
 import type { VolumeRecord } from './cache/records.js';
@@ -15,7 +15,7 @@ import { claimOf, namesOf } from './subjects.js';
 /** A volume's record, or the key of its name where the cache has none. */
 type Known = VolumeRecord | string;
 
-const keyOf = (volume: Known): string => (typeof volume === 'string' ? volume : `${volume.id}`);
+const keyOf = (volume: Known): VolumeKey => (typeof volume === 'string' ? volume : volume.id);
 
 /** The volumes that are attached to the node or on their way there, each with its driver. */
 function attachedVolumes({ tables, index }: Cache, node: string): Map<Known, string | undefined> {

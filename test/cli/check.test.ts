@@ -123,3 +123,47 @@ test('--year and --utc-offset date klog lines', () => {
   );
   expect(JSON.parse(stdout).findings).toMatchObject([{ since: '2019-03-01T17:30:00.000Z' }]);
 });
+
+const recorded = (name) => `test/fixtures/recordings/${name}.jsonl`;
+
+test('a table has one line a finding, and leaves the verdict and what is not judged to stderr', () => {
+  const { status, stdout, stderr } = volstate([
+    'check',
+    '-o',
+    'table',
+    recorded('live-check-skipped'),
+  ]);
+  const rows = stdout.trimEnd().split('\n');
+  expect(rows.map((row) => row.split(/ +/, 3).join(' '))).toEqual([
+    'SEVERITY STATUS RULE',
+    'critical open detach-while-in-use',
+    expect.stringMatching(/^info resolved /),
+  ]);
+  expect(rows[1].indexOf('detach-while-in-use')).toBe(rows[0].indexOf('RULE'));
+  expect(stderr).toMatch(/^1 open finding, 1 resolved\. .*\nNot judged: /);
+  expect(status).toBe(1);
+});
+
+test.each([
+  [recorded('delete-fails'), { critical: 0, warning: 0, confirmed: 1 }],
+  [STUCK, { critical: 0, warning: 1, confirmed: 1 }],
+  [recorded('detach-fails-double-attach'), { critical: 1, warning: 1, confirmed: 1 }],
+  [
+    'test/fixtures/captures/healthy-move/snapshot/describe-pod.txt',
+    { critical: 0, warning: 1, confirmed: 0 },
+  ],
+])('--fail-on sets the exit code of %s, and hides no finding', (path, codes) => {
+  const whole = volstate(['check', path]);
+  expect(whole.status).toBe(1);
+  for (const [level, status] of Object.entries(codes))
+    expect(volstate(['check', '--fail-on', level, path])).toMatchObject({
+      status,
+      stdout: whole.stdout,
+    });
+});
+
+test('--fail-on does not pass an input of which a part is lost', () => {
+  const cut = gzipSync(readFileSync(STUCK)).subarray(0, -4);
+  const { status, stdout } = volstate(['check', '--fail-on', 'critical', '-'], cut);
+  expect([status, stdout]).toEqual([2, expect.stringContaining('mount-stalled')]);
+});

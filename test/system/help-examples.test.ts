@@ -6,12 +6,13 @@ import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { commandNames, examplesOf } from '../cli/help.js';
 import { BIN } from '../cli/package.js';
-import { startFakeApiServer } from '../collector/fake-api-server.js';
+import { node, startFakeApiServer } from '../collector/fake-api-server.js';
 import { ROOT, recordingPath, scratch } from '../pipeline/program.js';
 import { type Broker, startBroker } from './broker.js';
 
 const TIMEOUT_MS = 300_000;
 const PASTE = join(ROOT, 'test/fixtures/captures/stage-fails/snapshot/describe-pod.txt');
+const LIST = join(ROOT, 'test/fixtures/drains/clear/before.json');
 const IS_RUNNING = /Open the inspector|in step with the cluster/;
 
 let broker: Broker;
@@ -20,15 +21,20 @@ beforeAll(async () => {
 });
 afterAll(() => broker?.stop());
 
-/** An empty folder, with `volstate` and a `kubectl` that describes a stuck pod on the PATH. */
+/** An empty folder, with `volstate` and a `kubectl` that describes a stuck pod, or lists a healthy cluster, on the PATH. */
 async function openShell() {
   const bin = scratch('bin');
   const cwd = dirname(bin);
   mkdirSync(bin);
   symlinkSync(BIN, join(bin, 'volstate'));
-  writeFileSync(join(bin, 'kubectl'), `#!/bin/sh\ncat '${PASTE}'\n`, { mode: 0o755 });
+  writeFileSync(
+    join(bin, 'kubectl'),
+    `#!/bin/sh\nif [ "$1" = get ]; then sed s/node-a-101/node-a/g '${LIST}'; else cat '${PASTE}'; fi\n`,
+    { mode: 0o755 },
+  );
   const api = await startFakeApiServer();
   api.items.pods = [{ metadata: { name: 'db-0', namespace: 'shop', uid: 'db-0' }, spec: {} }];
+  api.items.nodes = [node('node-a')];
   const names = await broker.names();
   const env = {
     PATH: [bin, process.env.PATH].join(delimiter),

@@ -7,10 +7,16 @@ import { isTopologyKey } from '../../../schemas/kinds/node.js';
 import { NODE_NAME_FIELD } from '../../../schemas/kinds/persistent-volume.js';
 import type { Risk } from '../../../schemas/preflight.js';
 import { counted } from '../../program/terminal.js';
-import { hasPlugin, movingPods, type NodeState, type NodeVolume } from './node-state.js';
+import {
+  hasPlugin,
+  movingPods,
+  type NodeState,
+  type NodeVolume,
+  type VolumeKey,
+} from './node-state.js';
 
 export interface Destinations {
-  /** Those that nothing known rules out. */
+  /** Those that are in its topology, and that nothing known rules out. */
   nodes: string[];
   risk?: Risk;
   notChecked: string[];
@@ -55,9 +61,19 @@ const risk = (reason: Risk['reason'], message: string, step: string): Risk => ({
   nextSteps: [advice(step)],
 });
 
-function unavailability(node: NodeFact): string {
-  if (node.ready === false) return `${node.name} is not Ready`;
-  return `${node.name} ${node.draining ? 'is cordoned' : 'has a taint that the pod does not tolerate'}`;
+/** Why none of these nodes takes the pod, to end a sentence with. */
+function unavailability(nodes: NodeFact[]): string {
+  const stateOf = ({ ready, draining }: NodeFact): string =>
+    ready === false
+      ? 'not Ready'
+      : draining
+        ? 'cordoned'
+        : 'with a taint that the pod does not tolerate';
+  const states = [...new Set(nodes.map(stateOf))].map(
+    (state) =>
+      `${state}: ${someOf(nodes.flatMap((node) => (stateOf(node) === state ? node.name : [])))}`,
+  );
+  return states.length > 0 ? ` (${states.join('; ')})` : '';
 }
 
 /** The nodes that could take one volume of the pod, or the first reason why none can. */
@@ -72,7 +88,7 @@ function nodesFor(
   const inTopology = others.filter((node) => mayReach(node, volume));
   const schedulable = inTopology.filter((node) => takesPods(node) && tolerates(pod, node));
   if (schedulable.length === 0) {
-    const why = inTopology.length > 0 ? `: ${someOf(inTopology.map(unavailability))}` : '';
+    const why = unavailability(inTopology);
     return place
       ? risk(
           'no-node-in-topology',
@@ -98,11 +114,11 @@ function nodesFor(
 
 /** The attach slots of the other nodes, as the moving pods fill them. */
 class Slots {
-  private readonly taken = new Map<string, Set<string>>();
+  private readonly taken = new Map<string, Set<VolumeKey>>();
 
   constructor(private readonly state: NodeState) {}
 
-  private on(node: string, driver: string): Set<string> {
+  private on(node: string, driver: string): Set<VolumeKey> {
     const key = `${node} ${driver}`;
     const taken = this.taken.get(key) ?? this.state.attachedTo(node, driver);
     this.taken.set(key, taken);
@@ -255,7 +271,8 @@ export function destinationsOf(
     const move = moves.find((each) => each.volumes.includes(volume));
     const nodes = move?.nodes.filter(({ name }) => slots.fewestLeft(name, move.volumes) >= 0) ?? [];
     const notChecked = nodes.length > 0 ? gapsOf(state, volume, nodes) : [];
-    return { nodes: nodes.map(({ name }) => name), notChecked };
+    const sure = nodes.filter((node) => surelyReaches(node, volume));
+    return { nodes: sure.map(({ name }) => name), notChecked };
   };
   return new Map(volumes.map((volume) => [volume, destinations(volume)]));
 }

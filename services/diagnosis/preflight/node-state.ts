@@ -3,10 +3,12 @@ import type { ClusterObjects } from '../../../machines/rules/rule.js';
 import type { ClusterAccess } from '../../../schemas/config.js';
 import type { ClaimFact, NodeFact, PersistentVolumeFact, PodFact } from '../../../schemas/fact.js';
 
+export type VolumeKey = number | string;
+
 /** A persistent volume that the node has attached, or that one of its pods names. */
 export interface NodeVolume {
-  /** The same for one disk on every node. */
-  key: string;
+  /** The same for one disk on every node: the volume's id, or its name if it has no record. */
+  key: VolumeKey;
   /** The most familiar first. */
   names: string[];
   /** `namespace/name`, even if the claim itself is not in the input. */
@@ -35,7 +37,7 @@ export interface NodeState {
   /** Where the input has not all pods of the cluster: the namespaces of which it has. */
   listedNamespaces: string[];
   /** The keys of the volumes that take up a node's attach slots for a CSI driver. */
-  attachedTo(node: string, csiDriver: string): Set<string>;
+  attachedTo(node: string, csiDriver: string): Set<VolumeKey>;
 }
 
 export const hasFinished = ({ phase }: PodFact): boolean =>

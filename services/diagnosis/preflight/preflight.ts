@@ -90,8 +90,10 @@ function gapsOfNode(state: NodeState, blindSpots: BlindSpot[]): string[] {
     vague.length > 0 && `The volumes of ${someOf(vague)}, which a table of pods does not show.`,
     !node && 'Whether the node is Ready: its Node object is not in the input.',
     ...blindSpots
-      .filter(({ reason, rules }) => !isOptionalLack(reason) && rules.length > 0)
-      .map(({ rules, message }) => `Findings of ${someOf(rules)}. ${message}`),
+      .filter(({ reason }) => !isOptionalLack(reason))
+      .map(({ rules, message }) =>
+        rules.length > 0 ? `Findings of ${someOf(rules)}. ${message}` : message,
+      ),
   ].filter((gap) => gap !== false);
 }
 
@@ -120,7 +122,7 @@ function verdictOn(
   const atRisk = volumes.filter((volume) => volume.risks.length > 0).length;
   const all = counted(volumes.length, 'volume');
   if (atRisk > 0 || risks.length > 0) {
-    const what = atRisk > 0 ? `, for ${atRisk} of its ${all}` : '';
+    const what = atRisk > 0 ? ` (${atRisk} of ${all} at risk)` : '';
     return { verdict: 'at-risk', summary: `Draining node ${name} is not safe${what}.` };
   }
   if (blind) {
@@ -161,7 +163,11 @@ export function preflightOf(
 
   function judge(volume: NodeVolume): DrainedVolume {
     const found: Destinations = placed.get(volume) ?? { nodes: [], notChecked: [] };
-    const blocking = [...(obstacles.get(volume) ?? []), ...(found.risk ? [found.risk] : [])];
+    const blocking = [
+      ...(obstacles.get(volume) ?? []),
+      ...(found.risk ? [found.risk] : []),
+      ...pluginMissing(state, volume),
+    ];
     const isHeldBack = placed.has(volume) && movingPods(volume).every((pod) => heldBack.has(pod));
     const nodes = isHeldBack ? [] : found.nodes;
     const own = findings.filter((finding) => isAbout(finding, volume));
@@ -179,7 +185,6 @@ export function preflightOf(
       destinations: nodes.slice(0, MAX_DESTINATIONS),
       risks: [
         ...blocking,
-        ...pluginMissing(state, volume),
         ...own.map(openFinding),
         ...(movingPods(volume).length > 0 ? driverIncidents(volume, [name, ...nodes], others) : []),
       ].map(aimed),

@@ -1,0 +1,67 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { ROOT, readRecording, recordingPath, scratch, volstate } from '../pipeline/program.js';
+
+const drained = (name) => join(ROOT, 'test/fixtures/drains', name, 'before.json');
+
+function saved(content) {
+  const path = scratch('input.json');
+  writeFileSync(path, content);
+  return path;
+}
+
+test('the report leads with the volume at risk, and ends with what it does not judge', async () => {
+  const { code, stdout } = await volstate('preflight', 'node-a-102', drained('claim-terminating'));
+  expect(stdout).toMatch(/^DESTROYED app-102\/data-db-0 .*\n {2}Pods +app-102\/db-0\n {2}Risk /);
+  expect(stdout).toMatch(
+    /is not safe \(1 of 1 volume at risk\)\.\nNot checked: .*\nThis judges persistent volumes only.*\n$/,
+  );
+  expect(code).toBe(1);
+});
+
+test.each([
+  [['node/node-z', drained('clear')], /node\/node-z was not found/],
+  [['pod/db-0', drained('clear')], /takes node\/NAME/],
+  [['node/node-a-101'], /either paths, or the current cluster/],
+])('%j cannot be answered', async (args, message) => {
+  expect(await volstate('preflight', ...args)).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('a list of Nodes alone cannot tell', async () => {
+  const list = JSON.parse(readFileSync(drained('clear'), 'utf8'));
+  const nodes = { ...list, items: list.items.filter(({ kind }) => kind === 'Node') };
+  const { code, stdout } = await volstate('preflight', 'node-a-101', saved(JSON.stringify(nodes)));
+  expect([code, stdout]).toEqual([2, expect.stringContaining('Cannot tell')]);
+});
+
+test('a list that is cut short says so', async () => {
+  const text = readFileSync(drained('clear'), 'utf8');
+  const { stdout } = await volstate('preflight', 'node-a-101', saved(text.slice(0, -400)));
+  expect(stdout).toMatch(
+    /not all could be checked[^$]*Not checked: What was in 2 unreadable records/,
+  );
+});
+
+test('of several clusters with a node of that name, --cluster picks one', async () => {
+  const lines = ['east', 'west'].flatMap((cluster) =>
+    readRecording('stage-fails').map((record) => JSON.stringify({ ...record, cluster })),
+  );
+  const args = ['preflight', 'node/node-a-19', saved(lines.join('\n')), '--json'];
+  expect((await volstate(...args)).stderr).toMatch(/in the clusters east and west/);
+  expect(JSON.parse((await volstate(...args, '--cluster', 'west')).stdout).cluster).toBe('west');
+});
+
+test('names cannot steer the terminal', async () => {
+  const text = readFileSync(recordingPath('stage-fails'), 'utf8').replaceAll(
+    '"data"',
+    '"da\\u001b[2Jta"',
+  );
+  const { stdout } = await volstate('preflight', 'node-a-19', saved(text));
+  expect(stdout).toContain('da\\u001b[2Jta');
+  expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
+});
