@@ -66,11 +66,11 @@ export interface Moment {
 
 /** The timeout and the guards in words, or '' if the region waits for neither. */
 export function sentenceOf(reading: Reading, { now, isDated, isSuspected }: Moment): string {
-  const { timeout, keeping, outranked } = reading;
+  const { timeout, passed, keeping, outranked } = reading;
+  const verdict = verdictClauses(reading, isSuspected).join(', and ');
   const clauses = [
-    timeout
-      ? waitClause(timeout, now, isDated)
-      : verdictClauses(reading, isSuspected).join(', and '),
+    passed ? [`the last step raised ${passed.rule}`, verdict].filter(Boolean).join(': ') : '',
+    timeout ? waitClause(timeout, now, isDated) : passed ? '' : verdict,
     outranked.length > 0 && keeping.length > 0
       ? `the chart stays here while the first true guard is ${anyOf.format(keeping.map(quoted))}`
       : '',

@@ -36,6 +36,7 @@ export function Drawing({ layout, reading, countdown, name }: DrawingProps): JSX
               state={state}
               box={box}
               isCurrent={reading.active.some(({ id }) => id === box.id)}
+              isPassed={reading.passed?.id === box.id}
               isVisited={reading.visited.has(box.id)}
               countdown={reading.timeout?.state === box.id ? countdown : null}
             />

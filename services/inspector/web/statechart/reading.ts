@@ -14,6 +14,8 @@ export interface Reading {
   /** The guard of the precedence that led to the current state. */
   entered: Transition | null;
   timeout: Timeout | null;
+  /** A verdict that this frame both reached and left. It is read as if it were current. */
+  passed: GraphState | null;
   /** In a verdict state: the `after` that ended the wait. */
   expired: Transition | null;
   /** In a stall: the guards that would end it, and that were asked and are false. */
@@ -98,9 +100,12 @@ export function readRegion(chart: ChartGraph, region: GraphState, steps: Instanc
   const wasAsked = !arrival || arrival.from === region.id;
 
   const leaf = active.at(-1);
-  const isIllegal = SEQUENCE_RULES.some((rule) => rule === leaf?.rule);
-  const isStall = Boolean(leaf?.rule) && !isIllegal;
-  const entry = leaf?.rule ? entryOf(region, leaf.id, path, transitions) : null;
+  const entered = taken.filter(isOwn).flatMap(({ to }) => chainEntering(region, to).at(-1) ?? []);
+  const passed = leaf?.rule ? null : (entered.findLast(({ rule }) => rule) ?? null);
+  const verdict = leaf?.rule ? leaf : passed;
+  const isIllegal = SEQUENCE_RULES.some((rule) => rule === verdict?.rule);
+  const isStall = verdict !== null && !isIllegal;
+  const entry = verdict && entryOf(region, verdict.id, path, transitions);
   const before = entry && entryOf(region, entry.from, path, transitions);
   // One stall can turn into another with no new wait, and a guard can trip with none.
   const expired = entry?.delay ? entry : isStall ? before : null;
@@ -112,8 +117,9 @@ export function readRegion(chart: ChartGraph, region: GraphState, steps: Instanc
     justTaken: new Set(taken.filter(isOwn).map(keyOf)),
     entered: arrival?.from === region.id && arrival.to === active[0]?.id ? arrival : null,
     timeout: timeouts.find(({ state }) => active.some(({ id }) => id === state)) ?? null,
+    passed,
     expired,
-    ...(isStall
+    ...(isStall && !passed
       ? waysOutOf(region, active, transitions, wasAsked)
       : { unmet: [], keeping: [], outranked: [] }),
     tripped: isIllegal ? (expired ? before : entry) : null,

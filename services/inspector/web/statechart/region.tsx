@@ -6,7 +6,7 @@ import type { Layout } from '../../diagram/layout-types.js';
 import { countdownOf, type Moment, sentenceOf } from './caption.js';
 import { Drawing } from './drawing.js';
 import { Precedence, placeOf } from './precedence.js';
-import type { Reading } from './reading.js';
+import { keyOf, type Reading } from './reading.js';
 
 interface RegionProps {
   region: GraphState;
@@ -15,22 +15,34 @@ interface RegionProps {
   moment: Moment;
 }
 
+/** The middle of the lit state, or of a verdict together with the guard that tripped. */
+function centreOf({ states, edges }: Layout, { active, passed, tripped }: Reading): number | null {
+  const boxes = [
+    ...states.filter(({ id }) => id === (passed ?? active.at(-1))?.id),
+    ...edges.flatMap(({ transition, label }) =>
+      tripped && keyOf(transition) === keyOf(tripped) ? label : [],
+    ),
+  ];
+  const sidesPx = boxes.flatMap(({ x, width }) => [x, x + width]);
+  return sidesPx.length > 0 ? (Math.min(...sidesPx) + Math.max(...sidesPx)) / 2 : null;
+}
+
 export function Region({ region, layout, reading, moment }: RegionProps): JSX.Element {
   const leaf = reading.active.at(-1);
-  const lit = layout.states.find(({ id }) => id === leaf?.id);
+  const centrePx = centreOf(layout, reading);
   const scroller = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
     const box = scroller.current;
-    if (!box || !lit) return;
+    if (!box || centrePx === null) return;
     // Observing reports the first size too. scrollIntoView would move the page as well.
     const observer = new ResizeObserver(() => {
-      box.scrollLeft = lit.x + (lit.width - box.clientWidth) / 2;
+      box.scrollLeft = centrePx - box.clientWidth / 2;
       box.tabIndex = box.scrollWidth > box.clientWidth ? 0 : -1;
     });
     observer.observe(box);
     return () => observer.disconnect();
-  }, [lit]);
+  }, [centrePx]);
 
   const name = words(region.key);
   const tone = leaf?.rule ? 'verdict' : leaf?.tags.includes('resting') ? 'resting' : 'waiting';

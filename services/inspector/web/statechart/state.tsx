@@ -16,6 +16,8 @@ interface StateProps {
   state: GraphState;
   box: TextBox;
   isCurrent: boolean;
+  /** A verdict that the step shown reached and left. */
+  isPassed: boolean;
   isVisited: boolean;
   countdown: Countdown | null;
 }
@@ -67,7 +69,7 @@ function LeafText({ state, box, isCurrent, countdown }: StateProps): JSX.Element
 }
 
 export function State(props: StateProps): JSX.Element {
-  const { state, box, isCurrent, isVisited } = props;
+  const { state, box, isCurrent, isPassed, isVisited } = props;
   const { x, y, width, height, lines } = box;
   const isLeaf = state.states.length === 0;
   const classes = [
@@ -75,6 +77,7 @@ export function State(props: StateProps): JSX.Element {
     isLeaf ? 'is-leaf' : 'is-compound',
     state.rule && 'is-verdict',
     isVisited && 'is-visited',
+    isPassed && 'is-passed',
   ];
   return (
     <g
