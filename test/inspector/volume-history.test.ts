@@ -9,7 +9,8 @@ import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
 const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));
 jest.unstable_mockModule('virtual:charts', () => ({ graphs }), { virtual: true });
 const history = await import('../../services/inspector/web/volume/history.js');
-const { lanesOf, laneName, rowsOf } = await import('../../services/inspector/web/volume/lanes.js');
+const { failuresIn } = await import('../../services/inspector/web/volume/failures.js');
+const laneReader = await import('../../services/inspector/web/volume/lanes.js');
 const { phasesOf, stateInWords } = await import('../../services/inspector/web/volume/phases.js');
 const { timeLabels } = await import('../../services/inspector/web/volume/time-scale.js');
 
@@ -28,7 +29,10 @@ const rollout = await recorded('rollout-waits-on-itself');
 const nodeDies = await recorded('node-dies-force-detach');
 const healthyMove = await recorded('healthy-move');
 
-const laneOf = ({ frames }, name) => lanesOf(frames).find((lane) => laneName(lane) === name);
+const { laneName, rowsOf } = laneReader;
+const lanesOf = (frames, findings = []) => laneReader.lanesOf(frames, failuresIn(frames, findings));
+const laneOf = ({ frames, findings }, name) =>
+  lanesOf(frames, findings).find((lane) => laneName(lane) === name);
 const barOf = (lane, label) => lane.bars.find((bar) => bar.label === label);
 const findingOf = ({ findings }, rule) => findings.find((finding) => finding.rule === rule);
 
@@ -120,12 +124,56 @@ describe('lanes', () => {
 
   test('give a failure to the pod that had the name at the time', () => {
     const pod = 'a/db-0';
-    const facts = [{ isFailure: true, text: 'no device', pod, node: null }];
+    const facts = [
+      {
+        isFailure: true,
+        text: 'no device',
+        pod,
+        node: null,
+        fact: { kind: 'Report', step: 'mount' },
+      },
+    ];
     const lanes = lanesOf([
       frame(0, [mount('old', 'mounted.steady', { pod })]),
       frame(1, [mount('new', 'mounting.settingUp', { pod })], { facts }),
     ]);
     expect(lanes.map(({ marks }) => marks.length)).toEqual([0, 1]);
+  });
+});
+
+describe('a failed attempt', () => {
+  const kindsIn = ({ frames, findings }) => [
+    ...new Set(
+      [...failuresIn(frames, findings).values()].map(
+        ({ kind, operation }) => `${kind}: ${operation}`,
+      ),
+    ),
+  ];
+
+  test('is a retry outside the time and the nodes of every finding', () => {
+    const [finding] = rollout.findings;
+    const under = (change) => kindsIn({ ...rollout, findings: [{ ...finding, ...change }] });
+    expect(under({})).toEqual(['failure: attach on node-b-38']);
+    expect(under({ since: null })).toEqual(['failure: attach on node-b-38']);
+    for (const change of [
+      { since: rollout.clock },
+      { resolvedAt: second(0) },
+      { nodes: ['other'] },
+    ])
+      expect(under(change)).toEqual(['retry: attach on node-b-38']);
+  });
+
+  test('is a failure on each node that a finding followed it through', async () => {
+    expect(kindsIn(await recorded('attach-fails-pod-moved'))).toEqual([
+      'failure: attach on node-a-42',
+      'failure: attach on node-b-42',
+    ]);
+  });
+
+  test('is not what an abnormal volume reports, even with no finding', async () => {
+    expect(kindsIn(await recorded('abnormal-condition-once'))).toEqual([
+      'failure: health on node-a-49',
+    ]);
   });
 });
 
@@ -179,6 +227,14 @@ describe('opening a link', () => {
   test("shows the present of the worst open finding's instance", () => {
     const { at } = doubleAttach.frames.at(-1);
     expect(opening(doubleAttach)).toEqual({ rule: 'double-attach', at, lane: 'claim and PV' });
+  });
+
+  test('follows a symptom to its cause, while that is open', () => {
+    const lead = (...findings) => history.leadFinding({ findings }).id;
+    const open = (id, causedBy) => ({ id, causedBy, status: 'open', severity: 'warning' });
+    expect(lead(open('a', 'b'), open('c', null), open('b', 'c'))).toBe('c');
+    expect(lead(open('a', 'b'), { ...open('b', null), status: 'resolved' })).toBe('a');
+    expect(lead(open('a', 'b'), open('b', 'a'))).toBe('b');
   });
 
   test('prefers the finding that the link names', () => {

@@ -12,6 +12,7 @@ const KEYS: [keys: string[], action: string][] = [
   [['Enter'], 'Open the row'],
   [['←', '→'], "Step through a volume's history"],
   [['Home', 'End'], 'Its first step, or the present'],
+  [['↑', '↓'], 'Step through its facts, or scroll the chart that has the focus'],
   [['Ctrl+Enter'], 'Diagnose the pasted text'],
   [['o'], 'Go to the overview'],
   [['Esc'], 'Leave the search box, or close this'],

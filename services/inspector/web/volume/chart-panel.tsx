@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
+import type { Finding } from '../../../../schemas/finding.js';
 import type { Instance, VolumeDetail } from '../../../../schemas/inspector.js';
 import { Badge } from '../badges.js';
 import { chainOf, evidenceOf, GRAPHS } from '../statechart/graphs.js';
 import { Statechart } from '../statechart/statechart.js';
 import { stepsSoFar } from './history.js';
-import { instanceIn, type Lane, laneName } from './lanes.js';
+import { instanceIn, type Lane, laneName, verdictsMet } from './lanes.js';
 import { phasesOf } from './phases.js';
 import type { TimeTravel } from './use-time-travel.js';
-import { useLitStateInView } from './viewport.js';
+import { useRegionInView } from './viewport.js';
 
 function titleOf(lane: Lane): string {
   if (lane.chart === 'volume') return 'The claim and its PV';
@@ -17,12 +18,23 @@ function titleOf(lane: Lane): string {
   return `Mount in pod ${laneName(lane)}${lane.node === null ? '' : ` on ${lane.node}`}`;
 }
 
-/** The region that has just moved, else the first that is doing anything. */
-const busiestRegion = (instance: Instance): string | undefined =>
-  [
-    ...instance.taken.map(({ to }) => chainOf(to)[0]?.id),
+const regionOf = (stateId: string | undefined): string | undefined => chainOf(stateId ?? '')[0]?.id;
+
+/** The region that has just moved, else the first that is doing anything, else the first. */
+function busiestRegion(instance: Instance): string | undefined {
+  const regions = GRAPHS[instance.chart].regions.map(({ id }) => id);
+  const busy = [
+    ...instance.taken.map(({ to }) => regionOf(to)),
     ...phasesOf(instance).map(({ region }) => region),
-  ].find((region) => GRAPHS[instance.chart].regions.some(({ id }) => id === region));
+  ];
+  return busy.find((region) => regions.some((id) => id === region)) ?? regions[0];
+}
+
+/** The region with the finding's verdict, else with any. */
+function verdictRegion(instance: Instance, finding: Finding | undefined): string | undefined {
+  const verdicts = verdictsMet(instance);
+  return regionOf((verdicts.find(({ rule }) => rule === finding?.rule) ?? verdicts[0])?.id);
+}
 
 /** The evidence region qualifies all the others, so it stays in sight while they scroll. */
 function Evidence({ instance }: { instance: Instance }): JSX.Element | null {
@@ -46,33 +58,31 @@ interface Props {
   detail: VolumeDetail;
   lane: Lane;
   travel: TimeTravel;
-  now: string;
+  finding: Finding | undefined;
 }
 
 export function ChartPanel({
   detail: { frames, isDated, findings },
   lane,
   travel,
-  now,
+  finding,
 }: Props): JSX.Element {
   const instance = instanceIn(frames[travel.index], lane.key);
   const isAhead = travel.index < lane.firstFrame;
-  const stuck = instance && phasesOf(instance).find(({ tone }) => tone === 'stuck');
+  const verdict = instance && verdictRegion(instance, finding);
   const panel = useRef<HTMLElement>(null);
-  const region = instance && (stuck?.region ?? busiestRegion(instance));
-  const body = useLitStateInView(region, `${lane.key} ${instance?.states}`);
-  const showStuckState = (): void =>
-    panel.current
-      ?.querySelector(`[data-region="${stuck?.region}"] .is-leaf[aria-current]`)
-      ?.scrollIntoView({ block: 'center', inline: 'center' });
+  const region = instance && (verdict ?? busiestRegion(instance));
+  const body = useRegionInView(region, `${lane.key} ${instance?.states}`);
+  const showVerdict = (): void =>
+    panel.current?.querySelector(`[data-region="${verdict}"]`)?.scrollIntoView();
   return (
-    <section ref={panel} class="card volume-panel" aria-label="Statechart">
+    <section ref={panel} class="card volume-panel chart-panel" aria-label="Statechart">
       <header>
         <h2>{titleOf(lane)}</h2>
         {instance && <Evidence instance={instance} />}
-        {stuck && (
-          <button type="button" class="chart-panel-jump" onClick={showStuckState}>
-            Scroll to the stuck state ↓
+        {verdict && (
+          <button type="button" class="chart-panel-jump" onClick={showVerdict}>
+            Scroll to the finding's state ↓
           </button>
         )}
       </header>
@@ -81,7 +91,7 @@ export function ChartPanel({
           <Statechart
             instance={instance}
             steps={stepsSoFar(frames, travel.index, lane.key)}
-            now={now}
+            now={travel.now}
             isDated={isDated}
             findings={findings}
           />

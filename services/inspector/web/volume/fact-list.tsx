@@ -1,29 +1,41 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import type { Finding } from '../../../../schemas/finding.js';
 import type { Frame, LoggedFact, VolumeDetail } from '../../../../schemas/inspector.js';
+import type { Failure } from './failures.js';
 import { momentOf, timeoutsEnded } from './history.js';
 import type { TimeLabels } from './time-scale.js';
+import { MARKS } from './timeline-parts.js';
 import type { TimeTravel } from './use-time-travel.js';
-import { useReveal } from './viewport.js';
+import { useStepList } from './viewport.js';
 import './fact-list.css';
 
 const reveal = (element: HTMLElement | null): void => element?.scrollIntoView({ block: 'nearest' });
 
-function FactLine({ logged: { text, isFailure, fact } }: { logged: LoggedFact }): JSX.Element {
+interface FactLineProps {
+  logged: LoggedFact;
+  failure: Failure | undefined;
+  isTabStop: boolean;
+}
+
+function FactLine({ logged: { text, fact }, failure, isTabStop }: FactLineProps): JSX.Element {
   const [isRawShown, setRawShown] = useState(false);
   const place = fact.line === undefined ? fact.source : `${fact.source}:${fact.line}`;
   return (
-    <div class="fact" data-failure={isFailure}>
+    <div class="fact" data-kind={failure?.kind}>
       <p>
-        {isFailure && (
-          <span role="img" aria-label="Failure:">
-            ✕{' '}
-          </span>
+        {failure && (
+          <>
+            <span role="img" aria-label={`${MARKS[failure.kind].name}:`}>
+              {MARKS[failure.kind].glyph}
+            </span>{' '}
+            <strong>{failure.operation}:</strong>{' '}
+          </>
         )}
         {text}
       </p>
       <details onToggle={(event) => setRawShown(event.currentTarget.open)}>
-        <summary title={`Show the raw fact from ${place}`}>
+        <summary tabIndex={isTabStop ? 0 : -1} title={`Show the raw fact from ${place}`}>
           {place.split('/').slice(-2).join('/')}
         </summary>
         {isRawShown && <pre ref={reveal}>{JSON.stringify(fact, null, 2)}</pre>}
@@ -32,12 +44,30 @@ function FactLine({ logged: { text, isFailure, fact } }: { logged: LoggedFact })
   );
 }
 
-function FrameFacts({ frame, timeouts }: { frame: Frame; timeouts: string[] }): JSX.Element {
+interface FrameFactsProps {
+  frame: Frame;
+  findings: Finding[];
+  failures: Map<LoggedFact, Failure>;
+  isCurrent?: boolean;
+}
+
+function FrameFacts({
+  frame,
+  findings,
+  failures,
+  isCurrent = false,
+}: FrameFactsProps): JSX.Element {
+  const timeouts = timeoutsEnded(frame, findings);
   return (
     <div>
       {frame.omittedFacts > 0 && <p class="muted">Facts left out here: {frame.omittedFacts}</p>}
       {frame.facts.map((logged) => (
-        <FactLine key={logged.offset} logged={logged} />
+        <FactLine
+          key={logged.offset}
+          logged={logged}
+          failure={failures.get(logged)}
+          isTabStop={isCurrent}
+        />
       ))}
       {timeouts.map((text) => (
         <p key={text} class="fact-timeout">
@@ -51,24 +81,37 @@ function FrameFacts({ frame, timeouts }: { frame: Frame; timeouts: string[] }): 
 
 interface Props {
   detail: VolumeDetail;
+  failures: Map<LoggedFact, Failure>;
   travel: TimeTravel;
   labels: TimeLabels;
 }
 
-export function FactList({ detail: { frames, findings }, travel, labels }: Props): JSX.Element {
-  // Made once for each history, so that scrubbing redraws only the marker.
+export function FactList({
+  detail: { frames, findings },
+  failures,
+  travel,
+  labels,
+}: Props): JSX.Element {
+  // Made once for each history, so that scrubbing redraws only the current step.
   const steps = useMemo(
     () =>
       frames.map((frame, index) => ({
         key: JSON.stringify(momentOf(frames, index)),
         time: labels.short(Date.parse(frame.at)),
-        facts: <FrameFacts frame={frame} timeouts={timeoutsEnded(frame, findings)} />,
+        frame,
+        facts: <FrameFacts frame={frame} findings={findings} failures={failures} />,
       })),
-    [frames, findings, labels],
+    [frames, findings, failures, labels],
   );
-  const list = useReveal<HTMLOListElement>('[aria-current]', steps[travel.index]?.key);
+  const list = useStepList(steps[travel.index]?.key);
+  function stepByKey(event: KeyboardEvent): void {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (by === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    travel.goTo(travel.index + by);
+  }
   return (
-    <section class="card volume-panel" aria-label="Facts">
+    <section class="card volume-panel fact-panel" aria-label="Facts">
       <header>
         <h2>Facts</h2>
         <span class="muted">
@@ -80,7 +123,7 @@ export function FactList({ detail: { frames, findings }, travel, labels }: Props
         ref={list}
         style={{ '--time-width': `${Math.max(...steps.map(({ time }) => time.length))}ch` }}
       >
-        {steps.map(({ key, time, facts }, index) => (
+        {steps.map(({ key, time, frame, facts }, index) => (
           // biome-ignore lint/a11y/useKeyWithClickEvents: the button's click bubbles up to here
           <li
             key={key}
@@ -89,10 +132,14 @@ export function FactList({ detail: { frames, findings }, travel, labels }: Props
               if (!(target as Element).closest('details')) travel.goTo(index);
             }}
           >
-            <button type="button" tabIndex={index === travel.index ? 0 : -1}>
+            <button type="button" tabIndex={index === travel.index ? 0 : -1} onKeyDown={stepByKey}>
               {time}
             </button>
-            {facts}
+            {index === travel.index ? (
+              <FrameFacts frame={frame} findings={findings} failures={failures} isCurrent />
+            ) : (
+              facts
+            )}
           </li>
         ))}
       </ol>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { Finding } from '../../../../schemas/finding.js';
 import type { VolumeDetail } from '../../../../schemas/inspector.js';
-import { Badge, SeverityBadge } from '../badges.js';
+import { Badge, SeverityBadge, type Tone } from '../badges.js';
 import { FindingCard } from '../finding-card.js';
 import { holders, lasted, RESOLUTIONS, withWholeNames } from '../finding-text.js';
 import { someNames } from '../format.js';
@@ -12,22 +12,28 @@ import './finding-banner.css';
 
 const OTHERS_SHOWN = 4;
 
+/** Its end does not undo what a critical finding may have done to the data. */
+function toneOf({ status, severity, resolution }: Finding): Tone {
+  if (status === 'open' || severity === 'critical') return severity;
+  return resolution === 'recovered' ? 'good' : 'idle';
+}
+
 function standing(finding: Finding, clock: string, labels: TimeLabels): string {
-  const { resolution, resolvedAt, certainty } = finding;
-  if (resolution !== null) {
-    const when = resolvedAt === null ? '' : ` at ${labels.short(Date.parse(resolvedAt))}`;
-    return `${RESOLUTIONS[resolution]}${when}`;
-  }
+  const { resolution, since, resolvedAt, severity, certainty } = finding;
+  const at = (time: string | null): string =>
+    time === null ? '' : ` at ${labels.short(Date.parse(time))}`;
+  if (resolution === 'recovered' && severity === 'critical')
+    return since === null ? `Ended${at(resolvedAt)}` : `Began${at(since)}, ended${at(resolvedAt)}`;
+  if (resolution !== null) return `${RESOLUTIONS[resolution]}${at(resolvedAt)}`;
   const duration = lasted(finding, clock);
   return `${certainty === 'suspected' ? 'Suspected' : 'Open'}${duration ? ` for ${duration}` : ''}`;
 }
 
-function StatusBadge({ finding: { status, severity } }: { finding: Finding }): JSX.Element {
-  return status === 'open' ? (
-    <SeverityBadge severity={severity} />
-  ) : (
-    <Badge tone="good">resolved</Badge>
-  );
+function StatusBadge({ finding }: { finding: Finding }): JSX.Element {
+  const { status, severity } = finding;
+  const tone = toneOf(finding);
+  if (status === 'open') return <SeverityBadge severity={severity} />;
+  return <Badge tone={tone}>{tone === severity ? `${severity}, resolved` : 'resolved'}</Badge>;
 }
 
 function OtherFindings({ others, lead }: { others: Finding[]; lead?: Finding }): JSX.Element {
@@ -44,6 +50,7 @@ function OtherFindings({ others, lead }: { others: Finding[]; lead?: Finding }):
             {other.rule}
             {other.nodes.length === 1 && ` on ${other.nodes[0]}`}
             {other.id === lead?.causedBy && <strong> (the cause)</strong>}
+            {other.causedBy === lead?.id && ' (follows from this)'}
           </span>
         </a>
       ))}
@@ -100,15 +107,23 @@ interface Props {
   detail: VolumeDetail;
   finding: Finding | undefined;
   labels: TimeLabels;
+  /** The charts are shown as of an earlier time, which the banner does not follow. */
+  isPast: boolean;
 }
 
 /** What is wrong and who holds the volume, in a few lines. The rest opens over the page. */
-export function FindingBanner({ detail, finding, labels }: Props): JSX.Element {
+export function FindingBanner({ detail, finding, labels, isPast }: Props): JSX.Element {
   const others = detail.findings.filter((other) => other !== finding);
   const otherLinks = others.length > 0 && <OtherFindings others={others} lead={finding} />;
+  const tense = isPast && (
+    <p class="finding-tense">
+      This header describes the present, {labels.short(Date.parse(detail.clock))}
+    </p>
+  );
   if (!finding) {
     return (
       <section class="finding-banner" data-tone="idle" aria-label="Finding">
+        {tense}
         <p class="finding-headline">No finding is open for this volume.</p>
         <WaitingPods detail={detail} />
         {otherLinks}
@@ -118,9 +133,9 @@ export function FindingBanner({ detail, finding, labels }: Props): JSX.Element {
   const holder = holders(finding)
     .map(({ kind, name }) => `${kind} ${name}`)
     .join(', ');
-  const tone = finding.status === 'open' ? finding.severity : 'good';
   return (
-    <section class="finding-banner" data-tone={tone} aria-label="Finding">
+    <section class="finding-banner" data-tone={toneOf(finding)} aria-label="Finding">
+      {tense}
       <h2 class="finding-headline">{withWholeNames(finding.summary)}</h2>
       <dl>
         {holder && (

@@ -53,9 +53,22 @@ export const timeoutsEnded = ({ instances }: Frame, findings: Finding[]): string
     });
   });
 
-/** The finding that the link named, else the worst that is open. */
-export const leadFinding = ({ findings }: VolumeDetail, findingId?: string): Finding | undefined =>
-  findings.find(({ id }) => id === findingId) ?? findings.find(({ status }) => status === 'open');
+/**
+ * The finding that the link named, else the cause of the worst that is open. A critical one puts
+ * data at risk by itself, so it does not give way to a lesser cause.
+ */
+export function leadFinding({ findings }: VolumeDetail, findingId?: string): Finding | undefined {
+  const named = findings.find(({ id }) => id === findingId);
+  if (named) return named;
+  const open = findings.filter(({ status }) => status === 'open');
+  // A set also visits what is added to it, and only once.
+  const chain = new Set(open.slice(0, 1));
+  for (const { causedBy, severity } of chain) {
+    const cause = open.find(({ id }) => id === causedBy);
+    if (cause && (severity !== 'critical' || cause.severity === 'critical')) chain.add(cause);
+  }
+  return [...chain].at(-1);
+}
 
 /** When to open: a resolved finding at the moment it was raised, all else at the present (null). */
 export function openingMoment(frames: Frame[], finding: Finding | undefined): Moment | null {

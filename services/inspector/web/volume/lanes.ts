@@ -1,6 +1,8 @@
 // The timeline's content: a lane for each chart instance that any frame has.
 import type { ChartName, Frame, Instance, LoggedFact } from '../../../../schemas/inspector.js';
-import { GRAPHS, regionsOf } from '../statechart/graphs.js';
+import type { GraphState } from '../../diagram/graph.js';
+import { GRAPHS, regionsOf, stateById } from '../statechart/graphs.js';
+import type { Failure } from './failures.js';
 import { type Phase, phasesOf, rulesIn } from './phases.js';
 
 export interface Bar extends Phase {
@@ -10,9 +12,9 @@ export interface Bar extends Phase {
 }
 
 export interface Mark {
-  kind: 'failure' | 'raised' | 'resolved';
+  kind: Failure['kind'] | 'raised' | 'resolved';
   atMs: number;
-  /** The failure's message, or the finding's rule. */
+  /** The failure's operation and message, or the finding's rule. */
   subject: string;
 }
 
@@ -55,9 +57,14 @@ function extendBars(lane: Lane, phases: Phase[], atMs: number): void {
   }
 }
 
-/** The rules whose findings the instance holds in its frame, or raised on the way there. */
-export const rulesMet = ({ states, taken }: Instance): string[] =>
-  rulesIn([...taken.map(({ to }) => to), ...states]);
+/** The verdicts that the instance is in at its frame, then those that it passed on the way there. */
+export const verdictsMet = ({ states, taken }: Instance): GraphState[] =>
+  [...states, ...taken.map(({ to }) => to)]
+    .flatMap((id) => stateById(id) ?? [])
+    .filter(({ rule }) => rule !== null);
+
+export const rulesMet = (instance: Instance): string[] =>
+  rulesIn(verdictsMet(instance).map(({ id }) => id));
 
 /** A finding may be raised and resolved within one frame, which only the transitions show. */
 function findingMarks(before: string[], instance: Instance | undefined, atMs: number): Mark[] {
@@ -137,12 +144,15 @@ function drawStates(lane: Lane, frames: Frame[]): void {
   }
 }
 
-export function lanesOf(frames: Frame[]): Lane[] {
+export function lanesOf(frames: Frame[], failures: Map<LoggedFact, Failure>): Lane[] {
   const lanes = emptyLanes(frames);
   for (const lane of lanes) drawStates(lane, frames);
-  for (const [index, { at, facts }] of frames.entries()) {
-    for (const fact of facts.filter(({ isFailure }) => isFailure)) {
-      const mark: Mark = { kind: 'failure', atMs: Date.parse(at), subject: fact.text };
+  for (const [index, frame] of frames.entries()) {
+    for (const fact of frame.facts) {
+      const failure = failures.get(fact);
+      if (!failure) continue;
+      const subject = `${failure.operation}: ${fact.text}`;
+      const mark: Mark = { kind: failure.kind, atMs: Date.parse(frame.at), subject };
       laneOfFact(lanes, fact, index)?.marks.push(mark);
     }
   }

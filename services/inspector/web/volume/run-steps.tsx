@@ -1,9 +1,8 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect } from 'preact/hooks';
 import type { RunStep } from '../../../../schemas/inspector.js';
 import { Badge } from '../badges.js';
 import { formatDateTime, formatDuration } from '../format.js';
-import { useReveal } from './viewport.js';
+import { useStepList } from './viewport.js';
 import './run-lanes.css';
 import './run-steps.css';
 
@@ -45,13 +44,7 @@ export function RunSteps({
   const lanes = [...new Set(steps.map(({ component }) => component))];
   const startMs = Date.parse(steps[0]?.at ?? '');
   const times = steps.map(({ at }) => `+${formatDuration(Date.parse(at) - startMs)}`);
-  const list = useReveal<HTMLOListElement>('[aria-current]', current);
-
-  // After ← or →, the next ↑ or ↓ must go on from the step that is now marked.
-  useLayoutEffect(() => {
-    if (!list.current?.contains(document.activeElement)) return;
-    list.current.querySelector<HTMLElement>('[aria-current]')?.focus({ preventScroll: true });
-  }, [current]);
+  const list = useStepList(current);
 
   function jumpToAnEnd(event: KeyboardEvent): void {
     const index = { Home: 0, End: steps.length - 1 }[event.key];

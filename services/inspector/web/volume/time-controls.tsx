@@ -40,13 +40,12 @@ function IconButton({ icon, label, shortcut, isSpent, onClick }: ButtonProps): J
 
 interface Props {
   travel: TimeTravel;
-  now: string;
   clock: string;
   labels: TimeLabels;
 }
 
-export function TimeControls({ travel, now, clock, labels }: Props): JSX.Element {
-  const { index, lastIndex, isPast, isPlaying, goTo } = travel;
+export function TimeControls({ travel, clock, labels }: Props): JSX.Element {
+  const { index, lastIndex, now, isPast, isPlaying, goTo } = travel;
   const nowMs = Date.parse(now);
   const tense = isPast ? `Past: ${formatDuration(Date.parse(clock) - nowMs)} earlier` : 'Present';
   const step = `step ${index + 1} of ${lastIndex + 1}`;
@@ -98,7 +97,8 @@ export function TimeControls({ travel, now, clock, labels }: Props): JSX.Element
         onInput={(event) => goTo(event.currentTarget.valueAsNumber)}
       />
       <p class="time-shown">
-        <strong>{tense}</strong> <span>{labels.full(nowMs)}</span> <span>{step}</span>
+        <strong>{tense}</strong> <span>{labels.full(nowMs)}</span>{' '}
+        <span class="time-step">{step}</span>
       </p>
     </section>
   );

@@ -1,13 +1,13 @@
-// The parts of the timeline that stay the same while it is scrubbed.
+// The timeline's axis, shading and legend, which stay the same while it is scrubbed.
 import type { JSX } from 'preact';
 import { formatDuration } from '../format.js';
-import { type Bar, type Lane, type Mark, rowsOf } from './lanes.js';
+import type { Lane, Mark } from './lanes.js';
 import type { Tone } from './phases.js';
 import type { TimeLabels } from './time-scale.js';
 import { type Stretch, spaced, type TimeScale } from './time-scale.js';
 import './timeline-parts.css';
 
-interface Drawing {
+export interface Drawing {
   scale: TimeScale;
   labels: TimeLabels;
   widthPx: number;
@@ -15,15 +15,19 @@ interface Drawing {
 }
 
 const CHARACTER_PX = 7;
-const MARK_PX = 10;
-const MIN_LABEL_PX = 34;
 /** Narrower squeezed stretches are shaded on the axis only, or they would stripe the lanes. */
 const MIN_SHADE_PX = 12;
 
-const GLYPHS: Record<Mark['kind'], string> = { failure: '✕', raised: '▲', resolved: '✓' };
+/** Where marks would overlap, the earlier kind wins. */
+export const MARKS: Record<Mark['kind'], { glyph: string; name: string }> = {
+  raised: { glyph: '▲', name: 'finding' },
+  resolved: { glyph: '✓', name: 'resolved' },
+  failure: { glyph: '✕', name: 'failure' },
+  retry: { glyph: '↻', name: 'retry' },
+};
 
 export const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
-const between = (left: number, right: number): { left: string; width: string } => ({
+export const between = (left: number, right: number): { left: string; width: string } => ({
   left: percent(left),
   width: percent(right - left),
 });
@@ -84,80 +88,12 @@ export function Squeezes({ scale, widthPx }: Drawing): JSX.Element {
   );
 }
 
-export function Track({
-  lane,
-  scale,
-  labels,
-  widthPx,
-  endMs,
-}: Drawing & { lane: Lane }): JSX.Element {
-  const drawBar = ({ label, tone, fromMs, toMs }: Bar): JSX.Element => {
-    const lasted = `${formatDuration((toMs ?? endMs) - fromMs)}${toMs === null ? ' so far' : ''}`;
-    const description = `${label}, from ${labels.short(fromMs)}, for ${lasted}`;
-    const left = scale.positionOf(fromMs);
-    const right = toMs === null ? 1 : scale.positionOf(toMs);
-    const style = between(left, right);
-    const roomPx = (right - left) * widthPx;
-    const fits = label.length * CHARACTER_PX < roomPx;
-    return (
-      <div
-        key={fromMs}
-        class="timeline-bar"
-        data-tone={tone}
-        role="img"
-        aria-label={description}
-        title={description}
-        style={style}
-      >
-        {roomPx >= MIN_LABEL_PX && <span>{fits ? label : label.split(':')[0]}</span>}
-      </div>
-    );
-  };
-  const drawMark = ({ kind, atMs, subject }: Mark): JSX.Element => {
-    const what = kind === 'failure' ? subject : `${subject} ${kind}`;
-    const description = `${labels.short(atMs)} ${what}`;
-    return (
-      <span
-        key={atMs}
-        class="timeline-mark"
-        data-kind={kind}
-        role="img"
-        aria-label={description}
-        title={description}
-        style={{ left: percent(scale.positionOf(atMs)) }}
-      >
-        {GLYPHS[kind]}
-      </span>
-    );
-  };
-  // Where marks would overlap, a raised finding wins, then a resolved one, then the first failure.
-  const byWeight = ['raised', 'resolved', 'failure'].flatMap((wanted) =>
-    lane.marks.filter(({ kind }) => kind === wanted),
-  );
-  const marks = spaced(byWeight, ({ atMs }) => scale.positionOf(atMs), MARK_PX / widthPx);
-  return (
-    <>
-      {rowsOf(lane).map(({ region, bars }) => (
-        <div key={region} class="timeline-row">
-          {bars.map(drawBar)}
-        </div>
-      ))}
-      {marks.length > 0 && <div class="timeline-marks">{marks.map(drawMark)}</div>}
-    </>
-  );
-}
-
 const TONE_NAMES: Record<Tone, string> = {
   settled: 'settled',
   working: 'busy',
   waiting: 'waiting',
   suspect: 'amiss',
   stuck: 'stuck',
-};
-const MARK_NAMES: Record<Mark['kind'], string> = {
-  failure: 'failure',
-  raised: 'finding',
-  resolved: 'resolved',
 };
 
 /** Explains the tones and marks that these lanes use. */
@@ -168,7 +104,7 @@ export function Legend({ lanes }: { lanes: Lane[] }): JSX.Element {
       ...marks.map(({ kind }) => kind),
     ]),
   );
-  const isUsed = ([key]: [string, string]): boolean => used.has(key);
+  const isUsed = ([key]: [string, unknown]): boolean => used.has(key);
   return (
     <ul class="timeline-legend" aria-hidden="true">
       {Object.entries(TONE_NAMES)
@@ -178,12 +114,12 @@ export function Legend({ lanes }: { lanes: Lane[] }): JSX.Element {
             <span class="timeline-bar" data-tone={tone} /> {name}
           </li>
         ))}
-      {Object.entries(MARK_NAMES)
+      {Object.entries(MARKS)
         .filter(isUsed)
-        .map(([kind, name]) => (
+        .map(([kind, { glyph, name }]) => (
           <li key={kind}>
             <span class="timeline-mark" data-kind={kind}>
-              {GLYPHS[kind as Mark['kind']]}
+              {glyph}
             </span>{' '}
             {name}
           </li>

@@ -5,7 +5,8 @@ import { LaneName, Moved, type PickerProps } from './instance-picker.js';
 import { changesOf, instanceIn, LANE_KINDS } from './lanes.js';
 import type { TimeLabels } from './time-scale.js';
 import { frameAtPosition, timeScale } from './time-scale.js';
-import { Axis, Legend, percent, Squeezes, Track } from './timeline-parts.js';
+import { Axis, Legend, percent, Squeezes } from './timeline-parts.js';
+import { Track } from './timeline-track.js';
 import type { TimeTravel } from './use-time-travel.js';
 import { useReveal, useWidth } from './viewport.js';
 import './timeline.css';
@@ -13,12 +14,11 @@ import './timeline.css';
 interface Props extends PickerProps {
   detail: VolumeDetail;
   travel: TimeTravel;
-  now: string;
   labels: TimeLabels;
 }
 
 export function Timeline(props: Props): JSX.Element {
-  const { lanes, pickedKey, onPick, detail, travel, now, labels } = props;
+  const { lanes, pickedKey, onPick, detail, travel, labels } = props;
   const scroller = useReveal<HTMLDivElement>('[data-picked="true"]', pickedKey);
   const [plot, widthPx] = useWidth<HTMLDivElement>();
 
@@ -45,7 +45,7 @@ export function Timeline(props: Props): JSX.Element {
   const scrubIfHeld = (event: PointerEvent & { currentTarget: HTMLElement }): void => {
     if (event.currentTarget.hasPointerCapture(event.pointerId)) scrub(event, event.currentTarget);
   };
-  const cursor = percent(scale.positionOf(Date.parse(now)));
+  const cursor = percent(scale.positionOf(Date.parse(travel.now)));
 
   return (
     <section class="card volume-panel timeline-panel" aria-label="Timeline">
