@@ -28,7 +28,7 @@ test('short bars are named in the gap beside them, else under them and clear of 
 
 test('in a crowded row, no callout leaves the plot or crosses another', () => {
   const { callouts } = place(
-    Array.from({ length: 60 }, (_, n) => bar('mounting', n * 5, n * 5 + 5)),
+    Array.from({ length: 60 }, (_, n) => bar(`state ${n}`, n * 5, n * 5 + 5)),
   );
   expect(callouts.length).toBeGreaterThan(1);
   const spans = callouts.toSorted((a, b) => a.leftPx - b.leftPx);

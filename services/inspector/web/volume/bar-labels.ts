@@ -28,6 +28,7 @@ interface Room {
 /** A bar's borders and padding, or a callout's pointer and its distance from the next. */
 const BAR_INSET_PX = 7;
 const CALLOUT_INSET_PX = 12;
+const THEN = ' › ';
 
 const overlap = (a: Span, b: Span): boolean => a.leftPx < b.rightPx && b.leftPx < a.rightPx;
 
@@ -70,14 +71,14 @@ export function placeLabels(
   /** A run that finds no room is tried in halves. */
   function callOut(run: LabelledSpan[]): void {
     const [leftPx, rightPx] = [run[0]?.leftPx ?? 0, run.at(-1)?.rightPx ?? 0];
-    const label = run.map((bar) => bar.label).join(' › ');
+    const label = run.map((bar) => bar.label).join(THEN);
     const lengthPx = textWidthPx(label) + CALLOUT_INSET_PX;
     const pointingAt = (atPx: number, line: number, anchor: Callout['anchor']): Callout =>
       anchor === 'left'
         ? { label, line, anchor, leftPx: atPx, rightPx: atPx + lengthPx }
         : { label, line, anchor, leftPx: atPx - lengthPx, rightPx: atPx };
     // A repeat gets no second line, or a long history would be all callouts. Its bars have tooltips.
-    const named = [...inside, ...callouts.map((callout) => callout.label)].join();
+    const named = [...inside, ...callouts.flatMap((callout) => callout.label.split(THEN))];
     const lines = run.every((bar) => named.includes(bar.label)) ? [1] : [1, 2];
     const under = lines.flatMap((line) => [
       pointingAt(leftPx, line, 'left'),

@@ -108,7 +108,7 @@ function VolumePage({ detail, findingId, run }: Props): JSX.Element | null {
       <div class="volume-workspace" ref={workspace}>
         <div class="volume-columns">
           <div class="volume-charts">
-            {frames.length > 1 && (
+            {(frames.length > 1 || travel.isPast) && (
               <TimeControls travel={travel} clock={detail.clock} labels={labels} />
             )}
             {travel.isLost && (
