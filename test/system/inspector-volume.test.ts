@@ -219,3 +219,12 @@ browserTest('on a phone, every control of every page is 44 px high', async ({ op
     expect(low).toEqual([]);
   }
 });
+
+browserTest('Back returns the focus to the row, also after time travel', async ({ open }) => {
+  const page = await open((await served('detach-never-completes')).home);
+  await volumeRows(page).click();
+  await page.getByRole('button', { name: 'Previous step' }).click();
+  await addressHas(page, 'at=');
+  await page.goBack();
+  await volumeRows(page).and(page.locator(':focus')).waitFor();
+});

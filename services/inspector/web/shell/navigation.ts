@@ -10,9 +10,12 @@ export const cameFrom = (): string => previousHash;
 export function useRoute(opening = ''): Route {
   const [hash, setHash] = useState(location.hash);
   useLayoutEffect(() => {
-    const follow = ({ oldURL }: HashChangeEvent): void => {
-      previousHash = new URL(oldURL).hash;
-      setHash(location.hash);
+    // Not the event's `oldURL`: a volume's page adds its moment to the link that opened it.
+    let followed = location.hash;
+    const follow = (): void => {
+      previousHash = followed;
+      followed = location.hash;
+      setHash(followed);
     };
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
