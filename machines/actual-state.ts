@@ -96,6 +96,8 @@ export type Tag =
   | 'unschedulable'
   | 'missing'
   | 'stopping'
+  | 'snapshotting'
+  | 'readyToUse'
   /** Its claim was deleted while a pod was using it. */
   | 'deletedInUse'
   | 'flapping';

@@ -33,6 +33,7 @@ export const snapshotMachine = createMachine({
         },
         cutting: {
           description: 'It is asked for, and the storage system has not taken it yet.',
+          tags: 'snapshotting',
           initial: 'requested',
           states: {
             requested: {
@@ -44,6 +45,7 @@ export const snapshotMachine = createMachine({
         },
         processing: {
           description: 'It is taken, but cannot be restored from yet.',
+          tags: 'snapshotting',
           initial: 'uploading',
           states: {
             uploading: {
@@ -53,7 +55,7 @@ export const snapshotMachine = createMachine({
             stalled: { description: 'It does not become ready.', ...verdict('snapshot-stalled') },
           },
         },
-        ready: { description: 'It can be restored from.', tags: 'resting' },
+        ready: { description: 'It can be restored from.', tags: ['resting', 'readyToUse'] },
         deleting: {
           description: 'The snapshot or its content is Terminating.',
           initial: 'requested',

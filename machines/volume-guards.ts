@@ -104,7 +104,7 @@ const overduePersistentVolume = (volume: Volume): PersistentVolumeFact | undefin
 export const actualBytes = (volume: Volume, claim: ClaimFact): number =>
   Math.min(claim.capacityBytes ?? ALWAYS, boundVolume(volume, claim)?.capacityBytes ?? ALWAYS);
 
-const isChangeable = (claim: ClaimFact): boolean =>
+export const isChangeable = (claim: ClaimFact): boolean =>
   exists(claim) && claim.phase === 'Bound' && claim.deletingAt === undefined;
 
 export const growingClaim = (volume: Volume): ClaimFact | undefined =>

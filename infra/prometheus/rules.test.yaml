@@ -122,9 +122,17 @@ tests:
             exp_annotations:
               summary: "Deliveries to webhook keep failing."
 
-  - name: a driver is slow only over enough steps
+  - name: a driver is slow only over enough steps, of a kind that should be quick
     interval: 1m
     input_series:
+      - series: 'volstate_step_duration_seconds_bucket{step="snapshot", driver="slow", le="60"}'
+        values: 0x60
+      - series: 'volstate_step_duration_seconds_bucket{step="snapshot", driver="slow", le="120"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_bucket{step="snapshot", driver="slow", le="+Inf"}'
+        values: 0+2x60
+      - series: 'volstate_step_duration_seconds_count{step="snapshot", driver="slow"}'
+        values: 0+2x60
       - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="slow", le="60"}'
         values: 0+1x60
       - series: 'volstate_step_duration_seconds_bucket{step="attach", driver="slow", le="120"}'

@@ -80,10 +80,12 @@ groups:
         annotations:
           summary: "Deliveries to {{ $labels.sink }} keep failing."
 
+      # A healthy provision, resize or snapshot can take minutes.
       - alert: VolstateStepsSlow
         expr: >-
           histogram_quantile(0.9,
-            sum by (step, driver, le) (rate(volstate_step_duration_seconds_bucket[30m]))) > 60
+            sum by (step, driver, le) (
+              rate(volstate_step_duration_seconds_bucket{step=~"attach|mount|detach"}[30m]))) > 60
           and sum by (step, driver) (increase(volstate_step_duration_seconds_count[30m])) >= 10
         for: 15m
         labels: { severity: info }

@@ -1,7 +1,6 @@
 // Reconciles one second: steps the chart instances that are marked or whose timers are due, and
 // those that read them.
 import type { AnyTransitionDefinition } from 'xstate';
-import type { Tag } from '../../machines/actual-state.js';
 import { isSinglePod } from '../../machines/attachment-state.js';
 import type { ClusterEvent, ClusterEventType } from '../../machines/events.js';
 import { ALWAYS, NEVER } from '../../machines/evidence.js';
@@ -12,13 +11,14 @@ import { ceilToSecond } from '../../machines/timeout.js';
 import { podsAreKnown, terminatingClaim } from '../../machines/volume-state.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
-import { type Cache, LESSER_EVENTS, laterEvent, type NodeRef, type Timing } from './cache/cache.js';
+import { type Cache, LESSER_EVENTS, laterEvent, type NodeRef } from './cache/cache.js';
 import { shared } from './cache/compact.js';
 import { type Instance, type MountRecord, PodRecord, type VolumeRecord } from './cache/records.js';
 import { attachmentOn } from './cache/volumes.js';
 import { Findings } from './findings.js';
 import { collect, collectNode, collectPod, expireReports } from './gc.js';
 import { countsAsProgress } from './in-progress.js';
+import { timeStep } from './step-timing.js';
 import { instancesOf } from './subjects.js';
 
 /** A source that is always late must not hold a volume's timers for ever. */
@@ -29,9 +29,6 @@ const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
  * pods, a change steps only its neighbours and the states that are tagged `readsOtherPods`.
  */
 export const MAX_MOUNTS_STEPPED_TOGETHER = 8;
-
-/** Timings that nobody takes are dropped, as in `check`. */
-const MAX_TIMINGS = 10_000;
 
 interface Step {
   type: ClusterEventType;
@@ -52,19 +49,6 @@ interface Batch {
   /** Which of the volume's sets of instances have been queued. */
   queued: { all?: true; otherAttachments?: true; podReaders?: true };
 }
-
-/** The operation that a state is in the middle of, for the metrics. */
-function operationOf(chart: ChartName, tags: readonly Tag[]): Timing['step'] | undefined {
-  if (chart === 'mount')
-    return tags.includes('mounting') && !tags.includes('mounted') ? 'mount' : undefined;
-  return tags.includes('attaching') ? 'attach' : tags.includes('detaching') ? 'detach' : undefined;
-}
-
-const HAS_SUCCEEDED: Record<Timing['step'], (tags: readonly Tag[]) => boolean> = {
-  attach: (tags) => tags.includes('attached'),
-  detach: (tags) => !tags.includes('attached'),
-  mount: (tags) => tags.includes('mounted'),
-};
 
 export class Reconciler {
   private readonly now: number;
@@ -287,6 +271,7 @@ export class Reconciler {
       inProgress,
     };
     const runner = cache.runners[instance.chart] as Pick<Runner<Instance>, 'step'>;
+    const valueBefore = instance.value;
     const { transitions, effects, wakeAt, hasChanged } = runner.step(instance, event);
     step.transitions = transitions;
     step.wakeAt = Math.min(step.wakeAt, wakeAt);
@@ -295,23 +280,10 @@ export class Reconciler {
     for (const effect of effects) this.findings.take(instance, effect, batch.hasExpiredReports);
     if (transitions.length === 0) return;
     cache.index.renew(instance);
-    this.timeOperation(instance, batch);
+    timeStep(cache.timings, instance, valueBefore, batch);
     if (instance.chart === 'volume') this.queueAll(instance, step.type);
     if (instance.chart === 'attachment')
       for (const mount of instance.activeMounts) this.queue(mount, step.type);
-  }
-
-  /** An operation whose start or end went unseen is not timed. */
-  private timeOperation(instance: Instance, { time: { changedAt, isHistory } }: Batch): void {
-    const { timing, tags, volume } = instance;
-    const { timings } = this.cache;
-    const current = operationOf(instance.chart, tags);
-    if (timing?.step === current) return;
-    if (timing && HAS_SUCCEEDED[timing.step](tags) && !isHistory && timings.length < MAX_TIMINGS) {
-      const durationMs = Math.max(0, changedAt - timing.beganAt);
-      timings.push({ step: timing.step, driver: volume.driver, durationMs });
-    }
-    instance.timing = current && !isHistory ? { step: current, beganAt: changedAt } : undefined;
   }
 
   /** Time alone changes no finding's words, and a repeated failure only its evidence. */

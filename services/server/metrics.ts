@@ -11,7 +11,7 @@ export interface OpenFindings {
   countOpenFindings(): Promise<{ rule: string; severity: string; count: number }[]>;
 }
 
-const STEP_BUCKETS_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800];
+const STEP_BUCKETS_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600];
 
 /** Names come from clusters, so the series that they can add are bounded. */
 const MAX_DRIVERS = 32;
@@ -86,7 +86,7 @@ export class Metrics {
   );
   private readonly steps = new Histogram({
     name: 'volstate_step_duration_seconds',
-    help: 'From wanted to attached, attached to mounted, and released to detached.',
+    help: 'How long a provision, attach, mount, detach, resize or snapshot took, if it succeeded.',
     labelNames: ['step', 'driver'],
     buckets: STEP_BUCKETS_SECONDS,
     registers: [this.registry],

@@ -108,6 +108,15 @@ describe('metrics', () => {
     expect(value('sum', 'attach')).toBeCloseTo(26, -0.3);
     expect(value('sum', 'detach')).toBeCloseTo(3.2, 0);
   });
+
+  test('time a provision and a snapshot', async () => {
+    expect(await scrape('real-healthy-snapshot-restore')).toEqual(
+      expect.arrayContaining([
+        expect.stringMatching(/_count\{step="provision",driver="disk.csi.example.com"\} 2$/),
+        expect.stringMatching(/_count\{step="snapshot",driver="disk.csi.example.com"\} 1$/),
+      ]),
+    );
+  });
 });
 
 test('with the store down, the API says so without its words, and the other metrics are served', async () => {

@@ -85,7 +85,10 @@ abstract class InstanceRecord extends LinkedRecord implements ChartState {
   /** How many findings it has raised, so that a recurrence gets a new id. */
   raised?: number;
   /** The operation that is under way, for the metrics. */
-  timing?: { step: 'attach' | 'mount' | 'detach'; beganAt: number };
+  timing?: {
+    step: 'provision' | 'attach' | 'mount' | 'detach' | 'resize' | 'snapshot';
+    beganAt: number;
+  };
   /** It is marked, and will be sent this event. */
   pending?: ClusterEventType;
   /** When to step it though nothing has changed. */

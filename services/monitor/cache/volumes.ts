@@ -88,7 +88,7 @@ function mergeInstances(cache: Cache, into: Instance, from: Instance): boolean {
   }
   if (goesOn) Object.assign(into, { value: from.value, timers: from.timers });
   if (from.raised) into.raised = (into.raised ?? 0) + from.raised;
-  if (from.chart !== 'volume') into.timing ??= from.timing;
+  into.timing ??= from.timing;
   mergeOperations(into, from.operations);
   for (const observer of cache.observers) observer.merged?.(cache, from, into, goesOn);
   return goesOn;
