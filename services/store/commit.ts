@@ -114,6 +114,10 @@ const REPLACED_COLUMNS = [
   'node',
   'driver',
   'names',
+  'resolved_at',
+  'resolution',
+  'volume_name',
+  'node_at_fault',
 ] as const;
 
 async function writeFindings(

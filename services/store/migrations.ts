@@ -1,6 +1,10 @@
 import type { ColumnDefinitionBuilder, CreateIndexBuilder, CreateTableBuilder } from 'kysely';
+import { findingSchema } from '../../schemas/finding.js';
+import { parseJson } from '../program/json.js';
 import { UserError } from '../program/user-error.js';
+import { chunksByKey, ROWS_PER_CHUNK } from './chunks.js';
 import type { Backend, Database } from './tables.js';
+import { outlineColumnsOf } from './write-history.js';
 
 type Migration = (db: Database) => Promise<void>;
 
@@ -112,11 +116,24 @@ async function addStateOffset(db: Database): Promise<void> {
  * such rows too.
  */
 async function addIncidents(db: Database): Promise<void> {
-  await db.schema.alterTable('findings').addColumn('incident', 'text').execute();
-  await db
-    .updateTable('findings')
-    .set(({ ref }) => ({ incident: ref('id') }))
-    .execute();
+  for (const column of ['incident', 'resolved_at', 'resolution', 'volume_name', 'node_at_fault'])
+    await db.schema.alterTable('findings').addColumn(column, 'text').execute();
+  const chunks = chunksByKey('id', (after) =>
+    db
+      .selectFrom('findings')
+      .select(['id', 'body'])
+      .where('id', '>', after)
+      .orderBy('id')
+      .limit(ROWS_PER_CHUNK),
+  );
+  for await (const rows of chunks) {
+    for (const { id, body } of rows) {
+      // A damaged finding is reported when it is read, and must not keep the store from opening.
+      const finding = findingSchema.safeParse(parseJson(body)).data;
+      const columns = { incident: id, ...(finding && outlineColumnsOf(finding)) };
+      await db.updateTable('findings').set(columns).where('id', '=', id).execute();
+    }
+  }
   await db.schema.createIndex('findings_by_incident').on('findings').column('incident').execute();
 }
 

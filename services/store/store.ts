@@ -1,12 +1,12 @@
-import type { SelectQueryBuilder } from 'kysely';
 import type { Finding } from '../../schemas/finding.js';
 import type { StateRow } from '../monitor/index.js';
 import { UserError } from '../program/user-error.js';
 import { type Checkpoint, readBase } from './checkpoints.js';
 import { chunksByKey, forEachChunk, ROWS_PER_CHUNK } from './chunks.js';
-import { fromStateColumns, storedText } from './columns.js';
+import { fromStateColumns } from './columns.js';
 import { type Append, type Commit, type LogEntry, writeAppend, writeCommit } from './commit.js';
 import type { Damage } from './damage.js';
+import { type FindingFilter, inIncidentsPassing, passing } from './finding-filter.js';
 import { subjectOf } from './outbox.js';
 import { type PruneOptions, prune } from './retention.js';
 import type { Backend, Database, Tables } from './tables.js';
@@ -14,14 +14,6 @@ import { findingIndexOf, type History, writeHistory } from './write-history.js';
 
 export type LogOrigin = Omit<Tables['log_origin'], 'only_row'>;
 export type OutboxEntry = Tables['outbox'];
-export type FindingFilter = Partial<Pick<Finding, 'cluster' | 'rule' | 'status' | 'incident'>>;
-
-const inColumns = (filter: FindingFilter): Partial<Record<keyof FindingFilter, string>> =>
-  Object.fromEntries(
-    Object.entries(filter).flatMap(([column, text]) =>
-      text === undefined ? [] : [[column, storedText(text)]],
-    ),
-  );
 
 const FACTS_PER_PAGE = 1000;
 
@@ -164,29 +156,13 @@ export class Store {
   }
 
   async findings(filter: FindingFilter = {}): Promise<Finding[]> {
-    const rows = await this.db
-      .selectFrom('findings')
-      .select('body')
-      .where((where) => where.and(inColumns(filter)))
-      .execute();
-    return this.damage.findingsIn(rows);
+    const query = this.db.selectFrom('findings').select('body').where(passing(filter));
+    return this.damage.findingsIn(await query.execute());
   }
 
   /** All the findings of each incident that has this status, and a finding that passes the rest. */
-  async findingsOfIncidents({ status, ...filter }: FindingFilter): Promise<Finding[]> {
-    const having = (
-      wanted: FindingFilter,
-    ): SelectQueryBuilder<Tables, 'findings', { incident: string }> =>
-      this.db
-        .selectFrom('findings')
-        .select('incident')
-        .where((where) => where.and(inColumns(wanted)));
-    const all = this.db
-      .selectFrom('findings')
-      .select('body')
-      .where('incident', 'in', having(filter));
-    const among = status === 'open' ? 'in' : 'not in';
-    const query = status ? all.where('incident', among, having({ status: 'open' })) : all;
+  async findingsOfIncidents(filter: FindingFilter): Promise<Finding[]> {
+    const query = this.db.selectFrom('findings').select('body').where(inIncidentsPassing(filter));
     return this.damage.findingsIn(await query.execute());
   }
 

@@ -15,8 +15,16 @@ export interface StoredState {
   body: string;
 }
 
+/** The columns that the history of incidents needs, besides those of the index. */
+export interface OutlineColumns {
+  resolved_at: string | null;
+  resolution: string | null;
+  volume_name: string | null;
+  node_at_fault: string | null;
+}
+
 /** The columns by which the inspector finds, orders and groups findings. */
-export interface FindingIndex {
+export interface FindingIndex extends OutlineColumns {
   certainty: string;
   since: string | null;
   namespace: string | null;

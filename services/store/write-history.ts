@@ -4,10 +4,11 @@ import { stageSchema } from '../../schemas/inspector.js';
 import { culpritOf } from '../inspector/finding-groups.js';
 import type { VolumeUpdate } from '../inspector/history/journal.js';
 import type { ClusterUpdate } from '../inspector/history/status.js';
+import { outlineOf } from '../inspector/outlines.js';
 import { findingSearchText, volumeSearchText } from '../inspector/search.js';
 import { forEachChunk, inChunks } from './chunks.js';
 import { clusterKey, storedText, volumeKey } from './columns.js';
-import type { FindingIndex, Tables, Writer } from './tables.js';
+import type { FindingIndex, OutlineColumns, Tables, Writer } from './tables.js';
 
 export interface History {
   volumes: VolumeUpdate[];
@@ -20,7 +21,18 @@ export const GONE = stageSchema.options.indexOf('gone');
 const optionalText = (text: string | null | undefined): string | null =>
   text ? storedText(text) : null;
 
+export function outlineColumnsOf(finding: Finding): OutlineColumns {
+  const { resolvedAt, resolution, volume, node } = outlineOf(finding);
+  return {
+    resolved_at: resolvedAt,
+    resolution,
+    volume_name: optionalText(volume),
+    node_at_fault: optionalText(node),
+  };
+}
+
 export const findingIndexOf = (finding: Finding, volumeId: number | undefined): FindingIndex => ({
+  ...outlineColumnsOf(finding),
   certainty: finding.certainty,
   since: finding.since,
   namespace: optionalText(finding.labels.namespace),

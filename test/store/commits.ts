@@ -48,6 +48,16 @@ export const finding = (fields: Partial<Finding>): Finding => ({
   ...fields,
 });
 
+export const atMinute = (minute: number) => new Date(Date.UTC(2026, 2, 1, 8, minute)).toISOString();
+
+/** A finding that recovers at minute `to`, or is still open. */
+export const during = (from: number, to: number | null, fields: Partial<Finding>): Finding =>
+  finding({
+    since: atMinute(from),
+    ...(to !== null && { status: 'resolved', resolution: 'recovered', resolvedAt: atMinute(to) }),
+    ...fields,
+  });
+
 export const row = (key: string, value: string | null) => ({
   cluster: 'east',
   table: 't',
@@ -72,7 +82,9 @@ export const commitAt = (offset: number, writer: string, fields: Partial<Commit>
 /** Takes from a store's tables what format 4 added. */
 export const TO_FORMAT_THREE = [
   'drop index findings_by_incident',
-  'alter table findings drop column incident',
+  ...['incident', 'resolved_at', 'resolution', 'volume_name', 'node_at_fault'].map(
+    (column) => `alter table findings drop column ${column}`,
+  ),
   'update volstate_format set version = 3',
 ];
 

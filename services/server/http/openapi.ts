@@ -8,6 +8,7 @@ import { z } from 'zod';
 import { factSchema } from '../../../schemas/fact.js';
 import { findingSchema } from '../../../schemas/finding.js';
 import { incidentSchema } from '../../../schemas/incident.js';
+import { incidentHistorySchema } from '../../../schemas/incident-history.js';
 import {
   errorSchema,
   findingDetailSchema,
@@ -21,8 +22,14 @@ import {
 } from '../../../schemas/inspector.js';
 import { VERSION } from '../../program/version.js';
 
-export const findingListSchema = z.object({ findings: z.array(findingSchema) });
-export const incidentListSchema = z.object({ incidents: z.array(incidentSchema) });
+const total = z
+  .int()
+  .min(0)
+  .optional()
+  .describe('How many on all pages. Given with `namespace`, `from`, `to`, `offset` or `limit`.');
+
+export const findingListSchema = z.object({ total, findings: z.array(findingSchema) });
+export const incidentListSchema = z.object({ total, incidents: z.array(incidentSchema) });
 
 /** Generated clients take their types' names from these. */
 const COMPONENTS = {
@@ -31,6 +38,7 @@ const COMPONENTS = {
   Finding: findingSchema,
   Frame: frameSchema,
   Incident: incidentSchema,
+  IncidentHistory: incidentHistorySchema,
   Report: reportSchema,
   Status: statusSchema,
   VolumeDetail: volumeDetailSchema,

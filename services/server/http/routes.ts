@@ -2,7 +2,13 @@
 import type { FastifyInstance } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { findingSchema } from '../../../schemas/finding.js';
+import {
+  findingListQuerySchema,
+  historyQuerySchema,
+  incidentHistorySchema,
+  incidentListQuerySchema,
+  type ListQuery,
+} from '../../../schemas/incident-history.js';
 import {
   findingDetailSchema,
   findingPageSchema,
@@ -14,9 +20,11 @@ import {
   volumePageSchema,
   volumeQuerySchema,
 } from '../../../schemas/inspector.js';
-import { incidentsOf } from '../../diagnosis/incidents.js';
+import { incidentOf, incidentsOf } from '../../diagnosis/incidents.js';
 import { statusAt } from '../../inspector/history/status-now.js';
+import { postmortemOf } from '../../inspector/postmortem.js';
 import { encodeFindings } from '../../program/report.js';
+import { listFindings, listIncidents, readIncidentHistory } from '../../store/listings.js';
 import {
   readClusters,
   readFinding,
@@ -31,9 +39,12 @@ import {
   findingListSchema,
   incidentListSchema,
   json,
+  text,
 } from './openapi.js';
 
 const NO_FINDING = 'no such finding: a resolved one is kept for store.retention';
+const NO_INCIDENT =
+  'no such incident: it may have been merged into another, or be past store.retention';
 const NO_VOLUME = 'no such volume: one that is gone is kept for store.retention';
 
 const FAILURES = {
@@ -43,10 +54,11 @@ const FAILURES = {
 };
 
 const noQuerySchema = z.strictObject({});
-const listQuerySchema = findingSchema
-  .pick({ cluster: true, rule: true, status: true })
-  .partial()
-  .strict();
+const idSchema = z.object({ id: z.string() });
+
+/** A client that gives none of these gets the bare list, which has the same bytes as `replay --json`. */
+const wantsTotal = ({ namespace, from, to, offset, limit }: ListQuery): boolean =>
+  (namespace ?? from ?? to ?? offset ?? limit) !== undefined;
 
 export async function readStatus({ store, metrics }: Service): Promise<Status> {
   const clusters = await store.read(readClusters);
@@ -61,23 +73,56 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
   api.get('/api/incidents', {
     schema: {
       operationId: 'listIncidents',
-      summary: 'Every incident, worst first and not paged. `rule` is that of any of its findings',
-      querystring: listQuerySchema,
+      summary: 'Incidents, worst first. One of its findings must pass all the filters but `status`',
+      querystring: incidentListQuerySchema,
       response: { ...FAILURES, 200: json('The incidents', incidentListSchema) },
     },
-    handler: async ({ query }) => ({
-      incidents: incidentsOf(await store.findingsOfIncidents(query)),
-    }),
+    handler: async ({ query }) =>
+      wantsTotal(query)
+        ? listIncidents(store, query)
+        : { incidents: incidentsOf(await store.findingsOfIncidents(query)) },
+  });
+
+  api.get('/api/incidents/:id/postmortem', {
+    schema: {
+      operationId: 'getPostmortem',
+      summary: 'One incident as Markdown, with its cause and timeline',
+      params: idSchema,
+      querystring: noQuerySchema,
+      response: {
+        ...FAILURES,
+        200: text('The incident', 'text/markdown'),
+        404: failure(NO_INCIDENT),
+      },
+    },
+    handler: async ({ params }, reply) => {
+      const findings = await store.findings({ incident: params.id });
+      if (findings.length === 0) return reply.code(404).send({ error: NO_INCIDENT });
+      const markdown = postmortemOf(incidentOf(findings), findings, await store.read(readClusters));
+      return reply.type('text/markdown; charset=utf-8').send(markdown);
+    },
+  });
+
+  api.get('/api/incident-history', {
+    schema: {
+      operationId: 'getIncidentHistory',
+      summary:
+        'Incidents over time, time to recover, repeat offenders, and a page of the incidents',
+      querystring: historyQuerySchema,
+      response: { ...FAILURES, 200: json('The history', incidentHistorySchema) },
+    },
+    handler: ({ query }) => readIncidentHistory(store, query),
   });
 
   api.get('/api/findings', {
     schema: {
       operationId: 'listFindings',
-      summary: 'Every finding, worst first and not paged',
-      querystring: listQuerySchema.extend({ incident: z.string().optional() }),
+      summary: 'Findings, worst first',
+      querystring: findingListQuerySchema,
       response: { ...FAILURES, 200: json('The findings', findingListSchema) },
     },
     handler: async ({ query }, reply) => {
+      if (wantsTotal(query)) return listFindings(store, query);
       const findings = await store.findings(query);
       reply.type('application/json; charset=utf-8').serializer(() => encodeFindings(findings));
       return { findings };
@@ -88,7 +133,7 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
     schema: {
       operationId: 'getFinding',
       summary: 'One finding, and the id of its volume',
-      params: z.object({ id: z.string() }),
+      params: idSchema,
       querystring: noQuerySchema,
       response: {
         ...FAILURES,
