@@ -5,7 +5,8 @@
 
 const MAX_TEXT_CHARACTERS = 2000;
 
-const PLAIN_WORD = /^["'(]*[\p{L}\p{N}]+(?:[-/',][\p{L}\p{N}]+)*["')%]*[.,;:?]?$/u;
+const PLAIN_WORD =
+  /^(?!.*www\.)["'(]*[\p{L}\p{N}]+(?:(?:[-/',]|(?<=\d)\.(?=\d))[\p{L}\p{N}]+)*["')%]*[.,;:?]?$/u;
 const LIST_MARKER = /^\d+[.)]$/;
 
 /** Control characters, and the marks that reorder text on screen, get a visible stand-in. */

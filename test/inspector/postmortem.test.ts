@@ -12,6 +12,8 @@ const section = (markdown, heading) => markdown.split(`\n## ${heading}\n\n`)[1].
 describe("users' text", () => {
   test.each([
     ['Pod shop/web-0 (on node-a) is "stuck": why?', 'Pod shop/web-0 (on node-a) is "stuck": why?'],
+    ['(1.26 and later)', '(1.26 and later)'],
+    ['on the www.', 'on the `www`.'],
     ['a|b | c\\|d', '`a`&#124;`b` &#124; `c\\`&#124;`d`'],
     ['run `rm` ``x', 'run `` `rm` `` ``` ``x ```'],
     ['<img src=x> &amp;', '`<img` `src=x>` `&amp`;'],

@@ -1,5 +1,6 @@
 // The page's addresses. All are fragments; a paste's diagnosis has the same ones under a prefix.
 import { z } from 'zod';
+import { historyFilterSchema } from '../../../schemas/incident-history.js';
 import {
   filterSchema,
   stageSchema,
@@ -33,10 +34,14 @@ export const refiltered = (query: OverviewQuery, change: OverviewQuery): Overvie
   ...change,
 });
 
+const historyAddressSchema = historyFilterSchema.safeExtend({ page: pageNumber });
+export type HistoryAddress = z.infer<typeof historyAddressSchema>;
+
 export type View =
   | { name: 'overview'; query: OverviewQuery }
   | { name: 'finding'; id: string }
   | { name: 'volume'; address: VolumeAddress }
+  | { name: 'history'; address: HistoryAddress }
   | { name: 'paste' }
   | { name: 'run' }
   | { name: 'unknown' };
@@ -50,6 +55,7 @@ export interface Links {
   finding(id: string): string;
   volume(address: VolumeAddress): string;
   overview(query?: OverviewQuery): string;
+  history(address?: HistoryAddress): string;
 }
 
 /** `?a=b`, or nothing if no field has a value. */
@@ -62,6 +68,7 @@ const linksUnder = (prefix: string): Links => ({
   finding: (id) => prefix + findingLink(id).slice(1),
   volume: (address) => prefix + volumeLink(address).slice(1),
   overview: (query = {}) => `${prefix}/${queryString(query)}`,
+  history: (address = {}) => `${prefix}/history${queryString(address)}`,
 });
 export const HOME_LINKS = linksUnder('#');
 export const PASTED_LINKS = linksUnder(PASTED_PREFIX);
@@ -74,6 +81,7 @@ function parseView(path: string, query: Record<string, string>): View {
     const { cluster, name, id } = query;
     return { name: 'volume', address: volumeAddressSchema.parse({ cluster, name, id }) };
   }
+  if (path === '/history') return { name: 'history', address: historyAddressSchema.parse(query) };
   if (`#${path}` === PASTE_LINK) return { name: 'paste' };
   if (`#${path}` === RUN_LINK) return { name: 'run' };
   const id = /^\/findings\/([^/]+)$/.exec(path)?.[1];

@@ -1,3 +1,4 @@
+import type { HistoryQuery, IncidentHistory } from '../../../../schemas/incident-history.js';
 import type {
   FindingDetail,
   FindingPage,
@@ -14,6 +15,13 @@ export interface Backend {
   finding(id: string, signal?: AbortSignal): Promise<FindingDetail | null>;
   volumes(query: VolumeQuery, signal?: AbortSignal): Promise<VolumePage>;
   volume(address: VolumeAddress, signal?: AbortSignal): Promise<VolumeDetail | null>;
+}
+
+/** What they also ask once an incident is over. */
+export interface HistoryBackend {
+  history(query: HistoryQuery, signal?: AbortSignal): Promise<IncidentHistory>;
+  /** The incident as Markdown. */
+  postmortem(incident: string): Promise<string>;
 }
 
 export const messageOf = (error: unknown): string =>

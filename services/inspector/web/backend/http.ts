@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import type { ZodType } from 'zod';
+import { incidentHistorySchema } from '../../../../schemas/incident-history.js';
 import {
   errorSchema,
   findingDetailSchema,
@@ -12,7 +13,7 @@ import {
   volumePageSchema,
 } from '../../../../schemas/inspector.js';
 import { queryString } from '../route.js';
-import type { Backend } from './backend.js';
+import type { Backend, HistoryBackend } from './backend.js';
 
 const ANSWER_TIMEOUT_MS = 30_000;
 const DIAGNOSIS_TIMEOUT_MS = 180_000;
@@ -53,7 +54,7 @@ function orNull(error: unknown): null {
   throw error;
 }
 
-export class HttpBackend implements Backend {
+export class HttpBackend implements Backend, HistoryBackend {
   constructor(private readonly options: HttpOptions) {}
 
   findingGroups: Backend['findingGroups'] = (query, signal) =>
@@ -67,6 +68,14 @@ export class HttpBackend implements Backend {
 
   volume: Backend['volume'] = (address, signal) =>
     this.get(`volume${queryString(address)}`, volumeDetailSchema, signal).catch(orNull);
+
+  history: HistoryBackend['history'] = (query, signal) =>
+    this.get(`incident-history${queryString(query)}`, incidentHistorySchema, signal);
+
+  async postmortem(incident: string): Promise<string> {
+    const path = `incidents/${encodeURIComponent(incident)}/postmortem`;
+    return (await this.send(path, within(ANSWER_TIMEOUT_MS))).text();
+  }
 
   async diagnose(input: Blob, signal?: AbortSignal): Promise<Report> {
     const path = `diagnosis${queryString({ name: input instanceof File ? input.name : undefined })}`;

@@ -4,6 +4,7 @@ import { SeverityBadge } from '../badges.js';
 import { Steps } from '../finding-card.js';
 import { withWholeNames } from '../finding-text.js';
 import { formatCount } from '../format.js';
+import { ExportButton } from '../history/export-button.js';
 import { Fact } from './rows.js';
 
 const WORKLOADS_SHOWN = 3;
@@ -38,6 +39,7 @@ export function IncidentHead({
           <Steps steps={nextSteps} />
         </details>
       )}
+      <ExportButton incident={incident.id} />
     </div>
   );
 }

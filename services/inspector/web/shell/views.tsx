@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
 import { messageOf } from '../backend/backend.js';
 import { FindingPage, RunPage, VolumePage } from '../detail-pages.js';
+import { HistoryPage } from '../history/history-page.js';
 import { Overview } from '../overview/overview.js';
 import type { Route, View } from '../route.js';
 import { type Scope, ScopeContext, useLinks, useScope } from '../scope.js';
@@ -23,6 +24,7 @@ function Page({ view }: { view: View }): VNode {
   if (view.name === 'overview') return <Overview query={view.query} />;
   if (view.name === 'finding') return <FindingPage id={view.id} />;
   if (view.name === 'volume') return <VolumePage address={view.address} />;
+  if (view.name === 'history') return <HistoryPage address={view.address} />;
   if (view.name === 'run' && report?.run)
     return <RunPage run={report.run} detail={report.volumes[0]} />;
   return (
