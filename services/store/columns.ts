@@ -9,7 +9,8 @@ const MAX_KEY_CHARACTERS = 512;
 
 export const storedText = (text: string): string => JSON.stringify(text).slice(1, -1);
 
-export const shownText = (stored: string): string => JSON.parse(`"${stored}"`);
+export const shownText = (stored: string): string =>
+  stored.includes('\\') ? JSON.parse(`"${stored}"`) : stored;
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 

@@ -14,7 +14,7 @@ import { OffenderCards } from './offenders.js';
 import { RecoveryCard } from './recovery.js';
 
 export function HistoryPage({ address }: { address: HistoryAddress }): VNode {
-  const { backend, report } = useScope();
+  const { backend, status } = useScope();
   const loaded = useAnswer(address, (_, { page, ...filter }, signal) =>
     backend.history({ ...filter, ...pageOf(page) }, signal),
   );
@@ -31,9 +31,9 @@ export function HistoryPage({ address }: { address: HistoryAddress }): VNode {
           {history && plural(history.total, isFiltered ? 'matching incident' : 'incident')}
         </p>
         <p class="muted">
-          {report
-            ? 'As far as the input shows.'
-            : 'Those that ended longer ago than store.retention are gone.'}
+          {status.clusters.some(({ isLive }) => isLive)
+            ? 'Resolved ones are kept for store.retention.'
+            : 'As far as the input shows.'}
         </p>
       </div>
       <HistoryFilters address={address} />
