@@ -25,6 +25,7 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   const [{ id, cluster, claim }] = await findings();
   const queries = {
     '/api/incidents': '',
+    '/api/incident-history': '',
     '/api/findings': '',
     '/api/findings/{id}': '',
     '/api/finding-groups': '?by=incident',
@@ -34,7 +35,12 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
     '/healthz': '',
     '/readyz': '',
   };
-  const others = ['/api/status/stream', '/api/diagnosis', '/metrics'];
+  const others = [
+    '/api/incidents/{id}/postmortem',
+    '/api/status/stream',
+    '/api/diagnosis',
+    '/metrics',
+  ];
   expect(Object.keys(description.paths).sort()).toEqual(
     [...Object.keys(queries), ...others].sort(),
   );

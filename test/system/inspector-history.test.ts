@@ -45,6 +45,7 @@ browserTest(
     await page.getByLabel('Namespace').fill('app-14');
     await page.keyboard.press('Enter');
     await counted(page, '1 matching incident');
+    expect(await page.locator(':focus').getAttribute('name')).toBe('namespace');
     await counted(page, 'Not drawn: 1 incident that began before this range.');
     expect(decodeURIComponent(new URL(page.url()).hash)).toBe(
       '#/history?namespace=app-14&from=2026-12-25T07:54:00.000Z&to=2026-12-25T08:00:30.000Z',

@@ -25,7 +25,10 @@ export function useRoute(opening = ''): Route {
 
 /** The same for two addresses of one page, such as the overview under two filters. */
 export const pageKey = ({ isPasted, view }: Route): string =>
-  JSON.stringify([isPasted, view.name === 'overview' ? view.name : view]);
+  JSON.stringify([
+    isPasted,
+    view.name === 'overview' || view.name === 'history' ? view.name : view,
+  ]);
 
 /** `replace` leaves no step for Back, as while typing. */
 export function go(link: string, how: 'assign' | 'replace' = 'assign'): void {
