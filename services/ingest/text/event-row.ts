@@ -1,6 +1,7 @@
 // Finds the rows of an Event table by their Type, Reason and ages, since pastes lose their columns.
+
+import { kindOf } from '../../../schemas/kinds/names.js';
 import { AGE, MOMENT, type Moment, readMoment, WORDY_AGE } from './moments.js';
-import { kindOf } from './prompt.js';
 
 export interface EventRow {
   kind?: string;

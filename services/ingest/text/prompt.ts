@@ -1,4 +1,4 @@
-import { KINDS } from '../../../schemas/kinds/index.js';
+import { kindOf } from '../../../schemas/kinds/names.js';
 import type { Topic } from './block.js';
 
 const MAX_PROMPT_CHARS = 1000;
@@ -7,32 +7,6 @@ const COMMAND = new RegExp(
   String.raw`^(?:.{0,120}?[$#%>❯➜»λ]\]?(?: {1,3}~)? {0,3}(?:[a-z]{1,12} (?=kubectl ))?)?(?:sudo )?(?:microk8s[ .]|k3s )?(?:(?<kubectl>${KUBECTL})|(?:journalctl|[ez]?grep|cat|tail|dmesg|docker|crictl|stern) )`,
 );
 const TAKES_VALUE = /^(?:-[nolc]|--(?:namespace|context|kubeconfig|output|selector|sort-by|for))$/;
-
-/** Controllers, whose Events tell of their pods' volumes, with their short names. */
-const WORKLOADS: Record<string, string[]> = {
-  ReplicaSet: ['rs'],
-  ReplicationController: ['rc'],
-  StatefulSet: ['sts'],
-  DaemonSet: ['ds'],
-  Job: [],
-};
-
-/** Each kind under every name that it is typed or printed with, in lower case. */
-const KIND_BY_NAME = new Map(
-  [
-    ...Object.entries(KINDS).map(([kind, { resource }]) => ({
-      kind,
-      names: [resource.plural, ...resource.shortNames.flatMap((name) => [name, `${name}s`])],
-    })),
-    ...Object.entries(WORKLOADS).map(([kind, names]) => ({ kind, names: [`${kind}s`, ...names] })),
-  ].flatMap(({ kind, names }) => [kind, ...names].map((name) => [name.toLowerCase(), kind])),
-);
-
-/** The Kind for a resource as kubectl takes or prints it. An unknown one stays as it is. */
-export function kindOf(resource: string): string {
-  const [name = ''] = resource.split('.');
-  return KIND_BY_NAME.get(name.toLowerCase()) ?? name;
-}
 
 /** What a typed command says about its output; nothing when the line is no command. */
 export function readPrompt(text: string): Topic | undefined {
