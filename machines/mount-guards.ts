@@ -72,7 +72,7 @@ function hasStopped({ pod }: Mount): boolean {
 }
 
 /** The node is known to have let go of this volume. */
-function isReleased({ operations: { unmount }, node, attachment }: Mount): boolean {
+export function isReleased({ operations: { unmount }, node, attachment }: Mount): boolean {
   if (unmount?.succeededAt !== undefined && !unmount.failure) return true;
   if (!attachment || !exists(node) || !listsVolumes(node)) return false;
   if (attachment.inUseSince !== undefined) return false;

@@ -2,8 +2,11 @@
 // it keeps one on a dead node. Ends when the pod is gone, its volume is released, or its node is
 // back. Mount chart: `lifecycle.tearingDown.stalled` and `lifecycle.stopping.onDeadNode.stalled`.
 import { MINUTE_MS } from '../../schemas/duration.js';
-import type { Failure } from '../actual-state.js';
-import { isGone, isOnDeadNode, needsVolume } from '../pod-state.js';
+import type { Failure, Mount, Pod } from '../actual-state.js';
+import { holdsVolume } from '../attachment-state.js';
+import { isSnapshot, listsVolumes } from '../evidence.js';
+import { isReleased } from '../mount-guards.js';
+import { isFinished, isGone, isOnDeadNode, isTerminating, needsVolume } from '../pod-state.js';
 import { fetchUnmount, openFinding } from './common.js';
 import { deadHolder } from './holders.js';
 import type { Explanation, Subject, Verdict, VolumeRuleDefinition } from './rule.js';
@@ -13,6 +16,26 @@ const isOrphaned = ({ mount }: Subject): boolean =>
   /orphaned pod/i.test(mount?.pod.operations.teardown?.failure?.message ?? '');
 
 const mountFailure = ({ mount }: Subject): Failure | undefined => mount?.operations.mount?.failure;
+
+/** `describe` and `get` print a finished pod's phase in place of Terminating, and no UID. */
+const mayHideDeletion = (pod: Pod): boolean =>
+  isSnapshot(pod.object) && pod.object?.uid === undefined && isFinished(pod) && !isTerminating(pod);
+
+/** The pod does not stop, and nothing shows whether a dead node keeps its volume for it. */
+function mayBeOnDeadNode(mount: Mount): boolean {
+  const { pod, volume, node, attachment } = mount;
+  const graceEndsAt = pod.object?.deletingAt;
+  if (graceEndsAt === undefined || !needsVolume(mount)) return false;
+  if (!isSnapshot(pod.object) && volume.clock.now <= graceEndsAt) return false;
+  if (!attachment || node?.ready === true) return false;
+  const isHoldKnown = holdsVolume(attachment) || !!attachment.object || listsVolumes(node);
+  return !(isOnDeadNode(mount) && isHoldKnown);
+}
+
+const isUndecided = (mount: Mount): boolean =>
+  !isGone(mount) &&
+  ((mayHideDeletion(mount.pod) && !isReleased(mount)) || mayBeOnDeadNode(mount)) &&
+  !openFinding(mount.pod.mounts, 'teardown-stalled');
 
 function explain(verdict: Verdict): Explanation | undefined {
   const { attachment } = verdict;
@@ -25,7 +48,14 @@ function explain(verdict: Verdict): Explanation | undefined {
 
 export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
   timeoutMs: 2 * MINUTE_MS,
-  needs: { anyOf: [['Pod'], ['kubeletLog']], text: 'Pods or the kubelet log' },
+  needs: {
+    anyOf: [['Pod'], ['kubeletLog']],
+    text: 'Pods or the kubelet log',
+    undecided: {
+      text: 'the Terminating or finished pod as YAML, with its Node, VolumeAttachments and kubelet log',
+      matches: ({ mounts }) => mounts.some(isUndecided),
+    },
+  },
   scope: 'pod',
   claimPhase: null,
   isStuck: true,
