@@ -17,6 +17,8 @@ import { statusAt } from './status-now.js';
 const MAX_VOLUMES = 300;
 const MAX_FRAMES = 10_000;
 const MAX_ENTRIES = 20_000;
+/** Past those limits, a volume with an open finding is still listed, but only as it stands. */
+const MAX_LISTED_VOLUMES = 3000;
 
 interface Kept extends VolumeUpdate {
   facts: Map<number, Fact>;
@@ -30,6 +32,8 @@ interface Kept extends VolumeUpdate {
 const keyOf = (cluster: string, id: number): string => `${id} ${cluster}`;
 
 const hasFindings = (kept: Kept): boolean => kept.hasFindings === true;
+const isHolder = ({ present, isForgotten }: Kept): boolean =>
+  !isForgotten && (present?.summary.rules.length ?? 0) > 0;
 const stageRank = ({ present, isForgotten }: Kept): number =>
   stageSchema.options.indexOf(isForgotten || !present ? 'gone' : present.summary.stage);
 const wholeOf = (kept: Kept | undefined): Kept | undefined =>
@@ -46,6 +50,11 @@ function archiveOf(kept: Kept, findings: (ids: string[]) => Finding[]): Archive 
     findings: async (ids) => findings(ids),
   };
 }
+
+const withoutHistory = (archive: Archive): Archive => ({
+  ...archive,
+  entries: async () => ({ entries: [], isCutShort: true }),
+});
 
 export class Recorder {
   readonly journal = new Journal();
@@ -89,18 +98,27 @@ export class Recorder {
     const statuses = new Map(clusters.map((state) => [state.cluster, statusOf(state)]));
     const owners = new Map(findings.map(({ id }) => [id, wholeOf(this.volumeOfFinding.get(id))]));
     const byStage = [...this.volumes.values()].sort((a, b) => stageRank(a) - stageRank(b));
-    const wanted = [...new Set([...owners.values(), ...byStage])].flatMap((kept) =>
+    const open = findings.flatMap(({ id, status }) => (status === 'open' ? owners.get(id) : []));
+    const troubled = new Set([...open, ...byStage.filter(isHolder)]);
+    const wanted = [...new Set([...troubled, ...owners.values(), ...byStage])].flatMap((kept) =>
       kept?.present && isShown(kept.present.summary) ? { kept, ...kept.present } : [],
     );
     const shown = new Map<Kept | undefined, VolumeDetail>();
     let frames = 0;
     for (const { kept, summary, picture } of wanted) {
       const status = statuses.get(kept.cluster);
-      if (!status || shown.size >= MAX_VOLUMES || frames >= MAX_FRAMES) break;
+      const isFull = shown.size >= MAX_VOLUMES || frames >= MAX_FRAMES;
+      if (!status || shown.size >= MAX_LISTED_VOLUMES || (isFull && !troubled.has(kept))) break;
       const volume: VolumeSummary = kept.isForgotten ? { ...summary, stage: 'gone' } : summary;
       const isAbout = (ids: string[]): Finding[] =>
         findings.filter(({ id }) => owners.get(id) === kept || ids.includes(id));
-      const detail = await detailOf(volume, picture, status, archiveOf(kept, isAbout));
+      const archive = archiveOf(kept, isAbout);
+      const detail = await detailOf(
+        volume,
+        picture,
+        status,
+        isFull ? withoutHistory(archive) : archive,
+      );
       shown.set(kept, detail);
       frames += detail.frames.length;
     }
