@@ -10,6 +10,7 @@ const time = z.iso.datetime();
 const count = z.int().min(0);
 
 const MAX_PAGE_SIZE = 100;
+export const MAX_NAMESPACES_OFFERED = 1000;
 export const MAX_PASTE_BYTES = 8 * 1024 * 1024;
 
 /** A live cluster whose clock is older than this is not being checked. */
@@ -114,7 +115,9 @@ export const filterSchema = z.strictObject({
   rule: ruleSchema.optional(),
   search: name
     .optional()
-    .describe('Part of any name of a volume, claim, pod or node, in any case.'),
+    .describe(
+      'Part of any name of a volume, claim, pod, node or VolumeAttachment, in any case. It may be quoted, and follow a kind as kubectl writes one. Exact matches come first.',
+    ),
 });
 export type Filter = z.infer<typeof filterSchema>;
 
@@ -150,6 +153,9 @@ export const findingPageSchema = z.object({
   total: count.describe('How many groups there are on all pages.'),
   severities: z.record(severitySchema, count).describe('How many findings, on all pages.'),
   groups: z.array(findingGroupSchema),
+  resolved: count
+    .optional()
+    .describe('How many resolved findings there are, under every filter but `status` and `group`.'),
   incidents: z
     .array(incidentBriefSchema)
     .optional()
@@ -159,6 +165,7 @@ export type FindingPage = z.infer<typeof findingPageSchema>;
 
 export const volumeQuerySchema = pagedFilterSchema.extend({
   stage: stageSchema.optional(),
+  include: z.literal('namespaces').optional().describe('Adds `namespaces` to the answer.'),
 });
 export type VolumeQuery = z.infer<typeof volumeQuerySchema>;
 
@@ -183,6 +190,12 @@ export const volumePageSchema = z.object({
     .array(z.object({ stage: stageSchema, count }))
     .describe('The stages that have volumes, under every filter but `stage`.'),
   volumes: z.array(volumeSummarySchema),
+  namespaces: z
+    .array(z.string())
+    .optional()
+    .describe(
+      `With \`include=namespaces\`: up to ${MAX_NAMESPACES_OFFERED} that have volumes in \`cluster\`, and of which \`namespace\` is a part.`,
+    ),
 });
 export type VolumePage = z.infer<typeof volumePageSchema>;
 
@@ -292,6 +305,15 @@ export const runSchema = z
   })
   .describe('The run of the model that wrote the input. Only `verify --html` gives one.');
 export type Run = z.infer<typeof runSchema>;
+
+export const diagnosisQuerySchema = z.object({
+  name: name
+    .optional()
+    .describe(
+      "The file's name, for evidence and warnings. One that ends in a slash is that of a folder, sent as a tar archive.",
+    ),
+});
+export type DiagnosisQuery = z.infer<typeof diagnosisQuerySchema>;
 
 /** A whole diagnosis of a finite input: what `check --html` embeds, and what a paste gets. */
 export const reportSchema = checkOutputSchema.extend({

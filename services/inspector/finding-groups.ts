@@ -66,7 +66,7 @@ export function incidentsOn({ groups }: Grouped<unknown>, { group }: FindingQuer
   return group === undefined ? groups.flatMap(({ shared }) => shared?.key ?? []) : [group];
 }
 
-/** `rows` come worst first, and each group stands where its worst finding would. */
+/** `rows` come in the order to show, and each group stands where its first finding would. */
 export function groupFindings<Row extends Groupable>(
   rows: Row[],
   { by, group: key, offset, limit }: Pick<FindingQuery, 'by' | 'group' | 'offset' | 'limit'>,

@@ -8,14 +8,15 @@ import {
   worstFirst,
 } from '../../schemas/finding.js';
 import { briefOf, type IncidentBrief } from '../../schemas/incident.js';
-import type { Filter } from '../../schemas/inspector.js';
 import {
   type ClusterStatus,
   clusterStatusSchema,
+  type Filter,
   type FindingDetail,
   type FindingPage,
   type FindingQuery,
   findingBriefSchema,
+  MAX_NAMESPACES_OFFERED,
   stageSchema,
   type VolumeAddress,
   type VolumeDetail,
@@ -27,7 +28,8 @@ import {
 import { incidentsOf } from '../diagnosis/incidents.js';
 import { type Groupable, groupFindings, incidentsOn } from '../inspector/finding-groups.js';
 import { type Archive, detailOf } from '../inspector/history/detail.js';
-import { searchTerm, typedTerm } from '../inspector/search.js';
+import { pictureEntrySchema } from '../inspector/history/entries.js';
+import { type Holder, parseSearch, searchFindings, searchTerm } from '../inspector/search.js';
 import { forEachChunk, inChunks } from './chunks.js';
 import { clusterKey, shownText, storedText, volumeKey } from './columns.js';
 import { decodeFact } from './fact-log.js';
@@ -38,8 +40,12 @@ import { GONE } from './write-history.js';
 const MAX_HISTORY_ROWS = 20_000;
 const MAX_FINDINGS = 1000;
 const MAX_NAMESAKES = 1000;
+/** A search that matches more volumes with findings than this is for no one of them. */
+const MAX_HOLDERS = 2000;
+/** The `rules` of a volume that has no open finding. */
+const NO_RULES = '  ';
 
-function contains(column: 'names' | 'rules', text: string): RawBuilder<SqlBool> {
+function contains(column: 'names' | 'rules' | 'namespace', text: string): RawBuilder<SqlBool> {
   const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
   return sql`${sql.ref(column)} like ${pattern} escape '!'`;
 }
@@ -50,9 +56,19 @@ function matching({ cluster, namespace, search }: Filter): RawBuilder<SqlBool> {
     sql`true`,
     cluster && sql`cluster = ${storedText(cluster)}`,
     namespace && sql`namespace = ${storedText(namespace)}`,
-    search && contains('names', typedTerm(search)),
+    search && contains('names', parseSearch(search).term),
   ];
   return sql`${sql.join(conditions.filter(Boolean), sql` and `)}`;
+}
+
+/** A row's rank under the search, as `rankIn` gives it. */
+function rankUnder({ search }: Filter): RawBuilder<number> {
+  if (!search) return sql.lit(0);
+  const { exactTerms } = parseSearch(search);
+  const cases = exactTerms.map(
+    (exact, rank) => sql`when ${contains('names', exact)} then ${sql.lit(rank)}`,
+  );
+  return sql`(case ${sql.join(cases, sql` `)} else ${sql.lit(exactTerms.length)} end)`;
 }
 
 const summaryOf = ({ body, stage }: Pick<Tables['volumes'], 'body' | 'stage'>): VolumeSummary =>
@@ -80,16 +96,19 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
   const counts = await filtered
     .select((row) => [
       'stage',
+      rankUnder(query).as('search_rank'),
       row.fn.countAll<number>().as('count'),
       row.fn.min('volume_key').as('firstKey'),
     ])
-    .groupBy('stage')
-    .orderBy('stage')
+    .groupBy(query.search ? ['search_rank', 'stage'] : ['stage'])
     .execute();
-  const stages = counts.map((row) => ({
-    stage: stageSchema.parse(stageSchema.options[row.stage]),
-    count: row.count,
-  }));
+  counts.sort((a, b) => a.search_rank - b.search_rank || a.stage - b.stage);
+  const stages = stageSchema.options
+    .map((name, index) => ({
+      stage: name,
+      count: counts.reduce((sum, row) => sum + (row.stage === index ? row.count : 0), 0),
+    }))
+    .filter(({ count }) => count > 0);
   const total = stages.reduce(
     (sum, each) => sum + (each.stage === (stage ?? each.stage) ? each.count : 0),
     0,
@@ -104,6 +123,7 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
         .select(['body', 'stage'])
         .where('stage', '=', found.stage)
         .where('volume_key', '>=', found.firstKey)
+        .where(rankUnder(query), '=', found.search_rank)
         .orderBy('volume_key')
         .offset(skipped)
         .limit(Math.min(limit - rows.length, found.count - skipped));
@@ -111,7 +131,26 @@ export async function readVolumePage(db: Database, query: VolumeQuery): Promise<
     }
     skipped = Math.max(0, skipped - found.count);
   }
-  return { total, stages, volumes: rows.map(summaryOf) };
+  const page = { total, stages, volumes: rows.map(summaryOf) };
+  return query.include ? { ...page, namespaces: await readNamespaces(db, query) } : page;
+}
+
+async function readNamespaces(
+  db: Database,
+  { cluster, namespace = '' }: Filter,
+): Promise<string[]> {
+  const rows = await db
+    .selectFrom('volumes')
+    .select('namespace')
+    .distinct()
+    .where(matching({ cluster }))
+    .where(contains('namespace', storedText(namespace.toLowerCase())))
+    .orderBy('namespace')
+    .limit(MAX_NAMESPACES_OFFERED)
+    .$castTo<{ namespace: string }>()
+    .execute();
+  // Sorted again, so that the order does not depend on a database's collation.
+  return rows.map((row) => shownText(row.namespace)).sort();
 }
 
 /** The row of the volume that had this key, through any merges since. */
@@ -229,17 +268,58 @@ export async function readVolume(
   return laterBase ? { ...detail, isCutShort: true } : detail;
 }
 
-export async function readFindingPage(db: Database, query: FindingQuery): Promise<FindingPage> {
-  const { status, rule } = query;
+/** The volumes with open findings that the search matches, closest first. */
+async function readHolders(db: Database, { cluster, search }: Filter): Promise<Holder[]> {
+  const rows = await db
+    .selectFrom('volumes')
+    .select(['volume_key', 'stage', 'body', 'picture'])
+    .where('rules', '!=', NO_RULES)
+    .where(matching({ cluster, search }))
+    .orderBy(rankUnder({ search }))
+    .orderBy('volume_key')
+    .limit(MAX_HOLDERS)
+    .execute();
+  return rows.map((row) => {
+    const { instances = [] } = pictureEntrySchema.parse(JSON.parse(row.picture));
+    const findingIds = instances.flatMap(({ findings = [] }) => findings);
+    return { volumeKey: row.volume_key, volume: summaryOf(row), findingIds };
+  });
+}
+
+/** The findings that the query is for, in the order to show. */
+async function readFindingRows(db: Database, query: FindingQuery): Promise<(Ranked & Groupable)[]> {
+  const { status, rule, search } = query;
+  const holders = search && status === 'open' ? await readHolders(db, query) : [];
   const rows = await db
     .selectFrom('findings')
     .select(['id', 'cluster', 'status', 'severity', 'certainty', 'since', 'node', 'driver'])
     .select(['incident', 'volume_key as volumeKey'])
+    .$if(search !== undefined, (select) => select.select(sql`coalesce(names, '')`.as('names')))
     .where((where) => where.and(rule ? { status, rule } : { status }))
-    .where(matching(query))
-    .$castTo<Ranked & Groupable>()
+    // A finding that only its holder leads to does not match by itself.
+    .where(matching(holders.length > 0 ? { ...query, search: undefined } : query))
+    .$castTo<Ranked & Groupable & { names: string }>()
     .execute();
-  const page = groupFindings(rows.sort(worstFirst), query);
+  rows.sort(worstFirst);
+  return search ? searchFindings(rows, holders, parseSearch(search)) : rows;
+}
+
+async function countResolved(db: Database, filter: Filter): Promise<number> {
+  const { rule } = filter;
+  const { count } = await db
+    .selectFrom('findings')
+    .select((row) => row.fn.countAll<number>().as('count'))
+    .where((where) => where.and({ status: 'resolved', ...(rule && { rule }) }))
+    .where(matching(filter))
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+export async function readFindingPage(db: Database, query: FindingQuery): Promise<FindingPage> {
+  const page = {
+    ...groupFindings(await readFindingRows(db, query), query),
+    resolved: await countResolved(db, query),
+  };
   const ids = page.groups.flatMap(({ findings }) => findings.map(({ id }) => id));
   const bodies = await inChunks(ids, (chunk) =>
     db.selectFrom('findings').select(['id', 'body']).where('id', 'in', chunk),

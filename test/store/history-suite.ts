@@ -1,15 +1,19 @@
 import { describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { configSchema } from '../../schemas/config.js';
+import { findingQuerySchema, volumeQuerySchema } from '../../schemas/inspector.js';
+import { reportBackend } from '../../services/inspector/web/backend/report.js';
 import { readClusters, readFinding } from '../../services/store/queries.js';
 import {
   entriesOf,
   everyVolume,
   findingPage,
   monitorOn,
+  reportOf,
   volumeAt,
   volumePage,
 } from '../history/support.js';
+import { sharedFindingRecords } from '../inspector/shared-finding.js';
 import { factsOf, recording } from '../monitor/support.js';
 import { type NewLocation, open, TO_FORMAT_THREE } from './commits.js';
 import { liveFactsOf, logOf } from './recorded-log.js';
@@ -100,6 +104,11 @@ export function historySuite(newLocation: NewLocation) {
       [{ search: ' app/pod-pv-1\n' }, ['pv-1']],
       [{ search: 'worker-2' }, ['pv_2']],
       [{ search: 'node/worker-2' }, ['pv_2']],
+      [{ search: 'pods/pod-pv-1' }, ['pv-1']],
+      [{ search: 'po "pod-pv-1"' }, ['pv-1']],
+      [{ search: "'no/worker-2'" }, ['pv_2']],
+      [{ search: 'pod=\\"db/pod-pv_2\\"' }, ['pv_2']],
+      [{ search: 'secret/pv-1' }, []],
       [{ search: 'v_' }, ['pv_2']],
       [{ search: '%' }, ['Ü 100%\\\0']],
       [{ search: 'ü 100%\\\0' }, ['Ü 100%\\\0']],
@@ -116,6 +125,119 @@ export function historySuite(newLocation: NewLocation) {
       ]);
       expect(await volumeNames(store, filter)).toEqual(expected);
       expect(await findingNames(store, filter)).toEqual(expected);
+    });
+
+    /** The answers of a store to some facts, once a report of them has given the same. */
+    async function answersTo(facts) {
+      const store = await open(await newLocation());
+      await monitorOn(store).append(entriesOf(facts));
+      const report = reportBackend({ ...(await reportOf(facts)), incidents: [] });
+      const idsOn = ({ groups, resolved }) => ({
+        ids: groups.flatMap(({ findings }) => findings.map(({ id }) => id)),
+        resolved,
+      });
+      return {
+        async volumes(query) {
+          const page = await volumePage(store, query);
+          expect(await report.volumes(volumeQuerySchema.parse(query))).toMatchObject(page);
+          return page;
+        },
+        async findings(query) {
+          const asked = findingQuerySchema.parse({ by: 'incident', ...query });
+          const page = await findingPage(store, asked);
+          expect(idsOn(await report.findingGroups(asked))).toEqual(idsOn(page));
+          return { ...page, findings: page.groups.flatMap(({ findings }) => findings) };
+        },
+      };
+    }
+    const ended = (facts) => [...facts, { ...envelope(300), kind: 'InputEnd' }];
+
+    test('exact matches come first, on pages of any size and in a report', async () => {
+      const claim = (namespace, name) => ({
+        ...envelope(0),
+        kind: 'PersistentVolumeClaim',
+        via: 'watch',
+        namespace,
+        name,
+        volumeName: `${namespace}.${name}`,
+        phase: 'Bound',
+      });
+      const failing = ['db-10', 'db-11', 'db-1', 'db-12'].map((name) => ({
+        ...failingMount({ name, node: `on-${name}`, driver: name }),
+        firstAt: START + (name === 'db-1' ? 1000 : 0),
+      }));
+      const { volumes, findings } = await answersTo(
+        ended([claim('app', 'db-1'), claim('va', 'db-1'), ...failing]),
+      );
+      for (const [search, expected] of [
+        ['pv/db-1', 'db-1 app.db-1 va.db-1 db-10 db-11 db-12'],
+        ['va/db-1', 'va.db-1 db-1 app.db-1 db-10 db-11 db-12'],
+      ]) {
+        for (const limit of [1, 4]) {
+          const names = [];
+          for (let offset = 0; offset < 7; offset += limit)
+            names.push(...(await volumes({ search, offset, limit })).volumes.map((v) => v.name));
+          expect(names.join(' ')).toBe(expected);
+        }
+      }
+      expect((await volumes({ search: 'db-1' })).stages).toEqual([
+        { stage: 'stuck', count: 4 },
+        { stage: 'bound', count: 2 },
+      ]);
+      expect((await findings({})).findings.at(-1).volume.name).toBe('db-1');
+      const found = (await findings({ search: 'pod/pod-db-1' })).findings;
+      expect([found.length, found[0].volume.name]).toEqual([4, 'db-1']);
+    });
+
+    test('each name of a stuck volume leads to a finding that it shares with another', async () => {
+      const { volumes, findings } = await answersTo(factsOf(sharedFindingRecords()));
+      const stuck = (await volumes({ stage: 'stuck' })).volumes;
+      const [{ id, otherVolumes }, ...others] = (await findings({})).findings;
+      expect([stuck.length, otherVolumes.length, others]).toEqual([2, 1, []]);
+      for (const { name, claim, aliases, pods, nodes } of stuck) {
+        for (const search of [name, claim, ...aliases, ...pods, ...nodes])
+          expect([search, (await findings({ search })).findings]).toMatchObject([search, [{ id }]]);
+        expect((await findings({ search: claim, rule: 'mount-stalled' })).findings).toEqual([]);
+      }
+    });
+
+    test("a pod of a shared volume leads to its own finding, or else to the volume's", async () => {
+      const failing = ['a', 'b'].map((name) => ({
+        ...failingMount({ name: 'shared', node: `node-${name}` }),
+        pod: { namespace: 'app', name: `web-${name}` },
+      }));
+      const running = {
+        ...failing[0],
+        outcome: 'succeeded',
+        node: 'node-c',
+        pod: { namespace: 'app', name: 'web-c' },
+      };
+      const { findings } = await answersTo(ended([...failing, running]));
+      const podsFound = async (search) =>
+        (await findings({ search })).findings.flatMap(({ pods }) => pods).sort();
+      expect(await podsFound('web-a')).toEqual(['app/web-a']);
+      expect(await podsFound('web-c')).toEqual(['app/web-a', 'app/web-b']);
+    });
+
+    test('namespaces are offered, and resolved findings counted, under the filters', async () => {
+      const { volumes, findings } = await answersTo(
+        ['attach-error-recovers', 'stage-fails'].flatMap((name) =>
+          factsOf(recording(name).map((record) => ({ ...record, cluster: name }))),
+        ),
+      );
+      const offered = async (query) =>
+        (await volumes({ include: 'namespaces', ...query })).namespaces;
+      const [recovered] = await offered({ cluster: 'attach-error-recovers' });
+      expect(await offered({})).toEqual([recovered, 'app-19'].sort());
+      expect(await offered({ namespace: 'PP-19' })).toEqual(['app-19']);
+      expect(await offered({ namespace: '%' })).toEqual([]);
+      for (const [filter, resolved] of [
+        [{}, 1],
+        [{ search: recovered, rule: 'attach-stalled' }, 1],
+        [{ search: 'app-19' }, 0],
+        [{ rule: 'mount-stalled' }, 0],
+      ])
+        expect([filter, (await findings(filter)).resolved]).toEqual([filter, resolved]);
     });
 
     test('pages of volumes join up across stages, whatever their size and filter', async () => {

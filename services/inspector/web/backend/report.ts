@@ -2,28 +2,37 @@ import { worstFirst } from '../../../../schemas/finding.js';
 import { briefOf } from '../../../../schemas/incident.js';
 import {
   type Filter,
+  type FindingQuery,
+  MAX_NAMESPACES_OFFERED,
   type Report,
   stageSchema,
   type VolumeSummary,
 } from '../../../../schemas/inspector.js';
 import type { Rule } from '../../../../schemas/rules.js';
 import { culpritOf, groupFindings, incidentsOn } from '../../finding-groups.js';
-import { findingSearchText, typedTerm, volumeSearchText } from '../../search.js';
+import {
+  byRank,
+  findingSearchText,
+  type Holder,
+  parseSearch,
+  rankIn,
+  searchFindings,
+  volumeSearchText,
+} from '../../search.js';
 import type { Backend } from './backend.js';
 
 interface Filterable {
   cluster: string;
   namespace: string | null | undefined;
   rules: Rule[];
-  searchText: string;
 }
 
-const passes = (row: Filterable, { cluster, namespace, rule, search }: Filter): boolean =>
+const passes = (row: Filterable, { cluster, namespace, rule }: Filter): boolean =>
   (cluster === undefined || row.cluster === cluster) &&
   (namespace === undefined || row.namespace === namespace) &&
-  (rule === undefined || row.rules.includes(rule)) &&
-  (search === undefined || row.searchText.includes(typedTerm(search)));
+  (rule === undefined || row.rules.includes(rule));
 
+const keyOf = (cluster: string, id: number): string => `${id} ${cluster}`;
 const stageRank = ({ stage }: VolumeSummary): number => stageSchema.options.indexOf(stage);
 const isGone = ({ stage }: VolumeSummary): number => Number(stage === 'gone');
 
@@ -33,35 +42,64 @@ export function reportBackend(report: Report): Backend {
     .toSorted((a, b) => worstFirst(a.finding, b.finding))
     .map(({ finding, volumeId }) => ({
       ...finding,
-      volumeKey: volumeId,
+      volumeKey: volumeId === null ? null : keyOf(finding.cluster, volumeId),
       node: culpritOf(finding),
       namespace: finding.labels.namespace,
       rules: [finding.rule],
-      searchText: findingSearchText(finding),
+      names: findingSearchText(finding),
     }));
   const volumeRows = report.volumes
-    .map(({ volume }) => ({ ...volume, searchText: volumeSearchText(volume) }))
+    .map(({ volume }) => ({ ...volume, names: volumeSearchText(volume) }))
     .sort((a, b) => stageRank(a) - stageRank(b) || a.id - b.id);
+  const holders = report.volumes
+    .filter(({ volume }) => volume.rules.length > 0)
+    .map(
+      ({ volume, frames }): Holder => ({
+        volumeKey: keyOf(volume.cluster, volume.id),
+        volume,
+        findingIds: frames.at(-1)?.instances.flatMap(({ findings }) => findings) ?? [],
+      }),
+    );
+
+  function findingsFor({ status, search, ...filter }: FindingQuery): typeof findingRows {
+    const rows = findingRows.filter((row) => row.status === status && passes(row, filter));
+    if (search === undefined) return rows;
+    return searchFindings(rows, status === 'open' ? holders : [], parseSearch(search));
+  }
+
+  function volumesFor({ search: typed, ...filter }: Filter): typeof volumeRows {
+    const rows = volumeRows.filter((row) => passes(row, filter));
+    if (typed === undefined) return rows;
+    const search = parseSearch(typed);
+    return byRank(rows, ({ names }) => rankIn(names, search));
+  }
+
+  function namespacesFor({ cluster, namespace: part = '' }: Filter): string[] {
+    const names = volumesFor({ cluster }).flatMap(({ namespace }) =>
+      namespace?.includes(part.toLowerCase()) ? namespace : [],
+    );
+    return [...new Set(names)].sort().slice(0, MAX_NAMESPACES_OFFERED);
+  }
 
   return {
     async findingGroups(query) {
-      const rows = findingRows.filter((row) => row.status === query.status && passes(row, query));
-      const page = groupFindings(rows, query);
+      const page = groupFindings(findingsFor(query), query);
       const ids = incidentsOn(page, query);
       const incidents = report.incidents.filter(({ id }) => ids.includes(id)).map(briefOf);
-      return { ...page, incidents };
+      return { ...page, incidents, resolved: findingsFor({ ...query, status: 'resolved' }).length };
     },
     async finding(id) {
       return report.findings.find(({ finding }) => finding.id === id) ?? null;
     },
     async volumes(query) {
-      const passing = volumeRows.filter((row) => passes(row, query));
+      const passing = volumesFor(query);
       const stages = stageSchema.options
         .map((stage) => ({ stage, count: passing.filter((row) => row.stage === stage).length }))
         .filter(({ count }) => count > 0);
       const listed = passing.filter(({ stage }) => (query.stage ?? stage) === stage);
       const volumes = listed.slice(query.offset, query.offset + query.limit);
-      return { total: listed.length, stages, volumes };
+      const namespaces = query.include && namespacesFor(query);
+      return { total: listed.length, stages, volumes, namespaces };
     },
     async volume({ cluster, name, id }) {
       const named = report.volumes.filter(

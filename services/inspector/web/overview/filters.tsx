@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import { ruleSchema } from '../../../../schemas/rules.js';
 import { FilterField } from '../filter-field.js';
 import { type OverviewQuery, refiltered } from '../route.js';
@@ -37,6 +38,35 @@ function Choice<Value extends string>({
   );
 }
 
+/** The namespaces are read again at each visit to the field, not at each change in a cluster. */
+function NamespaceField({ query }: { query: OverviewQuery }): VNode {
+  const links = useLinks();
+  const { backend } = useScope();
+  const { cluster, namespace } = query;
+  const [options, setOptions] = useState<string[]>([]);
+  const [visits, setVisits] = useState(0);
+  useEffect(() => {
+    const stopped = new AbortController();
+    backend
+      .volumes({ cluster, namespace, include: 'namespaces', offset: 0, limit: 1 }, stopped.signal)
+      .then(({ namespaces = [] }) => setOptions(namespaces))
+      // The lists say when the server fails, and a namespace can still be typed.
+      .catch(() => undefined);
+    return () => stopped.abort();
+  }, [backend, cluster, namespace, visits]);
+  return (
+    <FilterField
+      id="namespace"
+      label="Namespace"
+      placeholder="Namespace"
+      value={namespace}
+      options={options}
+      onChange={(chosen, how) => go(links.overview(refiltered(query, { namespace: chosen })), how)}
+      onFocus={() => setVisits(visits + 1)}
+    />
+  );
+}
+
 export function Filters({ query }: { query: OverviewQuery }): VNode {
   const links = useLinks();
   const clusters = useScope().status.clusters.map(({ cluster }) => cluster);
@@ -51,13 +81,7 @@ export function Filters({ query }: { query: OverviewQuery }): VNode {
         value={query.cluster}
         onChange={(cluster) => go(linkTo({ cluster }))}
       />
-      <FilterField
-        id="namespace"
-        label="Namespace"
-        placeholder="Namespace"
-        value={query.namespace}
-        onChange={(namespace) => go(linkTo({ namespace }), query.namespace ? 'replace' : 'assign')}
-      />
+      <NamespaceField query={query} />
       <Choice
         label="Rule"
         options={ruleSchema.options}

@@ -3,7 +3,7 @@ import { severitySchema } from '../../../../schemas/finding.js';
 import { useAnswer } from '../backend/use-answer.js';
 import { Badge } from '../badges.js';
 import { formatCount, plural } from '../format.js';
-import type { OverviewQuery } from '../route.js';
+import { type OverviewQuery, refiltered } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress, useTitle } from '../states.js';
 import { BlindSpots } from './blind-spots.js';
@@ -34,6 +34,7 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
   const total = severities.reduce((sum, { count }) => sum + count, 0);
   const verdict = last ? verdictOf(total, last.question, scope) : null;
   const headline = verdict?.headline ?? 'Findings';
+  const resolved = query.status === 'resolved' || query.incident ? 0 : (last?.answer.resolved ?? 0);
   useTitle(headline);
 
   return (
@@ -49,6 +50,11 @@ export function Overview({ query }: { query: OverviewQuery }): VNode {
               {formatCount(count)} {severity}
             </Badge>
           ))}
+          {resolved > 0 && (
+            <a href={links.overview(refiltered(query, { status: 'resolved' }))}>
+              {formatCount(resolved)} resolved
+            </a>
+          )}
         </div>
         <Filters query={query} />
       </div>

@@ -72,9 +72,6 @@ export function Frame({ route, canPaste, hasRun, origin, children }: FrameProps)
     if (!isSearching) main.current?.focus({ preventScroll: true });
   }, [page]);
 
-  const search = (text: string | undefined): void =>
-    go(links.overview(refiltered(query, { search: text })), query.search ? 'replace' : 'assign');
-
   return (
     <LinksContext.Provider value={links}>
       <header class="top-bar">
@@ -103,7 +100,7 @@ export function Frame({ route, canPaste, hasRun, origin, children }: FrameProps)
             label="Search"
             placeholder="Search volumes, claims, pods and nodes"
             value={query.search}
-            onChange={search}
+            onChange={(search, how) => go(links.overview(refiltered(query, { search })), how)}
           />
         </search>
         <div class="top-tools">
