@@ -4,10 +4,9 @@ import type { Fact } from '../../schemas/fact.js';
 import type { CheckResult } from '../../schemas/finding.js';
 import { Calendar, type TimeClues, type TimeFlags } from './calendar.js';
 import { FileInput, type InputOptions } from './file-input.js';
-import { readLineChunks } from './lines.js';
 import { merge } from './merge.js';
 import { type Expanded, expandPaths, STDIN, sourceOf, totalBytes } from './paths.js';
-import { PackedFile, type Text } from './unpack.js';
+import { PackedFile, storedChunks } from './unpack.js';
 
 const MAX_PATHS_NAMED = 3;
 /** With more damage than this, the sign of a stall may well be among what was skipped. */
@@ -31,9 +30,17 @@ export interface Inputs {
   shortfall(): string | undefined;
 }
 
+/** Bytes that come from no path. Their name is only shown, and nothing is opened by it. */
+export interface Upload {
+  name: string;
+  /** What to call it in a sentence, if not its name. */
+  title?: string;
+  bytes: AsyncIterable<Buffer>;
+}
+
 interface Given extends Expanded {
   /** What stands in for its file. */
-  text?: Text;
+  upload?: Upload;
   records: number;
   recognised: number;
   isDamaged?: boolean;
@@ -41,20 +48,26 @@ interface Given extends Expanded {
   firstUnreadable?: string;
 }
 
+const sourceIn = ({ upload, path }: Given, file = path): string => upload?.name ?? sourceOf(file);
+
 /** Streams files, folders, archives and `-` as one run of facts in time order. Throws for a bad path. */
 export function readInputs(paths: string[], options: ReadOptions): Inputs {
   return readExpanded(expandPaths(paths), options);
 }
 
-/** The same for a text in memory, read as if it were a file named `source`. */
-export function readText(source: string, content: string, options: ReadOptions): Inputs {
-  const lines = readLineChunks(Readable.from(Buffer.from(content)));
-  const text = { source, lines, inArchive: false };
-  return readExpanded([{ path: source, files: [source], bytes: undefined, text }], options);
+/** The same for an upload, read as if it were a file of its name. */
+export function readUpload(upload: Upload, options: ReadOptions): Inputs {
+  const { name } = upload;
+  return readExpanded([{ path: name, files: [name], bytes: undefined, upload }], options);
+}
+
+/** The same for a text in memory. */
+export function readText(name: string, content: string, options: ReadOptions): Inputs {
+  return readUpload({ name, bytes: Readable.from(Buffer.from(content)) }, options);
 }
 
 export function readExpanded(
-  expanded: (Expanded & Pick<Given, 'text'>)[],
+  expanded: (Expanded & Pick<Given, 'upload'>)[],
   options: ReadOptions,
 ): Inputs {
   const counts = { records: 0, recognised: 0, unreadable: 0 };
@@ -90,12 +103,13 @@ async function* read(
         now,
       };
       const onDamaged = (source: string, reason: string): void => {
-        if (source === sourceOf(given.path)) given.isDamaged = true;
+        if (source === sourceIn(given)) given.isDamaged = true;
         inputOptions.onUnreadable(source, reason);
       };
       for (const file of given.files) {
-        const texts = given.text ? [given.text] : new PackedFile(file, onDamaged, onStored).texts();
-        for await (const text of texts) {
+        const open = (): AsyncIterable<Buffer> => given.upload?.bytes ?? storedChunks(file);
+        const packed = new PackedFile(sourceIn(given, file), open, onDamaged, onStored);
+        for await (const text of packed.texts()) {
           const input = new FileInput(text, inputOptions);
           inputs.push(input);
           const found = await input.open();
@@ -145,7 +159,7 @@ function counting(
     },
     // Folders and archives hold all sorts; only a file that was asked for is worth a word.
     onBinary: (source): void => {
-      if (source !== sourceOf(given.path)) return;
+      if (source !== sourceIn(given)) return;
       onUnreadable(source, 'binary, or UTF-16 with no byte order mark; expected UTF-8 text');
     },
   };
@@ -164,7 +178,10 @@ function shortfall(givens: Given[], counts: Inputs['counts']): string | undefine
 }
 
 function named(givens: Given[]): string {
-  const names = givens.map(({ path }) => (path === STDIN ? 'standard input' : path));
+  const names = givens.map(({ path, upload }) => {
+    if (upload) return upload.title ?? upload.name;
+    return path === STDIN ? 'standard input' : path;
+  });
   const more = names.splice(MAX_PATHS_NAMED).length;
   return `${names.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }

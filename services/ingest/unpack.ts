@@ -6,7 +6,8 @@ import { setImmediate } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { cannotRead, UserError } from '../program/user-error.js';
 import { readLineChunks } from './lines.js';
-import { cannotMatter, MAX_FILES, STDIN, sourceOf, tooManyFiles } from './paths.js';
+import { MAX_FILES, STDIN, tooManyFiles } from './paths.js';
+import { cannotMatter } from './unread-files.js';
 
 /** Logs shrink to about a twentieth; a file of zeros to a thousandth. */
 const MAX_EXPANSION = 300;
@@ -42,7 +43,7 @@ interface Place {
   inArchive: boolean;
 }
 
-/** One file on disk, or standard input. */
+/** One file on disk, standard input, or an upload. */
 export class PackedFile {
   private storedBytes = 0;
   private expandedBytes = 0;
@@ -50,27 +51,23 @@ export class PackedFile {
   private isCutShort = false;
 
   constructor(
-    private readonly path: string,
+    private readonly source: string,
+    private readonly open: () => Bytes,
     /** The rest of `source` cannot be read; what came before stands. */
     private readonly onDamaged: (source: string, reason: string) => void,
     private readonly onStored: (bytes: number) => void,
   ) {}
 
   texts(): AsyncGenerator<Text> {
-    const source = sourceOf(this.path);
+    const { source } = this;
     return this.unpack(this.stored(), { source, layers: 0, inArchive: false });
   }
 
   private async *stored(): Bytes {
-    const { path } = this;
-    try {
-      for await (const chunk of storedChunks(path)) {
-        this.storedBytes += chunk.length;
-        this.onStored(chunk.length);
-        yield chunk;
-      }
-    } catch (error) {
-      throw cannotRead(path, error);
+    for await (const chunk of this.open()) {
+      this.storedBytes += chunk.length;
+      this.onStored(chunk.length);
+      yield chunk;
     }
   }
 
@@ -107,7 +104,7 @@ export class PackedFile {
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       if (!code?.startsWith('Z_')) throw error;
-      if (source === sourceOf(this.path)) this.isCutShort = true;
+      if (source === this.source) this.isCutShort = true;
       this.onDamaged(
         source,
         `the gzip data is ${code === 'Z_BUF_ERROR' ? 'cut short' : 'damaged'}`,
@@ -126,7 +123,7 @@ export class PackedFile {
         const name = entry.header.name.replace(/^\.\//, '');
         const content = inTurn(entry as Bytes);
         if (entry.header.type === 'file' && !cannotMatter(name)) {
-          const member = { source: `${source}!${name}`, layers, inArchive: true };
+          const member = { source: memberSource(source, name), layers, inArchive: true };
           yield* this.unpack(borrow(content), member);
         }
         while (!(await content.next()).done);
@@ -139,6 +136,10 @@ export class PackedFile {
     }
   }
 }
+
+/** An upload whose name ends in a slash is a folder, which was packed only to be sent. */
+const memberSource = (archive: string, name: string): string =>
+  archive.endsWith('/') ? archive + name : `${archive}!${name}`;
 
 /** A generator queues its callers, so the rest can be skipped while a read is still under way. */
 async function* inTurn(bytes: Bytes): AsyncGenerator<Buffer> {
@@ -180,9 +181,13 @@ const CHUNK_BYTES = 64 * 1024;
 const CHUNKS_PER_TURN = 16;
 
 /** The bytes of a file, a pipe or standard input. */
-function storedChunks(path: string): AsyncIterable<Buffer> {
-  if (path === STDIN) return process.stdin;
-  return statSync(path).isFile() ? fileChunks(path) : createReadStream(path);
+export async function* storedChunks(path: string): Bytes {
+  try {
+    if (path === STDIN) yield* process.stdin;
+    else yield* statSync(path).isFile() ? fileChunks(path) : createReadStream(path);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
 }
 
 /** A trip to the thread pool costs more than the read, so this blocks, a little at a time. */

@@ -126,6 +126,23 @@ test("a paste is diagnosed under the server's timeouts, packed or not, and is no
   expect(await body()).toBe(before);
 });
 
+test('a name is only what a body is called: nothing is opened by it', async () => {
+  const { request } = await served();
+  const send = (query) =>
+    request(`/api/diagnosis?${new URLSearchParams(query)}`, {
+      method: 'POST',
+      body: `${readFileSync(recordingPath('stage-fails'))}{"kind":`,
+      headers: { 'content-type': 'application/octet-stream' },
+    });
+  for (const name of ['a #1.jsonl', '-', '__proto__', recordingPath('delete-fails'), undefined]) {
+    const { inputs, warnings, findings } = await (await send(name ? { name } : {})).json();
+    const [{ finding }] = findings;
+    expect([inputs, finding.rule, finding.evidence[0].source, warnings[0].split(/:? ?\d+: /)[0]]) //
+      .toEqual([[name ?? 'paste'], 'mount-stalled', name ?? 'paste', name ?? 'line']);
+  }
+  expect((await send({ name: 'x'.repeat(1025) })).status).toBe(400);
+});
+
 test('a paste that cannot be diagnosed is refused with the cause, never called healthy', async () => {
   const { paste } = await served();
   for (const [answer, status, words] of [

@@ -1,10 +1,12 @@
 // What a user brings to the inspector: pastes, files, and a cluster's own words.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { expect } from '@jest/globals';
 import { MAX_PASTE_BYTES } from '../../schemas/inspector.js';
-import { recordingPath, scratch, serve, volstate } from '../pipeline/program.js';
+import { ROOT, recordingPath, scratch, serve, volstate } from '../pipeline/program.js';
 import {
   browserTest,
   eventually,
@@ -37,7 +39,7 @@ async function drop(page, files: Record<string, Buffer>) {
     Object.entries(files).map(([name, bytes]) => [name, bytes.toString('base64')]),
   );
   await page.dispatchEvent('main', 'dragover', { dataTransfer });
-  await page.getByText('Drop the file to diagnose it').waitFor();
+  await page.getByText('Drop the file or folder to diagnose it').waitFor();
   await page.dispatchEvent('main', 'drop', { dataTransfer });
 }
 
@@ -78,6 +80,108 @@ browserTest('a paste and dropped files are diagnosed, and not stored', async ({ 
   await page.reload();
   await page.goBack();
   await headline(page, 'This diagnosis is gone');
+  await page.getByRole('link', { name: 'Overview' }).click();
+  await headline(page, 'No open findings');
+  await page.goBack();
+  await headline(page, 'This diagnosis is gone');
+  await page.getByRole('searchbox', { name: 'Search' }).fill('app-02');
+  await headline(page, 'No open finding matches');
+  await volumeRows(page).getByText('app-02/data').waitFor();
+});
+
+/** As a file manager would drop it. A script can make up a file, but not a folder. */
+async function dropPath(page, path: string) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: [path], dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'])
+    await session.send('Input.dispatchDragEvent', { type, x: 300, y: 300, data });
+}
+
+function folderOf(name: string, files: Record<string, string | Buffer>) {
+  const folder = scratch(name);
+  mkdirSync(folder);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+browserTest('a dropped folder is diagnosed as check reads it', async ({ open }) => {
+  const recording = readFileSync(recordingPath('stage-fails'));
+  const folder = folderOf('ticket 7', {
+    'describe.txt': DESCRIBED,
+    [`${'déjà/'.repeat(60)}watch.jsonl.gz`]: gzipSync(recording),
+    // More than a browser lists at once.
+    ...Object.fromEntries(Array.from({ length: 150 }, (_, index) => [`notes/${index}`, 'Hello.'])),
+    'empty.log': '',
+    'secrets.yaml': 'password: hunter2',
+    '.git/config': 'hunter2',
+  });
+  const page = await open(await servedPage(recordingPath('healthy-move'), '#/paste'));
+  await headline(page, 'Diagnose a paste');
+  await page.evaluate(`{
+    const send = fetch;
+    fetch = (url, request) => ((window.sent ??= request.body), send(url, request));
+  }`);
+  const answer = page.waitForResponse('**/api/diagnosis*');
+  await dropPath(page, folder);
+  await page.getByText('diagnosis of ticket 7/').waitFor();
+  await headline(page, '2 open findings');
+
+  const { findings, read } = await (await answer).json();
+  const { stdout } = await volstate('check', '--json', folder);
+  const checked = JSON.parse(stdout.replaceAll(`${dirname(folder)}/`, ''));
+  expect([findings.map(({ finding }) => finding), read]).toEqual([checked.findings, checked.read]);
+  const sent = await page.evaluate(
+    'new Response(sent.stream().pipeThrough(new DecompressionStream("gzip"))).text()',
+  );
+  expect(sent).toContain('Multi-Attach');
+  expect(sent).not.toContain('hunter2');
+});
+
+browserTest('a folder that cannot be sent is refused with the reason', async ({ open }) => {
+  const page = await open(await servedPage(recordingPath('healthy-move'), '#/paste'));
+  await headline(page, 'Diagnose a paste');
+  const huge = folderOf('huge', { 'a.log': '' });
+  truncateSync(join(huge, 'a.log'), 33 * MAX_PASTE_BYTES);
+  for (const [folder, reason] of [
+    [folderOf('keys', { 'tls.key': 'x' }), 'keys/ holds no file that volstate reads'],
+    [huge, 'huge/ is over 256 MiB'],
+    [folderOf('noise', { a: randomBytes(MAX_PASTE_BYTES) }), 'noise/ is over 8 MiB even when'],
+  ]) {
+    await dropPath(page, folder);
+    await page.getByRole('alert').getByText(reason).waitFor();
+  }
+});
+
+browserTest(
+  'a dropped file keeps its name, and its resolved findings are counted',
+  async (visit) => {
+    const page = await visit.open(await servedPage(recordingPath('healthy-move')));
+    await headline(page, 'No open findings');
+    expect(await page.getByRole('link', { name: /\d resolved/ }).count()).toBe(0);
+    await dropPath(page, recordingPath('attach-error-recovers'));
+    await page.getByRole('link', { name: '1 resolved' }).click();
+    await headline(page, '1 resolved finding');
+    await findingRows(page).click();
+    await page.getByRole('button', { name: /evidence/i }).click();
+    const shown = await page.getByRole('dialog').textContent();
+    expect(shown).toMatch(/attach-error-recovers\.jsonl:\d+/);
+    expect(shown).not.toContain('stdin');
+  },
+);
+
+browserTest('a described pod that may be stuck Terminating is no all-clear', async ({ open }) => {
+  const page = await open(await servedPage(recordingPath('healthy-move'), '#/paste'));
+  const described = readFileSync(
+    join(ROOT, 'test/fixtures/captures/unpublish-fails-terminating/snapshot/describe-pod.txt'),
+    'utf8',
+  );
+  await page.getByRole('textbox', { name: 'Text to diagnose' }).fill(described);
+  await page.keyboard.press('Control+Enter');
+  await headline(page, 'No open findings in what could be checked');
+  await page.getByText('teardown-stalled (needs the Terminating or finished pod as YAML').waitFor();
 });
 
 browserTest('input that cannot be diagnosed is refused with the reason', async (visit) => {
@@ -111,15 +215,16 @@ browserTest('input that cannot be diagnosed is refused with the reason', async (
   await refused(/^Nothing was recognised in the paste\.$/);
   expect(await box.inputValue()).toContain('Two eggs');
   await drop(page, { 'cut.gz': gzipSync(DESCRIBED).subarray(0, 30) });
-  await refused('in the paste; skipped: the gzip data is cut short.');
-  await drop(page, { 'cut.json': Buffer.from('{"kind":') });
+  await refused('in cut.gz; cut.gz: skipped: the gzip data is cut short.');
+  await box.fill('{"kind":');
+  await page.getByRole('button', { name: 'Diagnose' }).click();
   await refused('in the paste; line 1: skipped: not valid JSON');
 });
 
 browserTest('a file that is dropped during a diagnosis takes its place', async ({ open }) => {
   const page = await open(await servedPage(recordingPath('healthy-move')));
   await headline(page, 'No open findings');
-  await page.route('**/api/diagnosis', () => {}, { times: 1 });
+  await page.route('**/api/diagnosis*', () => {}, { times: 1 });
   await drop(page, { 'wrong.txt': Buffer.from(DESCRIBED) });
   await page.getByText('Reading').waitFor();
   await drop(page, { 'right.jsonl': readFileSync(recordingPath('stage-fails')) });

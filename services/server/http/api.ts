@@ -8,7 +8,12 @@ import {
 } from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { MAX_PASTE_BYTES, reportSchema } from '../../../schemas/inspector.js';
+import {
+  type DiagnosisQuery,
+  diagnosisQuerySchema,
+  MAX_PASTE_BYTES,
+  reportSchema,
+} from '../../../schemas/inspector.js';
 import { type Page, renderPage } from '../../inspector/page.js';
 import { UserError } from '../../program/user-error.js';
 import type { Service } from '../service.js';
@@ -165,10 +170,12 @@ function addDiagnosisRoute(api: FastifyInstance, { config }: Service, uploads: U
     operationId: 'diagnose',
     summary: 'Diagnoses the body as `check` would, and stores nothing',
     consumes: ['application/octet-stream'],
+    querystring: diagnosisQuerySchema,
     body: z.unknown().describe(`Text, gzip or tar, of at most ${MAX_PASTE_BYTES} bytes`),
     response: {
       ...ACCESS_FAILURES,
       200: json('The diagnosis', reportSchema),
+      400: failure('The name is empty or too long'),
       408: failure('The upload stalled'),
       413: failure('The body is too large, or takes too much time or memory'),
       415: failure('The body is not sent as application/octet-stream'),
@@ -176,9 +183,10 @@ function addDiagnosisRoute(api: FastifyInstance, { config }: Service, uploads: U
       429: failure('Other bodies are being sent or diagnosed'),
     },
   };
-  api.post<{ Body: Buffer | undefined }>('/api/diagnosis', { schema }, async (request, reply) => {
+  type Request = { Body: Buffer | undefined; Querystring: DiagnosisQuery };
+  api.post<Request>('/api/diagnosis', { schema }, async (request, reply) => {
     if (!request.body?.length) return reply.code(422).send({ error: 'the paste is empty' });
-    const { status, body } = await diagnoser.diagnose(request.body);
+    const { status, body } = await diagnoser.diagnose(request.body, request.query.name);
     return reply.code(status).type('application/json').send(body);
   });
 }

@@ -23,8 +23,7 @@ const refusal = (status: PasteAnswer['status'], error: string): PasteAnswer => (
 });
 
 function refusalFor(error: NodeJS.ErrnoException): PasteAnswer {
-  if (error instanceof UserError)
-    return refusal(422, error.message.replace('standard input', 'the paste'));
+  if (error instanceof UserError) return refusal(422, error.message);
   if (error instanceof ThreadExitError || error.code === 'ERR_WORKER_OUT_OF_MEMORY')
     return refusal(413, 'this input is too much for the server: run volstate check --html on it');
   return refusal(500, `internal error: ${error.message}`);
@@ -35,7 +34,7 @@ export class Diagnoser {
 
   constructor(private readonly config: MonitorConfig & Pick<Config, 'cluster'>) {}
 
-  async diagnose(input: Buffer): Promise<PasteAnswer> {
+  async diagnose(input: Buffer, name: string | undefined): Promise<PasteAnswer> {
     if (this.workers.size >= MAX_AT_ONCE)
       return refusal(429, 'other pastes are being diagnosed: try again in a moment');
     const { worker, remote } = startThread<DiagnosisWorker>(
@@ -47,7 +46,7 @@ export class Diagnoser {
     try {
       worker.stdin?.end(input);
       // The encoded config holds no secret.
-      const body = await remote.diagnose(encodeConfig(this.config), this.config.cluster);
+      const body = await remote.diagnose(encodeConfig(this.config), this.config.cluster, name);
       return { status: 200, body };
     } catch (error) {
       return refusalFor(error as Error);

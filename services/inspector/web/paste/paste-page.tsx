@@ -4,7 +4,8 @@ import { Command } from '../command.js';
 import { PASTED_LINKS } from '../route.js';
 import { Notice, useTitle } from '../states.js';
 import './paste-page.css';
-import { type Diagnosis, SIZE_LIMIT } from './use-diagnosis.js';
+import { SIZE_LIMIT } from './upload.js';
+import type { Diagnosis } from './use-diagnosis.js';
 
 export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
   const { draft, reading, error, result, refuses, diagnose } = diagnosis;
@@ -36,9 +37,9 @@ export function PastePage({ diagnosis }: { diagnosis: Diagnosis }): VNode {
     <form class="page-stack paste-page" onSubmit={submit}>
       <h1>Diagnose a paste</h1>
       <p>
-        Paste kubectl output, Events, or kubelet and controller logs; or drop a file on the page,
-        gzip and tar too. The limit is {SIZE_LIMIT}. It goes only to this volstate and is not
-        stored.
+        Paste kubectl output, Events, or kubelet and controller logs; or drop a file or a folder on
+        the page, gzip and tar too. The limit is {SIZE_LIMIT}. It goes only to this volstate and is
+        not stored.
       </p>
       <textarea
         ref={text}

@@ -11,6 +11,9 @@ import { useRoute } from './navigation.js';
 import { TokenForm } from './token-form.js';
 import { Views } from './views.js';
 
+/** A page that belongs to no diagnosis, so the bar around it leads to the server's findings. */
+const NOWHERE: Route = { isPasted: false, view: { name: 'unknown' } };
+
 function originBadge({ connection, status }: Server, { isPasted }: Route): VNode {
   if (isPasted) return <Badge tone="info">Paste</Badge>;
   if (connection === 'disconnected') return <Badge tone="critical">Disconnected</Badge>;
@@ -70,6 +73,7 @@ export function ServedApp(): VNode {
   const route = useRoute();
   const server = useServer();
   const diagnosis = useDiagnosis(server.backend);
+  const framed = route.isPasted && !diagnosis.result ? NOWHERE : route;
 
   function content(): VNode {
     if (route.isPasted) return <PastedViews route={route} result={diagnosis.result} />;
@@ -80,9 +84,9 @@ export function ServedApp(): VNode {
     return <ServerViews route={route} server={server} />;
   }
   return (
-    <Frame route={route} canPaste origin={originBadge(server, route)}>
+    <Frame route={framed} canPaste origin={originBadge(server, framed)}>
       {content()}
-      {diagnosis.isDragging && <p class="paste-drop">Drop the file to diagnose it</p>}
+      {diagnosis.isDragging && <p class="paste-drop">Drop the file or folder to diagnose it</p>}
     </Frame>
   );
 }
