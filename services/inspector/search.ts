@@ -3,7 +3,7 @@ import type { FindingBrief, VolumeSummary } from '../../schemas/inspector.js';
 import { isWorkload, kindOf } from '../../schemas/kinds/names.js';
 import type { Groupable } from './finding-groups.js';
 
-/** The kinds whose objects stand in a search text under their bare names. */
+/** Besides workloads, the kinds whose names stand in a search text. */
 const SEARCHED_KINDS = [
   'Pod',
   'PersistentVolumeClaim',
@@ -36,8 +36,7 @@ const unquoted = (text: string): string => QUOTED.exec(text)?.[1] ?? text;
 function nameIn(text: string): string {
   const [, resource = '', name = ''] = KIND_AND_NAME.exec(text) ?? [];
   const kind = kindOf(resource);
-  if (isWorkload(kind)) return `${kind}/${unquoted(name)}`;
-  return SEARCHED_KINDS.includes(kind) ? unquoted(name) : text;
+  return SEARCHED_KINDS.includes(kind) || isWorkload(kind) ? unquoted(name) : text;
 }
 
 /** Reads what a user types, who may quote the name and give its kind as kubectl does. */

@@ -167,11 +167,11 @@ export function historySuite(newLocation: NewLocation) {
         firstAt: START + (name === 'db-1' ? 1000 : 0),
       }));
       const { volumes, findings } = await answersTo(
-        ended([claim('app', 'db-1'), claim('va', 'db-1'), ...failing]),
+        ended([claim('app', 'db-1'), claim('jobs', 'db-1'), ...failing]),
       );
       for (const [search, expected] of [
-        ['pv/db-1', 'db-1 app.db-1 va.db-1 db-10 db-11 db-12'],
-        ['va/db-1', 'va.db-1 db-1 app.db-1 db-10 db-11 db-12'],
+        ['pv/db-1', 'db-1 app.db-1 jobs.db-1 db-10 db-11 db-12'],
+        ['jobs/db-1', 'jobs.db-1 db-1 app.db-1 db-10 db-11 db-12'],
       ]) {
         for (const limit of [1, 4]) {
           const names = [];
