@@ -1,4 +1,4 @@
-import type { Admin, Kafka, Producer } from 'kafkajs';
+import type { Admin, Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { pause, systemClock } from '../../program/clock.js';
@@ -12,10 +12,11 @@ import {
   type Subscriber,
   TooLargeError,
 } from '../broker.js';
-import { createKafka, createProducer } from './client.js';
+import { createKafka } from './client.js';
 import { compressionType } from './codecs.js';
 import { Member, type MemberContext } from './consumer.js';
 import { cannotUseKafka, isInterruptedLogin, reasonOf, rootCause } from './errors.js';
+import { ConfirmingProducer } from './producer.js';
 import { ensureTopics } from './topics.js';
 
 /** The broker's answers that stay the same until someone changes a setting or a right. */
@@ -45,7 +46,7 @@ export function explain(failure: string, error: unknown): Error {
 export class KafkajsBroker implements Broker {
   private readonly kafka: Kafka;
   private readonly admin: Admin;
-  private readonly producer: Producer;
+  private readonly producer: ConfirmingProducer;
   private readonly clientLog: Logger;
 
   constructor(
@@ -56,7 +57,7 @@ export class KafkajsBroker implements Broker {
     this.clientLog = log.child({}, { level: 'silent' });
     this.kafka = createKafka(settings, this.clientLog);
     this.admin = this.kafka.admin();
-    this.producer = createProducer(this.kafka);
+    this.producer = new ConfirmingProducer(this.kafka);
   }
 
   async connect(topics: string[]): Promise<string[]> {
@@ -95,7 +96,7 @@ export class KafkajsBroker implements Broker {
 
   async produce(topic: string, messages: Message[]): Promise<void> {
     const compression = compressionType(this.settings.compression);
-    await this.producer.send({ topic, messages, compression }).catch((error: unknown) => {
+    await this.producer.send(topic, messages, compression).catch((error: unknown) => {
       throw explain(`cannot write to ${topic}`, error);
     });
   }

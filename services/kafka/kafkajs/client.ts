@@ -1,13 +1,6 @@
 import { createRequire } from 'node:module';
 import { unescape as percentDecode } from 'node:querystring';
-import {
-  type KafkaConfig as ClientOptions,
-  type ISocketFactory,
-  Kafka,
-  logLevel,
-  Partitioners,
-  type Producer,
-} from 'kafkajs';
+import { type KafkaConfig as ClientOptions, type ISocketFactory, Kafka, logLevel } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { registerCodecs } from './codecs.js';
@@ -65,12 +58,5 @@ export function createKafka(config: KafkaConfig, log: Logger): Kafka {
         const fields = { kafkajs: namespace, broker, groupId, error: error && reasonOf(error) };
         log.warn(fields, withoutLoginAnswer(String(message)));
       },
-  });
-}
-
-export function createProducer(kafka: Kafka): Producer {
-  return kafka.producer({
-    createPartitioner: Partitioners.DefaultPartitioner,
-    metadataMaxAge: METADATA_MAX_AGE_MS,
   });
 }
