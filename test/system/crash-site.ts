@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import { ingestRecord } from '../../services/ingest/record.js';
 import { readRecording, type Served, scratch, serve, until } from '../pipeline/program.js';
 import { type Broker, GIVEN_BROKERS } from './broker.js';
-import { settle } from './settle.js';
+import { factsOn, settle } from './settle.js';
 
 const LATENESS_MS = 1000;
+
+const makesFacts = (record: string) =>
+  ingestRecord(record, { source: 'input', cluster: 'default' }).facts.length > 0;
 
 export const logged = (served: Served, message: string) =>
   served.output.stderr
@@ -76,6 +80,24 @@ export async function createSite(
     settle: (...instances: Served[]) =>
       settle({ broker, factsTopic, store, latenessMs: LATENESS_MS }, instances),
     start: () => serve('--config', config),
+    /** How far a recording got, which tells a loss before, in and after ingest apart. */
+    trace(cluster: string) {
+      const records = broker.consume(input).filter(({ key }) => key === cluster);
+      const facts = factsOn(broker, factsTopic).filter(({ fact }) => fact.cluster === cluster);
+      const ingested = new Set(facts.map(({ fact }) => fact.line));
+      const lost = records.filter(
+        ({ offset, value }) => makesFacts(value) && !ingested.has(offset),
+      );
+      const receipts = facts.map(({ fact }) => fact.receivedAt);
+      const pausesMs = receipts.map((at, index) => at - (receipts[index - 1] ?? at));
+      const isInOrder = [...ingested].every((line, index, all) => line >= (all[index - 1] ?? line));
+      return [
+        `${cluster}: the input topic has ${records.length} of ${readRecording(cluster).length} records`,
+        `the facts topic lacks ${lost.length} of those`,
+        `its facts are ${isInOrder ? 'in' : 'out of'} order`,
+        `ingest paused for up to ${Math.max(0, ...pausesMs)} ms among them (lateness: ${LATENESS_MS} ms)`,
+      ].join('; ');
+    },
     /** Each recording is a cluster of its own. */
     produce(recordings: string[]) {
       const lines = recordings.flatMap((cluster) =>

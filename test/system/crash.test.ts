@@ -71,9 +71,18 @@ async function expectReplayToMatch({ store }: Site, served: Served) {
   expect((await volstate('replay', '--store', store, '--json')).stdout).toBe(body);
 }
 
+/** A failure also says how far the records of each cluster that differs had got. */
+function expectSameVerdicts(site: Site, actual: string[]) {
+  const differing = [...actual, ...undisturbed].filter(
+    (verdict) => actual.includes(verdict) !== undisturbed.includes(verdict),
+  );
+  const clusters = new Set(differing.map((verdict) => verdict.split(' ')[0]));
+  expect([...actual, ...[...clusters].map(site.trace)]).toEqual(undisturbed);
+}
+
 async function expectUndisturbed(site: Site, served: Served) {
   await site.settle(served);
-  expect(verdicts(await served.findings())).toEqual(undisturbed);
+  expectSameVerdicts(site, verdicts(await served.findings()));
   expect(published(site)).toEqual(undisturbed);
   expect(logged(served, 'gap')).toEqual([]);
   await expectReplayToMatch(site, served);
