@@ -19,7 +19,8 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist/bundle /app/dist/bundle
 COPY --from=build /app/dist/inspector /app/dist/inspector
-RUN install -d -o 1000 -g 1000 /var/lib/volstate
+# OpenShift runs it as an arbitrary user in group 0.
+RUN install -d -o 1000 -g 0 -m 0775 /var/lib/volstate
 # The default store, volstate.db, lands here.
 WORKDIR /var/lib/volstate
 # A number, so that Kubernetes can tell that it is not root.

@@ -160,6 +160,10 @@ export async function startControlPlane({
     file,
     kubeconfigFor,
     stop,
+    async helm(...args: string[]) {
+      const env = { ...process.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: join(folder, 'cache') };
+      return (await promisify(execFile)(tool('helm'), args, { env })).stdout;
+    },
     async kubectl(...args: string[]) {
       const own = ['--kubeconfig', kubeconfig, '--cache-dir', join(folder, 'cache')];
       return (await promisify(execFile)(tool('kubectl'), [...own, ...args])).stdout;

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { dump, load, loadAll } from 'js-yaml';
 import { configSchema } from '../../schemas/config.js';
@@ -61,8 +61,8 @@ const unknownSettings = (names: string[]) =>
   names.filter((name) => envOverrides({ [name]: '1' }).length !== 1);
 
 describe('the Helm chart', () => {
-  function render(values = {}) {
-    const text = run('helm', ['template', 'volstate', CHART, '-f', '-'], dump(values));
+  function render(values = {}, ...flags: string[]) {
+    const text = run('helm', ['template', 'volstate', CHART, '-f', '-', ...flags], dump(values));
     const objects = loadAll(text).filter(Boolean);
     const all = (kind: string) => objects.filter((object) => object.kind === kind);
     const pod = (component: string) =>
@@ -131,9 +131,83 @@ describe('the Helm chart', () => {
     });
   });
 
-  test('refuses several monitors on SQLite, and a secret in the config', () => {
-    expect(() => render({ monitor: { replicas: 2 } })).toThrow('needs PostgreSQL');
-    expect(() => render({ config: { http: { token: 'x' } } })).toThrow('config.http.token');
+  test('in mode kube has one pod, no Kafka, and a store apart from that of mode kafka', () => {
+    const { all, pod, kinds } = render({ mode: 'kube', collector: { enabled: false } });
+    expect(kinds.join()).toBe(
+      'ClusterRole,ClusterRoleBinding,ConfigMap,Deployment,PersistentVolumeClaim,Secret,Service,ServiceAccount',
+    );
+    expect(render({ mode: 'kube' }).kinds).toEqual(kinds);
+    expect(all('ConfigMap')[0].data['volstate.yaml']).not.toContain('kafka');
+    const storeOf = ({ containers }) => containers[0].env[0].value;
+    expect(storeOf(pod('monitor'))).toBe('/var/lib/volstate/kube.db');
+    expect(storeOf(render().pod('monitor'))).toBe('/var/lib/volstate/volstate.db');
+  });
+
+  test('leaves the user to the image, and on OpenShift the group of the volumes too', () => {
+    const contexts = (...args) =>
+      ['collector', 'monitor'].map((component) => render(...args).pod(component).securityContext);
+    const openShift = '--api-versions=security.openshift.io/v1';
+    const always = { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } };
+    const podSecurityContext = { runAsUser: 1000680000, fsGroup: 0 };
+    expect(contexts()).toEqual(Array(2).fill({ ...always, fsGroup: 1000 }));
+    expect(contexts({}, openShift)).toEqual(Array(2).fill(always));
+    expect(contexts({ podSecurityContext })).toEqual(
+      Array(2).fill({ ...always, ...podSecurityContext }),
+    );
+    // A kubelet can hold runAsNonRoot only against a number. Existing stores belong to this one.
+    expect(read('infra/Dockerfile').match(/^USER .*/gm)).toEqual(['USER 1000:1000']);
+  });
+
+  const withVolume = (name: string) => ({
+    extraVolumes: [{ name, secret: { secretName: name } }],
+    extraVolumeMounts: [{ name, mountPath: `/etc/${name}` }],
+  });
+
+  test('gives an extra volume to every pod, or to one', () => {
+    const { pod } = render({ ...withVolume('shared'), monitor: withVolume('own') });
+    const expected = { collector: 'config,tmp,shared', monitor: 'config,tmp,shared,own,store' };
+    for (const [component, names] of Object.entries(expected)) {
+      const { volumes, containers } = pod(component);
+      for (const list of [volumes, containers[0].volumeMounts])
+        expect(list.map(({ name }) => name).join()).toBe(names);
+    }
+  });
+
+  test("mounts each of Kafka's files that an example in the manual names", () => {
+    const examples = [...read('docs/deploying.md').matchAll(/^```yaml\n(.*?)^```/gms)];
+    const checked = examples.flatMap(([, values]) => {
+      const { all } = render(load(values));
+      const { kafka } = configSchema.parse(load(all('ConfigMap')[0].data['volstate.yaml']));
+      const files = [kafka.tls.caFile, kafka.tls.certFile, kafka.tls.keyFile].filter(Boolean);
+      for (const { spec } of all('Deployment')) {
+        const folders = spec.template.spec.containers[0].volumeMounts.map((it) => it.mountPath);
+        expect(folders).toEqual(expect.arrayContaining(files.map(dirname)));
+      }
+      return files;
+    });
+    expect(checked).toContainEqual(expect.stringMatching(/user\.key$/));
+  });
+
+  const kube = { mode: 'kube' };
+  const { extraVolumes, extraVolumeMounts } = withVolume('ca');
+  test.each([
+    ['needs PostgreSQL', { monitor: { replicas: 2 } }],
+    ['config.http.token', { config: { http: { token: 'x' } } }],
+    ['it must be kafka or kube', { mode: 'standalone' }],
+    ['needs monitor.enabled', { ...kube, monitor: { enabled: false } }],
+    ['needs mode kafka', { ...kube, monitor: { replicas: 2 } }],
+    ['config.kafka.brokers is set', { ...kube, config: { kafka: { brokers: ['mine:9092'] } } }],
+    ['secrets.kafkaTls is set', { ...kube, secrets: { kafkaTls: { name: 'mine' } } }],
+    ['move it to monitor.env', { ...kube, collector: { env: [{ name: 'A', value: 'b' }] } }],
+    ['the name "store" is taken', withVolume('store')],
+    ['the name "ca" is taken', { ...withVolume('ca'), monitor: withVolume('ca') }],
+    ['not among the extraVolumeMounts', { extraVolumes }],
+    [
+      'not among the extraVolumes of the collector',
+      { extraVolumeMounts, monitor: { extraVolumes } },
+    ],
+  ])('refuses values with the words: %s', (message, values) => {
+    expect(() => render(values)).toThrow(message);
   });
 });
 

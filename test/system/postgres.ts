@@ -1,6 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chownSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -25,7 +32,7 @@ export async function query(url: string, text: string) {
 }
 
 /** A PostgreSQL server of the test's own. It refuses to run as root, so root runs it as nobody. */
-export async function startPostgres() {
+export async function startPostgres(tls?: { certificate: string; key: string }) {
   const folder = mkdtempSync(join(tmpdir(), 'volstate-postgres-'));
   const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   const user = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
@@ -35,6 +42,14 @@ export async function startPostgres() {
   const setup =
     '-D data -U volstate -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync';
   execFileSync(tool('initdb'), setup.split(' '), options);
+  if (tls) {
+    for (const [name, pem] of Object.entries({ crt: tls.certificate, key: tls.key })) {
+      const path = join(folder, 'data', `server.${name}`);
+      writeFileSync(path, pem, { mode: 0o600 });
+      if (user) chownSync(path, user.uid, user.gid);
+    }
+    appendFileSync(join(folder, 'data', 'postgresql.conf'), 'ssl = on\n');
+  }
 
   const port = await freePort();
   const urlOf = (database: string) =>

@@ -1,3 +1,7 @@
+# kafka: a collector publishes this cluster to Kafka, and the monitor reads it there.
+# kube: the monitor watches this cluster itself, in one pod and with no Kafka.
+mode: kafka
+
 image:
   # Build it from infra/Dockerfile, push it where the cluster can pull it, and name it here.
   repository: volstate
@@ -10,6 +14,7 @@ image:
 config:
   # The name that the collector gives this cluster. Every cluster of a fleet needs its own.
   cluster: default
+  # Left out in mode kube.
   kafka:
     brokers: [kafka:9092]
     topics: [volstate.records]
@@ -30,23 +35,32 @@ secrets:
   # Mounted whole at /etc/volstate-tls, for config.kafka.tls to name its files.
   kafkaTls: { name: "" }
 
-# Watches this cluster and publishes it to Kafka. One for each cluster.
+# Volumes and their mounts for every pod, such as Secrets with certificates.
+extraVolumes: []
+extraVolumeMounts: []
+
+# Laid over the pods' own. The user is the image's, and fsGroup is 1000; OpenShift assigns both.
+podSecurityContext: {}
+
+# Watches this cluster and publishes it to Kafka. One for each cluster, and none in mode kube.
 collector:
   enabled: true
   resources:
     requests: { cpu: 50m, memory: 192Mi }
     limits: { memory: 1Gi }
   env: []
+  extraVolumes: []
+  extraVolumeMounts: []
   podAnnotations: {}
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}
 
-# Reads Kafka, reconciles and alerts. One for each fleet.
+# Reconciles and alerts. One for each fleet.
 monitor:
   enabled: true
-  # More than one needs secrets.storeUrl.
+  # More than one needs secrets.storeUrl, and mode kafka.
   replicas: 1
   persistence:
     size: 10Gi
@@ -61,6 +75,8 @@ monitor:
     requests: { cpu: 200m, memory: 384Mi }
     limits: { memory: 2Gi }
   env: []
+  extraVolumes: []
+  extraVolumeMounts: []
   podAnnotations: {}
   priorityClassName: ""
   nodeSelector: {}

@@ -3,6 +3,26 @@
 {{- ternary .Release.Name (printf "%s-volstate" .Release.Name) (contains "volstate" .Release.Name) | trunc 53 | trimSuffix "-" -}}
 {{- end -}}
 
+{{/* `helm upgrade --reuse-values` leaves out the defaults that a release's own chart did not have. */}}
+{{- define "volstate.mode" -}}
+{{- .Values.mode | default "kafka" -}}
+{{- end -}}
+
+{{/*
+The image names the user. fsGroup lets that user write to a new volume. OpenShift assigns both from
+the namespace's range, and refuses a pod that asks for others.
+*/}}
+{{- define "volstate.podSecurityContext" -}}
+{{- $context := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") -}}
+{{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}
+{{- $_ := set $context "fsGroup" 1000 -}}
+{{- end -}}
+{{- range $key, $value := .Values.podSecurityContext -}}
+{{- $_ := set $context $key $value -}}
+{{- end -}}
+{{- toJson $context -}}
+{{- end -}}
+
 {{/* The templates below that name a component take (list $ "collector") or (list $ "monitor"). */}}
 {{- define "volstate.selector" -}}
 app.kubernetes.io/name: volstate
@@ -31,12 +51,7 @@ annotations:
 {{- $root := first . -}}
 # Service links would add VOLSTATE_* variables, which is where settings are read from.
 enableServiceLinks: false
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 1000
-  runAsGroup: 1000
-  fsGroup: 1000
-  seccompProfile: {type: RuntimeDefault}
+securityContext: {{ include "volstate.podSecurityContext" $root }}
 {{- with $root.Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
@@ -79,21 +94,35 @@ resources: {{ toJson (get $root.Values (last .)).resources }}
 {{- ternary $generated (pick .Values.secrets.httpToken "name" "key") (empty .Values.secrets.httpToken.name) | toJson -}}
 {{- end -}}
 
+{{/* Takes (list $ COMPONENT KEY). Gives the shared list and the component's own as one, in JSON. */}}
+{{- define "volstate.extras" -}}
+{{- $values := (first .).Values -}}
+{{- $own := get $values (index . 1) -}}
+{{- concat (get $values (last .) | default list) (get $own (last .) | default list) | default list | toJson -}}
+{{- end -}}
+
 {{- define "volstate.volumes" -}}
+{{- $root := first . -}}
 - name: config
-  configMap: {name: {{ include "volstate.name" . }}}
+  configMap: {name: {{ include "volstate.name" $root }}}
 - name: tmp
   emptyDir: {}
-{{- with .Values.secrets.kafkaTls.name }}
+{{- with $root.Values.secrets.kafkaTls.name }}
 - name: kafka-tls
-  secret: {secretName: {{ quote . }}, defaultMode: 0440}
+  secret: {secretName: {{ quote . }}}
+{{- end }}
+{{- range include "volstate.extras" (append . "extraVolumes") | fromJsonArray }}
+- {{ toJson . }}
 {{- end }}
 {{- end -}}
 
 {{- define "volstate.volumeMounts" -}}
 - {name: config, mountPath: /etc/volstate, readOnly: true}
 - {name: tmp, mountPath: /tmp}
-{{- if .Values.secrets.kafkaTls.name }}
+{{- if (first .).Values.secrets.kafkaTls.name }}
 - {name: kafka-tls, mountPath: /etc/volstate-tls, readOnly: true}
+{{- end }}
+{{- range include "volstate.extras" (append . "extraVolumeMounts") | fromJsonArray }}
+- {{ toJson . }}
 {{- end }}
 {{- end -}}

@@ -1,4 +1,5 @@
-{{- if .Values.collector.enabled }}
+{{- /* In mode kube the collector runs inside the monitor, whose pod takes this account. */}}
+{{- if or .Values.collector.enabled (eq (include "volstate.mode" .) "kube") }}
 {{- $name := printf "%s-collector" (include "volstate.name" .) }}
 {{- $labels := include "volstate.labels" (list $ "collector") }}
 apiVersion: v1

@@ -1,4 +1,4 @@
-{{- if .Values.collector.enabled }}
+{{- if and .Values.collector.enabled (eq (include "volstate.mode" .) "kafka") }}
 {{- $name := printf "%s-collector" (include "volstate.name" .) }}
 {{- $component := list $ "collector" }}
 apiVersion: apps/v1
@@ -45,7 +45,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           volumeMounts:
-            {{- include "volstate.volumeMounts" . | nindent 12 }}
+            {{- include "volstate.volumeMounts" $component | nindent 12 }}
       volumes:
-        {{- include "volstate.volumes" . | nindent 8 }}
+        {{- include "volstate.volumes" $component | nindent 8 }}
 {{- end }}

@@ -11,6 +11,9 @@
 {{- fail (printf "config.%s would be readable in a ConfigMap: put it in a Secret, and name that under secrets" $key) }}
 {{- end }}
 {{- end }}
+{{- if eq (include "volstate.mode" .) "kube" }}
+{{- $config = omit $config "kafka" }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -3,9 +3,7 @@
 {{- $component := list $ "monitor" }}
 {{- $secrets := .Values.secrets }}
 {{- $isSqlite := empty $secrets.storeUrl.name }}
-{{- if and $isSqlite (gt (int .Values.monitor.replicas) 1) }}
-{{- fail "monitor.replicas above 1 needs PostgreSQL: name a Secret with its URL in secrets.storeUrl" }}
-{{- end }}
+{{- $watchesCluster := eq (include "volstate.mode" .) "kube" }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -24,14 +22,19 @@ spec:
     metadata:
       {{- include "volstate.podMetadata" $component | nindent 6 }}
     spec:
+      {{- if $watchesCluster }}
+      serviceAccountName: {{ include "volstate.name" . }}-collector
+      {{- else }}
       automountServiceAccountToken: false
+      {{- end }}
       {{- include "volstate.podSettings" $component | nindent 6 }}
       containers:
         - {{- include "volstate.container" $component | nindent 10 }}
-          args: [serve, --config, /etc/volstate/volstate.yaml, --host, 0.0.0.0, --port, "8080"]
+          args: [serve, {{ if $watchesCluster }}--kube, {{ end }}--config, /etc/volstate/volstate.yaml, --host, 0.0.0.0, --port, "8080"]
           env:
             {{- if $isSqlite }}
-            - {name: VOLSTATE_STORE_URL, value: /var/lib/volstate/volstate.db}
+            # A store is tied to its input, so each mode has its own file.
+            - {name: VOLSTATE_STORE_URL, value: /var/lib/volstate/{{ ternary "kube" "volstate" $watchesCluster }}.db}
             {{- end }}
             {{- include "volstate.secretEnv" (dict
               "VOLSTATE_HTTP_TOKEN" (include "volstate.tokenSecret" . | fromJson)
@@ -59,12 +62,12 @@ spec:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
           volumeMounts:
-            {{- include "volstate.volumeMounts" . | nindent 12 }}
+            {{- include "volstate.volumeMounts" $component | nindent 12 }}
             {{- if $isSqlite }}
             - {name: store, mountPath: /var/lib/volstate}
             {{- end }}
       volumes:
-        {{- include "volstate.volumes" . | nindent 8 }}
+        {{- include "volstate.volumes" $component | nindent 8 }}
         {{- if $isSqlite }}
         - name: store
           persistentVolumeClaim:
