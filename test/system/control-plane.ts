@@ -4,12 +4,12 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { until } from '../pipeline/program.js';
+import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 /** Without the node lifecycle controller, the test's nodes stay Ready with no leases to renew. */
@@ -20,14 +20,6 @@ const CONTROLLERS = [
   'persistentvolumeclaim-protection-controller',
   'serviceaccount-controller',
 ];
-
-async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 function launch(name: string, flags: Record<string, unknown>) {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);

@@ -10,10 +10,10 @@ import { factsOn, settle } from './settle.js';
 export async function deploy(
   broker: Broker,
   settings: ConfigInput = {},
-  { latenessMs = 2000, inputSettings = {} } = {},
+  { latenessMs = 2000, inputSettings = {}, store = scratch('volstate.db') } = {},
 ) {
   const names = await broker.names(inputSettings);
-  const [store, config] = [scratch('volstate.db'), scratch('volstate.yaml')];
+  const config = scratch('volstate.yaml');
   writeFileSync(
     config,
     JSON.stringify({

@@ -13,17 +13,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
 import { until } from '../pipeline/program.js';
+import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 const PASSWORD = 'hunter2/@#';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 export async function query(url: string, text: string) {
   const client = new pg.Client(url).on('error', () => {});
@@ -51,7 +44,7 @@ export async function startPostgres(tls?: { certificate: string; key: string }) 
     appendFileSync(join(folder, 'data', 'postgresql.conf'), 'ssl = on\n');
   }
 
-  const port = await freePort();
+  const [port] = await freePorts(1);
   const urlOf = (database: string) =>
     `postgres://volstate:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
   async function run(data: string, serverPort: number) {
@@ -83,7 +76,7 @@ export async function startPostgres(tls?: { certificate: string; key: string }) 
     start,
     /** A streaming replica of the server as it is now. */
     async startStandby() {
-      const standbyPort = await freePort();
+      const [standbyPort] = await freePorts(1);
       const data = `standby${standbyPort}`;
       const backup = join(dirname(realpathSync(tool('initdb'))), 'pg_basebackup');
       const flags = ['-d', urlOf('postgres'), ...`-D ${data} -R -N -c fast`.split(' ')];

@@ -20,6 +20,7 @@ const DEBIAN_PACKAGES = {
   kcat: 'kcat',
   java: 'default-jdk-headless',
   chromium: 'chromium',
+  nginx: 'nginx',
   openssl: 'openssl',
   journalctl: 'systemd',
 };
@@ -50,10 +51,11 @@ function condaPrefix() {
 }
 
 function onPath(name) {
-  // Debian keeps PostgreSQL's server programs off the PATH.
+  // Debian keeps nginx and PostgreSQL's server programs off a user's PATH.
   const versions = existsSync('/usr/lib/postgresql') ? readdirSync('/usr/lib/postgresql') : [];
   const folders = [
     ...(process.env.PATH ?? '').split(delimiter),
+    '/usr/sbin',
     ...versions.map((version) => `/usr/lib/postgresql/${version}/bin`),
   ];
   return folders.map((folder) => join(folder, name)).find(existsSync);
