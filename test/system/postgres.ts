@@ -1,22 +1,22 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chownSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
 import { until } from '../pipeline/program.js';
+import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 const PASSWORD = 'hunter2/@#';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 export async function query(url: string, text: string) {
   const client = new pg.Client(url).on('error', () => {});
@@ -25,7 +25,7 @@ export async function query(url: string, text: string) {
 }
 
 /** A PostgreSQL server of the test's own. It refuses to run as root, so root runs it as nobody. */
-export async function startPostgres() {
+export async function startPostgres(tls?: { certificate: string; key: string }) {
   const folder = mkdtempSync(join(tmpdir(), 'volstate-postgres-'));
   const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   const user = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
@@ -35,8 +35,16 @@ export async function startPostgres() {
   const setup =
     '-D data -U volstate -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync';
   execFileSync(tool('initdb'), setup.split(' '), options);
+  if (tls) {
+    for (const [name, pem] of Object.entries({ crt: tls.certificate, key: tls.key })) {
+      const path = join(folder, 'data', `server.${name}`);
+      writeFileSync(path, pem, { mode: 0o600 });
+      if (user) chownSync(path, user.uid, user.gid);
+    }
+    appendFileSync(join(folder, 'data', 'postgresql.conf'), 'ssl = on\n');
+  }
 
-  const port = await freePort();
+  const [port] = await freePorts(1);
   const urlOf = (database: string) =>
     `postgres://volstate:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
   async function run(data: string, serverPort: number) {
@@ -68,7 +76,7 @@ export async function startPostgres() {
     start,
     /** A streaming replica of the server as it is now. */
     async startStandby() {
-      const standbyPort = await freePort();
+      const [standbyPort] = await freePorts(1);
       const data = `standby${standbyPort}`;
       const backup = join(dirname(realpathSync(tool('initdb'))), 'pg_basebackup');
       const flags = ['-d', urlOf('postgres'), ...`-D ${data} -R -N -c fast`.split(' ')];
