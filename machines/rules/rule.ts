@@ -13,7 +13,15 @@ import type {
 } from '../../schemas/fact.js';
 import type { Culprit, Finding, NextStep, Resolution, Severity } from '../../schemas/finding.js';
 import type { TimedRule, VolumeRule } from '../../schemas/rules.js';
-import type { Attachment, Evidence, Failure, Mount, Snapshot, Volume } from '../actual-state.js';
+import type {
+  Attachment,
+  Evidence,
+  Failure,
+  Mount,
+  Pod,
+  Snapshot,
+  Volume,
+} from '../actual-state.js';
 
 /** The chart instance that is in a rule's state: the last of these that is given. */
 export interface Subject {
@@ -135,8 +143,8 @@ export interface Needs {
   text: string;
   /** What a live cluster needs, where that is more. */
   live?: Needs;
-  /** A volume that a finite input leaves undecided, though it has those inputs. */
-  undecided?: { text: string; matches(volume: Volume): boolean };
+  /** A volume or a pod that a finite input leaves undecided, though it has those inputs. */
+  undecided?: { text: string; matches?(volume: Volume): boolean; matchesPod?(pod: Pod): boolean };
 }
 
 /** The phrases of a summary, such as "pod web/api-0" or "a pod". */

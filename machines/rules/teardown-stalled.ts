@@ -17,9 +17,12 @@ const isOrphaned = ({ mount }: Subject): boolean =>
 
 const mountFailure = ({ mount }: Subject): Failure | undefined => mount?.operations.mount?.failure;
 
-/** `describe` and `get` print a finished pod's phase in place of Terminating, and no UID. */
+/** It is known from `describe` or a table, which show no UID. */
+const isPrinted = ({ object }: Pod): boolean => isSnapshot(object) && object?.uid === undefined;
+
+/** kubectl prints a finished pod's phase in place of Terminating. */
 const mayHideDeletion = (pod: Pod): boolean =>
-  isSnapshot(pod.object) && pod.object?.uid === undefined && isFinished(pod) && !isTerminating(pod);
+  isPrinted(pod) && isFinished(pod) && !isTerminating(pod);
 
 /** The pod does not stop, and nothing shows whether a dead node keeps its volume for it. */
 function mayBeOnDeadNode(mount: Mount): boolean {
@@ -32,10 +35,17 @@ function mayBeOnDeadNode(mount: Mount): boolean {
   return !(isOnDeadNode(mount) && isHoldKnown);
 }
 
-const isUndecided = (mount: Mount): boolean =>
-  !isGone(mount) &&
-  ((mayHideDeletion(mount.pod) && !isReleased(mount)) || mayBeOnDeadNode(mount)) &&
-  !openFinding(mount.pod.mounts, 'teardown-stalled');
+function isUndecided(pod: Pod): boolean {
+  const { mounts } = pod;
+  if (openFinding(mounts, 'teardown-stalled')) return false;
+  // A table's row names no volume, and nor does a `describe` that was cut short.
+  if (mounts.every(({ volume }) => volume.perPod))
+    return isPrinted(pod) && (isTerminating(pod) || isFinished(pod));
+  return mounts.some(
+    (mount) =>
+      !isGone(mount) && ((mayHideDeletion(pod) && !isReleased(mount)) || mayBeOnDeadNode(mount)),
+  );
+}
 
 function explain(verdict: Verdict): Explanation | undefined {
   const { attachment } = verdict;
@@ -53,7 +63,7 @@ export const teardownStalled: VolumeRuleDefinition<'teardown-stalled'> = {
     text: 'Pods or the kubelet log',
     undecided: {
       text: 'the Terminating or finished pod as YAML, with its Node, VolumeAttachments and kubelet log',
-      matches: ({ mounts }) => mounts.some(isUndecided),
+      matchesPod: isUndecided,
     },
   },
   scope: 'pod',

@@ -170,13 +170,13 @@ export class Collector {
     let announced: string | undefined;
     for (; !signal.aborted; await pause(HEARTBEAT_POLL_MS, signal)) {
       const hasChanged = announced !== absences();
-      const isDue = hasChanged || performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
-      // With every required kind forbidden there is nothing to vouch for.
+      const isDue = performance.now() - this.lastHeartbeatAt >= limits.heartbeatMs;
+      // With every required kind forbidden there is nothing to vouch for, and it says so only once.
       const permitted = required.find(({ absence }) => !absence);
-      if (!isDue || !permitted || !isInStep()) continue;
+      if (!(hasChanged || (isDue && permitted)) || !isInStep()) continue;
       try {
         // A watch on a frozen or cut-off server looks just like one on a quiet cluster.
-        await this.api.reach(permitted.kind, signal);
+        await this.api.reach(permitted?.kind ?? 'CSIDriver', signal);
       } catch (error) {
         if (!signal.aborted) log.warn({ error: reasonOf(error) }, 'no answer, so no heartbeat');
         await pause(limits.catchUpMs, signal);
@@ -188,8 +188,9 @@ export class Collector {
       for (const { kind, absence } of followers)
         if (absence && isOptional(kind)) unavailable[kind] = absence;
       emit({ type: 'HEARTBEAT', ...(forbidden.length > 0 && { forbidden }), unavailable });
-      if (hasChanged) log.info({ forbidden, unavailable }, 'in step with the cluster');
       announced = absences();
+      if (!permitted) continue;
+      if (hasChanged) log.info({ forbidden, unavailable }, 'in step with the cluster');
       this.lastHeartbeatAt = performance.now();
     }
   }

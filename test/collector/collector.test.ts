@@ -293,21 +293,35 @@ test.each([
 
 test('optional kinds alone are nothing to vouch for', async () => {
   api.refuse = (plural) => !OPTIONAL.includes(plural) && 403;
-  const { story, when } = await start();
-  await when(() => api.queries('csidrivers').length > 20);
+  const { collector, story, when, told } = await start();
+  await told(0, 'HEARTBEAT');
+  const asked = api.queries('csidrivers').length;
+  await when(() => api.queries('csidrivers').length > asked + 20);
   expect(story()).toContain('LIST_END Namespace');
-  expect(story()).not.toContain('HEARTBEAT');
+  expect(story().filter((each) => each === 'HEARTBEAT')).toHaveLength(1);
+  expect(collector.unreadiness()).toBe('not in step with the cluster');
 });
 
-test.each([401, 403])(
-  'a collector that gets only %i is announced, and never beats',
-  async (code) => {
-    api.refuse = () => code;
-    const { story, when } = await start();
-    await when(() => api.queries('csidrivers').length > 20);
-    expect(story().sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
-  },
-);
+test('a collector that gets only 401 is announced, and never beats', async () => {
+  api.refuse = () => 401;
+  const { story, when } = await start();
+  await when(() => api.queries('csidrivers').length > 20);
+  expect(story().sort()).toEqual(KINDS.map((kind) => `LIST_START ${kind}`).sort());
+});
+
+test('a collector that gets only 403 names the kinds in one heartbeat, and is not ready', async () => {
+  api.refuse = () => 403;
+  const { collector, records, story, when, told } = await start();
+  await told(0, 'HEARTBEAT');
+  expect(collector.unreadiness()).toBe('not in step with the cluster');
+  const asked = api.queries('csidrivers').length;
+  await when(() => api.queries('csidrivers').length > asked + 20);
+  expect(story().sort()).toEqual([
+    'HEARTBEAT',
+    ...KINDS.map((kind) => `LIST_START ${kind}`).sort(),
+  ]);
+  expect(records.at(-1).forbidden).toEqual(expect.arrayContaining(['Pod', 'Node', 'CSIDriver']));
+});
 
 test('a list many times the bound waits for the output, and loses nothing', async () => {
   api.items.nodes = nodes(300);

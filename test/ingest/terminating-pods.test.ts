@@ -57,6 +57,17 @@ test.each([
   ['is Terminating and runs on a Ready node', 'clear', running(STOPPED) + node('True')],
   ['may keep its volume on a dead node', 'not judged', running(STOPPED) + node('Unknown')],
   ['keeps its volume on a dead node', 'found', running(STOPPED) + node('Unknown') + ATTACHMENT],
+  ['is cut off before its volumes', 'not judged', STOPPED.replace(/^Conditions:[\s\S]*/m, '')],
+  [
+    'has no claim',
+    'not judged',
+    STOPPED.replace(/ {2}data:\n(?: {4}.*\n)+/, '').replace(/.*Attach.*\n/, ''),
+  ],
+  [
+    'is a row of a table',
+    'not judged',
+    'NAME  READY  STATUS  RESTARTS  AGE\nweb  0/1  Terminating  0  3h',
+  ],
   [
     'runs',
     'clear',

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { KINDS } from '../../schemas/kinds/index.js';
 import { scratch, serve } from '../pipeline/program.js';
-import { browserTest, headline } from './browser.js';
+import { browserTest, findingRows, headline } from './browser.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 
 const ALL_CLEAR = 'No volume is stuck';
@@ -30,7 +30,10 @@ async function pageWithout(name: string, withheld: string[], { inOneNamespace = 
     ...[`--clusterrole=${name}`, `--serviceaccount=default:${name}`],
   );
   const kubeconfig = plane.kubeconfigFor((await plane.kubectl('create', 'token', name)).trim());
-  const config = plane.file('volstate.yaml', 'kube: { heartbeatInterval: 1s }');
+  const config = plane.file(
+    'volstate.yaml',
+    '{ kube: { heartbeatInterval: 1s }, time: { silence: 10s, lateness: 1s } }',
+  );
   const { url } = await serve(
     ...['--kube', '--kubeconfig', kubeconfig, '--config', config],
     ...['--store', scratch('volstate.db')],
@@ -54,9 +57,12 @@ browserTest('without some kinds it gives none, and names them and the rules', as
   expect(await page.getByText(ALL_CLEAR).count()).toBe(0);
 });
 
-browserTest('with rights in one namespace alone it judges no rule', async ({ open }) => {
+browserTest('with rights in one namespace alone it says what it lacks', async ({ open }) => {
   const page = await open(await pageWithout('local', [], { inOneNamespace: true }));
   const notJudged = page.getByRole('region', { name: 'Not judged' });
-  await notJudged.getByText('Not judged: every rule').waitFor();
+  await notJudged.getByText(/Pods.* are forbidden/).waitFor();
+  // Its one heartbeat must not pass for a healthy collector's.
+  await findingRows(page).getByText('source-silent').waitFor();
+  await notJudged.getByText(/Pods.* are forbidden/).waitFor();
   expect(await page.getByText(ALL_CLEAR).count()).toBe(0);
 });

@@ -78,6 +78,14 @@ browserTest('a link without the slash keeps its view through the redirect', asyn
   await headline(page, 'No resolved findings');
 });
 
+/** As a rewrite in an Ingress does, this serves the page at the prefix without its slash too. */
+const stripping = (upstream: string) =>
+  `location ${PREFIX} { rewrite ^${PREFIX}/?(.*) /$1 break; proxy_pass ${upstream}; }`;
+
+browserTest('they work without the slash where the proxy does not redirect', async (visit) =>
+  expectToWork(visit, await behindProxy(stripping)),
+);
+
 for (const [perIncident, links] of [
   [false, ['finding_url', 'volume_url']],
   [true, ['incident_url']],

@@ -227,7 +227,7 @@ browserTest('search and filters narrow both lists, and are part of the link', as
   await shows([], []);
   await clear();
 
-  await page.getByRole('searchbox', { name: 'Namespace' }).fill('app-02');
+  await page.getByRole('combobox', { name: 'Namespace' }).fill('app-02');
   await shows([], ['app-02/data']);
   await clear();
 

@@ -127,14 +127,16 @@ const isMet = ({ anyOf }: Needs, has: (input: string) => boolean): boolean =>
 const inputsOf = (faults: SourceFault[]): Set<string> =>
   new Set(faults.flatMap(({ kinds }) => kinds.map(inputOfKind)));
 
-/** The rules that a finite input could not have shown. This reads every volume. */
+/** The rules that a finite input could not have shown. This reads every volume and pod. */
 function neverShown(cache: Cache, has: (input: string) => boolean): UncheckedRule[] {
   const raised = new Set([...cache.tables.findings.values()].map(({ finding }) => finding.rule));
   return VOLUME_RULES.flatMap((rule): UncheckedRule[] => {
     const { needs } = RULES[rule];
     const { undecided } = needs;
     const isUndecided =
-      undecided && [...cache.tables.volumes.values()].some((volume) => undecided.matches(volume));
+      undecided &&
+      ([...cache.tables.volumes.values()].some((volume) => undecided.matches?.(volume)) ||
+        [...cache.tables.pods.values()].some((pod) => undecided.matchesPod?.(pod)));
     if (isUndecided) return [{ rule, needs: undecided.text }];
     return isMet(needs, has) || raised.has(rule) ? [] : [{ rule, needs: needs.text }];
   });

@@ -44,7 +44,8 @@ export function useServer(): Server {
   const backend = useMemo(
     () =>
       new HttpBackend({
-        base: location.origin + location.pathname,
+        // A proxy may serve the page at its prefix without the last slash.
+        base: location.origin + location.pathname.replace(/\/?$/, '/'),
         token: login.token,
         onUnauthorized: () => update({ connection: 'unauthorized' }),
       }),
