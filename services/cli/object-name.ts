@@ -1,23 +1,24 @@
 // Objects as they are named on a command line, in any of kubectl's spellings.
+import { kindOf } from '../../schemas/kinds/names.js';
 import type { ObjectName } from '../monitor/index.js';
 import { UserError } from '../program/user-error.js';
 
-const SPELLINGS: [ObjectName['kind'], RegExp][] = [
-  ['pod', /^(?:po|pods?)$/i],
-  ['pvc', /^(?:pvc|persistentvolumeclaims?)$/i],
-  ['pv', /^(?:pv|persistentvolumes?)$/i],
-  ['node', /^(?:no|nodes?)$/i],
-  ['deployment', /^(?:deploy|deployments?)(?:\.apps)?$/i],
-  ['statefulset', /^(?:sts|statefulsets?)(?:\.apps)?$/i],
-  ['namespace', /^(?:ns|namespaces?)$/i],
-];
-const NAME = /^(?<type>[a-z.]+)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;
+const TAKEN_KINDS = new Map<string, ObjectName['kind']>([
+  ['Pod', 'pod'],
+  ['PersistentVolumeClaim', 'pvc'],
+  ['PersistentVolume', 'pv'],
+  ['Node', 'node'],
+  ['Deployment', 'deployment'],
+  ['StatefulSet', 'statefulset'],
+  ['Namespace', 'namespace'],
+]);
+const NAME = /^(?<type>[a-z\d.]+)\/(?:(?<namespace>[\w.-]+)\/)?(?<name>[\w.-]+)$/i;
 
 export function parseObjectName(text: string, namespace: string | undefined): ObjectName {
   const parts = NAME.exec(text)?.groups;
-  const [kind] = SPELLINGS.find(([, spelling]) => spelling.test(parts?.type ?? '')) ?? [];
+  const kind = TAKEN_KINDS.get(kindOf(parts?.type ?? ''));
   if (!kind || !parts?.name) {
-    const kinds = SPELLINGS.map(([each]) => each).join(', ');
+    const kinds = [...TAKEN_KINDS.values()].join(', ');
     throw new UserError(`${text}: expected KIND/NAME, where KIND is one of ${kinds}`);
   }
   const { name } = parts;

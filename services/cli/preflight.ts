@@ -3,7 +3,7 @@
 import { someOf } from '../../machines/rules/common.js';
 import type { Config } from '../../schemas/config.js';
 import { type Preflight, type Risk, volumeLabel } from '../../schemas/preflight.js';
-import { preflightOf } from '../diagnosis/preflight/preflight.js';
+import { healthOf, preflightOf } from '../diagnosis/preflight/preflight.js';
 import { blindSpotsOf, nodeStateOf } from '../monitor/index.js';
 import { row, stepLines } from '../program/report.js';
 import { counted, printable, printableJson } from '../program/terminal.js';
@@ -45,8 +45,10 @@ function preflightIn(
     );
   }
   const { cache, state } = found;
-  const open = findings.filter((each) => each.status === 'open' && each.cluster === state.cluster);
-  const result = preflightOf(state, open, blindSpotsOf(cache).blindSpots);
+  const result = preflightOf(
+    state,
+    healthOf(state.cluster, findings, blindSpotsOf(cache).blindSpots),
+  );
   const { unreadable } = input.counts;
   if (unreadable > 0)
     result.notChecked.push({

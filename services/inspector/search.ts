@@ -29,22 +29,31 @@ export interface Search {
   term: string;
   /** What it contains if it matches exactly, closest first. */
   exactTerms: string[];
+  /** The one that was typed before the name. */
+  kind?: string;
 }
 
 const unquoted = (text: string): string => QUOTED.exec(text)?.[1] ?? text;
 
-function nameIn(text: string): string {
+function nameIn(text: string): { name: string; kind?: string } {
   const [, resource = '', name = ''] = KIND_AND_NAME.exec(text) ?? [];
   const kind = kindOf(resource);
-  return SEARCHED_KINDS.includes(kind) || isWorkload(kind) ? unquoted(name) : text;
+  return SEARCHED_KINDS.includes(kind) || isWorkload(kind)
+    ? { name: unquoted(name), kind }
+    : { name: text };
 }
 
 /** Reads what a user types, who may quote the name and give its kind as kubectl does. */
 export function parseSearch(typed: string): Search {
   const text = unquoted(typed.trim());
-  const term = searchTerm(nameIn(text));
+  const { name, kind } = nameIn(text);
+  const term = searchTerm(name);
   // What reads as a kind may be a namespace, and a name may be typed without its own.
-  return { term, exactTerms: [...new Set([` ${searchTerm(text)} `, ` ${term} `, `/${term} `])] };
+  return {
+    term,
+    kind,
+    exactTerms: [...new Set([` ${searchTerm(text)} `, ` ${term} `, `/${term} `])],
+  };
 }
 
 /** Lower for a closer match, and highest for one of only a part of a name. Missing for no match. */

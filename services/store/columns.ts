@@ -1,6 +1,7 @@
 // Names come from users' input. PostgreSQL refuses a NUL and an index entry of over 2,704 bytes,
 // and neither database keeps a lone surrogate. JSON escapes both characters.
 import { createHash } from 'node:crypto';
+import { type RawBuilder, type SqlBool, sql } from 'kysely';
 import type { StateRow } from '../monitor/index.js';
 import type { StoredState } from './tables.js';
 
@@ -41,4 +42,18 @@ export function fromStateColumns(rows: StoredState[]): StateRow[] {
       const [cluster, table, key] = JSON.parse(long_name ?? row_key) as [string, string, string];
       return { cluster, table, key, value: body };
     });
+}
+
+const asLiteral = (text: string): string => text.replace(/[!%_]/g, '!$&');
+
+/** SQLite pays no heed to case in these, and PostgreSQL does. */
+export const contains = (
+  column: 'names' | 'rules' | 'namespace' | 'body',
+  text: string,
+): RawBuilder<SqlBool> => sql`${sql.ref(column)} like ${`%${asLiteral(text)}%`} escape '!'`;
+
+/** Selects the state rows of one table. */
+export function isInTable(cluster: string, table: string): RawBuilder<SqlBool> {
+  const start = `${JSON.stringify([cluster, table]).slice(0, -1)},`;
+  return sql`coalesce(long_name, row_key) like ${`${asLiteral(start)}%`} escape '!'`;
 }

@@ -1,5 +1,4 @@
 // Reads the part of a cluster's stored state that is about one node, so that any instance can answer for it.
-import { type RawBuilder, type SqlBool, sql } from 'kysely';
 import {
   type NodeAddress,
   type VolumeSummary,
@@ -8,14 +7,19 @@ import {
 import { searchTerm } from '../inspector/search.js';
 import type { Cache, StateRow } from '../monitor/index.js';
 import { inChunks } from './chunks.js';
-import { clusterKey, fromStateColumns, storedText, toStateColumns } from './columns.js';
+import {
+  clusterKey,
+  contains,
+  fromStateColumns,
+  isInTable,
+  storedText,
+  toStateColumns,
+} from './columns.js';
 import type { Database } from './tables.js';
 import { GONE } from './write-history.js';
 
-type TableName = keyof Cache['tables'];
-
 /** These are read whole. None grows with the number of volumes or pods. */
-const CLUSTER_TABLES: TableName[] = [
+const CLUSTER_TABLES: (keyof Cache['tables'])[] = [
   'cluster',
   'sources',
   'namespaces',
@@ -24,10 +28,6 @@ const CLUSTER_TABLES: TableName[] = [
   'drivers',
   'storageClasses',
 ];
-
-const escaped = (text: string): string => text.replace(/[!%_]/g, '!$&');
-const like = (value: RawBuilder<unknown>, pattern: string): RawBuilder<SqlBool> =>
-  sql`${value} like ${pattern} escape '!'`;
 
 /** `rows` are enough for `nodeStateOf`. `volumes` are all that have been seen on the node. */
 export async function readNodeRows(
@@ -45,7 +45,7 @@ export async function readNodeRows(
     .select('body')
     .where('cluster', '=', storedText(cluster))
     .where('stage', '<>', GONE)
-    .where(like(sql`names`, `% ${escaped(searchTerm(name))} %`))
+    .where(contains('names', ` ${searchTerm(name)} `))
     .execute();
   const volumes = summaries.map(({ body }) => volumeSummarySchema.parse(JSON.parse(body)));
 
@@ -53,21 +53,14 @@ export async function readNodeRows(
     .selectFrom('state_rows')
     .select(['row_key', 'long_name', 'body'])
     .where('log_partition', '=', place.log_partition);
-  const isIn = (table: TableName): RawBuilder<SqlBool> =>
-    like(
-      sql`coalesce(long_name, row_key)`,
-      `${escaped(JSON.stringify([cluster, table]).slice(0, -1))},%`,
-    );
-  const isOnNode = like(sql`body`, `%"node":${escaped(JSON.stringify(name))}%`);
+  const isOwnPod = [isInTable(cluster, 'pods'), contains('body', `"node":${JSON.stringify(name)}`)];
+  const isShared = CLUSTER_TABLES.map((table) => isInTable(cluster, table));
   const volumeKeys = volumes.map(
     ({ id }) => toStateColumns({ cluster, table: 'volumes', key: `${id}`, value: null }).row_key,
   );
   const rows = fromStateColumns([
-    ...(await state
-      .where(({ or, and }) => or([...CLUSTER_TABLES.map(isIn), and([isIn('pods'), isOnNode])]))
-      .execute()),
+    ...(await state.where(({ or, and }) => or([...isShared, and(isOwnPod)])).execute()),
     ...(await inChunks(volumeKeys, (keys) => state.where('row_key', 'in', keys))),
   ]);
-  // SQLite's LIKE pays no heed to case.
   return { rows: rows.filter((row) => row.cluster === cluster), volumes };
 }

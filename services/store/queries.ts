@@ -31,7 +31,7 @@ import { type Archive, detailOf } from '../inspector/history/detail.js';
 import { pictureEntrySchema } from '../inspector/history/entries.js';
 import { type Holder, parseSearch, searchFindings, searchTerm } from '../inspector/search.js';
 import { forEachChunk, inChunks } from './chunks.js';
-import { clusterKey, shownText, storedText, volumeKey } from './columns.js';
+import { clusterKey, contains, shownText, storedText, volumeKey } from './columns.js';
 import { decodeFact } from './fact-log.js';
 import type { Database, Tables } from './tables.js';
 import { GONE } from './write-history.js';
@@ -44,11 +44,6 @@ const MAX_NAMESAKES = 1000;
 const MAX_HOLDERS = 2000;
 /** The `rules` of a volume that has no open finding. */
 const NO_RULES = '  ';
-
-function contains(column: 'names' | 'rules' | 'namespace', text: string): RawBuilder<SqlBool> {
-  const pattern = `%${text.replace(/[!%_]/g, '!$&')}%`;
-  return sql`${sql.ref(column)} like ${pattern} escape '!'`;
-}
 
 /** The filters of the columns that `findings` and `volumes` share. */
 function matching({ cluster, namespace, search }: Filter): RawBuilder<SqlBool> {

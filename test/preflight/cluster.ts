@@ -3,7 +3,7 @@ import { configSchema } from '../../schemas/config.js';
 import { objectKindSchema } from '../../schemas/fact.js';
 import { kubernetesObjectSchema } from '../../schemas/kinds/index.js';
 import { factsOfList } from '../../services/collector/list-once.js';
-import { preflightOf } from '../../services/diagnosis/preflight/preflight.js';
+import { healthOf, preflightOf } from '../../services/diagnosis/preflight/preflight.js';
 import { blindSpotsOf, Fleet, nodeStateOf } from '../../services/monitor/index.js';
 import { newest } from '../monitor/support.js';
 
@@ -101,7 +101,10 @@ export function drain(objects, { unlisted = [], findings } = {}) {
   const [cache] = fleet.caches();
   // These pods run without VolumeAttachments, which is no concern of these tests.
   const open = findings?.(raised) ?? [];
-  return preflightOf(nodeStateOf(cache, 'a'), open, blindSpotsOf(cache).blindSpots);
+  return preflightOf(
+    nodeStateOf(cache, 'a'),
+    healthOf('default', open, blindSpotsOf(cache).blindSpots),
+  );
 }
 
 /** Each claim's outcome, followed by the reasons of its risks. */

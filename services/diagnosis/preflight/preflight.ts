@@ -2,6 +2,7 @@
 import { podLabel, someOf } from '../../../machines/rules/common.js';
 import { aimedAt } from '../../../machines/rules/steps.js';
 import type { Finding } from '../../../schemas/finding.js';
+import type { Incident } from '../../../schemas/incident.js';
 import { type BlindSpot, isOptionalLack } from '../../../schemas/inspector.js';
 import {
   type DrainedVolume,
@@ -136,14 +137,27 @@ function verdictOn(
   };
 }
 
-/** `findings` are the open ones of the node's cluster, and `blindSpots` that cluster's. */
+/** What is open in one cluster, and what is not being judged there. */
+export interface ClusterHealth {
+  findings: Finding[];
+  incidents: Incident[];
+  blindSpots: BlindSpot[];
+}
+
+export function healthOf(
+  cluster: string,
+  all: Finding[],
+  blindSpots: BlindSpot[] = [],
+): ClusterHealth {
+  const findings = all.filter((each) => each.status === 'open' && each.cluster === cluster);
+  return { findings, incidents: incidentsOf(findings), blindSpots };
+}
+
 export function preflightOf(
   state: NodeState,
-  findings: Finding[],
-  blindSpots: BlindSpot[],
+  { findings, incidents, blindSpots }: ClusterHealth,
 ): Preflight {
   const { name, cluster, access } = state;
-  const incidents = incidentsOf(findings.filter(({ culprit }) => culprit?.kind !== 'Volume'));
   const aimed = (risk: Risk): Risk => ({
     ...risk,
     nextSteps: risk.nextSteps.map((step) => (access ? aimedAt(access, step) : step)),

@@ -153,6 +153,7 @@ function pod(sections: Sections, metadata: Draft, phase: string | undefined): Dr
     },
     spec: {
       nodeName: topValue(sections, 'Node')?.split('/')[0],
+      tolerations: taintsUnder(sections, 'Tolerations'),
       volumes: podVolumes(sections.get('Volumes') ?? []),
       containers: volumeMounts.length > 0 ? [{ volumeMounts }] : [],
     },
@@ -231,11 +232,25 @@ function affinityTerms(lines: Line[] = []): Draft[] {
   return terms.map((matchExpressions) => ({ matchExpressions }));
 }
 
+const TAINT = /^(?!op=)([^\s=:]*)(?:=([^\s:]*))?(?::(\w+))?/;
+
+/** Taints and tolerations both print as `key=value:Effect`, one a line. A toleration may lack any part. */
+function taintsUnder(sections: Sections, heading: 'Taints' | 'Tolerations'): Draft[] {
+  return (sections.get(heading) ?? []).flatMap(({ body }) => {
+    const [, key, value, effect] = TAINT.exec(body) ?? [];
+    const operator = /\bop=(\w+)/.exec(body)?.[1];
+    return stated(body) ? { key, value, effect, operator } : [];
+  });
+}
+
 function node(sections: Sections, metadata: Draft): Draft {
-  const taints = wordsOf(sections, 'Taints').map((taint) => ({ key: taint.split(/[=:]/)[0] }));
   return {
     metadata,
-    spec: { taints, providerID: topValue(sections, 'ProviderID') },
+    spec: {
+      taints: taintsUnder(sections, 'Taints'),
+      unschedulable: topValue(sections, 'Unschedulable') === 'true',
+      providerID: topValue(sections, 'ProviderID'),
+    },
     status: {
       conditions: conditionsOf(sections),
       nodeInfo: { kubeletVersion: field(sections.get('System Info'), 'Kubelet Version') },

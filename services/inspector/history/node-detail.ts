@@ -1,7 +1,6 @@
-// One node as its page shows it.
+// Nodes as their page shows them.
 import { type Finding, worstFirst } from '../../../schemas/finding.js';
 import {
-  type BlindSpot,
   findingBriefSchema,
   type NodeDetail,
   type Plugin,
@@ -9,8 +8,13 @@ import {
   type VolumeSummary,
 } from '../../../schemas/inspector.js';
 import { hasPlugin, type NodeState } from '../../diagnosis/preflight/node-state.js';
-import { preflightOf } from '../../diagnosis/preflight/preflight.js';
+import { type ClusterHealth, healthOf, preflightOf } from '../../diagnosis/preflight/preflight.js';
 import { isAbout } from '../../diagnosis/preflight/risks.js';
+import { blindSpotsOf, type Cache, nodeStateOf } from '../../monitor/index.js';
+
+/** A report has the pages of so many nodes, or of fewer if they have so many volumes. */
+const MAX_REPORTED_NODES = 100;
+const MAX_VOLUMES_ON_NODES = 1000;
 
 function pluginsOf(state: NodeState): Plugin[] {
   const { name, objects, volumes } = state;
@@ -23,12 +27,11 @@ function pluginsOf(state: NodeState): Plugin[] {
   }));
 }
 
-/** `findings` are the open ones of the node's cluster. Of `summaries`, it takes the node's. */
+/** Of `summaries`, it takes the node's. */
 export function nodeDetailOf(
   state: NodeState,
   summaries: VolumeSummary[],
-  findings: Finding[],
-  blindSpots: BlindSpot[],
+  health: ClusterHealth,
 ): NodeDetail {
   const { cluster, name, node, volumes } = state;
   const ids = new Set(volumes.map(({ key }) => key));
@@ -47,10 +50,37 @@ export function nodeDetailOf(
     volumes: summaries
       .filter((each) => each.cluster === cluster && ids.has(each.id))
       .sort((a, b) => rank(a) - rank(b) || a.id - b.id),
-    findings: findings
+    findings: health.findings
       .filter(isOwn)
       .sort(worstFirst)
       .map((finding) => findingBriefSchema.parse(finding)),
-    preflight: preflightOf(state, findings, blindSpots),
+    preflight: preflightOf(state, health),
   };
+}
+
+/** For a report: the nodes of the volumes that it shows, in their order, and then any others. */
+export function reportedNodes(
+  clusters: Cache[],
+  summaries: VolumeSummary[],
+  shown: VolumeSummary[],
+  hasOthers: boolean,
+): NodeDetail[] {
+  const details: NodeDetail[] = [];
+  let volumes = 0;
+  for (const cache of clusters) {
+    const { cluster, tables } = cache;
+    const open = [...tables.findings.values()].map(({ finding }) => finding);
+    const health = healthOf(cluster, open, blindSpotsOf(cache).blindSpots);
+    const names = new Set([
+      ...shown.flatMap((volume) => (volume.cluster === cluster ? volume.nodes : [])),
+      ...(hasOthers ? [...tables.nodes.values()].map(({ name }) => name) : []),
+    ]);
+    for (const name of [...names].slice(0, MAX_REPORTED_NODES - details.length)) {
+      const state = volumes < MAX_VOLUMES_ON_NODES && nodeStateOf(cache, name);
+      if (!state) continue;
+      details.push(nodeDetailOf(state, summaries, health));
+      volumes += state.volumes.length;
+    }
+  }
+  return details;
 }

@@ -10,6 +10,7 @@ import {
 import type { Cache, FindingChange } from '../../monitor/index.js';
 import { type Archive, detailOf } from './detail.js';
 import { Journal, type VolumeUpdate } from './journal.js';
+import { reportedNodes } from './node-detail.js';
 import { statusOf } from './status.js';
 import { statusAt } from './status-now.js';
 
@@ -93,15 +94,15 @@ export class Recorder {
   async report(
     clusters: Cache[],
     findings: Finding[],
-    isShown: (volume: VolumeSummary) => boolean = () => true,
-  ): Promise<Pick<Report, 'status' | 'findings' | 'volumes' | 'omittedVolumes'>> {
+    isShown?: (volume: VolumeSummary) => boolean,
+  ): Promise<Pick<Report, 'status' | 'findings' | 'volumes' | 'omittedVolumes' | 'nodes'>> {
     const statuses = new Map(clusters.map((state) => [state.cluster, statusOf(state)]));
     const owners = new Map(findings.map(({ id }) => [id, wholeOf(this.volumeOfFinding.get(id))]));
     const byStage = [...this.volumes.values()].sort((a, b) => stageRank(a) - stageRank(b));
     const open = findings.flatMap(({ id, status }) => (status === 'open' ? owners.get(id) : []));
     const troubled = new Set([...open, ...byStage.filter(isHolder)]);
     const wanted = [...new Set([...troubled, ...owners.values(), ...byStage])].flatMap((kept) =>
-      kept?.present && isShown(kept.present.summary) ? { kept, ...kept.present } : [],
+      kept?.present && (isShown?.(kept.present.summary) ?? true) ? { kept, ...kept.present } : [],
     );
     const shown = new Map<Kept | undefined, VolumeDetail>();
     let frames = 0;
@@ -133,6 +134,12 @@ export class Recorder {
       })),
       volumes: [...shown.values()],
       omittedVolumes: wanted.length - shown.size + this.dropped,
+      nodes: reportedNodes(
+        clusters,
+        byStage.flatMap(({ present }) => present?.summary ?? []),
+        [...shown.values()].map(({ volume }) => volume),
+        isShown === undefined,
+      ),
     };
   }
 

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { historyFilterSchema } from '../../../schemas/incident-history.js';
 import {
   filterSchema,
+  type NodeAddress,
+  nodeAddressSchema,
   stageSchema,
   type VolumeAddress,
   volumeAddressSchema,
@@ -41,6 +43,7 @@ export type View =
   | { name: 'overview'; query: OverviewQuery }
   | { name: 'finding'; id: string }
   | { name: 'volume'; address: VolumeAddress }
+  | { name: 'node'; address: NodeAddress }
   | { name: 'history'; address: HistoryAddress }
   | { name: 'paste' }
   | { name: 'run' }
@@ -54,6 +57,7 @@ export interface Route {
 export interface Links {
   finding(id: string): string;
   volume(address: VolumeAddress): string;
+  node(address: NodeAddress): string;
   overview(query?: OverviewQuery): string;
   history(address?: HistoryAddress): string;
 }
@@ -67,6 +71,7 @@ export function queryString(fields: object): string {
 const linksUnder = (prefix: string): Links => ({
   finding: (id) => prefix + findingLink(id).slice(1),
   volume: (address) => prefix + volumeLink(address).slice(1),
+  node: (address) => `${prefix}/node${queryString(address)}`,
   overview: (query = {}) => `${prefix}/${queryString(query)}`,
   history: (address = {}) => `${prefix}/history${queryString(address)}`,
 });
@@ -80,6 +85,10 @@ function parseView(path: string, query: Record<string, string>): View {
   if (path === '/volume') {
     const { cluster, name, id } = query;
     return { name: 'volume', address: volumeAddressSchema.parse({ cluster, name, id }) };
+  }
+  if (path === '/node') {
+    const { cluster, name } = query;
+    return { name: 'node', address: nodeAddressSchema.parse({ cluster, name }) };
   }
   if (path === '/history') return { name: 'history', address: historyAddressSchema.parse(query) };
   if (`#${path}` === PASTE_LINK) return { name: 'paste' };

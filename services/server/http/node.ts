@@ -1,5 +1,6 @@
 // The answer of `/api/node`.
 import type { NodeAddress, NodeDetail, Status } from '../../../schemas/inspector.js';
+import { healthOf } from '../../diagnosis/preflight/preflight.js';
 import { nodeDetailOf } from '../../inspector/history/node-detail.js';
 import { Fleet, nodeStateOf } from '../../monitor/index.js';
 import { readNodeRows } from '../../store/node-rows.js';
@@ -16,6 +17,6 @@ export async function readNode(
   const state = cache && nodeStateOf(cache, name);
   if (!state) return undefined;
   const findings = await store.findings({ cluster, status: 'open' });
-  const { blindSpots = [] } = clusters.find((each) => each.cluster === cluster) ?? {};
-  return nodeDetailOf(state, volumes, findings, blindSpots);
+  const { blindSpots } = clusters.find((each) => each.cluster === cluster) ?? {};
+  return nodeDetailOf(state, volumes, healthOf(cluster, findings, blindSpots));
 }

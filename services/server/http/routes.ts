@@ -13,6 +13,8 @@ import {
   findingDetailSchema,
   findingPageSchema,
   findingQuerySchema,
+  nodeAddressSchema,
+  nodeDetailSchema,
   type Status,
   statusSchema,
   volumeAddressSchema,
@@ -33,6 +35,7 @@ import {
   readVolumePage,
 } from '../../store/queries.js';
 import type { Service } from '../service.js';
+import { readNode } from './node.js';
 import {
   ACCESS_FAILURES,
   failure,
@@ -45,6 +48,7 @@ import {
 const NO_FINDING = 'no such finding: a resolved one is kept for store.retention';
 const NO_INCIDENT =
   'no such incident: it may have been merged into another, or be past store.retention';
+const NO_NODE = 'no such node, nor any pod or volume on it';
 const NO_VOLUME = 'no such volume: one that is gone is kept for store.retention';
 
 const FAILURES = {
@@ -181,6 +185,18 @@ export function addStoreRoutes(instance: FastifyInstance, service: Service): voi
     handler: async ({ query }, reply) =>
       (await store.read((db) => readVolume(db, query))) ??
       reply.code(404).send({ error: NO_VOLUME }),
+  });
+
+  api.get('/api/node', {
+    schema: {
+      operationId: 'getNode',
+      summary: 'One node, with its volumes, plugins and findings, and what a drain would do',
+      querystring: nodeAddressSchema,
+      response: { ...FAILURES, 200: json('The node', nodeDetailSchema), 404: failure(NO_NODE) },
+    },
+    handler: async ({ query }, reply) =>
+      (await readNode(service, query, await readStatus(service))) ??
+      reply.code(404).send({ error: NO_NODE }),
   });
 
   api.get('/api/status', {

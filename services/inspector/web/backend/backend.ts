@@ -3,6 +3,8 @@ import type {
   FindingDetail,
   FindingPage,
   FindingQuery,
+  NodeAddress,
+  NodeDetail,
   VolumeAddress,
   VolumeDetail,
   VolumePage,
@@ -15,6 +17,7 @@ export interface Backend {
   finding(id: string, signal?: AbortSignal): Promise<FindingDetail | null>;
   volumes(query: VolumeQuery, signal?: AbortSignal): Promise<VolumePage>;
   volume(address: VolumeAddress, signal?: AbortSignal): Promise<VolumeDetail | null>;
+  node(address: NodeAddress, signal?: AbortSignal): Promise<NodeDetail | null>;
 }
 
 /** What they also ask once an incident is over. */

@@ -5,6 +5,7 @@ import {
   errorSchema,
   findingDetailSchema,
   findingPageSchema,
+  nodeDetailSchema,
   type Report,
   reportSchema,
   type Status,
@@ -68,6 +69,9 @@ export class HttpBackend implements Backend, HistoryBackend {
 
   volume: Backend['volume'] = (address, signal) =>
     this.get(`volume${queryString(address)}`, volumeDetailSchema, signal).catch(orNull);
+
+  node: Backend['node'] = (address, signal) =>
+    this.get(`node${queryString(address)}`, nodeDetailSchema, signal).catch(orNull);
 
   history: HistoryBackend['history'] = (query, signal) =>
     this.get(`incident-history${queryString(query)}`, incidentHistorySchema, signal);

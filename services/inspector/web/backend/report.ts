@@ -101,6 +101,9 @@ export function reportBackend(report: Report): Backend {
       const namespaces = query.include && namespacesFor(query);
       return { total: listed.length, stages, volumes, namespaces };
     },
+    async node({ cluster, name }) {
+      return report.nodes?.find((node) => node.cluster === cluster && node.name === name) ?? null;
+    },
     async volume({ cluster, name, id }) {
       const named = report.volumes.filter(
         ({ volume }) =>

@@ -12,7 +12,7 @@ import { Fact } from './rows.js';
 import './rows.css';
 import { useRowFocus } from './rows.js';
 
-function FindingRow({ finding }: { finding: FindingBrief }): VNode {
+export function FindingRow({ finding }: { finding: FindingBrief }): VNode {
   const { status } = useScope();
   const { resolution, cluster } = finding;
   const duration = lasted(finding, clockOf(status, cluster));

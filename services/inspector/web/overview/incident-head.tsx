@@ -5,6 +5,7 @@ import { Steps } from '../finding-card.js';
 import { withWholeNames } from '../finding-text.js';
 import { formatCount } from '../format.js';
 import { ExportButton } from '../history/export-button.js';
+import { useLinks } from '../scope.js';
 import { Fact } from './rows.js';
 
 const WORKLOADS_SHOWN = 3;
@@ -17,7 +18,9 @@ export function IncidentHead({
   incident: IncidentBrief;
   isChosen: boolean;
 }): VNode {
-  const { severity, summary, cause, workloads, counts, nextSteps, status } = incident;
+  const { severity, summary, cause, workloads, counts, nextSteps, status, culprit, cluster } =
+    incident;
+  const links = useLinks();
   const more = counts.workloads - WORKLOADS_SHOWN;
   const shown = workloads.slice(0, WORKLOADS_SHOWN).join(', ');
   return (
@@ -27,6 +30,11 @@ export function IncidentHead({
         <h2>{withWholeNames(summary)}</h2>
       </div>
       {cause && <p>{cause}</p>}
+      {culprit.kind === 'Node' && (
+        <p>
+          <a href={links.node({ cluster, name: culprit.name })}>Open node {culprit.name}</a>
+        </p>
+      )}
       <p class="list-facts">
         <Fact
           label="Workloads"

@@ -7,11 +7,12 @@ import { formatCount, someNames } from '../format.js';
 import type { OverviewQuery } from '../route.js';
 import { useLinks, useScope } from '../scope.js';
 import { Progress } from '../states.js';
+import { FoundNodes } from './found-nodes.js';
 import { Pager, pageOf } from './pager.js';
 import { Fact, useRowFocus } from './rows.js';
 import { isFiltered } from './verdict.js';
 
-function VolumeRow({ volume }: { volume: VolumeSummary }): VNode {
+export function VolumeRow({ volume }: { volume: VolumeSummary }): VNode {
   const { cluster, id, name, claim, nodes, pods } = volume;
   const { clusters } = useScope().status;
   const href = useLinks().volume({ cluster, name: name ?? undefined, id });
@@ -84,12 +85,15 @@ export function VolumeList({ query }: { query: OverviewQuery }): VNode {
   );
   const { last } = loaded;
   return (
-    <section class="card list-card" aria-labelledby="volumes-title">
-      <h2 class="list-head" id="volumes-title">
-        Volumes
-      </h2>
-      <Progress what="the volumes" loaded={loaded} />
-      {last && <Volumes page={last.answer} query={{ ...query, ...last.question }} />}
-    </section>
+    <>
+      {last && <FoundNodes volumes={last.answer.volumes} query={last.question} />}
+      <section class="card list-card" aria-labelledby="volumes-title">
+        <h2 class="list-head" id="volumes-title">
+          Volumes
+        </h2>
+        <Progress what="the volumes" loaded={loaded} />
+        {last && <Volumes page={last.answer} query={{ ...query, ...last.question }} />}
+      </section>
+    </>
   );
 }

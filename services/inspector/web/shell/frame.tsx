@@ -88,6 +88,9 @@ export function Frame({ route, canPaste, hasRun, origin, children }: FrameProps)
           <a href={links.overview()} aria-current={view.name === 'overview' ? 'page' : undefined}>
             Overview
           </a>
+          <a href={links.history()} aria-current={view.name === 'history' ? 'page' : undefined}>
+            History
+          </a>
           {canPaste && (
             <a href={PASTE_LINK} aria-current={view.name === 'paste' ? 'page' : undefined}>
               Diagnose a paste

@@ -3,6 +3,7 @@ import { useErrorBoundary } from 'preact/hooks';
 import { messageOf } from '../backend/backend.js';
 import { FindingPage, RunPage, VolumePage } from '../detail-pages.js';
 import { HistoryPage } from '../history/history-page.js';
+import { NodePage } from '../node/node-page.js';
 import { Overview } from '../overview/overview.js';
 import type { Route, View } from '../route.js';
 import { type Scope, ScopeContext, useLinks, useScope } from '../scope.js';
@@ -24,6 +25,7 @@ function Page({ view }: { view: View }): VNode {
   if (view.name === 'overview') return <Overview query={view.query} />;
   if (view.name === 'finding') return <FindingPage id={view.id} />;
   if (view.name === 'volume') return <VolumePage address={view.address} />;
+  if (view.name === 'node') return <NodePage address={view.address} />;
   if (view.name === 'history') return <HistoryPage address={view.address} />;
   if (view.name === 'run' && report?.run)
     return <RunPage run={report.run} detail={report.volumes[0]} />;

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Run, VolumeDetail, VolumeSummary } from '../../../../schemas/inspector.js';
 import { StageBadge } from '../badges.js';
+import { useLinks } from '../scope.js';
 import { ChartPanel } from './chart-panel.js';
 import { FactList } from './fact-list.js';
 import { failuresIn } from './failures.js';
@@ -22,6 +23,8 @@ import './volume-header.css';
 import './volume-view.css';
 import './run-view.css';
 
+const MAX_NODES = 3;
+
 function VolumeHeader({
   volume,
   Heading,
@@ -29,7 +32,8 @@ function VolumeHeader({
   volume: VolumeSummary;
   Heading: 'h1' | 'h2';
 }): JSX.Element {
-  const { name, claim, cluster, driver, stage, aliases } = volume;
+  const { name, claim, cluster, driver, stage, aliases, nodes } = volume;
+  const links = useLinks();
   const title = name ?? claim ?? 'Volume with no known name';
   const otherNames = aliases.filter((alias) => alias !== title && alias !== claim);
   const properties = Object.entries({ Claim: claim, Cluster: cluster, Driver: driver });
@@ -46,6 +50,17 @@ function VolumeHeader({
                 <dd>{value}</dd>
               </div>
             ),
+        )}
+        {nodes.length > 0 && (
+          <div>
+            <dt>Seen on</dt>
+            {nodes.slice(-MAX_NODES).map((node) => (
+              <dd key={node}>
+                <a href={links.node({ cluster, name: node })}>{node}</a>
+              </dd>
+            ))}
+            {nodes.length > MAX_NODES && <dd>and {nodes.length - MAX_NODES} more</dd>}
+          </div>
         )}
       </dl>
       {otherNames.length > 0 && (
