@@ -22,7 +22,7 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
   const { json, findings } = await served();
   const description = await json('/api/openapi.json');
   expect(await new Validator().validate(description)).toEqual({ valid: true });
-  const [{ id, cluster, claim }] = await findings();
+  const [{ id, cluster, claim, nodes }] = await findings();
   const queries = {
     '/api/incidents': '',
     '/api/incident-history': '',
@@ -31,6 +31,7 @@ test('the OpenAPI description is valid, and each route answers as it says', asyn
     '/api/finding-groups': '?by=incident',
     '/api/volumes': '',
     '/api/volume': `?${new URLSearchParams({ cluster, name: claim })}`,
+    '/api/node': `?${new URLSearchParams({ cluster, name: nodes[0] })}`,
     '/api/status': '',
     '/healthz': '',
     '/readyz': '',

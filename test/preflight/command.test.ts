@@ -65,3 +65,24 @@ test('names cannot steer the terminal', async () => {
   expect(stdout).toContain('da\\u001b[2Jta');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u);
 });
+
+test.each([
+  ['dedicated=db:NoSchedule', 'moves'],
+  ['dedicated op=Exists', 'moves'],
+  ['op=Exists', 'moves'],
+  [':NoSchedule op=Exists', 'moves'],
+  [':NoExecute op=Exists', 'unknown'],
+  ['node.kubernetes.io/not-ready:NoExecute op=Exists for 300s', 'unknown'],
+])(
+  'a described pod that tolerates %s, and a described node with a taint',
+  async (toleration, outcome) => {
+    const text = [
+      'Name:  web\nNamespace:  shop\nNode:  a/10.0.0.1\nStatus:  Running\nVolumes:\n  data:\n    Type:  PersistentVolumeClaim\n    ClaimName:  data',
+      `Tolerations:  ${toleration}\n\n`,
+      'Name:  pv\nStatus:  Bound\nClaim:  shop/data\nReclaim Policy:  Delete\n\n',
+      'Name:  b\nRoles:  <none>\nTaints:  dedicated=db:NoSchedule\nUnschedulable:  false\n',
+    ].join('\n');
+    const { stdout } = await volstate('preflight', 'a', saved(text), '--json');
+    expect(JSON.parse(stdout).volumes[0].outcome).toBe(outcome);
+  },
+);

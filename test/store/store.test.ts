@@ -11,6 +11,7 @@ import { damageSuite, expectDamage, filledStore } from './damage-suite.js';
 import { historySuite } from './history-suite.js';
 import { incidentSuite } from './incident-suite.js';
 import { liveSuite } from './live-suite.js';
+import { nodeSuite } from './node-suite.js';
 import { retentionSuite } from './retention-suite.js';
 import { storeSuite } from './store-suite.js';
 
@@ -19,6 +20,7 @@ describe('SQLite', () => {
   retentionSuite(() => scratch('s.db'));
   historySuite(() => scratch('s.db'));
   incidentSuite(() => scratch('s.db'));
+  nodeSuite(() => scratch('s.db'));
   liveSuite(() => scratch('s.db'));
   damageSuite(() => scratch('s.db'));
 });

@@ -169,6 +169,13 @@ describe.each([
     expect(readFileSync(join(project, 'report.html'), 'utf8')).toContain('id="report"');
   });
 
+  test('the kubectl plugin is installed beside it', async () => {
+    const { stdout } = await run(project, join(project, 'node_modules/.bin/kubectl-volstate'), [
+      '--help',
+    ]);
+    expect(stdout).toMatch(/^Usage: kubectl volstate /);
+  });
+
   test('serve stores the finding, shows it in the inspector, and diagnoses a paste', async () => {
     const args = ['serve', STUCK, '--port', '0', '--store', 'volstate.db'];
     const child = spawn(volstate, args, { cwd: project, env: ENV });

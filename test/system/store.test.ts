@@ -7,6 +7,7 @@ import { damageSuite } from '../store/damage-suite.js';
 import { historySuite } from '../store/history-suite.js';
 import { incidentSuite } from '../store/incident-suite.js';
 import { liveSuite } from '../store/live-suite.js';
+import { nodeSuite } from '../store/node-suite.js';
 import { retentionSuite } from '../store/retention-suite.js';
 import { storeSuite } from '../store/store-suite.js';
 import { type Postgres, query, startPostgres, startRouter } from './postgres.js';
@@ -22,6 +23,7 @@ describe('PostgreSQL', () => {
   retentionSuite(() => postgres.newDatabase());
   historySuite(() => postgres.newDatabase());
   incidentSuite(() => postgres.newDatabase());
+  nodeSuite(() => postgres.newDatabase());
   liveSuite(() => postgres.newDatabase());
   damageSuite(() => postgres.newDatabase());
 });

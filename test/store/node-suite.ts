@@ -1,0 +1,63 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { readInputs } from '../../services/ingest/files.js';
+import { readNode } from '../../services/server/http/node.js';
+import { entriesOf, monitorOn, reportOf } from '../history/support.js';
+import { config } from '../monitor/support.js';
+import { INCIDENTS, incidentPath, ROOT, recordingPath } from '../pipeline/program.js';
+import { type NewLocation, open } from './commits.js';
+
+const DRAINS = join(ROOT, 'test/fixtures/drains');
+const INPUTS = [
+  ...readdirSync(DRAINS, { recursive: true })
+    .filter((file) => file.endsWith('before.json'))
+    .map((file) => join(DRAINS, file)),
+  ...INCIDENTS.map(incidentPath),
+  ...['detach-never-completes', 'healthy-move'].map(recordingPath),
+];
+
+async function factsIn(paths, cluster) {
+  const facts = [];
+  for await (const batch of readInputs(paths, { cluster, onUnreadable() {} }).batches)
+    facts.push(...batch);
+  return facts;
+}
+
+export function nodeSuite(newLocation: NewLocation) {
+  describe("a node's page", () => {
+    test('is the same from its stored rows as from the whole cluster in memory', async () => {
+      const facts = [];
+      // Names that LIKE would take as patterns, or that differ only in case or are too long for a key.
+      const names = ['east', 'EAST', 'e_st', 'e%', 'x'.repeat(600)];
+      for (const [index, path] of INPUTS.entries())
+        facts.push(...(await factsIn([path], names[index] ?? `cluster-${index}`)));
+      const store = await open(await newLocation());
+      await monitorOn(store).append(entriesOf(facts));
+      const { nodes, status } = await reportOf(facts);
+      expect(nodes.length).toBeGreaterThan(INPUTS.length);
+      const ask = (cluster, name) => readNode({ store, config }, { cluster, name }, status);
+      for (const node of nodes) expect(await ask(node.cluster, node.name)).toEqual(node);
+      expect(await ask('east', 'node-_-102')).toBeUndefined();
+      expect(await ask('west', nodes[0].name)).toBeUndefined();
+    });
+
+    test('gives no all-clear while its cluster is not reporting', async () => {
+      const store = await open(await newLocation());
+      await monitorOn(store).append(
+        entriesOf(await factsIn([join(DRAINS, 'clear/before.json')], 'c')),
+      );
+      const verdictUnder = async (blindSpots) => {
+        const status = { clusters: [{ cluster: 'c', blindSpots }] };
+        const node = await readNode(
+          { store, config },
+          { cluster: 'c', name: 'node-a-101' },
+          status,
+        );
+        return node.preflight.verdict;
+      };
+      expect(await verdictUnder([])).toBe('no-known-risk');
+      expect(await verdictUnder([{ reason: 'silent', rules: [], message: '' }])).toBe('unknown');
+    });
+  });
+}
