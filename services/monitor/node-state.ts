@@ -1,5 +1,5 @@
 // One node with its pods and volumes, as a preflight reads them. It goes by the objects and not by
-// the links between records, so a cache that was restored for this node alone will do.
+// mounts, so that a cache which was restored for this node alone will do.
 import { exists } from '../../machines/evidence.js';
 import { needsVolume } from '../../machines/pod-state.js';
 import { accessTo } from '../../schemas/config.js';

@@ -1,4 +1,5 @@
 // Reads the part of a cluster's stored state that is about one node, so that any instance can answer for it.
+import { z } from 'zod';
 import {
   type NodeAddress,
   type VolumeSummary,
@@ -29,6 +30,8 @@ const CLUSTER_TABLES: (keyof Cache['tables'])[] = [
   'storageClasses',
 ];
 
+const attachmentSchema = z.object({ volumeId: z.number() });
+
 /** `rows` are enough for `nodeStateOf`. `volumes` are all that have been seen on the node. */
 export async function readNodeRows(
   db: Database,
@@ -53,14 +56,26 @@ export async function readNodeRows(
     .selectFrom('state_rows')
     .select(['row_key', 'long_name', 'body'])
     .where('log_partition', '=', place.log_partition);
-  const isOwnPod = [isInTable(cluster, 'pods'), contains('body', `"node":${JSON.stringify(name)}`)];
-  const isShared = CLUSTER_TABLES.map((table) => isInTable(cluster, table));
-  const volumeKeys = volumes.map(
-    ({ id }) => toStateColumns({ cluster, table: 'volumes', key: `${id}`, value: null }).row_key,
-  );
-  const rows = fromStateColumns([
-    ...(await state.where(({ or, and }) => or([...isShared, and(isOwnPod)])).execute()),
-    ...(await inChunks(volumeKeys, (keys) => state.where('row_key', 'in', keys))),
+  const objects = await state
+    .where(({ or, and, not }) =>
+      or([
+        ...CLUSTER_TABLES.map((table) => isInTable(cluster, table)),
+        and([isInTable(cluster, 'pods'), contains('body', `"node":${JSON.stringify(name)}`)]),
+        // Nodes list the other attachments. These too take up a slot, as when a detach is stuck.
+        and([isInTable(cluster, 'attachments'), not(contains('body', '"listedSince":'))]),
+      ]),
+    )
+    .execute();
+  const rows = fromStateColumns(objects).filter((row) => row.cluster === cluster);
+  const ids = new Set([
+    ...volumes.map(({ id }) => id),
+    ...rows.flatMap(({ table, value }) =>
+      table === 'attachments' ? attachmentSchema.parse(JSON.parse(value ?? '')).volumeId : [],
+    ),
   ]);
-  return { rows: rows.filter((row) => row.cluster === cluster), volumes };
+  const keys = [...ids].map(
+    (id) => toStateColumns({ cluster, table: 'volumes', key: `${id}`, value: null }).row_key,
+  );
+  const ofVolumes = await inChunks(keys, (chunk) => state.where('row_key', 'in', chunk));
+  return { rows: rows.concat(fromStateColumns(ofVolumes)), volumes };
 }

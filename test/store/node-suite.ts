@@ -57,7 +57,9 @@ export function nodeSuite(newLocation: NewLocation) {
         return node.preflight.verdict;
       };
       expect(await verdictUnder([])).toBe('no-known-risk');
-      expect(await verdictUnder([{ reason: 'silent', rules: [], message: '' }])).toBe('unknown');
+      expect(await verdictUnder([{ reason: 'silent', rules: [], message: 'It is silent.' }])).toBe(
+        'unknown',
+      );
     });
   });
 }
