@@ -1,14 +1,19 @@
 // One node with its pods and volumes, as a preflight reads them. It goes by the objects and not by
 // mounts, so that a cache which was restored for this node alone will do.
 import { exists } from '../../machines/evidence.js';
-import { needsVolume } from '../../machines/pod-state.js';
 import { accessTo } from '../../schemas/config.js';
 import type { PodFact, PodVolume } from '../../schemas/fact.js';
 import { MIGRATED_TO } from '../../schemas/kinds/volume-source.js';
-import type { NodeState, NodeVolume, VolumeKey } from '../diagnosis/preflight/node-state.js';
+import {
+  hasFinished,
+  type NodeState,
+  type NodeVolume,
+  type VolumeKey,
+} from '../diagnosis/preflight/node-state.js';
 import type { Cache } from './cache/cache.js';
 import { claimKey, driverIn, nameOf, uniqueKey } from './cache/names.js';
 import type { VolumeRecord } from './cache/records.js';
+import { SetIndex } from './cache/table.js';
 import { clusterObjectsOf } from './cluster-objects.js';
 import { claimOf, namesOf } from './subjects.js';
 
@@ -17,14 +22,30 @@ type Known = VolumeRecord | string;
 
 const keyOf = (volume: Known): VolumeKey => (typeof volume === 'string' ? volume : volume.id);
 
-/** The volumes that are attached to the node or on their way there, each with its driver. */
-function attachedVolumes({ tables, index }: Cache, node: string): Map<Known, string | undefined> {
+function volumeIn(
+  { index }: Cache,
+  { namespace }: PodFact,
+  { claim, uniqueName }: PodVolume,
+): Known | undefined {
+  const key = claim === undefined ? uniqueKey(uniqueName) : claimKey({ namespace, name: claim });
+  return key === undefined ? undefined : (index.volumeByName.get(key) ?? key);
+}
+
+/** The volumes that take up the node's slots, each with its driver. As for the scheduler, a pod is enough. */
+function attachedVolumes(
+  cache: Cache,
+  node: string,
+  pods: PodFact[],
+): Map<Known, string | undefined> {
+  const { tables, index } = cache;
   const { volumesAttached = [], volumesInUse = [] } = tables.nodes.get(node) ?? {};
   const attached = new Map<Known, string | undefined>();
-  for (const { volume, object, mounts } of index.attachmentsOnNode.get(node)) {
-    const isWanted = mounts.some((mount) => mount.pod.object && needsVolume(mount));
-    if (!volume.perPod && (exists(object) || isWanted)) attached.set(volume, volume.driver);
+  for (const pod of pods.filter((each) => !hasFinished(each))) {
+    for (const known of pod.volumes.map((podVolume) => volumeIn(cache, pod, podVolume)))
+      if (typeof known === 'object') attached.set(known, known.driver);
   }
+  for (const { volume, object } of index.attachmentsOnNode.get(node))
+    if (exists(object)) attached.set(volume, volume.driver);
   for (const uniqueName of [...volumesAttached, ...volumesInUse]) {
     const key = uniqueKey(uniqueName);
     if (key !== undefined) attached.set(index.volumeByName.get(key) ?? key, driverIn(uniqueName));
@@ -33,7 +54,7 @@ function attachedVolumes({ tables, index }: Cache, node: string): Map<Known, str
 }
 
 function describe(known: Known, registered: string[]): NodeVolume {
-  const base = { key: keyOf(known), isEphemeral: false, pods: [] };
+  const base = { key: keyOf(known), isEphemeral: false, pods: [], podsElsewhere: [] };
   if (typeof known === 'string') {
     const isClaim = known.startsWith('claim:');
     return {
@@ -58,16 +79,16 @@ function describe(known: Known, registered: string[]): NodeVolume {
   };
 }
 
-const keyInPod = ({ namespace }: PodFact, { claim, uniqueName }: PodVolume): string | undefined =>
-  claim === undefined ? uniqueKey(uniqueName) : claimKey({ namespace, name: claim });
-
 /** Undefined if the cache knows of no such node. */
 export function nodeStateOf(cache: Cache, name: string): NodeState | undefined {
-  const { tables, index, cluster, config } = cache;
+  const { tables, cluster, config } = cache;
   const node = tables.nodes.get(name);
-  const pods = [...tables.pods.values()].flatMap(({ object }) =>
-    exists(object) && object.node === name ? object : [],
+  const scheduled = [...tables.pods.values()].flatMap(({ object }) =>
+    exists(object) && object.node !== undefined ? object : [],
   );
+  const podsByNode = new SetIndex<PodFact>();
+  for (const pod of scheduled) podsByNode.add(pod.node, pod);
+  const pods = podsByNode.get(name);
   const objects = clusterObjectsOf(cache);
   const registered = objects.driversOn(name) ?? [];
   const volumes = new Map<Known, NodeVolume>();
@@ -78,14 +99,24 @@ export function nodeStateOf(cache: Cache, name: string): NodeState | undefined {
   };
   for (const pod of pods) {
     for (const podVolume of pod.volumes) {
-      const key = keyInPod(pod, podVolume);
-      if (key === undefined) continue;
-      const volume = volumeFor(index.volumeByName.get(key) ?? key);
+      const known = volumeIn(cache, pod, podVolume);
+      if (known === undefined) continue;
+      const volume = volumeFor(known);
       if (!volume.pods.includes(pod)) volume.pods.push(pod);
       volume.isEphemeral ||= podVolume.ephemeral === true;
     }
   }
-  for (const known of attachedVolumes(cache, name).keys()) volumeFor(known);
+  for (const volume of volumes.values()) {
+    const { claim } = volume;
+    if (claim?.deletingAt === undefined) continue;
+    volume.podsElsewhere = scheduled.filter(
+      (pod) =>
+        pod.node !== name &&
+        pod.namespace === claim.namespace &&
+        pod.volumes.some((each) => each.claim === claim.name),
+    );
+  }
+  for (const known of attachedVolumes(cache, name, pods).keys()) volumeFor(known);
   if (!exists(node) && pods.length + volumes.size === 0) return undefined;
   return {
     cluster,
@@ -100,7 +131,7 @@ export function nodeStateOf(cache: Cache, name: string): NodeState | undefined {
     ),
     attachedTo: (other, csiDriver) =>
       new Set(
-        [...attachedVolumes(cache, other)].flatMap(([known, driver = '']) =>
+        [...attachedVolumes(cache, other, podsByNode.get(other))].flatMap(([known, driver = '']) =>
           (MIGRATED_TO.get(driver) ?? driver) === csiDriver ? keyOf(known) : [],
         ),
       ),

@@ -1,10 +1,12 @@
 // Reads the part of a cluster's stored state that is about one node, so that any instance can answer for it.
+import type { Expression, SqlBool } from 'kysely';
 import { z } from 'zod';
 import {
   type NodeAddress,
   type VolumeSummary,
   volumeSummarySchema,
 } from '../../schemas/inspector.js';
+import type { Rule } from '../../schemas/rules.js';
 import { searchTerm } from '../inspector/search.js';
 import type { Cache, StateRow } from '../monitor/index.js';
 import { inChunks } from './chunks.js';
@@ -29,6 +31,8 @@ const CLUSTER_TABLES: (keyof Cache['tables'])[] = [
   'drivers',
   'storageClasses',
 ];
+
+const DELETION_RULES: Rule[] = ['claim-deleted-in-use', 'delete-stalled'];
 
 const attachmentSchema = z.object({ volumeId: z.number() });
 
@@ -56,11 +60,23 @@ export async function readNodeRows(
     .selectFrom('state_rows')
     .select(['row_key', 'long_name', 'body'])
     .where('log_partition', '=', place.log_partition);
+  // The pods that keep a Terminating claim matter wherever they are.
+  const deletedClaims = volumes.flatMap(({ claim, stage, rules }) =>
+    claim && (stage === 'deleting' || rules.some((rule) => DELETION_RULES.includes(rule)))
+      ? claim.slice(claim.indexOf('/') + 1)
+      : [],
+  );
+  const hasField = (field: string, value: string): Expression<SqlBool> =>
+    contains('body', `"${field}":${JSON.stringify(value)}`);
+  const podFilters = [
+    hasField('node', name),
+    ...deletedClaims.map((claim) => hasField('claim', claim)),
+  ];
   const objects = await state
     .where(({ or, and, not }) =>
       or([
         ...CLUSTER_TABLES.map((table) => isInTable(cluster, table)),
-        and([isInTable(cluster, 'pods'), contains('body', `"node":${JSON.stringify(name)}`)]),
+        and([isInTable(cluster, 'pods'), or(podFilters)]),
         // Nodes list the other attachments. These too take up a slot, as when a detach is stuck.
         and([isInTable(cluster, 'attachments'), not(contains('body', '"listedSince":'))]),
       ]),

@@ -90,14 +90,19 @@ export const workload = (name, nodeName, spec = {}) => [
   pod(name, nodeName, [name]),
 ];
 
-/** The preflight of node `a`, in a list of the cluster that lacks the kinds in `unlisted`. */
-export function drain(objects, { unlisted = [], findings } = {}) {
+/** The facts of a list of the cluster that lacks the kinds in `unlisted`. */
+export function listOf(objects, unlisted = []) {
   const parsed = objects.flat(9).map((each) => kubernetesObjectSchema.parse(each));
   const listings = objectKindSchema.options
     .filter((kind) => !unlisted.includes(kind))
     .map((kind) => ({ kind, objects: parsed.filter((each) => each.kind === kind) }));
+  return factsOfList(listings, 'default', NOW);
+}
+
+/** The preflight of node `a`. `findings` picks, from those that the list raises, the ones that count. */
+export function drain(objects, { unlisted, findings } = {}) {
   const fleet = new Fleet(configSchema.parse({}));
-  const raised = newest(factsOfList(listings, 'default', NOW).flatMap((fact) => fleet.apply(fact)));
+  const raised = newest(listOf(objects, unlisted).flatMap((fact) => fleet.apply(fact)));
   const [cache] = fleet.caches();
   // These pods run without VolumeAttachments, which is no concern of these tests.
   const open = findings?.(raised) ?? [];

@@ -52,6 +52,15 @@ describe('a Terminating claim', () => {
     expect(outcomes(drain(deleted(spec, options)))).toEqual({ db: outcome });
   });
 
+  test('that a pod on another node keeps too is not destroyed yet', () => {
+    const shared = [deleted({ accessModes: ['ReadWriteMany'] }), pod('other', 'b', ['db'])];
+    const result = drain(shared);
+    expect(outcomes(result)).toEqual({ db: 'blocked claim-terminating' });
+    expect(result.volumes[0].risks[0].message).toMatch(
+      /keep it \(shop\/other\)\. The disk is then destroyed/,
+    );
+  });
+
   test('whose PV cannot be read is taken to lose its disk', () => {
     const { volumes } = drain(deleted(), { unlisted: ['PersistentVolume'] });
     expect(volumes[0].risks[0].message).toMatch(/destroyed, unless its PV says Retain/);

@@ -6,6 +6,7 @@ import { readNode } from '../../services/server/http/node.js';
 import { entriesOf, monitorOn, reportOf } from '../history/support.js';
 import { config } from '../monitor/support.js';
 import { INCIDENTS, incidentPath, ROOT, recordingPath } from '../pipeline/program.js';
+import { listOf, node, pod, volume } from '../preflight/cluster.js';
 import { type NewLocation, open } from './commits.js';
 
 const DRAINS = join(ROOT, 'test/fixtures/drains');
@@ -32,12 +33,22 @@ export function nodeSuite(newLocation: NewLocation) {
       const names = ['east', 'EAST', 'e_st', 'e%', 'x'.repeat(600)];
       for (const [index, path] of INPUTS.entries())
         facts.push(...(await factsIn([path], names[index] ?? `cluster-${index}`)));
+      const shared = volume('files', { isTerminating: true, accessModes: ['ReadWriteMany'] });
+      facts.push(
+        ...listOf([
+          node('a'),
+          node('b'),
+          shared,
+          pod('one', 'a', ['files']),
+          pod('two', 'b', ['files']),
+        ]),
+      );
       const store = await open(await newLocation());
       await monitorOn(store).append(entriesOf(facts));
       const { nodes, status } = await reportOf(facts);
       expect(nodes.length).toBeGreaterThan(INPUTS.length);
       const ask = (cluster, name) => readNode({ store, config }, { cluster, name }, status);
-      for (const node of nodes) expect(await ask(node.cluster, node.name)).toEqual(node);
+      for (const each of nodes) expect(await ask(each.cluster, each.name)).toEqual(each);
       expect(await ask('east', 'node-_-102')).toBeUndefined();
       expect(await ask('west', nodes[0].name)).toBeUndefined();
     });
@@ -49,12 +60,12 @@ export function nodeSuite(newLocation: NewLocation) {
       );
       const verdictUnder = async (blindSpots) => {
         const status = { clusters: [{ cluster: 'c', blindSpots }] };
-        const node = await readNode(
+        const detail = await readNode(
           { store, config },
           { cluster: 'c', name: 'node-a-101' },
           status,
         );
-        return node.preflight.verdict;
+        return detail.preflight.verdict;
       };
       expect(await verdictUnder([])).toBe('no-known-risk');
       expect(await verdictUnder([{ reason: 'silent', rules: [], message: 'It is silent.' }])).toBe(

@@ -24,6 +24,8 @@ export interface NodeVolume {
   isEphemeral: boolean;
   /** Those on the node. */
   pods: PodFact[];
+  /** Those on other nodes that keep its claim, if that is Terminating. */
+  podsElsewhere: PodFact[];
 }
 
 export interface NodeState {

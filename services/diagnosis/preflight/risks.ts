@@ -18,34 +18,51 @@ import {
 
 const podNames = (pods: PodFact[]): string => someOf(pods.flatMap((pod) => podLabel(pod) ?? []));
 
-/** Even a finished pod keeps a claim, until the drain deletes it. */
-export const losesClaim = ({ claim, pods, isEphemeral }: NodeVolume): boolean =>
-  !isEphemeral && claim?.deletingAt !== undefined && !pods.every(staysInDrain);
+const isDeleted = ({ claim, isEphemeral }: NodeVolume): boolean =>
+  !isEphemeral && claim?.deletingAt !== undefined;
 
 /** A provisioner's default is Delete. */
+const isRetained = ({ persistentVolume }: NodeVolume): boolean =>
+  persistentVolume?.reclaimPolicy === 'Retain';
+
+/** The pods that still keep a Terminating claim after the drain. Even a finished one does. */
+const keepersOf = ({ pods, podsElsewhere }: NodeVolume): PodFact[] => [
+  ...pods.filter(staysInDrain),
+  ...podsElsewhere.filter((pod) => pod.deletingAt === undefined),
+];
+
 export const losesDisk = (volume: NodeVolume): boolean =>
-  losesClaim(volume) && volume.persistentVolume?.reclaimPolicy !== 'Retain';
+  isDeleted(volume) &&
+  !isRetained(volume) &&
+  volume.pods.length > 0 &&
+  keepersOf(volume).length === 0;
 
 function claimTerminating(volume: NodeVolume): Risk | undefined {
   const { claim, persistentVolume } = volume;
   const reason = 'claim-terminating';
-  if (losesDisk(volume)) {
-    const policy = persistentVolume?.reclaimPolicy;
-    const unless = policy ? `: the reclaim policy is ${policy}` : ', unless its PV says Retain';
+  if (!losesDisk(volume) && !(isDeleted(volume) && movingPods(volume).length > 0)) return undefined;
+  if (isRetained(volume)) {
     return {
       reason,
-      message: `Its claim is Terminating, and goes when its last pod does. The disk is then destroyed${unless}.`,
-      nextSteps: [retainVolume(claim?.volumeName), KEEP_PODS_RUNNING],
+      message:
+        'Its claim is Terminating. The PV is retained, but no new pod can use the claim, and a StatefulSet comes back on a new, empty volume.',
+      nextSteps: [
+        advice(
+          'Bind a new claim to the PV first, as `volstate explain claim-deleted-in-use` says.',
+        ),
+      ],
     };
   }
-  if (!losesClaim(volume) || movingPods(volume).length === 0) return undefined;
+  const keepers = podNames(keepersOf(volume));
+  const goes = keepers
+    ? `so no new pod can use it. It goes with the pods that still keep it (${keepers})`
+    : 'and goes when its last pod does';
+  const policy = persistentVolume?.reclaimPolicy;
+  const unless = policy ? `: the reclaim policy is ${policy}` : ', unless its PV says Retain';
   return {
     reason,
-    message:
-      'Its claim is Terminating. The PV is retained, but no new pod can use the claim, and a StatefulSet comes back on a new, empty volume.',
-    nextSteps: [
-      advice('Bind a new claim to the PV first, as `volstate explain claim-deleted-in-use` says.'),
-    ],
+    message: `Its claim is Terminating, ${goes}. The disk is then destroyed${unless}.`,
+    nextSteps: [retainVolume(claim?.volumeName), KEEP_PODS_RUNNING],
   };
 }
 

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { NodeAddress, NodeDetail, Plugin } from '../../../../schemas/inspector.js';
 import { useAnswer } from '../backend/use-answer.js';
 import { Badge, StageBadge } from '../badges.js';
-import { formatCount } from '../format.js';
+import { formatCount, plural } from '../format.js';
 import { FindingRow } from '../overview/finding-list.js';
 import { VolumeRow } from '../overview/volume-list.js';
 import { useLinks, useScope } from '../scope.js';
@@ -22,7 +22,7 @@ function Card({ title, children }: { title: string; children: ComponentChildren 
 
 function PluginRow({ driver, isRegistered, attached, attachLimit }: Plugin): VNode {
   const isFull = attachLimit !== null && attached >= attachLimit;
-  const limit = isRegistered ? 'no limit' : 'limit not known';
+  const limit = isRegistered ? 'no attach limit' : 'attach limit not known';
   return (
     <li class="node-row">
       <p class="list-line">
@@ -35,7 +35,7 @@ function PluginRow({ driver, isRegistered, attached, attachLimit }: Plugin): VNo
       </p>
       <p class="list-line">
         {attachLimit === null ? (
-          `${attached} attached, ${limit}`
+          `${plural(attached, 'volume')}, ${limit}`
         ) : (
           <>
             <meter aria-label={`Attach slots of ${driver}`} value={attached} max={attachLimit} />

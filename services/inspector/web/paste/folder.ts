@@ -1,11 +1,6 @@
 // Packs the files of a dropped folder that `check` would read, as tar and gzip.
+import { createTarPacker } from 'modern-tar';
 import { cannotMatter } from '../../../ingest/unread-files.js';
-
-const TAR_BLOCK_BYTES = 512;
-/** Where the fields of a tar header begin. */
-const OFFSETS = { size: 124, checksum: 148, type: 156, magic: 257 };
-/** A GNU long name holds the next member's path, of any length and alphabet. */
-const TYPES = { longName: 'L', file: '0' };
 
 export interface FolderFile {
   /** Within the folder. */
@@ -51,27 +46,14 @@ export async function filesIn(
   return seen > maxEntries ? undefined : files;
 }
 
-/** tar-stream, which reads this, needs Node's modules and so cannot write it in a page. */
-function member(type: keyof typeof TYPES, content: Blob): BlobPart[] {
-  const { size } = content;
-  const header = new Uint8Array(TAR_BLOCK_BYTES);
-  const write = (text: string, at: number): void => header.set(new TextEncoder().encode(text), at);
-  write(type, 0);
-  write(size.toString(8).padStart(11, '0'), OFFSETS.size);
-  write(TYPES[type], OFFSETS.type);
-  write('ustar  ', OFFSETS.magic);
-  write(' '.repeat(8), OFFSETS.checksum);
-  const checksum = header.reduce((sum, byte) => sum + byte, 0);
-  write(checksum.toString(8).padStart(7, '0'), OFFSETS.checksum);
-  const paddingBytes = (TAR_BLOCK_BYTES - (size % TAR_BLOCK_BYTES)) % TAR_BLOCK_BYTES;
-  return [header, content, new Uint8Array(paddingBytes)];
-}
-
-export function packed(files: FolderFile[], signal: AbortSignal): Promise<Blob> {
-  const members = files.flatMap(({ path, file }) => [
-    ...member('longName', new Blob([path, new Uint8Array(1)])),
-    ...member('file', file),
-  ]);
-  const tar = new Blob([...members, new Uint8Array(2 * TAR_BLOCK_BYTES)]);
-  return new Response(tar.stream().pipeThrough(new CompressionStream('gzip'), { signal })).blob();
+export async function packed(files: FolderFile[], signal: AbortSignal): Promise<Blob> {
+  const { readable, controller } = createTarPacker();
+  async function addAll(): Promise<void> {
+    for (const { path, file } of files)
+      await file.stream().pipeTo(controller.add({ name: path, size: file.size }), { signal });
+    controller.finalize();
+  }
+  const gzipped = readable.pipeThrough(new CompressionStream('gzip'), { signal });
+  const [archive] = await Promise.all([new Response(gzipped).blob(), addAll()]);
+  return archive;
 }
