@@ -51,7 +51,7 @@ describe('pods', () => {
         scheduledAt: at(7),
         volumes: [
           { name: 'data', claim: 'data-0' },
-          { name: 'scratch', claim: 'web-5d9-x-scratch' },
+          { name: 'scratch', claim: 'web-5d9-x-scratch', ephemeral: true },
           { name: 'disk', uniqueName: 'kubernetes.io/gce-pd/pd', unused: true },
         ],
       },

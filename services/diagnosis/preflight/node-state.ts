@@ -45,7 +45,7 @@ export interface NodeState {
 export const hasFinished = ({ phase }: PodFact): boolean =>
   phase === 'Succeeded' || phase === 'Failed';
 
-/** `kubectl drain` leaves the mirrors of static pods, and a DaemonSet's pods unless they have finished. */
+/** A drain leaves the mirrors of static pods, and a DaemonSet's pods unless they have finished. */
 export const staysInDrain = (pod: PodFact): boolean =>
   pod.workload?.startsWith('Node/') ||
   (pod.workload?.startsWith('DaemonSet/') === true && !hasFinished(pod));

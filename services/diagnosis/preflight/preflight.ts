@@ -78,7 +78,7 @@ function gapsOfVolume(state: NodeState, volume: NodeVolume, destinations: string
   ].filter((gap) => gap !== false);
 }
 
-/** A row of `kubectl get pods` has neither a UID nor volumes. */
+/** A row of a table of pods has neither a UID nor volumes. */
 const podsWithoutSpec = ({ pods }: NodeState): string[] =>
   pods.flatMap((pod) => (!pod.uid && pod.volumes.length === 0 && podLabel(pod)) || []);
 
