@@ -8,6 +8,7 @@ export const PREFLIGHT_SCOPE =
 const riskSchema = z.object({
   reason: z.enum([
     'claim-terminating',
+    'claim-owned-by-pod',
     'local',
     'shared-with-staying-pod',
     'no-schedulable-node',
@@ -62,3 +63,7 @@ export type Preflight = z.infer<typeof preflightSchema>;
 
 export const volumeLabel = ({ claim, name }: Pick<DrainedVolume, 'claim' | 'name'>): string =>
   claim ?? name ?? 'an unnamed volume';
+
+/** One that is held back by its pod's other volumes has no risk of its own. */
+export const isAtRisk = ({ risks, outcome }: DrainedVolume): boolean =>
+  risks.length > 0 || outcome === 'blocked';

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import {
   flag,
   instant,
-  known,
   type Observation,
   objectBase,
   objectFactBase,
@@ -128,7 +127,8 @@ function toFact(node: Node, observation: Observation): NodeFact {
       ...new Set([...(spec?.providerID ? [spec.providerID] : []), ...csiNodeIds(node)]),
     ],
     kubeletVersion: status?.nodeInfo?.kubeletVersion,
-    labels: known(Object.fromEntries(topology)) as NodeFact['labels'],
+    // An empty value counts: AKS gives it as the zone of a node that is in none.
+    labels: topology.length > 0 && Object.fromEntries(topology),
   });
   if (ready) fact.ready = ready.status === 'True';
   return fact;

@@ -16,6 +16,7 @@ import {
   conditions,
   conditionTimes,
   labels,
+  list,
   matchExpressions,
   metadata,
   part,
@@ -31,6 +32,7 @@ const schema = z.object({
   kind: z.literal('PersistentVolumeClaim'),
   metadata: metadata.extend({
     labels,
+    ownerReferences: list({ kind: word, name: word }),
     annotations: part({
       'volume.kubernetes.io/storage-provisioner': word,
       'volume.beta.kubernetes.io/storage-provisioner': word,
@@ -89,6 +91,8 @@ const factSchema = objectFactBase.extend({
   dataSource: z.object({ kind: text, name: text }).optional(),
   labels: z.record(text, text).optional(),
   finalizers: z.array(text).optional(),
+  /** Its owners, if all are pods. The garbage collector deletes it once they have gone. */
+  ownerPods: z.array(text).optional(),
   /** Every pod that names the claim, where the input states it (`Used By:`). */
   usedBy: z.array(text).optional(),
 });
@@ -123,13 +127,16 @@ export const persistentVolumeClaim = {
 
 function toFact(claim: Claim, observation: Observation): ClaimFact {
   const { metadata, spec, status } = claim;
-  const { annotations } = metadata;
+  const { annotations, ownerReferences } = metadata;
   const modifying = conditionOf(claim, /^ModifyingVolume$/);
   const { kind, name } = spec?.dataSource ?? {};
   const fact = withKnown<ClaimFact>(objectBase('PersistentVolumeClaim', metadata, observation), {
     namespace: metadata.namespace,
     phase: status?.phase,
     volumeName: spec?.volumeName,
+    ownerPods:
+      ownerReferences?.every((owner) => owner.kind === 'Pod') &&
+      ownerReferences.flatMap((owner) => owner.name ?? []),
     accessModes: spec?.accessModes,
     provisioner:
       annotations?.['volume.kubernetes.io/storage-provisioner'] ??

@@ -6,6 +6,8 @@ import { registerExplain } from './explain.js';
 import type { PreflightOptions } from './preflight.js';
 import { addCheckOptions, addPreflightCommand, createProgram, runProgram } from './program.js';
 
+const objectOf = (...words: (string | undefined)[]): string => words.filter(Boolean).join('/');
+
 const program = createProgram('kubectl volstate', 'Finds stuck volumes in the current context')
   .usage('[TYPE/NAME | TYPE NAME | command] [options]')
   .enablePositionalOptions()
@@ -24,17 +26,20 @@ addCheckOptions(program).action(
     options: CheckOptions & { allNamespaces?: boolean },
   ) => {
     const { runCheck } = await import('./check.js');
-    const kube = [type, name].filter(Boolean).join('/') || true;
+    const kube = objectOf(type, name) || true;
     const prefersOwnNamespace = !options.allNamespaces;
     process.exitCode = await runCheck([], { ...options, kube, prefersOwnNamespace });
   },
 );
 
-addPreflightCommand(program).action(async (node: string, options: PreflightOptions) => {
-  const { runPreflight } = await import('./preflight.js');
-  // Flags that come before the command, such as --context, hold for it too.
-  process.exitCode = await runPreflight(node, [], { ...program.opts(), ...options, kube: true });
-});
+addPreflightCommand(program)
+  .argument('[name]', 'as in `node NAME`')
+  .action(async (type: string, name: string | undefined, options: PreflightOptions) => {
+    const node = objectOf(type, name);
+    const { runPreflight } = await import('./preflight.js');
+    // Flags that come before the command, such as --context, hold for it too.
+    process.exitCode = await runPreflight(node, [], { ...program.opts(), ...options, kube: true });
+  });
 registerExplain(program);
 
 await runProgram(program);

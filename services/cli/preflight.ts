@@ -16,6 +16,7 @@ import { parseObjectName } from './object-name.js';
 export interface PreflightOptions extends ConfigOptions, TimeOptions {
   kube?: boolean;
   json?: boolean;
+  output?: string;
   namespace?: string;
 }
 
@@ -102,7 +103,7 @@ export async function runPreflight(
   const kube = checked.listed?.kube;
   const origin = kube ? [`Read from ${originOf(kube)}.`, ...missingRights(kube)] : [];
   process.stdout.write(
-    options.json
+    options.json || options.output === 'json'
       ? `${printableJson({ ...result, kube })}\n`
       : formatPreflight(result) + origin.map((line) => `${line}\n`).join(''),
   );

@@ -40,6 +40,9 @@ export function addPreflightCommand(program: Command): Command {
     )
     .argument('<node>', 'node/NAME')
     .option('--json', 'print the result as JSON')
+    .addOption(
+      new Option('-o, --output <format>', 'json is the same as --json').choices(['text', 'json']),
+    )
     .option('-n, --namespace <name>', 'the namespace to list, if you may not list them all');
   return addConfigOptions(addKubeOptions(command));
 }

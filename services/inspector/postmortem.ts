@@ -161,6 +161,9 @@ export function postmortemOf(
     `# ${inlineText(summary)}`,
     overview(incident, findings, latestClock(clusters, incident.cluster)),
     '## Cause',
+    cause !== null &&
+      incident.status === 'resolved' &&
+      'As volstate put it while the incident was open:',
     inlineText(cause ?? 'The input does not show the cause.'),
     facts({
       'Blamed on': inlineText(`${culprit.kind} ${culprit.name}`),

@@ -14,8 +14,10 @@ export interface VolumeStates {
   mounts: { pod: string; states: readonly string[] }[];
 }
 
-function describeVolume(volume: VolumeRecord): VolumeStates {
+function describeVolume({ meta }: Cache, volume: VolumeRecord): VolumeStates {
   const [mount] = volume.mounts;
+  // Without either kind, an attachment's chart rests in `detached` whatever the truth.
+  const showsAttachments = meta.seen.includes('Node') || meta.seen.includes('VolumeAttachment');
   return {
     name:
       keyedAs('pv', volume.names)[0] ??
@@ -24,7 +26,7 @@ function describeVolume(volume: VolumeRecord): VolumeStates {
       null,
     claim: keyedAs('claim', volume.names)[0] ?? null,
     states: volume.state.leaves,
-    attachments: volume.attachments.map((each) => ({
+    attachments: (showsAttachments ? volume.attachments : []).map((each) => ({
       node: each.nodeKey,
       states: each.state.leaves,
     })),
@@ -87,7 +89,7 @@ function recordsOf({ tables, index }: Cache, object: ObjectName): VolumeRecord[]
 /** The volumes of the objects with this name; undefined if there is none. */
 export function volumesOf(cache: Cache, object: ObjectName): VolumeStates[] | undefined {
   const records = recordsOf(cache, object);
-  return records && [...new Set(records)].map(describeVolume);
+  return records && [...new Set(records)].map((volume) => describeVolume(cache, volume));
 }
 
 /** Whether the finding names the object itself, and not only one of its claims. */

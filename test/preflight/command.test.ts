@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { dump } from 'js-yaml';
 import { ROOT, readRecording, recordingPath, scratch, volstate } from '../pipeline/program.js';
 
 const drained = (name) => join(ROOT, 'test/fixtures/drains', name, 'before.json');
@@ -71,14 +72,15 @@ test.each([
   ['dedicated op=Exists', 'moves'],
   ['op=Exists', 'moves'],
   [':NoSchedule op=Exists', 'moves'],
-  [':NoExecute op=Exists', 'unknown'],
-  ['node.kubernetes.io/not-ready:NoExecute op=Exists for 300s', 'unknown'],
+  [':NoExecute op=Exists', 'blocked'],
+  ['node.kubernetes.io/not-ready:NoExecute op=Exists for 300s', 'blocked'],
 ])(
   'a described pod that tolerates %s, and a described node with a taint',
   async (toleration, outcome) => {
     const text = [
       'Name:  web\nNamespace:  shop\nNode:  a/10.0.0.1\nStatus:  Running\nVolumes:\n  data:\n    Type:  PersistentVolumeClaim\n    ClaimName:  data',
       `Tolerations:  ${toleration}\n\n`,
+      'Name:  data\nNamespace:  shop\nStatus:  Bound\nVolume:  pv\n\n',
       'Name:  pv\nStatus:  Bound\nClaim:  shop/data\nReclaim Policy:  Delete\n\n',
       'Name:  b\nRoles:  <none>\nTaints:  dedicated=db:NoSchedule\nUnschedulable:  false\n',
     ].join('\n');
@@ -86,3 +88,28 @@ test.each([
     expect(JSON.parse(stdout).volumes[0].outcome).toBe(outcome);
   },
 );
+
+test('objects that are in no List still show that no node is left', async () => {
+  const { items } = JSON.parse(readFileSync(drained('other-zone'), 'utf8'));
+  const documents = items.map((item) => dump(item)).join('---\n');
+  const { code, stdout } = await volstate('preflight', 'node-a-104', saved(documents));
+  expect([code, stdout]).toEqual([1, expect.stringContaining('nodes that are not in the input')]);
+});
+
+test('a List with the pods of kube-system too is taken to have them all', async () => {
+  const list = JSON.parse(readFileSync(drained('clear'), 'utf8'));
+  const gapsIn = async (items) => {
+    const path = saved(JSON.stringify({ ...list, items }));
+    return JSON.parse((await volstate('preflight', 'node-a-101', path, '-o', 'json')).stdout)
+      .notChecked;
+  };
+  const dns = {
+    kind: 'Pod',
+    metadata: { name: 'dns', namespace: 'kube-system', uid: 'dns' },
+    spec: { nodeName: 'node-b-101' },
+  };
+  expect(await gapsIn(list.items)).toMatchObject([
+    { what: expect.stringMatching(/outside app-101/) },
+  ]);
+  expect(await gapsIn([...list.items, dns])).toEqual([]);
+});

@@ -67,7 +67,33 @@ describe('a Terminating claim', () => {
   });
 });
 
+test.each([
+  [['Pod'], 'destroyed claim-owned-by-pod'],
+  [['Pod', 'ConfigMap'], 'moves'],
+  [['StatefulSet'], 'moves'],
+])('a claim whose owners are %j', (kinds, outcome) => {
+  const [claim, pv] = volume('db');
+  claim.metadata.ownerReferences = kinds.map((kind) => ({ kind, name: 'db' }));
+  expect(outcomes(drain([TWO_NODES, claim, pv, pod('db', 'a', ['db'])]))).toEqual({ db: outcome });
+});
+
 describe('the other node', () => {
+  test.each([
+    ['the older zone label', 'failure-domain.beta.kubernetes.io/zone', 'east'],
+    ['the empty zone of a region that has none', ZONE, ''],
+  ])('is matched by %s', (_, key, zone) => {
+    const db = [node('a', { zone }), workload('db', 'a', affinity(key, zone))];
+    expect(outcomes(drain([db, node('b', { zone })]))).toEqual({ db: 'moves' });
+    expect(outcomes(drain([db, node('b', { zone: 'west' })]))).toEqual({
+      db: 'blocked no-node-in-topology',
+    });
+  });
+
+  test('can take a local PV that names it too', () => {
+    const shared = { csi: undefined, local: {}, ...affinity('kubernetes.io/hostname', 'a', 'b') };
+    expect(outcomes(drain([TWO_NODES, workload('db', 'a', shared)]))).toEqual({ db: 'moves' });
+  });
+
   const taint = { taints: [{ key: 'dedicated', value: 'db', effect: 'NoSchedule' }] };
 
   test.each([
@@ -213,6 +239,11 @@ test.each([
     /stay Pending/,
   ],
   ["a driver's own node label", affinity('topology.topolvm.io/node', 'a'), /stay Pending/],
+  [
+    'a local PV with a label of its own',
+    { csi: undefined, local: {}, ...affinity('disk-id', 'one') },
+    /stay Pending/,
+  ],
   ["the node's name", byName, /stay Pending/],
   ['a host path with no affinity', { csi: undefined, hostPath: {} }, /without this data/],
 ])('%s is local, and holds back the other volumes of its pod', (_, spec, message) => {
@@ -245,6 +276,7 @@ test.each([
 
 test('a node that is not Ready, or lacks the plugin, cannot hand its volumes over', () => {
   const from = (options) => drain([node('a', options), node('b'), workload('db', 'a')]);
+  expect(outcomes(from({ ready: false }))).toEqual({ db: 'blocked' });
   expect(from({ ready: false }).risks).toMatchObject([{ reason: 'node-not-ready' }]);
   expect(outcomes(from({ drivers: [] }))).toEqual({ db: 'blocked plugin-not-registered' });
 });
@@ -262,8 +294,8 @@ describe('open findings', () => {
       .map((finding) => ({ ...finding, culprit: { kind, name } }));
 
   test.each([
-    ['Driver', DRIVER, 'moves driver-incident'],
-    ['NodePlugin', `${DRIVER} on b`, 'moves driver-incident'],
+    ['Driver', DRIVER, 'blocked driver-incident'],
+    ['NodePlugin', `${DRIVER} on b`, 'blocked driver-incident'],
     ['NodePlugin', `${DRIVER} on c`, 'moves'],
     ['Driver', 'other.example.com', 'moves'],
     ['Volume', 'pv-web', 'moves'],
@@ -286,34 +318,30 @@ describe('what cannot be seen is neither an alarm nor an all-clear:', () => {
   ];
 
   test.each([
-    ['Node', zonal, /complete list of Nodes/],
-    ['PersistentVolume', [TWO_NODES, workload('db', 'a')], /local or tied to a zone/],
+    ['Node', zonal, /needs the other Nodes/],
     ['PersistentVolumeClaim', [TWO_NODES, workload('db', 'a')], /claim is Terminating/],
     ['CSINode', [TWO_NODES, workload('db', 'a')], /needs CSINodes/],
   ])('no %s', (kind, objects, gap) => {
     const result = drain(objects, { unlisted: [kind] });
     expect(result).toMatchObject({
       verdict: 'no-known-risk',
-      summary: expect.stringMatching(/not all could be checked/),
+      summary: expect.stringMatching(/, but /),
     });
     expect(gaps(result)).toMatch(gap);
   });
 
   test.each([
     ['a label that is not kept', 'example.com/rack', /does not have those labels/],
-    ['a label that its own node lacks', 'failure-domain.beta.kubernetes.io/zone', /even this node/],
+    ['a label that its own node lacks', 'topology.example.com/zone', /even this node/],
   ])('an affinity for %s', (_, key, gap) => {
     const result = drain([TWO_NODES, workload('db', 'a', affinity(key, 'one'))]);
     expect([result.verdict, outcomes(result)]).toEqual(['no-known-risk', { db: 'unknown' }]);
     expect(gaps(result)).toMatch(gap);
   });
 
-  test.each([[['Pod']], [['PersistentVolume', 'PersistentVolumeClaim']]])(
-    'without %j it cannot tell at all',
-    (unlisted) => {
-      expect(drain(zonal.slice(0, 1).concat(node('b'), zonal[2]), { unlisted }).verdict).toBe(
-        'unknown',
-      );
-    },
-  );
+  test.each([[['Pod']], [['PersistentVolume']]])('without %j it cannot tell at all', (unlisted) => {
+    expect(drain(zonal.slice(0, 1).concat(node('b'), zonal[2]), { unlisted }).verdict).toBe(
+      'unknown',
+    );
+  });
 });

@@ -105,7 +105,10 @@ test('with rights in one namespace, it finds what shows there and says what is m
   expect(stdout).not.toMatch(/Not judged: .*\b(?:mount|provision)-stalled/);
   expect([code, stderr]).toEqual([1, '']);
   expect(summary(await check(developer, 'sts/db', '--json'))).toEqual(DB);
-  expect(summary(await check(developer, 'pod/web', '--json')).code).toBe(0);
+  expect(await check(developer, 'pod/web')).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringContaining('detached'),
+  });
   expect((await check(developer, '-n', 'empty')).stderr).toMatch(/not even in namespace empty/);
 });
 
@@ -140,7 +143,7 @@ test('kubectl finds the plugin, which asks the current context', async () => {
     });
   expect(summary(await kubectl(admin, 'pod/db-0', '--json'))).toEqual(DB);
   expect(summary(await kubectl(admin, 'sts', 'db', '-o', 'json'))).toEqual(DB);
-  expect(await kubectl(admin, 'preflight', 'node-a')).toMatchObject({
+  expect(await kubectl(admin, 'preflight', 'node', 'node-a')).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^DESTROYED default\/db /),
   });

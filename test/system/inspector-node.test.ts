@@ -49,6 +49,12 @@ browserTest(
     expect(await region(page, 'Open findings').getByRole('link').count()).toBe(4);
     expect(await accessibilityFaults(page)).toEqual([]);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(320);
+    const linesOf = (link) => {
+      const range = document.createRange();
+      range.selectNodeContents(link);
+      return range.getClientRects().length;
+    };
+    expect(await page.getByRole('link', { name: 'Overview' }).evaluate(linesOf)).toBe(1);
   },
 );
 

@@ -42,7 +42,13 @@ const tolerates = ({ tolerations = [] }: PodFact, { taints = [] }: NodeFact): bo
 function satisfies(node: NodeFact, requirement: Requirement): boolean | undefined {
   const { key } = requirement;
   if (key === NODE_NAME_FIELD) return meets({ [key]: node.name }, requirement);
-  return isTopologyKey(key) && node.labels ? meets(node.labels, requirement) : undefined;
+  if (!isTopologyKey(key) || !node.labels) return undefined;
+  // The scheduler reads an older PV's zone and region by the labels that have replaced these.
+  const current = key.replace(/^failure-domain\.beta\./, 'topology.');
+  return meets(
+    node.labels,
+    Object.hasOwn(node.labels, key) ? requirement : { ...requirement, key: current },
+  );
 }
 
 /** A new ephemeral volume is made wherever its pod goes. */
@@ -88,7 +94,7 @@ function nodesFor(
   const inTopology = others.filter((node) => mayReach(node, volume));
   const schedulable = inTopology.filter((node) => takesPods(node) && tolerates(pod, node));
   if (schedulable.length === 0) {
-    const why = unavailability(inTopology);
+    const why = others.length > 0 ? unavailability(inTopology) : ' (the input has no other node)';
     return place
       ? risk(
           'no-node-in-topology',
@@ -220,9 +226,9 @@ function gapsOf(state: NodeState, volume: NodeVolume, nodes: NodeFact[]): string
 
 /** Why finding no place for the volume may not mean that there is none. */
 function doubtAbout({ node, objects }: NodeState, volume: NodeVolume): string | undefined {
-  if (!objects.showsAll('Node'))
-    return 'Whether another node can take it: that needs a complete list of Nodes.';
-  // As with a migrated in-tree volume, whose affinity the scheduler translates.
+  if (!objects.showsAll('Node') && objects.nodes().every((each) => each === node))
+    return 'Whether another node can take it: that needs the other Nodes.';
+  // Its labels may have changed since, or be read in a way that is not known here.
   const isMountedOutOfReach =
     node && !mayReach(node, volume) && volume.pods.some(({ sandboxed }) => sandboxed);
   return isMountedOutOfReach
@@ -264,9 +270,10 @@ export function destinationsOf(
     const found = risks.get(volume);
     if (found) {
       const doubt = doubtAbout(state, volume);
-      return doubt
-        ? { nodes: [], notChecked: [doubt] }
-        : { nodes: [], risk: found, notChecked: [] };
+      const notChecked = state.objects.showsAll('Node')
+        ? []
+        : ['Any nodes that are not in the input.'];
+      return doubt ? { nodes: [], notChecked: [doubt] } : { nodes: [], risk: found, notChecked };
     }
     const move = moves.find((each) => each.volumes.includes(volume));
     const nodes = move?.nodes.filter(({ name }) => slots.fewestLeft(name, move.volumes) >= 0) ?? [];

@@ -1,11 +1,13 @@
 // Judges a drain of one node: what it does to each volume, and what could not be checked.
 import { podLabel, someOf } from '../../../machines/rules/common.js';
+import { RULES } from '../../../machines/rules/index.js';
 import { aimedAt } from '../../../machines/rules/steps.js';
 import type { Finding } from '../../../schemas/finding.js';
 import type { Incident } from '../../../schemas/incident.js';
 import { type BlindSpot, isOptionalLack } from '../../../schemas/inspector.js';
 import {
   type DrainedVolume,
+  isAtRisk,
   PREFLIGHT_SCOPE,
   type Preflight,
   preflightSchema,
@@ -38,13 +40,15 @@ type Effect = Pick<DrainedVolume, 'outcome' | 'summary'>;
 function effectOn(
   state: NodeState,
   volume: NodeVolume,
-  obstacles: Risk[],
+  isBlocked: boolean,
   destinations: string[],
 ): Effect {
-  const { pods, isEphemeral, claimLabel, persistentVolume } = volume;
-  if (losesDisk(volume)) return { outcome: 'destroyed', summary: 'The drain destroys its disk.' };
-  if (obstacles.length > 0)
-    return { outcome: 'blocked', summary: 'Its pods may not come back on it.' };
+  const { pods, isEphemeral, claimLabel, claim, persistentVolume } = volume;
+  if (losesDisk(volume)) {
+    const unless = persistentVolume ? '' : ', unless its PV says Retain';
+    return { outcome: 'destroyed', summary: `The drain destroys its disk${unless}.` };
+  }
+  if (isBlocked) return { outcome: 'blocked', summary: 'Its pods may not come back on it.' };
   if (pods.length === 0) {
     return state.objects.showsAll('Pod')
       ? { outcome: 'stays', summary: 'No pod here uses it, so the drain leaves it as it is.' }
@@ -56,9 +60,12 @@ function effectOn(
     return { outcome: 'deleted', summary: 'It is ephemeral, and is deleted with its pod.' };
   if (movingPods(volume).length === 0)
     return { outcome: 'released', summary: 'Its pods here have finished, and are only deleted.' };
-  return destinations.length > 0 && (persistentVolume || !claimLabel)
+  return destinations.length > 0 && ((claim && persistentVolume) || !claimLabel)
     ? { outcome: 'moves', summary: `It can follow its pods, for example to ${destinations[0]}.` }
-    : { outcome: 'unknown', summary: 'Its pods are evicted. Where it can go is not known.' };
+    : {
+        outcome: 'unknown',
+        summary: 'Its pods are evicted, and the input does not show what follows.',
+      };
 }
 
 function gapsOfVolume(state: NodeState, volume: NodeVolume, destinations: string[]): string[] {
@@ -84,10 +91,14 @@ const podsWithoutSpec = ({ pods }: NodeState): string[] =>
 
 function gapsOfNode(state: NodeState, blindSpots: BlindSpot[]): string[] {
   const { node, objects, listedNamespaces } = state;
+  // A file does not say that it was made with --all-namespaces, but this is what that looks like.
+  const spansNamespaces = listedNamespaces.length > 1 && listedNamespaces.includes('kube-system');
   const vague = podsWithoutSpec(state);
   const covered = listedNamespaces.length > 0 ? `outside ${someOf(listedNamespaces)}, or ` : '';
   return [
-    !objects.showsAll('Pod') && `Pods on the node that are ${covered}not in the input.`,
+    !objects.showsAll('Pod') &&
+      !spansNamespaces &&
+      `Pods on the node that are ${covered}not in the input.`,
     vague.length > 0 && `The volumes of ${someOf(vague)}, which a table of pods does not show.`,
     !node && 'Whether the node is Ready: its Node object is not in the input.',
     ...blindSpots
@@ -105,8 +116,8 @@ function blindness(state: NodeState, blindSpots: BlindSpot[]): string | undefine
   if (outOfDate) return outOfDate.message;
   const used = volumes.filter((volume) => volume.pods.length > 0);
   if (used.length > 0) {
-    const isKnown = used.some((each) => each.claim ?? each.persistentVolume ?? !each.claimLabel);
-    return isKnown ? undefined : 'The input has none of their claims or PVs.';
+    const isKnown = used.some((each) => each.persistentVolume ?? !each.claimLabel);
+    return isKnown ? undefined : 'The input has none of their PVs.';
   }
   if (objects.showsAll('Pod')) return undefined;
   const showsPods = listedNamespaces.length > 0 || pods.length > podsWithoutSpec(state).length;
@@ -120,7 +131,7 @@ function verdictOn(
   { risks, volumes, notChecked }: Pick<Preflight, 'risks' | 'volumes' | 'notChecked'>,
   blind: string | undefined,
 ): Pick<Preflight, 'verdict' | 'summary'> {
-  const atRisk = volumes.filter((volume) => volume.risks.length > 0).length;
+  const atRisk = volumes.filter(isAtRisk).length;
   const all = counted(volumes.length, 'volume');
   if (atRisk > 0 || risks.length > 0) {
     const what = atRisk > 0 ? ` (${atRisk} of ${all} at risk)` : '';
@@ -130,7 +141,9 @@ function verdictOn(
     const summary = `Cannot tell what draining node ${name} does to its volumes. ${blind}`;
     return { verdict: 'unknown', summary };
   }
-  const but = notChecked.length > 0 ? ', but not all could be checked' : '';
+  const unknown = volumes.filter(({ outcome }) => outcome === 'unknown').length;
+  const gap = unknown > 0 ? `${unknown} of them could not be judged` : 'not all could be checked';
+  const but = notChecked.length > 0 ? `, but ${gap}` : '';
   return {
     verdict: 'no-known-risk',
     summary: `Nothing is known against draining node ${name} (${all})${but}.`,
@@ -173,6 +186,7 @@ export function preflightOf(
     ),
   );
   for (const [{ pods }, { risk }] of placed) if (risk) for (const pod of pods) heldBack.add(pod);
+  const ofNode = nodeNotReady(state);
   const gaps = new Map(gapsOfNode(state, blindSpots).map((what) => [what, [] as string[]]));
 
   function judge(volume: NodeVolume): DrainedVolume {
@@ -186,10 +200,15 @@ export function preflightOf(
     const nodes = isHeldBack ? [] : found.nodes;
     const own = findings.filter((finding) => isAbout(finding, volume));
     const others = incidents.filter(({ id }) => own.every(({ incident }) => incident !== id));
+    const isMoving = movingPods(volume).length > 0;
+    const ofDriver = isMoving ? driverIncidents(volume, [name, ...nodes], others) : [];
+    const isStuck = own.some(({ rule }) => rule !== 'source-silent' && RULES[rule].isStuck);
+    const isBlocked =
+      blocking.length > 0 || (isMoving && (isStuck || ofDriver.length > 0 || ofNode.length > 0));
     const effect: Effect =
-      isHeldBack && blocking.length === 0
+      isHeldBack && !isBlocked
         ? { outcome: 'blocked', summary: "It waits for its pod's other volumes." }
-        : effectOn(state, volume, blocking, nodes);
+        : effectOn(state, volume, isBlocked, nodes);
     const judged: DrainedVolume = {
       name: volume.names[0] ?? null,
       claim: volume.claimLabel ?? null,
@@ -197,19 +216,15 @@ export function preflightOf(
       pods: volume.pods.flatMap((pod) => podLabel(pod) ?? []).sort(),
       ...effect,
       destinations: nodes.slice(0, MAX_DESTINATIONS),
-      risks: [
-        ...blocking,
-        ...own.map(openFinding),
-        ...(movingPods(volume).length > 0 ? driverIncidents(volume, [name, ...nodes], others) : []),
-      ].map(aimed),
+      risks: [...blocking, ...own.map(openFinding), ...ofDriver].map(aimed),
     };
     for (const what of [...gapsOfVolume(state, volume, nodes), ...found.notChecked])
       gaps.set(what, [...(gaps.get(what) ?? []), volumeLabel(judged)]);
     return judged;
   }
 
-  const rank = ({ outcome, risks }: DrainedVolume): number =>
-    OUTCOMES.indexOf(outcome) + (risks.length > 0 ? 0 : OUTCOMES.length);
+  const rank = (volume: DrainedVolume): number =>
+    OUTCOMES.indexOf(volume.outcome) + (isAtRisk(volume) ? 0 : OUTCOMES.length);
   const volumes = state.volumes
     .map(judge)
     .sort((a, b) => rank(a) - rank(b) || (volumeLabel(a) < volumeLabel(b) ? -1 : 1));
@@ -219,7 +234,7 @@ export function preflightOf(
       finding.nodes.includes(name) && !state.volumes.some((volume) => isAbout(finding, volume)),
   );
   const parts = {
-    risks: [...nodeNotReady(state), ...ofOtherVolumes.map(openFinding)],
+    risks: [...ofNode, ...ofOtherVolumes.map(openFinding)],
     volumes,
     notChecked: [...gaps].map(([what, labels]) => ({ what, volumes: labels.sort() })),
   };

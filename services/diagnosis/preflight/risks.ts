@@ -18,8 +18,13 @@ import {
 
 const podNames = (pods: PodFact[]): string => someOf(pods.flatMap((pod) => podLabel(pod) ?? []));
 
-const isDeleted = ({ claim, isEphemeral }: NodeVolume): boolean =>
-  !isEphemeral && claim?.deletingAt !== undefined;
+const goesWithItsPods = ({ claim, pods }: NodeVolume): boolean =>
+  claim?.ownerPods?.every((name) => pods.some((pod) => pod.name === name && !staysInDrain(pod))) ??
+  false;
+
+/** Its claim is deleted already, or will be with the pods that own it. */
+const isDeleted = (volume: NodeVolume): boolean =>
+  !volume.isEphemeral && (volume.claim?.deletingAt !== undefined || goesWithItsPods(volume));
 
 /** A provisioner's default is Delete. */
 const isRetained = ({ persistentVolume }: NodeVolume): boolean =>
@@ -37,18 +42,21 @@ export const losesDisk = (volume: NodeVolume): boolean =>
   volume.pods.length > 0 &&
   keepersOf(volume).length === 0;
 
-function claimTerminating(volume: NodeVolume): Risk | undefined {
-  const { claim, persistentVolume } = volume;
-  const reason = 'claim-terminating';
+function claimDeleted(volume: NodeVolume): Risk | undefined {
   if (!losesDisk(volume) && !(isDeleted(volume) && movingPods(volume).length > 0)) return undefined;
+  const { claim, persistentVolume } = volume;
+  const isTerminating = claim?.deletingAt !== undefined;
+  const reason = isTerminating ? 'claim-terminating' : 'claim-owned-by-pod';
+  const deleted = isTerminating
+    ? 'Its claim is Terminating'
+    : 'Its claim is owned by a pod that the drain deletes';
   if (isRetained(volume)) {
     return {
       reason,
-      message:
-        'Its claim is Terminating. The PV is retained, but no new pod can use the claim, and a StatefulSet comes back on a new, empty volume.',
+      message: `${deleted}. The PV is retained, but no new pod can use the claim, and a StatefulSet comes back on a new, empty volume.`,
       nextSteps: [
         advice(
-          'Bind a new claim to the PV first, as `volstate explain claim-deleted-in-use` says.',
+          'Plan to bind a new claim to the PV, as `volstate explain claim-deleted-in-use` says.',
         ),
       ],
     };
@@ -61,26 +69,41 @@ function claimTerminating(volume: NodeVolume): Risk | undefined {
   const unless = policy ? `: the reclaim policy is ${policy}` : ', unless its PV says Retain';
   return {
     reason,
-    message: `Its claim is Terminating, ${goes}. The disk is then destroyed${unless}.`,
-    nextSteps: [retainVolume(claim?.volumeName), KEEP_PODS_RUNNING],
+    message: `${deleted}, ${goes}. The disk is then destroyed${unless}.`,
+    nextSteps: [
+      retainVolume(claim?.volumeName),
+      isTerminating
+        ? KEEP_PODS_RUNNING
+        : advice("If the claim should outlive the pod, remove the claim's ownerReferences."),
+    ],
   };
 }
 
 const IN_NODE_DIRECTORY = ['kubernetes.io/local-volume', 'kubernetes.io/host-path'];
 const NODE_LABEL = /hostname$|node-?(?:name|id)?$/i;
 
-const namesOneNode = ({ key, operator, values }: Requirement): boolean =>
-  operator === 'In' && values.length === 1 && (key === NODE_NAME_FIELD || NODE_LABEL.test(key));
+/** The nodes that an affinity lists by name. Undefined if any term selects in another way. */
+function nodesNamedIn(terms: Requirement[][]): Set<string> | undefined {
+  const byName = ({ key, operator }: Requirement): boolean =>
+    operator === 'In' && (key === NODE_NAME_FIELD || NODE_LABEL.test(key));
+  const lists = terms.map((term) => term.find(byName)?.values);
+  return terms.length > 0 && lists.every((names) => names !== undefined)
+    ? new Set(lists.flat())
+    : undefined;
+}
 
 function local({ driver = '', persistentVolume, isEphemeral }: NodeVolume): Risk | undefined {
   const terms = persistentVolume?.nodeAffinity ?? [];
-  const isPinned = terms.length > 0 && terms.every((term) => term.some(namesOneNode));
-  if (isEphemeral || !(isPinned || IN_NODE_DIRECTORY.includes(driver))) return undefined;
+  const named = nodesNamedIn(terms);
+  // A path whose affinity lists several nodes is a mount that they share.
+  const isLocal = named ? named.size === 1 : IN_NODE_DIRECTORY.includes(driver);
+  if (isEphemeral || !isLocal) return undefined;
   return {
     reason: 'local',
-    message: isPinned
-      ? `It is local to the node with ${affinityText(terms)}. Its pods stay Pending until that node is uncordoned, and its data goes if the node is removed.`
-      : "It is a path on this node, and no affinity keeps its pods here. On another node they get that node's path, without this data.",
+    message:
+      terms.length > 0
+        ? `It is local to the node with ${affinityText(terms)}. Its pods stay Pending until that node is uncordoned, and its data goes if the node is removed.`
+        : "It is a path on this node, and no affinity keeps its pods here. On another node they get that node's path, without this data.",
     nextSteps: [advice('Plan for the downtime, or copy the data to another volume first.')],
   };
 }
@@ -107,7 +130,7 @@ function sharedWithStayingPod(volume: NodeVolume): Risk | undefined {
 export function obstaclesOf(volume: NodeVolume): Risk[] {
   const ifMoved =
     movingPods(volume).length > 0 ? [local(volume) ?? sharedWithStayingPod(volume)] : [];
-  return [claimTerminating(volume), ...ifMoved].filter((risk) => risk !== undefined);
+  return [claimDeleted(volume), ...ifMoved].filter((risk) => risk !== undefined);
 }
 
 export function pluginMissing(state: NodeState, volume: NodeVolume): Risk[] {

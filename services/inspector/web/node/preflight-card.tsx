@@ -2,6 +2,7 @@
 import type { VNode } from 'preact';
 import {
   type DrainedVolume,
+  isAtRisk,
   type Preflight,
   type Risk,
   volumeLabel,
@@ -44,11 +45,10 @@ function RiskNote({ message, nextSteps, finding }: Risk): VNode {
 
 function VolumeRow({ volume }: { volume: DrainedVolume }): VNode {
   const { outcome, summary, risks } = volume;
-  const tone = outcome === 'moves' && risks.length > 0 ? 'warning' : OUTCOME_TONES[outcome];
   return (
     <li class="node-row">
       <p class="list-line">
-        <Badge tone={tone}>{outcome}</Badge>
+        <Badge tone={OUTCOME_TONES[outcome]}>{outcome}</Badge>
         <strong>{volumeLabel(volume)}</strong>
         <span class="muted">{summary}</span>
       </p>
@@ -69,8 +69,10 @@ const rowsOf = (volumes: DrainedVolume[]): VNode => (
 
 export function PreflightCard({ preflight }: { preflight: Preflight }): VNode {
   const { summary, risks, volumes, notChecked, scope } = preflight;
-  const atRisk = volumes.filter((volume) => volume.risks.length > 0);
-  const others = volumes.filter((volume) => volume.risks.length === 0);
+  const needsReading = (volume: DrainedVolume): boolean =>
+    isAtRisk(volume) || volume.outcome === 'unknown';
+  const first = volumes.filter(needsReading);
+  const others = volumes.filter((volume) => !needsReading(volume));
   return (
     <section class="card list-card" aria-labelledby="preflight-title">
       <h2 class="list-head" id="preflight-title">
@@ -85,9 +87,9 @@ export function PreflightCard({ preflight }: { preflight: Preflight }): VNode {
           <RiskNote key={risk.message} {...risk} />
         ))}
       </div>
-      {rowsOf(atRisk)}
+      {rowsOf(first)}
       {others.length > 0 && (
-        <details open={atRisk.length === 0}>
+        <details open={first.length === 0}>
           <summary class="node-row">{plural(others.length, 'volume')} with no known risk</summary>
           {rowsOf(others)}
         </details>
