@@ -107,6 +107,7 @@ test('a List with the pods of kube-system too is taken to have them all', async 
     kind: 'Pod',
     metadata: { name: 'dns', namespace: 'kube-system', uid: 'dns' },
     spec: { nodeName: 'node-b-101' },
+    status: { phase: 'Running' },
   };
   expect(await gapsIn(list.items)).toMatchObject([
     { what: expect.stringMatching(/outside app-101/) },
