@@ -8,6 +8,7 @@ import { config } from '../monitor/support.js';
 import { INCIDENTS, incidentPath, ROOT, recordingPath } from '../pipeline/program.js';
 import { listOf, node, pod, volume } from '../preflight/cluster.js';
 import { type NewLocation, open } from './commits.js';
+import { liveFactsOf } from './recorded-log.js';
 
 const DRAINS = join(ROOT, 'test/fixtures/drains');
 const INPUTS = [
@@ -51,6 +52,21 @@ export function nodeSuite(newLocation: NewLocation) {
       for (const each of nodes) expect(await ask(each.cluster, each.name)).toEqual(each);
       expect(await ask('east', 'node-_-102')).toBeUndefined();
       expect(await ask('west', nodes[0].name)).toBeUndefined();
+    });
+
+    test('follows a live cluster', async () => {
+      const store = await open(await newLocation());
+      const monitor = monitorOn(store);
+      const entries = entriesOf(liveFactsOf('healthy-move'));
+      const seen = [];
+      for (let from = 0; from < entries.length; from += 5) {
+        await monitor.append(entries.slice(from, from + 5));
+        const address = { cluster: 'default', name: 'node-a-02' };
+        const detail = await readNode({ store, config }, address, { clusters: [] });
+        const volumes = detail?.volumes.length ?? 0;
+        if (seen.at(-1) !== volumes) seen.push(volumes);
+      }
+      expect(seen).toEqual([0, 1, 0]);
     });
 
     test('gives no all-clear while its cluster is not reporting', async () => {
