@@ -2,7 +2,7 @@
 import { podLabel, someOf } from '../../../machines/rules/common.js';
 import { RULES } from '../../../machines/rules/index.js';
 import { aimedAt } from '../../../machines/rules/steps.js';
-import type { Finding } from '../../../schemas/finding.js';
+import { type Finding, worstFirst } from '../../../schemas/finding.js';
 import type { Incident } from '../../../schemas/incident.js';
 import { type BlindSpot, isOptionalLack } from '../../../schemas/inspector.js';
 import {
@@ -152,6 +152,7 @@ function verdictOn(
 
 /** What is open in one cluster, and what is not being judged there. */
 export interface ClusterHealth {
+  /** Worst first. */
   findings: Finding[];
   incidents: Incident[];
   blindSpots: BlindSpot[];
@@ -162,7 +163,9 @@ export function healthOf(
   all: Finding[],
   blindSpots: BlindSpot[] = [],
 ): ClusterHealth {
-  const findings = all.filter((each) => each.status === 'open' && each.cluster === cluster);
+  const findings = all
+    .filter((each) => each.status === 'open' && each.cluster === cluster)
+    .sort(worstFirst);
   return { findings, incidents: incidentsOf(findings), blindSpots };
 }
 

@@ -1,5 +1,5 @@
 // Nodes as their page shows them.
-import { type Finding, worstFirst } from '../../../schemas/finding.js';
+import type { Finding } from '../../../schemas/finding.js';
 import {
   findingBriefSchema,
   type NodeDetail,
@@ -50,10 +50,7 @@ export function nodeDetailOf(
     volumes: summaries
       .filter((each) => each.cluster === cluster && ids.has(each.id))
       .sort((a, b) => rank(a) - rank(b) || a.id - b.id),
-    findings: health.findings
-      .filter(isOwn)
-      .sort(worstFirst)
-      .map((finding) => findingBriefSchema.parse(finding)),
+    findings: health.findings.filter(isOwn).map((finding) => findingBriefSchema.parse(finding)),
     preflight: preflightOf(state, health),
   };
 }
