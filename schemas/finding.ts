@@ -108,6 +108,13 @@ export function parseStoredFinding(value: unknown): Finding {
   return finding;
 }
 
+/** Its claim, which a volume has before its PV, or else the volume's own name. */
+export const volumeOf = ({ volume, claim }: Finding): string | null => claim ?? volume.name;
+
+/** As `namespace/Kind/name`. */
+export const workloadOf = ({ workload, labels: { namespace } }: Finding): string | null =>
+  workload && namespace ? `${namespace}/${workload}` : workload;
+
 const notJudgedSchema = z.object({ rule: ruleSchema, needs: z.string() });
 export type NotJudged = z.infer<typeof notJudgedSchema>;
 
@@ -135,9 +142,10 @@ export const isWorse = (severity: Severity, than: Severity | undefined): boolean
 
 export type Ranked = Pick<Finding, 'status' | 'severity' | 'certainty' | 'since' | 'id'>;
 
+export const byText = (a = '', b = ''): number => Number(a > b) - Number(a < b);
+
 /** Orders findings worst first: open, then severe, then confirmed, then old. */
 export function worstFirst(a: Ranked, b: Ranked): number {
-  const byText = (x: string, y: string): number => Number(x > y) - Number(x < y);
   return (
     byText(a.status, b.status) ||
     SEVERITY_RANK[a.severity] - SEVERITY_RANK[b.severity] ||

@@ -1,6 +1,13 @@
 // Puts incidents into words. Which findings belong together is the monitor's decision.
 import { runbookOf } from '../../machines/rules/index.js';
-import { type Culprit, type Finding, rankOf, worstFirst } from '../../schemas/finding.js';
+import {
+  type Culprit,
+  type Finding,
+  rankOf,
+  volumeOf,
+  workloadOf,
+  worstFirst,
+} from '../../schemas/finding.js';
 import type { Incident } from '../../schemas/incident.js';
 import { counted } from '../program/terminal.js';
 import { incidentSteps } from './incident-steps.js';
@@ -8,12 +15,6 @@ import { incidentSteps } from './incident-steps.js';
 const distinct = (names: (string | null | undefined)[]): string[] => [
   ...new Set(names.filter((name) => typeof name === 'string')),
 ];
-
-const volumeOf = ({ volume, claim }: Finding): string | null => claim ?? volume.name;
-
-function workloadOf({ workload, labels: { namespace } }: Finding): string | null {
-  return workload && namespace ? `${namespace}/${workload}` : workload;
-}
 
 /** These say least of a driver that fails at everything. */
 const SIDECAR_RULES = new Set(['resize-stalled', 'modify-stalled', 'snapshot-stalled']);

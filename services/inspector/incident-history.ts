@@ -1,5 +1,6 @@
 // Counts past incidents. It runs in the server and, for a report, in the page.
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
+import { byText } from '../../schemas/finding.js';
 import type { Incident } from '../../schemas/incident.js';
 import type {
   HistoryFilter,
@@ -20,7 +21,6 @@ const BUCKET_WIDTHS_MS = [
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
 ];
 
-const byText = (a = '', b = ''): number => Number(a > b) - Number(a < b);
 const timeText = (atMs: number): string => new Date(atMs).toISOString();
 
 function wasOpen({ status, since, resolvedAt }: FindingOutline, { from, to }: TimeRange): boolean {

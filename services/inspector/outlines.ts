@@ -1,5 +1,5 @@
 // As much of findings and incidents as it takes to filter, order and count them.
-import { type Finding, isWorse, type Ranked } from '../../schemas/finding.js';
+import { type Finding, isWorse, type Ranked, volumeOf } from '../../schemas/finding.js';
 import type { Outcome, PastIncident } from '../../schemas/incident-history.js';
 import type { Rule } from '../../schemas/rules.js';
 
@@ -7,7 +7,6 @@ export interface FindingOutline
   extends Ranked,
     Pick<Finding, 'incident' | 'cluster' | 'driver' | 'resolution' | 'resolvedAt'> {
   namespace: string | null;
-  /** Its claim, which it has before its PV, or else its own name. */
   volume: string | null;
   /** The node at fault. */
   node: string | null;
@@ -40,7 +39,7 @@ export const outlineOf = (finding: Finding): FindingOutline => ({
   resolvedAt: finding.resolvedAt,
   resolution: finding.resolution,
   namespace: finding.labels.namespace ?? null,
-  volume: finding.claim ?? finding.volume.name,
+  volume: volumeOf(finding),
   node: nodeAtFault(finding),
   driver: finding.driver,
 });

@@ -1,6 +1,6 @@
 // One incident as Markdown. It runs in the server and, for a report, in the page.
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
-import { type Finding, type NextStep, worstFirst } from '../../schemas/finding.js';
+import { type Finding, type NextStep, workloadOf, worstFirst } from '../../schemas/finding.js';
 import type { Incident } from '../../schemas/incident.js';
 import type { Outcome } from '../../schemas/incident-history.js';
 import type { ClusterStatus } from '../../schemas/inspector.js';
@@ -62,11 +62,7 @@ function overview(incident: Incident, findings: Finding[], clock: string | undef
 const impact = (findings: Finding[]): string =>
   facts({
     Findings: String(findings.length),
-    Workloads: listed(
-      findings.map(({ workload, labels: { namespace } }) =>
-        workload && namespace ? `${namespace}/${workload}` : workload,
-      ),
-    ),
+    Workloads: listed(findings.map(workloadOf)),
     Claims: listed(findings.map(({ claim }) => claim)),
     Volumes: listed(findings.map(({ volume }) => volume.name)),
     Pods: listed(findings.flatMap(({ pods }) => pods)),

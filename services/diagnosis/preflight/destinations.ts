@@ -22,8 +22,8 @@ export interface Destinations {
   notChecked: string[];
 }
 
+/** One pod's volumes, and the nodes that could take them all. */
 interface Move {
-  pod: PodFact;
   volumes: NodeVolume[];
   nodes: NodeFact[];
 }
@@ -122,11 +122,19 @@ function nodesFor(
 class Slots {
   private readonly taken = new Map<string, Set<VolumeKey>>();
 
-  constructor(private readonly state: NodeState) {}
+  constructor(
+    private readonly state: NodeState,
+    private readonly takenBefore: NodeState['attachedTo'] = state.attachedTo,
+  ) {}
+
+  /** One that can be filled without changing this one. */
+  copy(): Slots {
+    return new Slots(this.state, (node, driver) => new Set(this.on(node, driver)));
+  }
 
   private on(node: string, driver: string): Set<VolumeKey> {
     const key = `${node} ${driver}`;
-    const taken = this.taken.get(key) ?? this.state.attachedTo(node, driver);
+    const taken = this.taken.get(key) ?? this.takenBefore(node, driver);
     this.taken.set(key, taken);
     return taken;
   }
@@ -160,7 +168,7 @@ const driversOf = (volumes: NodeVolume[]): string[] => [
 
 /** Any of the pods that compete for these nodes may be the one that is left over. */
 function outOfSlots(
-  state: NodeState,
+  now: Slots,
   { nodes }: Move,
   driver: string,
   moves: Move[],
@@ -169,7 +177,6 @@ function outOfSlots(
   const volumes = [...new Set(rivals.flatMap((move) => move.volumes))].filter(
     ({ csiDriver }) => csiDriver === driver,
   );
-  const now = new Slots(state);
   const free = nodes.map(({ name }) => `${Math.max(0, now.free(name, driver))} on ${name}`);
   const shortage = risk(
     'no-attach-slot',
@@ -180,8 +187,8 @@ function outOfSlots(
 }
 
 /** Places the pods with least choice first. The scheduler does no better, so what is left over has no room. */
-function shortages(state: NodeState, moves: Move[]): Map<NodeVolume, Risk> {
-  const slots = new Slots(state);
+function shortages(now: Slots, moves: Move[]): Map<NodeVolume, Risk> {
+  const slots = now.copy();
   const risks = new Map<NodeVolume, Risk>();
   const hardestFirst = moves.toSorted(
     (a, b) => a.nodes.length - b.nodes.length || b.volumes.length - a.volumes.length,
@@ -198,7 +205,7 @@ function shortages(state: NodeState, moves: Move[]): Map<NodeVolume, Risk> {
     for (const driver of driversOf(volumes)) {
       const isTold = volumes.every((volume) => volume.csiDriver !== driver || risks.has(volume));
       if (isTold || slots.left(roomiest.name, driver, volumes) >= 0) continue;
-      for (const [volume, shortage] of outOfSlots(state, move, driver, moves))
+      for (const [volume, shortage] of outOfSlots(now, move, driver, moves))
         risks.set(volume, shortage);
     }
   }
@@ -246,15 +253,18 @@ export function destinationsOf(
   const moves: Move[] = [];
   for (const pod of new Set(volumes.flatMap(movingPods))) {
     const own = volumes.filter(({ pods }) => pods.includes(pod));
-    let nodes: NodeFact[] | undefined = others;
+    const fitting: Set<NodeFact>[] = [];
     for (const volume of own) {
       const found = nodesFor(state, others, pod, volume);
-      if (!Array.isArray(found)) risks.set(volume, found);
-      const fitting = Array.isArray(found) ? new Set(found) : undefined;
-      nodes = fitting && nodes?.filter((node) => fitting.has(node));
+      if (Array.isArray(found)) fitting.push(new Set(found));
+      else risks.set(volume, found);
     }
-    if (nodes?.length) moves.push({ pod, volumes: own, nodes });
-    if (nodes?.length !== 0) continue;
+    if (fitting.length < own.length) continue;
+    const nodes = others.filter((node) => fitting.every((each) => each.has(node)));
+    if (nodes.length > 0) {
+      moves.push({ volumes: own, nodes });
+      continue;
+    }
     const apart = risk(
       'no-node-in-topology',
       `No other node can take all the volumes of pod ${podLabel(pod)} together.`,
@@ -262,10 +272,10 @@ export function destinationsOf(
     );
     for (const volume of own) risks.set(volume, apart);
   }
-  for (const [volume, shortage] of shortages(state, moves))
+  const slots = new Slots(state);
+  for (const [volume, shortage] of shortages(slots, moves))
     if (!risks.has(volume)) risks.set(volume, shortage);
 
-  const slots = new Slots(state);
   const destinations = (volume: NodeVolume): Destinations => {
     const found = risks.get(volume);
     if (found) {

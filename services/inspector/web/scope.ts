@@ -1,14 +1,13 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Report, Status } from '../../../schemas/inspector.js';
-import type { Backend, HistoryBackend } from './backend/backend.js';
+import type { Backend } from './backend/backend.js';
 import { reportBackend } from './backend/report.js';
-import { reportHistoryBackend } from './backend/report-history.js';
 import { HOME_LINKS, type Links } from './route.js';
 
 /** What is being looked at: a server's data, or a report. */
 export interface Scope {
-  backend: Backend & HistoryBackend;
+  backend: Backend;
   status: Status;
   /** Changes whenever an answer may have. */
   revision: string;
@@ -17,7 +16,7 @@ export interface Scope {
 }
 
 export const reportScope = (report: Report): Scope => ({
-  backend: { ...reportBackend(report), ...reportHistoryBackend(report) },
+  backend: reportBackend(report),
   status: report.status,
   revision: '',
   isDisconnected: false,

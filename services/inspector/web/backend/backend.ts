@@ -18,10 +18,6 @@ export interface Backend {
   volumes(query: VolumeQuery, signal?: AbortSignal): Promise<VolumePage>;
   volume(address: VolumeAddress, signal?: AbortSignal): Promise<VolumeDetail | null>;
   node(address: NodeAddress, signal?: AbortSignal): Promise<NodeDetail | null>;
-}
-
-/** What they also ask once an incident is over. */
-export interface HistoryBackend {
   history(query: HistoryQuery, signal?: AbortSignal): Promise<IncidentHistory>;
   /** The incident as Markdown. */
   postmortem(incident: string): Promise<string>;

@@ -14,7 +14,7 @@ import {
   volumePageSchema,
 } from '../../../../schemas/inspector.js';
 import { queryString } from '../route.js';
-import type { Backend, HistoryBackend } from './backend.js';
+import type { Backend } from './backend.js';
 
 const ANSWER_TIMEOUT_MS = 30_000;
 const DIAGNOSIS_TIMEOUT_MS = 180_000;
@@ -55,7 +55,7 @@ function orNull(error: unknown): null {
   throw error;
 }
 
-export class HttpBackend implements Backend, HistoryBackend {
+export class HttpBackend implements Backend {
   constructor(private readonly options: HttpOptions) {}
 
   findingGroups: Backend['findingGroups'] = (query, signal) =>
@@ -73,7 +73,7 @@ export class HttpBackend implements Backend, HistoryBackend {
   node: Backend['node'] = (address, signal) =>
     this.get(`node${queryString(address)}`, nodeDetailSchema, signal).catch(orNull);
 
-  history: HistoryBackend['history'] = (query, signal) =>
+  history: Backend['history'] = (query, signal) =>
     this.get(`incident-history${queryString(query)}`, incidentHistorySchema, signal);
 
   async postmortem(incident: string): Promise<string> {

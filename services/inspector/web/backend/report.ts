@@ -10,6 +10,9 @@ import {
 } from '../../../../schemas/inspector.js';
 import type { Rule } from '../../../../schemas/rules.js';
 import { culpritOf, groupFindings, incidentsOn } from '../../finding-groups.js';
+import { historyOf, withSummaries } from '../../incident-history.js';
+import { outlineOf } from '../../outlines.js';
+import { postmortemOf } from '../../postmortem.js';
 import {
   byRank,
   findingSearchText,
@@ -100,6 +103,18 @@ export function reportBackend(report: Report): Backend {
       const volumes = listed.slice(query.offset, query.offset + query.limit);
       const namespaces = query.include && namespacesFor(query);
       return { total: listed.length, stages, volumes, namespaces };
+    },
+    async history(query) {
+      const outlines = report.findings.map(({ finding }) => outlineOf(finding));
+      return withSummaries(historyOf(outlines, report.status.clusters, query), report.incidents);
+    },
+    async postmortem(id) {
+      const incident = report.incidents.find((each) => each.id === id);
+      if (!incident) throw new Error('This report has no such incident.');
+      const members = report.findings.flatMap(({ finding }) =>
+        finding.incident === id ? finding : [],
+      );
+      return postmortemOf(incident, members, report.status.clusters);
     },
     async node({ cluster, name }) {
       return report.nodes?.find((node) => node.cluster === cluster && node.name === name) ?? null;

@@ -14,8 +14,8 @@ import { OffenderCards } from './offenders.js';
 import { RecoveryCard } from './recovery.js';
 
 export function HistoryPage({ address }: { address: HistoryAddress }): VNode {
-  const { backend, status } = useScope();
-  const loaded = useAnswer(address, (_, { page, ...filter }, signal) =>
+  const { status } = useScope();
+  const loaded = useAnswer(address, (backend, { page, ...filter }, signal) =>
     backend.history({ ...filter, ...pageOf(page) }, signal),
   );
   const { page: _, ...filter } = loaded.last?.question ?? address;

@@ -116,7 +116,7 @@ export function FindingBanner({ detail, finding, labels, isPast }: Props): JSX.E
   const others = detail.findings.filter((other) => other !== finding);
   const otherLinks = others.length > 0 && <OtherFindings others={others} lead={finding} />;
   const tense = isPast && (
-    <p class="finding-tense">
+    <p class="tag finding-tense">
       This header describes the present, {labels.short(Date.parse(detail.clock))}
     </p>
   );

@@ -59,7 +59,7 @@ export function InstancePicker(props: Props): JSX.Element {
                 </span>
                 <span class="instance-tags">
                   {finding && isFindingOpen && isHolder(lane, finding) && (
-                    <span class="instance-tag" data-kind="holder">
+                    <span class="tag instance-tag" data-kind="holder">
                       holds it
                     </span>
                   )}
@@ -86,7 +86,7 @@ export function Moved({
   travel: TimeTravel;
 }): JSX.Element | null {
   const hasMoved = travel.hasTravelled && instance !== undefined && instance.taken.length > 0;
-  return hasMoved ? <span class="instance-tag">moved</span> : null;
+  return hasMoved ? <span class="tag instance-tag">moved</span> : null;
 }
 
 /** Too long a name loses its start, since most differ at the end. A host name loses its domain. */
