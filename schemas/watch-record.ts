@@ -16,14 +16,16 @@ const envelope = z.object({
   collector: z.string().min(1).max(253).nullish(),
 });
 
+export const changeSchema = envelope.extend({
+  type: z.enum(['ADDED', 'MODIFIED', 'DELETED']),
+  object: kubernetesObjectSchema,
+});
+
 /** One line of a watch, or a mark that a collector puts between them. */
 export const watchRecordSchema = z.discriminatedUnion(
   'type',
   [
-    envelope.extend({
-      type: z.enum(['ADDED', 'MODIFIED', 'DELETED']),
-      object: kubernetesObjectSchema,
-    }),
+    changeSchema,
     /** Routine in any watch: a progress mark, or the end of the watch, as with 410 Gone. */
     envelope.extend({ type: z.enum(['BOOKMARK', 'ERROR']), object: z.object({}) }),
     envelope.extend({

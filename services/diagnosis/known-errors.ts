@@ -3,12 +3,14 @@ import { advice } from '../../machines/rules/steps.js';
 import type { Step } from '../../schemas/fact.js';
 import type { NextStep } from '../../schemas/finding.js';
 import { compilePattern, type OwnCause } from '../../schemas/own-causes.js';
+import { memoize } from '../program/memoize.js';
 import { WordFinder } from '../program/word-finder.js';
 import type { Entry, ErrorContext, Explanation, System, Wording } from './causes/entry.js';
 import { FALLBACKS, SYSTEMS } from './causes/index.js';
 import { keywordsOf } from './keywords.js';
 
 const MAX_MESSAGE_CHARS = 16_384;
+const MAX_REMEMBERED_MESSAGES = 4096;
 
 /** A volume's failure, with as much as is known of it. */
 export interface Failed {
@@ -98,22 +100,26 @@ export function systemsOf(failed: Failed): System[] {
   return running.length > 0 ? running : SYSTEMS.filter((system) => isMarked(system, marks));
 }
 
+/** The entries that have the message's wording. A failure repeats, and each repeat is looked up. */
+const wordingsOf = memoize((message): Match[] => {
+  const text = plain(message);
+  return candidatesFor(text).flatMap(({ system, entry }) => {
+    const match = entry.pattern.exec(text);
+    return match ? { system, entry, groups: match.groups ?? {} } : [];
+  });
+}, MAX_REMEMBERED_MESSAGES);
+
 /** Every built-in entry that applies to the failure, in the table's order. */
 export function matchesOf(failed: Failed): Match[] {
   const { step } = failed;
-  const text = plain(failed.message);
-  const candidates = candidatesFor(text);
-  if (candidates.length === 0) return [];
-  const { driver, marks } = marksOf({ ...failed, message: text });
+  const message = failed.message.slice(0, MAX_MESSAGE_CHARS);
+  const matches = wordingsOf(message).filter(({ entry }) => !step || entry.during.includes(step));
+  if (!matches.some(({ system }) => system.drivers)) return matches;
+  const { driver, marks } = marksOf({ ...failed, message: plain(message) });
   const hasKnownDriver = driver !== undefined && SYSTEMS.some((system) => runs(system, driver));
-  const applies = (system: System, { isLoose, during }: Entry): boolean => {
-    if (step && !during.includes(step)) return false;
+  return matches.filter(({ system, entry }) => {
     if (!system.drivers) return true;
-    return hasKnownDriver ? runs(system, driver) : !isLoose || isMarked(system, marks);
-  };
-  return candidates.flatMap(({ system, entry }) => {
-    const match = applies(system, entry) && entry.pattern.exec(text);
-    return match ? { system, entry, groups: match.groups ?? {} } : [];
+    return hasKnownDriver ? runs(system, driver) : !entry.isLoose || isMarked(system, marks);
   });
 }
 

@@ -1,20 +1,43 @@
+import { z } from 'zod';
 import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
 import { withKnown } from '../../schemas/fact-base.js';
-import { type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
+import { KINDS, type ObjectKind } from '../../schemas/kinds/index.js';
+import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
+import { isMapping } from '../program/json.js';
 import { newestPastAt, objectFacts } from './objects.js';
 import { malformed } from './reading.js';
 import { isForeign } from './shippers/api-object.js';
 import type { ShipperShape } from './shippers/context.js';
 
+const compiledChanges = new Map<ObjectKind, z.ZodType<WatchRecord>>();
+
+/** zod's compiled form checks the fields as it copies them. V8 optimises a union of all kinds slowly. */
+function changeSchemaOf(kind: ObjectKind): z.ZodType<WatchRecord> {
+  let schema = compiledChanges.get(kind);
+  if (!schema) {
+    schema = z.compile(changeSchema.extend({ object: KINDS[kind].schema }));
+    compiledChanges.set(kind, schema);
+  }
+  return schema;
+}
+
+const isKind = (kind: unknown): kind is ObjectKind =>
+  typeof kind === 'string' && Object.hasOwn(KINDS, kind);
+
+function parseRecord(value: { object?: unknown }): z.ZodSafeParseResult<WatchRecord> {
+  const { object } = value;
+  // A change to an object of no interest tells as little as a bookmark.
+  if (isForeign(object)) return watchRecordSchema.safeParse({ ...value, type: 'BOOKMARK' });
+  const kind = isMapping(object) ? object.kind : undefined;
+  const change = isKind(kind) ? changeSchemaOf(kind).safeParse(value) : undefined;
+  return change?.success ? change : watchRecordSchema.safeParse(value);
+}
+
 export const watchShape: ShipperShape = {
   // A bare Event has a `type` too.
   fits: (value) => 'object' in value || ('type' in value && !('metadata' in value)),
   read(value, outer) {
-    // A change to an object of no interest tells as little as a bookmark.
-    const isIgnored = 'object' in value && isForeign(value.object);
-    const { data: record, error } = watchRecordSchema.safeParse(
-      isIgnored ? { ...value, type: 'BOOKMARK' } : value,
-    );
+    const { data: record, error } = parseRecord(value);
     if (error) return [malformed(error)];
     return [
       {
