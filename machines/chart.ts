@@ -26,7 +26,14 @@ export interface Context<Subject> {
   /** The wait that has just ended. `deadline` is missing if the end of the input cut it short. */
   expired?: Omit<Timer, 'delay'> & { since: number; deadline?: number };
   detach?: Detach;
+  /** What `raise` and `resolve` have asked for, where they are provided as reducers. */
+  effects?: readonly Effect[];
 }
+
+export type Effect =
+  /** `deadline` is missing if the fault is only suspected. */
+  | { type: 'raise'; rule: VolumeRule; since: number; deadline: number | undefined }
+  | { type: 'resolve'; rule: VolumeRule };
 
 /** A guard that reads the actual state. */
 export type Condition<Subject> = (subject: Subject, now: number) => boolean;
@@ -247,7 +254,7 @@ export function setupChart<
   const reducers: Record<string, Reducer<Subject>> = {
     ...parts.reducers,
     observe: (context, event) => {
-      const { timers } = context;
+      const { timers, detach, effects } = context;
       const change = event as ClusterEvent<Subject>;
       const { now, changedAt = now, isHistory, subject } = change;
       // The objects of one list may arrive some seconds apart.
@@ -256,11 +263,12 @@ export function setupChart<
           ? { ...timer, backdated: true }
           : timer;
       return {
-        ...context,
         change,
         now,
         timers: isHistory ? timers.map(backdate) : timers,
         expired: undefined,
+        detach,
+        effects,
       };
     },
     startTimer: (context, _event, { delay }) => {

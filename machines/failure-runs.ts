@@ -93,7 +93,10 @@ export interface FailureRun {
 }
 
 export function failureRun(volume: Volume, rule: RunRule): FailureRun | undefined {
-  if (volume.abandonedMounts.length === 0 || isLost(volume)) return undefined;
+  if (volume.abandonedMounts.length === 0) return undefined;
+  const { failuresOf, counts, restartedAt } = STEPS[rule];
+  if (!volume.mounts.some((mount) => failuresOf(mount).some(Boolean)) || isLost(volume))
+    return undefined;
   const gone = volume.abandonedMounts.filter((mount) => !needsVolume(mount));
   if (gone.length === 0) return undefined;
   const waiting = volume.mounts.filter(
@@ -107,7 +110,6 @@ export function failureRun(volume: Volume, rule: RunRule): FailureRun | undefine
     left.push(mount);
     from = Math.min(from, scheduledAt(mount.pod) ?? leftAt(mount));
   }
-  const { failuresOf, counts, restartedAt } = STEPS[rule];
   const after = Math.max(from - RETRY_CAP_MS, restartedAt(volume) ?? NEVER);
   const failures = [...left, ...waiting]
     .flatMap(failuresOf)

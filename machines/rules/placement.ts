@@ -124,7 +124,7 @@ export function outOfSlots({
   cluster,
 }: Verdict): Explanation | undefined {
   if (driver === undefined || (rule === 'attach-stalled' && !attachment?.node)) return undefined;
-  const nodes = attachment?.node ? [attachment.node] : cluster.nodes();
+  const nodes = attachment?.node ? [attachment.node] : cluster.nodesAtLimit(driver);
   const full = nodes.flatMap((node) => fullSlots(node, driver, cluster) ?? []);
   if (full.length === 0) return undefined;
   return {

@@ -70,6 +70,8 @@ export interface ClusterObjects {
   /** From the node's CSINode, if that is known. */
   driversOn(node: string | undefined): string[] | undefined;
   attachLimit(node: string, driver: string): number | undefined;
+  /** Those with as many volumes attached, of any driver, as this driver's limit. */
+  nodesAtLimit(driver: string): NodeFact[];
   /** The PVs that are Available, or Released and kept. None if they are too many to compare. */
   unboundVolumes(): PersistentVolumeFact[];
   /** The node with this name or cloud instance id. */

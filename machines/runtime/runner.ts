@@ -1,9 +1,8 @@
 // Runs a chart with no actor and no clock: an instance's state and timers are data.
 import type { AnyEventObject, AnyTransitionDefinition } from 'xstate';
-import type { VolumeRule } from '../../schemas/rules.js';
 import type { Attachment, Detach, Mount, Snapshot, Volume } from '../actual-state.js';
 import { attachmentChart } from '../attachment.js';
-import type { Chart, Context, Reducer } from '../chart.js';
+import type { Chart, Context, Effect, Reducer } from '../chart.js';
 import type { ClusterEvent, DetachEvent } from '../events.js';
 import { ALWAYS } from '../evidence.js';
 import { mountChart } from '../mount.js';
@@ -20,11 +19,6 @@ export interface ChartState {
   detach?: Detach;
 }
 
-export type Effect =
-  /** `deadline` is missing if the fault is only suspected. */
-  | { type: 'raise'; rule: VolumeRule; since: number; deadline: number | undefined }
-  | { type: 'resolve'; rule: VolumeRule };
-
 export interface StepResult {
   transitions: AnyTransitionDefinition[];
   effects: readonly Effect[];
@@ -34,14 +28,12 @@ export interface StepResult {
   hasChanged: boolean;
 }
 
-type RunContext<Subject> = Context<Subject> & { effects?: readonly Effect[] };
-
 const NONE = [] as const;
 
 /** No chart has a chain of timers this long. */
 const MAX_FIRINGS = 16;
 
-function withEffect<Subject>(context: RunContext<Subject>, effect: Effect): RunContext<Subject> {
+function withEffect<Subject>(context: Context<Subject>, effect: Effect): Context<Subject> {
   return { ...context, effects: [...(context.effects ?? NONE), effect] };
 }
 
@@ -80,12 +72,13 @@ export class Runner<Subject> {
     const { chart, decisions } = this;
     const { timers: before = NONE, detach } = instance;
     const transitions: AnyTransitionDefinition[] = [];
-    let context: RunContext<Subject> = {
+    let context: Context<Subject> = {
       change: undefined,
       now: change.now,
       timers: before,
       expired: undefined,
       detach,
+      effects: undefined,
     };
     const send = (event: AnyEventObject): void => {
       const [outcome, next] = decisions.decide(instance.value, context, event);

@@ -1,9 +1,9 @@
 // Turns the verdict states of one second's charts into findings: one cause, one finding.
+import type { Effect } from '../../machines/chart.js';
 import { ALWAYS, latest, RETRY_CAP_MS } from '../../machines/evidence.js';
 import { namedFailure } from '../../machines/mount-state.js';
 import { graceEndsAt } from '../../machines/pod-state.js';
 import { RULES, runbookOf } from '../../machines/rules/index.js';
-import type { Effect } from '../../machines/runtime/runner.js';
 import { SECOND_MS } from '../../schemas/duration.js';
 import type { Finding, Resolution } from '../../schemas/finding.js';
 import type { Rule, VolumeRule } from '../../schemas/rules.js';

@@ -12,7 +12,6 @@ import { podsAreKnown, terminatingClaim } from '../../machines/volume-state.js';
 import { MINUTE_MS, SECOND_MS } from '../../schemas/duration.js';
 import { type ChartName, chartNameSchema } from '../../schemas/inspector.js';
 import { type Cache, LESSER_EVENTS, laterEvent, type NodeRef } from './cache/cache.js';
-import { shared } from './cache/compact.js';
 import { type Instance, type MountRecord, PodRecord, type VolumeRecord } from './cache/records.js';
 import { attachmentOn } from './cache/volumes.js';
 import { Findings } from './findings.js';
@@ -29,6 +28,14 @@ const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
  * pods, a change steps only its neighbours and the states that are tagged `readsOtherPods`.
  */
 export const MAX_MOUNTS_STEPPED_TOGETHER = 8;
+
+const isSmall = ({ mounts }: VolumeRecord): boolean => mounts.length <= MAX_MOUNTS_STEPPED_TOGETHER;
+
+function commonInputsOf(volume: VolumeRecord, isUncertain: boolean): string {
+  const { names, namespace, driver, attachRequired, uniqueName, notes } = volume;
+  const known = [podsAreKnown(volume), volume.claimAbsent, !!uniqueName, !!namespace, isUncertain];
+  return `${known.map(Number).join('')} ${names.length} ${attachRequired} ${driver} ${notes?.at(-1)?.at}`;
+}
 
 interface Step {
   type: ClusterEventType;
@@ -206,8 +213,7 @@ export class Reconciler {
     const { queued, steps, time, hadFacts } = this.batchOf(volume);
     if (!steps.has(volume)) {
       const isUnseen = volume.isHistory || (hadFacts && time.isHistory);
-      const isSmall = volume.mounts.length <= MAX_MOUNTS_STEPPED_TOGETHER;
-      if (volume.marksAll || isUnseen || isSmall || this.renewCommonInputs(volume))
+      if (volume.marksAll || isUnseen || isSmall(volume) || this.renewCommonInputs(volume))
         this.queueAll(volume, volume.pending ?? type);
     }
     this.queue(volume, type);
@@ -229,20 +235,15 @@ export class Reconciler {
 
   /** Whether something that every instance of the volume reads has changed with no mark on it. */
   private renewCommonInputs(volume: VolumeRecord): boolean {
-    const { names, namespace, driver, attachRequired, uniqueName, notes } = volume;
-    const isUncertain = volume.clock !== this.cache.clockOf();
-    const known = [
-      podsAreKnown(volume),
-      volume.claimAbsent,
-      !!uniqueName,
-      !!namespace,
-      isUncertain,
-    ];
-    const inputs = `${known.map(Number).join('')} ${names.length} ${attachRequired} ${driver} ${notes?.at(-1)?.at}`;
-    if (inputs === volume.commonInputs) return isUncertain;
-    volume.commonInputs = shared(inputs);
+    const inputs = isSmall(volume) ? undefined : commonInputsOf(volume, this.isUncertain(volume));
+    if (inputs === volume.commonInputs) return inputs !== undefined && this.isUncertain(volume);
+    volume.commonInputs = inputs;
     this.cache.store(volume);
     return true;
+  }
+
+  private isUncertain(volume: VolumeRecord): boolean {
+    return volume.clock !== this.cache.clockOf();
   }
 
   /** A pod's node gets an attachment if the volume may need one there. */

@@ -16,9 +16,11 @@ const values = new Map<string, unknown>();
 /** An equal value that is already in memory. A list that it gives must not be changed. */
 export function shared<Value extends string | unknown[]>(value: Value): Value {
   const key = typeof value === 'string' ? value : `\0${JSON.stringify(value)}`;
+  const known = values.get(key);
+  if (known !== undefined) return known as Value;
   if (values.size === MAX_SHARED) values.clear();
-  if (!values.has(key)) values.set(key, value);
-  return values.get(key) as Value;
+  values.set(key, value);
+  return value;
 }
 
 /** The monitor renews what it keeps in place, and the caller's fact is not its to change. */

@@ -60,8 +60,11 @@ export const LINKS = new Set(
   ),
 );
 
-/** Shared by every record that has none, so lists and operations are replaced, never filled in. */
-const NONE = Object.freeze([]) as never[];
+/**
+ * Shared by every record that has none, so lists and operations are replaced, never filled in.
+ * A frozen list would keep V8 from inlining `find` and `some` in every guard.
+ */
+const NONE: never[] = [];
 const NO_OPERATIONS: Operations = Object.freeze({});
 
 abstract class LinkedRecord {
@@ -127,7 +130,7 @@ export class VolumeRecord extends InstanceRecord implements Volume {
   isHistory?: true;
   /** That change concerns all of its instances. */
   marksAll?: true;
-  /** What all of them read in common, as it was when they were last stepped. */
+  /** What all of them read in common, as it was when they were last stepped. Only with many pods. */
   commonInputs?: string;
   holdUntil?: number;
   /** Since when facts about it have come behind the clock. */

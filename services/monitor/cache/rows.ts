@@ -88,7 +88,7 @@ function filled<Record extends Instance | PodRecord>(record: Record, row: Row): 
     if (field === 'object') fields[field] = compact(value as ObjectFact);
     else if (field === 'claims' || field === 'persistentVolumes')
       fields[field] = (value as ObjectFact[]).map(compact);
-    else if (field === 'value' || field === 'commonInputs') fields[field] = shared(value as string);
+    else if (field === 'value') fields[field] = shared(value as string);
     else if (field !== 'volumeId' && field !== 'podId') fields[field] = value;
   }
   return record;
