@@ -19,6 +19,7 @@ import type {
   ObjectKind,
   StorageClassFact,
 } from '../../../schemas/fact.js';
+import { shareNames } from './compact.js';
 import { Coverage } from './coverage.js';
 import { Indexes } from './indexes.js';
 import { ListItems } from './list-items.js';
@@ -243,6 +244,7 @@ export class Cache implements Cluster {
         if (record.mounts.length === 0 && !isWatched(record.object)) this.wake(record, this.now);
         continue;
       }
+      if (record.chart === 'volume') shareNames(record);
       index.renew(record);
       if (change) this.mark(record, change);
     }

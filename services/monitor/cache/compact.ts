@@ -1,5 +1,6 @@
 // Keeps the cache small: a cluster repeats the same few drivers, classes and nodes in every object.
 import type { ObjectFact } from '../../../schemas/fact.js';
+import type { VolumeRecord } from './records.js';
 
 /** These bring a fact to its monitor, and nothing reads them after that. */
 const DROPPED = new Set(['v', 'cluster', 'receivedAt']);
@@ -32,4 +33,17 @@ export function compact<Fact extends ObjectFact>(fact: Fact): Fact {
     copy[field] = REPEATED.has(field) ? shared(value as string) : value;
   }
   return copy as Fact;
+}
+
+/** A volume's objects name each other, and one copy of each name is enough. */
+export function shareNames(volume: VolumeRecord): void {
+  const [pv] = volume.persistentVolumes;
+  if (!pv) return;
+  if (pv.uniqueName && pv.uniqueName === volume.uniqueName) pv.uniqueName = volume.uniqueName;
+  for (const claim of volume.claims) {
+    if (claim.volumeName === pv.name) claim.volumeName = pv.name;
+    if (claim.uid && claim.uid === pv.claim?.uid) claim.uid = pv.claim.uid;
+  }
+  const { object } = volume.attachments[0] ?? {};
+  if (object?.volumeName === pv.name) object.volumeName = pv.name;
 }

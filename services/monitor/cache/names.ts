@@ -1,11 +1,14 @@
 // The keys under which a volume's many names are indexed.
 import type { ClaimRef } from '../../../schemas/fact.js';
 
-export const persistentVolumeKey = (name: string): string => `pv:${name}`;
-export const attachmentKey = (name: string): string => `va:${name}`;
-export const uidKey = (uid: string): string => `uid:${uid}`;
+/** A template would make a rope, which takes 32 bytes more for as long as it is kept. */
+const keyOf = (prefix: string, name: string): string => [prefix, name].join(':');
+
+export const persistentVolumeKey = (name: string): string => keyOf('pv', name);
+export const attachmentKey = (name: string): string => keyOf('va', name);
+export const uidKey = (uid: string): string => keyOf('uid', uid);
 export const claimKey = ({ namespace = '', name }: ClaimRef): string =>
-  `claim:${namespace}/${name}`;
+  keyOf('claim', `${namespace}/${name}`);
 
 /** The name that a key was made from. */
 export const nameOf = (key: string): string => key.slice(key.indexOf(':') + 1);
@@ -26,7 +29,7 @@ const PER_POD = /^[^^]*\/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})-([^/]+)$/
 /** One disk has one key, whether it is named in-tree, by its CSI driver or by the cloud. */
 export function diskKey(id: string): string {
   const bare = /^(?:aws:\/\/[^/]*\/|projects\/UNSPECIFIED\/\w+\/[^/]+\/disks\/)(.+)$/.exec(id)?.[1];
-  return `disk:${bare ?? (/^\/subscriptions\//i.test(id) ? id.toLowerCase() : id)}`;
+  return keyOf('disk', bare ?? (/^\/subscriptions\//i.test(id) ? id.toLowerCase() : id));
 }
 
 export type UniqueName = { key: string; driver?: string } | { podUid: string; specName: string };
@@ -36,7 +39,7 @@ export function readUniqueName(uniqueName: string): UniqueName {
   const [, driver, handle] = CSI.exec(uniqueName) ?? [];
   if (driver && handle) {
     const isGlobal = handle.length >= MIN_GLOBAL_HANDLE_LENGTH || driver === 'ebs.csi.aws.com';
-    return { key: isGlobal ? diskKey(handle) : `unique:${uniqueName}`, driver };
+    return { key: isGlobal ? diskKey(handle) : keyOf('unique', uniqueName), driver };
   }
   const plugin = /^kubernetes\.io\/[^/]+/.exec(uniqueName)?.[0];
   const diskId = IN_TREE_DISK.exec(uniqueName)?.[1];
@@ -44,7 +47,7 @@ export function readUniqueName(uniqueName: string): UniqueName {
   const [, podUid, specName] = PER_POD.exec(uniqueName) ?? [];
   return podUid && specName
     ? { podUid, specName }
-    : { key: `unique:${uniqueName}`, driver: plugin };
+    : { key: keyOf('unique', uniqueName), driver: plugin };
 }
 
 export function uniqueKey(uniqueName: string | undefined): string | undefined {

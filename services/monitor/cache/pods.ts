@@ -15,7 +15,7 @@ import {
 } from './volumes.js';
 
 const nameKey = (namespace: string | undefined, name: string): string =>
-  `${namespace ?? ''}/${name}`;
+  [namespace, name].join('/');
 
 /** What was said of the node under the key `from` belongs to `node`, now that it is known. */
 function rehome(cache: Cache, volume: VolumeRecord, from: string, node: string): void {
@@ -95,7 +95,8 @@ function takeName(cache: Cache, pod: PodRecord, key: string): void {
   const holder = cache.index.podByName.get(key);
   if (holder === pod) return;
   if (holder) {
-    holder.names = holder.names.filter((name) => name !== key);
+    // `filter` alone leaves room for 16 more.
+    holder.names = holder.names.filter((name) => name !== key).slice();
     cache.store(holder);
   }
   pod.names = pod.names.concat([key]);

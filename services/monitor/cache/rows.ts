@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { EVERY_CLUSTER, type ObjectFact } from '../../../schemas/fact.js';
 import { findingSchema } from '../../../schemas/finding.js';
 import type { Cache } from './cache.js';
-import { compact, shared } from './compact.js';
+import { compact, shared, shareNames } from './compact.js';
 import { heldBy } from './open-findings.js';
 import {
   AttachmentRecord,
@@ -138,6 +138,7 @@ export function* restore(cache: Cache, rows: RowsByTable): Generator<void> {
       if (record.wakeAt !== undefined) cache.alarms.push({ at: record.wakeAt, record });
       if (cache.isTurnOver()) yield;
       if (record instanceof PodRecord) continue;
+      shareNames(record.volume);
       index.renew(record);
       if (record.pending) cache.marked.add(record);
       for (const [, id] of heldBy(record)) cache.findings.holders.add(id, record);
