@@ -17,36 +17,56 @@ export type ClusterAccess = z.output<typeof clusterAccessSchema>;
 
 /** Everything that decides what a finding says. Durations are in milliseconds once parsed. */
 export const monitorConfigSchema = z.strictObject({
-  timeouts: timeoutsSchema.default({}),
-  /** By CSI driver or in-tree plugin name. Beats `timeouts`. */
-  drivers: overridesSchema.default({}),
-  /** By StorageClass name. Beats `drivers`. */
-  storageClasses: overridesSchema.default({}),
-  /** By cluster name, for the commands that findings suggest. */
-  clusters: z.record(clusterNameSchema, clusterAccessSchema).optional(),
-  /** Labels to copy from a finding's claim, or else its namespace, so that alerts can be routed. */
-  alertLabels: z.array(z.string().min(1, 'expected a label')).max(16).optional(),
-  /** The user's own entries for the table of known errors. They come before the built-in ones. */
-  causes: ownCausesSchema.optional(),
-  runbooks: z.partialRecord(ruleSchema, runbookUrlSchema).optional(),
+  timeouts: timeoutsSchema
+    .default({})
+    .describe('A duration for each rule that should not have its default. Flag: `--timeout`.'),
+  drivers: overridesSchema
+    .default({})
+    .describe('`timeouts` by CSI driver or in-tree plugin. They override the global ones.'),
+  storageClasses: overridesSchema
+    .default({})
+    .describe('`timeouts` by StorageClass. They override those of the driver.'),
+  clusters: z
+    .record(clusterNameSchema, clusterAccessSchema)
+    .optional()
+    .describe('By cluster name, the `context` and `kubeconfig` for the commands in findings.'),
+  alertLabels: z
+    .array(z.string().min(1, 'expected a label'))
+    .max(16)
+    .optional()
+    .describe("Up to 16 labels to copy from a finding's claim or namespace, for routing alerts."),
+  causes: ownCausesSchema
+    .optional()
+    .describe('Your own known errors, which are tried before the built-in ones.'),
+  runbooks: z
+    .partialRecord(ruleSchema, runbookUrlSchema)
+    .optional()
+    .describe('The URL of your own runbook for each rule.'),
   ignore: z
     .strictObject({
-      namespaces: z.array(z.string()).default([]),
-      rules: z.array(ruleSchema).default([]),
+      namespaces: z.array(z.string()).default([]).describe('Namespaces that get no findings.'),
+      rules: z.array(ruleSchema).default([]).describe('Rules that raise no findings.'),
     })
     .prefault({}),
   time: z
     .strictObject({
-      /** How far apart two watches may be; a failed guard waits this long. */
-      settle: durationSchema.prefault('10s'),
-      /** How late a source without heartbeats may deliver a record. */
-      lateness: durationSchema.prefault('10s'),
-      /** How long heartbeats may be missing before `source-silent`. */
-      silence: durationSchema.prefault('1m'),
-      /** How long a finding outlives its evidence when nothing could prove recovery. */
-      expiry: durationSchema.prefault('30m'),
-      /** How long a live cluster may send nothing before it is removed. Unset, it never is. */
-      clusterExpiry: durationSchema.optional(),
+      settle: durationSchema
+        .prefault('10s')
+        .describe('How far apart two watches may be. An illegal sequence must last this long.'),
+      lateness: durationSchema
+        .prefault('10s')
+        .describe('How late a live source without heartbeats may deliver a record.'),
+      silence: durationSchema
+        .prefault('1m')
+        .describe('How long heartbeats may be missing before `source-silent` is raised.'),
+      expiry: durationSchema
+        .prefault('30m')
+        .describe('How long a live finding outlives its evidence if nothing could prove recovery.'),
+      clusterExpiry: durationSchema
+        .optional()
+        .describe(
+          'How long a live cluster may send nothing before it is removed. Unset, it stays.',
+        ),
     })
     .prefault({}),
 });
@@ -72,8 +92,11 @@ export const clustersWith = (
 /** The config file. */
 export const configSchema = monitorConfigSchema
   .extend({
-    /** The cluster of records that name none. */
-    cluster: clusterNameSchema.default('default'),
+    cluster: clusterNameSchema
+      .default('default')
+      .describe(
+        'The name that a collector gives its cluster, and the cluster of records that name none. Flag: `--cluster`.',
+      ),
     ...deploymentShape,
   })
   .overwrite((config) => ({ ...config, clusters: clustersWith(config, config.kube.context) }));

@@ -70,7 +70,7 @@ const EXAMPLES: Record<string, Example[]> = {
     ['Look an error up', 'volstate explain "mount.nfs: access denied by server"'],
   ],
   machines: [
-    ['Print all three', 'volstate machines'],
+    ['Print them all', 'volstate machines'],
     ['Save one for the Stately editor', 'volstate machines attachment > attachment.json'],
   ],
   simulate: [
