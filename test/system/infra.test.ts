@@ -174,7 +174,8 @@ describe('the Helm chart', () => {
   });
 
   test("mounts each of Kafka's files that an example in the manual names", () => {
-    const examples = [...read('docs/deploying.md').matchAll(/^```yaml\n(.*?)^```/gms)];
+    const pages = read('docs/deploying.md') + read('docs/guides/fleet.md');
+    const examples = [...pages.matchAll(/^ *```yaml\n(.*?)^ *```/gms)];
     const checked = examples.flatMap(([, values]) => {
       const { all } = render(load(values));
       const { kafka } = configSchema.parse(load(all('ConfigMap')[0].data['volstate.yaml']));
