@@ -10,7 +10,6 @@ import { FALLBACKS, SYSTEMS } from './causes/index.js';
 import { keywordsOf } from './keywords.js';
 
 const MAX_MESSAGE_CHARS = 16_384;
-const MAX_REMEMBERED_MESSAGES = 4096;
 
 /** A volume's failure, with as much as is known of it. */
 export interface Failed {
@@ -107,7 +106,7 @@ const wordingsOf = memoize((message): Match[] => {
     const match = entry.pattern.exec(text);
     return match ? { system, entry, groups: match.groups ?? {} } : [];
   });
-}, MAX_REMEMBERED_MESSAGES);
+});
 
 /** Every built-in entry that applies to the failure, in the table's order. */
 export function matchesOf(failed: Failed): Match[] {

@@ -1,3 +1,4 @@
+import { ownCopy } from '../program/memoize.js';
 import { OpenLists } from './damage.js';
 import { KubeletNode } from './kubelet-node.js';
 import { QuietLines } from './log/quiet.js';
@@ -110,8 +111,7 @@ export class ReadingStream {
       reader.push(line);
       return;
     }
-    // A copy, because a slice that is kept would keep its whole chunk in memory.
-    const own = ` ${line}`.slice(1);
+    const own = ownCopy(line);
     this.node.note(own);
     reader.push(own);
     const isLogged = reader.takesLogs && line.length <= MAX_RECORD_LENGTH;

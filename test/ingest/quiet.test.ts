@@ -23,6 +23,12 @@ const MESSAGES = [
   '"Killing\u00a0container with a grace period" pod="shop/web" podUID="u1"',
   `"Probe failed" I0101 00:00:09.000000 1 a.go:1] "${FAILED}"`,
   '"Probe failed" I0102 00:00:09.000000 1 a.go:1] "Probe failed"',
+  '"The disk gave an answer that nobody knows"',
+  'GRPC call: /csi.v1.Node/NodeStageVolume',
+  'GRPC call: /csi.v1.Controller/DeleteVolume',
+  'NodeStageVolume: vol-0123456789abcdef0 was staged successfully',
+  'Successfully mounted the volume',
+  'ControllerPublishVolume: attached',
 ];
 const OTHER_LINES = [
   '',
@@ -51,16 +57,17 @@ const entry = fc.record({
   // After a step of a day, every line is read until the dates are steady again.
   stepMs: mostly(smallStep, fc.constantFrom(86_400_000, -86_400_000), 150),
   message: mostly(fc.constantFrom(...CHATTER), fc.constantFrom(...MESSAGES), 8),
+  level: mostly(fc.constant('I'), fc.constantFrom('W', 'E', 'F'), 3),
   other: mostly(fc.constant(undefined), fc.constantFrom(...OTHER_LINES), 25),
   prefix: mostly(fc.constant(undefined), fc.constantFrom(...PREFIXES), 40),
 });
 
 function logOf(entries, usualPrefix) {
   let at = Date.parse('2023-12-31T23:59:00Z');
-  return entries.map(({ stepMs, message, other, prefix = usualPrefix }) => {
+  return entries.map(({ stepMs, level, message, other, prefix = usualPrefix }) => {
     at += stepMs;
     const iso = new Date(at).toISOString();
-    const header = `I${iso.slice(5, 7)}${iso.slice(8, 10)} ${iso.slice(11, 23)}000      12 a.go:1]`;
+    const header = `${level}${iso.slice(5, 7)}${iso.slice(8, 10)} ${iso.slice(11, 23)}000      12 a.go:1]`;
     return other ?? `${prefix(iso)}${header} ${message}`;
   });
 }

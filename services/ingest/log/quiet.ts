@@ -1,6 +1,10 @@
 // Most lines of a log give nothing but their time, and most of those not even that.
+import { memoize } from '../../program/memoize.js';
 import { MAX_RECORD_LENGTH } from '../record.js';
+import { TRIAL } from '../text/block.js';
+import { cleanLine } from '../text/clean.js';
 import { FAR_MS } from '../wrong-dates.js';
+import { readLogLine } from './facts.js';
 import { isErrorLevel } from './header.js';
 import { keywordOffsetsIn } from './prefilter.js';
 
@@ -32,7 +36,8 @@ interface Stamp {
   /** Times are compared only within one klog day, because the year is not known. 0 for CRI. */
   day: number;
   ms: number;
-  isError: boolean;
+  /** Where the klog header begins. */
+  header: number;
 }
 
 function stampAt(text: string, start: number): Stamp | undefined {
@@ -40,14 +45,22 @@ function stampAt(text: string, start: number): Stamp | undefined {
   if (UP_TO_KLOG.test(text)) {
     const header = UP_TO_KLOG.lastIndex;
     const ms = clockSecondsAt(text, header + 6) * 1000 + digitsAt(text, header + 15, 3);
-    return { day: digitsAt(text, header + 1, 4), ms, isError: isErrorLevel(text[header]) };
+    return { day: digitsAt(text, header + 1, 4), ms, header };
   }
   CRI_TIME.lastIndex = start;
   if (!CRI_TIME.test(text)) return undefined;
   const end = CRI_TIME.lastIndex;
-  const level = text[end + (text[end + 1] === 's' ? ' stderr F '.length : 1)];
-  return { day: 0, ms: Date.parse(text.slice(start, end)), isError: isErrorLevel(level) };
+  const header = end + (text[end + 1] === 's' ? ' stderr F '.length : 1);
+  return { day: 0, ms: Date.parse(text.slice(start, end)), header };
 }
+
+const SOME_ERROR_TIME = 'E0101 00:00:00.000000';
+
+/** By what follows its time. A few errors that say nothing of volumes make up much of a log. */
+const errorHasFacts = memoize((rest): boolean => {
+  const { body } = cleanLine(SOME_ERROR_TIME + rest, 0);
+  return readLogLine(body)?.facts(TRIAL).length !== 0;
+});
 
 function isSoonAfter(before: Stamp | undefined, stamp: Stamp | undefined): stamp is Stamp {
   if (!before || before.day !== stamp?.day) return false;
@@ -63,10 +76,10 @@ export class QuietLines {
   constructor(private readonly text: string) {}
 
   /**
-   * The quiet lines from `start` on, given where the two lines before begin. A quiet line is no error and holds no keyword,
-   * and its time lies between those of its neighbours. The last of a run is left to be read: it
-   * gives the run's time, and the next line may continue it. A run follows two lines that are in
-   * order, and is short enough in time for a wrong date to stand out from it.
+   * The quiet lines from `start` on, given where the two lines before begin. A quiet line holds no
+   * keyword, is no error with a fact, and has a time between those of its neighbours. The last of a
+   * run is left to be read: it gives the run's time, and the next line may continue it. A run follows
+   * two lines that are in order, and is short enough in time for a wrong date to stand out from it.
    */
   runAt(
     start: number,
@@ -87,7 +100,10 @@ export class QuietLines {
       if (!(isSoonAfter(first, stamp) && stamp.ms >= ms)) break;
       ms = stamp.ms;
       end = next;
-      next = stamp.isError ? limit : lineEnd + 1;
+      const hasFacts =
+        isErrorLevel(text[stamp.header]) &&
+        errorHasFacts(text.slice(stamp.header + SOME_ERROR_TIME.length, lineEnd));
+      next = hasFacts ? limit : lineEnd + 1;
     }
     const isRun = lines > 0 && isSoonAfter(stampAt(text, earlierStart), first);
     return isRun ? { lines, end } : undefined;

@@ -11,7 +11,7 @@ const INTRODUCTION = `# The statecharts
 
 <!-- Generated from machines/ by \`npm run docs\`. Do not edit. -->
 
-Each volume runs as three kinds of chart. A chart is in one state of each of its regions at once.
+Each volume runs as four kinds of chart. A chart is in one state of each of its regions at once.
 
 - A region with numbered guards asks them in order at each cluster event. The first that holds says where the region
   belongs: it goes straight there from any state, or stays if it is there already. Later guards are not asked. If none

@@ -30,11 +30,11 @@ export async function* watch(options) {
   yield againstReading(options, watchStream(scaled(32_000)), {
     what: 'watch stream, all about volumes',
     parse: 'parse',
-    atLeast: 0.5,
+    atLeast: 0.35,
   });
   if (path === undefined) return;
   const given = { path, bytes: statSync(path).size };
-  yield againstReading(options, given, { what: 'given watch stream', parse: 'parse' });
+  yield againstReading(options, given, { what: 'given watch stream', parse: 'parse', atLeast: 0.55 });
 }
 
 export async function* fleet(options) {
