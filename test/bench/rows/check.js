@@ -34,7 +34,11 @@ export async function* watch(options) {
   });
   if (path === undefined) return;
   const given = { path, bytes: statSync(path).size };
-  yield againstReading(options, given, { what: 'given watch stream', parse: 'parse', atLeast: 0.55 });
+  yield againstReading(options, given, {
+    what: 'given watch stream',
+    parse: 'parse',
+    atLeast: 0.55,
+  });
 }
 
 export async function* fleet(options) {
