@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { z } from 'zod';
 import { factSchema } from '../../schemas/fact.js';
+import { KINDS } from '../../schemas/kinds/index.js';
+import { changeSchema } from '../../schemas/watch-record.js';
 import { ingestRecord, ingestValue, MAX_RECORD_LENGTH } from '../../services/ingest/record.js';
 import { at, iso, origin } from './support.js';
 
@@ -65,6 +68,12 @@ test.each([
   const result = ingestValue({ ...record, observedAt: iso(3), cluster: 'east' }, origin);
   expect(result).toMatchObject({ facts, at: at(3), cluster: 'east' });
   expect(result.unreadable).toBeUndefined();
+});
+
+// Where it cannot, zod silently keeps to its slower parser.
+test.each(Object.keys(KINDS))('zod can compile the change of a %s', (kind) => {
+  const schema = changeSchema.extend({ object: KINDS[kind].schema });
+  expect(() => z.compile(schema, { strict: true })).not.toThrow();
 });
 
 test('a collector names the source only on a live input', () => {

@@ -4,6 +4,7 @@ import { RULES } from '../../machines/rules/index.js';
 import { Decisions } from '../../machines/runtime/decisions.js';
 import { Fleet } from '../../services/monitor/index.js';
 import { bound, scheduled } from '../scenarios/cluster.js';
+import { DRIVER } from '../scenarios/storage.js';
 import { collected, liveFacts } from './collected.js';
 import { config, factsOf, findingsOf, RECORDINGS, recording } from './support.js';
 
@@ -55,6 +56,21 @@ test('a relist that changes nothing rewrites no object, chart or finding', () =>
   for (const bookkeeping of ['cluster', 'sources', 'inbox', 'inputs', 'quiet'])
     tables.delete(bookkeeping);
   expect([...tables]).toEqual([]);
+});
+
+test('a driver that is made again steps its volumes only if it has changed', () => {
+  const events = [];
+  const observers = [{ sent: (_cache, _instance, { type }) => events.push(type) }];
+  const { c } = bound({ observers });
+  const eventsAfter = (second, attachRequired) => {
+    c.at(second).log({ step: 'mount', outcome: 'noted' });
+    events.length = 0;
+    c.driver(DRIVER, attachRequired);
+    c.at(second + 1).log({ step: 'mount', outcome: 'noted' });
+    return events;
+  };
+  expect(eventsAfter(100, true)).not.toContain('cluster.csiDriverChanged');
+  expect(eventsAfter(200, false)).toContain('cluster.csiDriverChanged');
 });
 
 test('a finding is described when it is raised and when its cause changes', () => {

@@ -12,6 +12,7 @@ import { SECOND_MS } from '../../../schemas/duration.js';
 import type {
   AttachmentFact,
   ClaimFact,
+  DriverFact,
   NodeFact,
   ObjectFact,
   ObjectKind,
@@ -290,6 +291,18 @@ function writeTo<Fact extends ObjectFact>(
   return undefined;
 }
 
+/** A driver that is made again as it was is no news to its volumes, which may be all there are. */
+function writeDriver(cache: Cache, fact: DriverFact): Written {
+  const { drivers, volumes } = cache.tables;
+  const known = drivers.get(fact.name);
+  const isSame = exists(known) && exists(fact) && known.attachRequired === fact.attachRequired;
+  return writeTo(cache, drivers, fact, () =>
+    [...(isSame ? [] : volumes.values())].filter(({ persistentVolumes }) =>
+      persistentVolumes.some((pv) => pv.driver === fact.name),
+    ),
+  );
+}
+
 /** For a kind that only words and labels read. Its objects come and go, so no deleted one is kept. */
 const writeOrDrop: typeof writeTo = (cache, table, fact, readers) => {
   const written = writeTo(cache, table, fact, readers);
@@ -344,12 +357,7 @@ const WRITERS: { [Fact in ObjectFact as Fact['kind']]: Writer<Fact> } = {
   },
   CSIDriver: {
     event: 'cluster.csiDriverChanged',
-    write: (cache, fact) =>
-      writeTo(cache, cache.tables.drivers, fact, () =>
-        [...cache.tables.volumes.values()].filter(({ persistentVolumes }) =>
-          persistentVolumes.some((pv) => pv.driver === fact.name),
-        ),
-      ),
+    write: writeDriver,
     table: 'drivers',
     objectsIn: itself,
   },
