@@ -1,23 +1,29 @@
-const shared = {
-  testEnvironment: 'node',
-  extensionsToTreatAsEsm: ['.ts'],
-  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
-  modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/.cache/'],
-  transform: {
-    '^.+\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
-  },
-};
+import { LONG, pathOf } from './test/runner/slow-files.js';
+
+const LONG_FILES = LONG.map((name) => `<rootDir>${pathOf(name)}`);
+
+const tier = (displayName, settings) => ({
+  displayName,
+  roots: ['<rootDir>/test'],
+  runner: '<rootDir>/test/runner/runner.js',
+  transform: {},
+  ...settings,
+});
 
 export default {
   testTimeout: 120_000,
+  testSequencer: '<rootDir>/test/runner/sequencer.js',
   projects: [
-    {
-      ...shared,
-      displayName: 'unit',
+    tier('unit', {
       testMatch: ['<rootDir>/test/**/*.test.ts'],
-      testPathIgnorePatterns: ['<rootDir>/test/system/', '<rootDir>/test/model/'],
-    },
-    { ...shared, displayName: 'model', testMatch: ['<rootDir>/test/model/**/*.test.ts'] },
-    { ...shared, displayName: 'system', testMatch: ['<rootDir>/test/system/**/*.test.ts'] },
+      testPathIgnorePatterns: ['<rootDir>/test/system/', '<rootDir>/test/model/', ...LONG_FILES],
+    }),
+    tier('long', { testMatch: LONG_FILES }),
+    tier('system', {
+      testMatch: ['<rootDir>/test/system/**/*.test.ts'],
+      globalSetup: '<rootDir>/test/system/set-up.js',
+      globalTeardown: '<rootDir>/test/system/tear-down.js',
+    }),
+    tier('model', { testMatch: ['<rootDir>/test/model/**/*.test.ts'] }),
   ],
 };

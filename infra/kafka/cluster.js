@@ -1,44 +1,19 @@
 // A throwaway Apache Kafka cluster on loopback. Each node is a broker and a KRaft controller.
-import { randomBytes, randomInt } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runJava, spawnJava } from './java.js';
+import { freePort, HOST, isFree } from './ports.js';
 
-const HOST = '127.0.0.1';
 const START_TIMEOUT_MS = 180_000;
 const READY_LINE = 'Kafka Server started';
 const LOG_OPTIONS = [
   '-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info',
   '-Dorg.slf4j.simpleLogger.showDateTime=true',
 ];
-
-async function isFree(port) {
-  const server = createServer().listen(port, HOST);
-  try {
-    await once(server, 'listening');
-  } catch {
-    return false;
-  }
-  await once(server.close(), 'close');
-  return true;
-}
-
-const takenPorts = new Set();
-
-/** Below the ports of outgoing connections, so that none takes it while its node is down. */
-async function freePort() {
-  for (let attempt = 0; attempt < 100; attempt++) {
-    const port = randomInt(12_000, 32_000);
-    if (takenPorts.has(port) || !(await isFree(port))) continue;
-    takenPorts.add(port);
-    return port;
-  }
-  throw new Error(`cannot listen on any port of ${HOST}`);
-}
 
 const pairs = (object, between, separator) =>
   Object.entries(object)

@@ -6,10 +6,10 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 export const KAFKA_VERSION = process.env.VOLSTATE_KAFKA_VERSION || '4.4.0';
+export const CACHE = fileURLToPath(new URL('../../.cache/kafka', import.meta.url));
 
 const OLDEST_JAVA = 17;
 const POM = fileURLToPath(new URL('pom.xml', import.meta.url));
-const CACHE = fileURLToPath(new URL('../../.cache/kafka', import.meta.url));
 const JAVA = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin', 'java') : 'java';
 const TOOL_TIMEOUT_MS = 180_000;
 

@@ -1,18 +1,14 @@
-import { describe, expect, jest, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { monitorConfigSchema } from '../../schemas/config.js';
 import { readInputs } from '../../services/ingest/files.js';
 import { chartGraphs, descendantsOf } from '../../services/inspector/diagram/graph.js';
 import { Recorder } from '../../services/inspector/history/recorder.js';
+import { failuresIn } from '../../services/inspector/web/volume/failures.js';
+import * as history from '../../services/inspector/web/volume/history.js';
+import * as laneReader from '../../services/inspector/web/volume/lanes.js';
+import { phasesOf, stateInWords } from '../../services/inspector/web/volume/phases.js';
+import { timeLabels } from '../../services/inspector/web/volume/time-scale.js';
 import { reconcileInput } from '../../services/server/pipeline/finite-input.js';
-
-// The page gets this module from its build.
-const graphs = Object.fromEntries(chartGraphs().map((graph) => [graph.id, graph]));
-jest.unstable_mockModule('virtual:charts', () => ({ graphs }), { virtual: true });
-const history = await import('../../services/inspector/web/volume/history.js');
-const { failuresIn } = await import('../../services/inspector/web/volume/failures.js');
-const laneReader = await import('../../services/inspector/web/volume/lanes.js');
-const { phasesOf, stateInWords } = await import('../../services/inspector/web/volume/phases.js');
-const { timeLabels } = await import('../../services/inspector/web/volume/time-scale.js');
 
 async function recorded(name) {
   const recorder = new Recorder();

@@ -2,27 +2,16 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { type Admin, type ITopicConfig, Kafka, logLevel } from 'kafkajs';
-import { startCluster } from '../../infra/kafka/cluster.js';
 import { until } from '../pipeline/program.js';
+import { PARTITIONS, startHurriedCluster } from './hurried-cluster.js';
 import { tool } from './tools.js';
 
-export const PARTITIONS = 4;
+export { PARTITIONS };
 
 /** HOST:PORT of the brokers to test against, with commas. */
 export const GIVEN_BROKERS = process.env.VOLSTATE_TEST_BROKERS || null;
 
-/** Kafka's defaults would have the tests wait longer for the same result. */
-const HURRIED = {
-  'num.partitions': PARTITIONS,
-  'group.min.session.timeout.ms': 2000,
-  'broker.heartbeat.interval.ms': 500,
-  'broker.session.timeout.ms': 4000,
-  'log.cleaner.backoff.ms': 200,
-  'log.initial.task.delay.ms': 0,
-  'log.retention.check.interval.ms': 500,
-};
-
-function clientOf(address: string) {
+export function clientOf(address: string) {
   const kafka = new Kafka({ brokers: address.split(','), logLevel: logLevel.NOTHING });
   const kcat = (args: string[], input?: string) =>
     execFileSync(tool('kcat'), ['-b', address, '-q', ...args], {
@@ -123,15 +112,13 @@ function clientOf(address: string) {
 }
 
 /** A cluster whose nodes the test may kill, freeze and look into. It takes `startCluster`'s options. */
-export async function startOwnBroker(options: Parameters<typeof startCluster>[0] = {}) {
-  const properties = { ...HURRIED, ...options.properties };
-  const cluster = await startCluster({ ...options, properties });
+export async function startOwnBroker(options?: Parameters<typeof startHurriedCluster>[0]) {
+  const cluster = await startHurriedCluster(options);
   return { ...clientOf(cluster.address), ...cluster };
 }
 export type OwnBroker = Awaited<ReturnType<typeof startOwnBroker>>;
 
-/** The given brokers, else one of the test's own. */
-export async function startBroker(given: string | null = GIVEN_BROKERS) {
-  return given ? { ...clientOf(given), stop: async () => {} } : startOwnBroker();
-}
-export type Broker = Awaited<ReturnType<typeof startBroker>>;
+/** The given brokers, else the one that set-up.js started. Other files use it at the same time. */
+export const sharedBroker = () =>
+  clientOf(GIVEN_BROKERS ?? process.env.VOLSTATE_TEST_SHARED_BROKER);
+export type Broker = ReturnType<typeof clientOf>;

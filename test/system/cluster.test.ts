@@ -5,7 +5,7 @@ import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
 import { collect } from '../collector/collect.js';
 import { ROOT, type Served, scratch, serve, until, volstate } from '../pipeline/program.js';
 import { type Alertmanager, startAlertmanager } from './alertmanager.js';
-import { type Broker, startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 import { type Cluster, PASSWORD, playCluster } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 import { createSnapshot, installSnapshotApi } from './snapshot-api.js';
@@ -19,7 +19,7 @@ const ACCOUNT = 'system:serviceaccount:volstate:volstate-collector';
 
 let plane: ControlPlane;
 let cluster: Cluster;
-let broker: Broker;
+const broker = sharedBroker();
 let alertmanager: Alertmanager;
 let chart: string;
 /** The flags of every command: short timeouts, and the chart's service account. */
@@ -29,7 +29,6 @@ let asCollector: string[];
 beforeAll(async () => {
   plane = await startControlPlane();
   cluster = await playCluster(plane);
-  broker = await startBroker();
   alertmanager = await startAlertmanager();
   const template = ['template', 'volstate', join(ROOT, 'infra/helm/volstate')];
   const values = ['--namespace', 'volstate'];
@@ -56,7 +55,7 @@ afterEach(() => cluster?.finishDetaches());
 
 afterAll(async () => {
   await cluster?.stop();
-  await Promise.all([plane?.stop(), broker?.stop(), alertmanager?.stop()]);
+  await Promise.all([plane?.stop(), alertmanager?.stop()]);
 });
 
 /** `serve` on topics of its own, and the way to start a collector for it. */

@@ -8,8 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import { freePort } from '../../infra/kafka/ports.js';
 import { until } from '../pipeline/program.js';
-import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 /** Without the node lifecycle controller, the test's nodes stay Ready with no leases to renew. */
@@ -55,7 +55,7 @@ export async function startControlPlane({
     writeFileSync(join(folder, name), content);
     return join(folder, name);
   };
-  const [etcdPort, peerPort, port] = await freePorts(3);
+  const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
   const [etcdUrl, peerUrl] = [`http://127.0.0.1:${etcdPort}`, `http://127.0.0.1:${peerPort}`];
   const server = `https://127.0.0.1:${port}`;
   const adminToken = randomUUID();

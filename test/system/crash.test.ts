@@ -7,7 +7,7 @@ import { receiver } from '../alerts/outbox.js';
 import { recordingNames, type Served, volstate } from '../pipeline/program.js';
 import { open } from '../store/commits.js';
 import { startAlertmanager } from './alertmanager.js';
-import { type Broker, PARTITIONS, startBroker, startOwnBroker } from './broker.js';
+import { PARTITIONS, sharedBroker, startOwnBroker } from './broker.js';
 import { createSite, get, logged, partitionsOf, type Site, untilServed } from './crash-site.js';
 import { freeze } from './kafka-support.js';
 import { type Postgres, startPostgres } from './postgres.js';
@@ -16,7 +16,7 @@ const TIMEOUT_MS = 600_000;
 const KILLS = 20;
 const RECORDINGS = recordingNames();
 
-let broker: Broker;
+const broker = sharedBroker();
 let postgres: Postgres;
 let undisturbed: string[];
 
@@ -27,7 +27,6 @@ const verdicts = (findings: Finding[]) =>
 const share = (index: number, of: number) => RECORDINGS.filter((_, at) => at % of === index);
 
 beforeAll(async () => {
-  broker = await startBroker();
   postgres = await startPostgres();
   const site = await createSite(broker);
   site.produce(RECORDINGS);
@@ -38,7 +37,7 @@ beforeAll(async () => {
   for (const status of ['open', 'resolved'])
     expect(undisturbed).toContainEqual(expect.stringMatching(` ${status}$`));
 }, TIMEOUT_MS);
-afterAll(() => Promise.all([broker?.stop(), postgres?.stop()]));
+afterAll(() => postgres?.stop());
 
 const started: { stop(): Promise<void> }[] = [];
 afterEach(() => Promise.all(started.splice(0).map((each) => each.stop())));

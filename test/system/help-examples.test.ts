@@ -3,23 +3,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { commandNames, examplesOf } from '../cli/help.js';
 import { BIN } from '../cli/package.js';
 import { node, startFakeApiServer } from '../collector/fake-api-server.js';
 import { ROOT, recordingPath, scratch } from '../pipeline/program.js';
-import { type Broker, startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 
 const TIMEOUT_MS = 300_000;
 const PASTE = join(ROOT, 'test/fixtures/captures/stage-fails/snapshot/describe-pod.txt');
 const LIST = join(ROOT, 'test/fixtures/drains/clear/before.json');
 const IS_RUNNING = /Open the inspector|in step with the cluster/;
 
-let broker: Broker;
-beforeAll(async () => {
-  broker = await startBroker();
-});
-afterAll(() => broker?.stop());
+const broker = sharedBroker();
 
 /** An empty folder, with `volstate` and a `kubectl` that describes a stuck pod, or lists a healthy cluster, on the PATH. */
 async function openShell() {

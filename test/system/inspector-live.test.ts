@@ -1,7 +1,7 @@
 // The inspector while its server gets new facts, goes away and comes back.
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { recordingPath, type Served, serve } from '../pipeline/program.js';
-import { type Broker, PARTITIONS, startBroker } from './broker.js';
+import { PARTITIONS, sharedBroker } from './broker.js';
 import {
   accessibilityFaults,
   browserTest,
@@ -23,13 +23,12 @@ const HURRIED = {
   time: { lateness: '1s', settle: '1s' },
 };
 
-let broker: Broker;
+const broker = sharedBroker();
 let postgres: Postgres;
 beforeAll(async () => {
-  broker = await startBroker();
   postgres = await startPostgres();
 }, 600_000);
-afterAll(() => Promise.all([broker?.stop(), postgres?.stop()]));
+afterAll(() => postgres?.stop());
 
 const pageOf = ({ url }: Served) => new URL('/', url).href;
 

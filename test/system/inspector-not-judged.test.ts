@@ -9,7 +9,7 @@ import { Metrics } from '../../services/server/metrics.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
 import { startFakeApiServer } from '../collector/fake-api-server.js';
 import { readRecording, scratch, serve, volstate } from '../pipeline/program.js';
-import { startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 import { accessibilityFaults, browserTest, eventually, headline } from './browser.js';
 import { deploy } from './deployment.js';
 import { metric, storageClass } from './kafka-support.js';
@@ -94,32 +94,28 @@ browserTest('a report tells of kinds that were forbidden later', async ({ open }
 });
 
 browserTest('on Kafka, the reason follows the input and outlives a restart', async (visit) => {
-  const broker = await startBroker();
-  try {
-    const deployment = await deploy(broker);
-    const produce = (record) => broker.produce(deployment.inputs[0], [record], 0);
-    const first = await deployment.start();
-    const page = await visit.open(home(first));
-    await notice(page, 'No cluster has reported: the input is empty');
-    await produce('{"kind":');
-    await notice(page, "1 of the input's records could not be read");
-    await produce(storageClass(Date.now()));
-    await headline(page, 'Nothing could be checked');
-    expect(await scrapeAsAnotherInstance(deployment.store)).toContain('reason="missing-input"} 1');
-    await page.close();
-    await first.stop();
+  const broker = sharedBroker();
+  const deployment = await deploy(broker);
+  const produce = (record) => broker.produce(deployment.inputs[0], [record], 0);
+  const first = await deployment.start();
+  const page = await visit.open(home(first));
+  await notice(page, 'No cluster has reported: the input is empty');
+  await produce('{"kind":');
+  await notice(page, "1 of the input's records could not be read");
+  await produce(storageClass(Date.now()));
+  await headline(page, 'Nothing could be checked');
+  expect(await scrapeAsAnotherInstance(deployment.store)).toContain('reason="missing-input"} 1');
+  await page.close();
+  await first.stop();
 
-    const second = await deployment.start();
-    expect(await notJudged(second, 'missing-input')).toBe(VOLUME_RULES.length);
-    await eventually(async () =>
-      expect(await statusOf(second)).toMatchObject({
-        blindSpots: [],
-        clusters: [{ blindSpots: [{ reason: 'missing-input' }] }],
-      }),
-    );
-  } finally {
-    await broker.stop();
-  }
+  const second = await deployment.start();
+  expect(await notJudged(second, 'missing-input')).toBe(VOLUME_RULES.length);
+  await eventually(async () =>
+    expect(await statusOf(second)).toMatchObject({
+      blindSpots: [],
+      clusters: [{ blindSpots: [{ reason: 'missing-input' }] }],
+    }),
+  );
 });
 
 browserTest('a Warning that is not understood is listed', async ({ open }) => {

@@ -2,11 +2,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect } from '@jest/globals';
+import { freePort } from '../../infra/kafka/ports.js';
 import { receiver } from '../alerts/outbox.js';
 import { ROOT, recordingPath, scratch, serve, until } from '../pipeline/program.js';
 import { browserTest, findingRows, headline, litStates, type Visit } from './browser.js';
 import { startNginx } from './nginx.js';
-import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 const TOKEN = 'correct-horse-battery';
@@ -22,7 +22,7 @@ const documented = (upstream: string) =>
 
 /** Returns the address that people use, without a slash. Outside it, nginx has nothing. */
 async function behindProxy(locations: (upstream: string) => string, settings = {}) {
-  const [port] = await freePorts(1);
+  const port = await freePort();
   const externalUrl = `http://127.0.0.1:${port}${PREFIX}`;
   const config = scratch('volstate.yaml');
   writeFileSync(config, JSON.stringify({ ...settings, http: { token: TOKEN, externalUrl } }));

@@ -1,8 +1,8 @@
 // Input that is unreadable, expired or late.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { type Served, until } from '../pipeline/program.js';
-import { type Broker, PARTITIONS, startBroker } from './broker.js';
+import { PARTITIONS, sharedBroker } from './broker.js';
 import { deploy } from './deployment.js';
 import {
   claim,
@@ -18,11 +18,7 @@ import {
 
 const LARGE_BYTES = 950_000;
 
-let broker: Broker;
-beforeAll(async () => {
-  broker = await startBroker();
-});
-afterAll(() => broker?.stop());
+const broker = sharedBroker();
 
 test('unreadable records go to the dead-letter topic, and reading goes on past them', async () => {
   const deployment = await deploy(broker);

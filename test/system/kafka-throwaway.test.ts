@@ -6,7 +6,7 @@ import { type AddressInfo, connect, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { ROOT, scratch, until } from '../pipeline/program.js';
-import { startBroker } from './broker.js';
+import { clientOf } from './broker.js';
 import { tool } from './tools.js';
 
 const MAIN = join(ROOT, 'infra/kafka/main.js');
@@ -40,7 +40,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP'] as const)(
         () => 'the address',
         () => stdout.endsWith('\n'),
       );
-      const broker = await startBroker(stdout.trim());
+      const broker = clientOf(stdout.trim());
       broker.produce('made-by-use', ['hello']);
       expect(broker.consume('made-by-use')).toMatchObject([{ value: 'hello' }]);
       expect(dataFolders()).toHaveLength(1);

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import {
   readRecording,
@@ -7,7 +7,7 @@ import {
   type Served,
   volstate,
 } from '../pipeline/program.js';
-import { type Broker, PARTITIONS, startBroker } from './broker.js';
+import { PARTITIONS, sharedBroker } from './broker.js';
 import { type Deployment, deploy } from './deployment.js';
 
 const TIMEOUT_MS = 300_000;
@@ -19,17 +19,15 @@ const lastRecordAt = new Map(
   ]),
 );
 
-let broker: Broker;
+const broker = sharedBroker();
 const checked: Finding[] = [];
 
 beforeAll(async () => {
-  broker = await startBroker();
   for (const name of RECORDINGS) {
     const { stdout } = await volstate('check', '--json', '--cluster', name, recordingPath(name));
     checked.push(...JSON.parse(stdout).findings);
   }
 }, TIMEOUT_MS);
-afterAll(() => broker?.stop());
 
 const recordsOf = (name: string) =>
   readRecording(name).map((record) => JSON.stringify({ ...record, cluster: name }));

@@ -12,8 +12,8 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
+import { freePort } from '../../infra/kafka/ports.js';
 import { until } from '../pipeline/program.js';
-import { freePorts } from './ports.js';
 import { tool } from './tools.js';
 
 const PASSWORD = 'hunter2/@#';
@@ -44,7 +44,7 @@ export async function startPostgres(tls?: { certificate: string; key: string }) 
     appendFileSync(join(folder, 'data', 'postgresql.conf'), 'ssl = on\n');
   }
 
-  const [port] = await freePorts(1);
+  const port = await freePort();
   const urlOf = (database: string) =>
     `postgres://volstate:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
   async function run(data: string, serverPort: number) {
@@ -76,7 +76,7 @@ export async function startPostgres(tls?: { certificate: string; key: string }) 
     start,
     /** A streaming replica of the server as it is now. */
     async startStandby() {
-      const [standbyPort] = await freePorts(1);
+      const standbyPort = await freePort();
       const data = `standby${standbyPort}`;
       const backup = join(dirname(realpathSync(tool('initdb'))), 'pg_basebackup');
       const flags = ['-d', urlOf('postgres'), ...`-D ${data} -R -N -c fast`.split(' ')];

@@ -20,11 +20,10 @@ const COMMAND = 'dist/bundle/command/volstate.js';
 
 const git = (...args: string[]) => execFileSync('git', args, { cwd: ROOT, maxBuffer: 2 ** 28 });
 
-/** Whether each package that the release names is installed here, at the version that it locked. */
+/** Whether each package that the release runs on is installed here, at the version that it locked. */
 function canSharePackages() {
   const { packages } = JSON.parse(git('show', `${COMMIT}:package-lock.json`).toString());
-  const { dependencies, devDependencies } = packages[''];
-  return Object.keys({ ...dependencies, ...devDependencies }).every((name) => {
+  return Object.keys(packages[''].dependencies).every((name) => {
     const manifest = join(ROOT, 'node_modules', name, 'package.json');
     const installed = existsSync(manifest) && JSON.parse(readFileSync(manifest, 'utf8')).version;
     return installed === packages[`node_modules/${name}`].version;

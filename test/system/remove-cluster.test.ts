@@ -1,14 +1,10 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import Sqlite from 'better-sqlite3';
 import { scratch, serve, start, until, volstate } from '../pipeline/program.js';
-import { type Broker, startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 import { claim, metric, storageClass } from './kafka-support.js';
 
-let broker: Broker;
-beforeAll(async () => {
-  broker = await startBroker();
-}, 600_000);
-afterAll(() => broker?.stop());
+const broker = sharedBroker();
 
 /** A running serve with a stalled claim in each of two clusters. */
 async function twoStalledClusters() {

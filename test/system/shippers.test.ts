@@ -1,16 +1,16 @@
 import { writeFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, test } from '@jest/globals';
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
 import { linesOf, SHIPPERS, STUCK_VOLUME, valuesOf } from '../fixtures/shippers/samples.js';
 import { scratch, until } from '../pipeline/program.js';
-import { type Broker, startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 import { deploy } from './deployment.js';
 
 const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'];
 const BARE = 'otel-k8s-events-raw';
 
-let broker: Broker;
+const broker = sharedBroker();
 let findings: Finding[];
 let facts: Fact[];
 let log: { msg: string }[];
@@ -38,7 +38,6 @@ const codecLines = (codec: string) =>
 const producerLogs = new Map<string, string>();
 
 beforeAll(async () => {
-  broker = await startBroker();
   const deployment = await deploy(broker);
   for (const shipper of SHIPPERS) {
     const paths = inCluster(shipper, clusterOf(shipper)).map((value) => {
@@ -73,7 +72,6 @@ beforeAll(async () => {
     .split('\n')
     .map((line) => JSON.parse(line));
 }, 300_000);
-afterAll(() => broker?.stop());
 
 function expectStuckVolume(cluster: string, alsoTrue: string[] = []) {
   const found = findings.filter(

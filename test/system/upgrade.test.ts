@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { scratch, serve, until, volstate } from '../pipeline/program.js';
 import { timestamp } from '../scenarios/feed.js';
-import { type Broker, startBroker } from './broker.js';
+import { sharedBroker } from './broker.js';
 import { type Postgres, startPostgres } from './postgres.js';
 import { buildRelease, serveRelease } from './release.js';
 import { type Part, story } from './upgrade-story.js';
@@ -29,15 +29,14 @@ const STALLS = {
 /** The claims whose deadlines the release shows. */
 const WAITING = ['just-forced', 'in-tree-later', 'silent', 'shared', 'pending'];
 
-let broker: Broker;
+const broker = sharedBroker();
 let postgres: Postgres;
 let release: string;
 beforeAll(async () => {
   release = buildRelease();
-  broker = await startBroker();
   postgres = await startPostgres();
 }, 900_000);
-afterAll(() => Promise.all([broker?.stop(), postgres?.stop()]));
+afterAll(() => postgres?.stop());
 
 type Server = Awaited<ReturnType<typeof serveRelease>>;
 

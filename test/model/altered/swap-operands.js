@@ -1,6 +1,6 @@
 // Makes each comparison and subtraction in the guards a switch that can swap its operands.
 import { readdirSync } from 'node:fs';
-import ts from 'typescript';
+import { parseAst } from 'vite';
 import { alteredBuild } from './build-copy.js';
 
 const OPERATORS = new Set(['<', '<=', '>', '>=', '-']);
@@ -10,25 +10,32 @@ const FILES = readdirSync('dist/machines').filter((name) =>
   /^(.*-guards|.*-state|evidence|failure-runs|timeout)\.js$/.test(name),
 );
 
+const childrenOf = (node) =>
+  Object.values(node)
+    .flat()
+    .filter((value) => value?.type)
+    .sort((a, b) => a.start - b.start || b.end - a.end);
+
 function instrument(file, text, names) {
-  const source = ts.createSourceFile(file, text, ts.ScriptTarget.Latest, true);
   const rewrite = (node) => {
-    const operator = ts.isBinaryExpression(node) && node.operatorToken.getText();
-    if (OPERATORS.has(operator)) {
-      const plain = `${file.replace('.js', '')}: ${node.getText().replace(/\s+/g, ' ')}`;
+    if (node.type === 'BinaryExpression' && OPERATORS.has(node.operator)) {
+      const source = text.slice(node.start, node.end).replace(/\s+/g, ' ');
+      const plain = `${file.replace('.js', '')}: ${source}`;
       const name = names.includes(plain) ? `${plain} (again)` : plain;
       names.push(name);
       const operands = `${rewrite(node.left)}, ${rewrite(node.right)}`;
-      return ` globalThis.operate(${JSON.stringify(name)}, (a, b) => a ${operator} b, ${operands})`;
+      return ` globalThis.operate(${JSON.stringify(name)}, (a, b) => a ${node.operator} b, ${operands})`;
     }
-    let [done, from] = ['', node.pos];
-    node.forEachChild((child) => {
-      done += text.slice(from, child.pos) + rewrite(child);
+    let [done, from] = ['', node.start];
+    for (const child of childrenOf(node)) {
+      // A shorthand, as in `{ name }`, is two nodes on the same text.
+      if (child.start < from) continue;
+      done += text.slice(from, child.start) + rewrite(child);
       from = child.end;
-    });
+    }
     return done + text.slice(from, node.end);
   };
-  return `${rewrite(source)}\n// Instrumented.\n`;
+  return `${rewrite(parseAst(text))}\n// Instrumented.\n`;
 }
 
 /** The build, and the names of its switches. */
