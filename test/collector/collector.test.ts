@@ -383,7 +383,7 @@ test("records are dated by the API server's clock, also when that is put back", 
   api.headers.date = new Date(Date.now() + HOUR_MS).toUTCString();
   const { records, when } = await start();
   const aheadMs = () => Date.parse(records.at(-1)?.observedAt) - Date.now();
-  await when(() => aheadMs() > HOUR_MS / 2);
+  await when(() => records.at(-1)?.type === 'HEARTBEAT' && aheadMs() > HOUR_MS / 2);
   api.headers = {};
   await when(() => aheadMs() <= 0);
   expect(records.at(-1).type).toBe('HEARTBEAT');
