@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { initialTransition, transition } from 'xstate';
 import { getShortestPaths, getStateNodes, toDirectedGraph } from 'xstate/graph';
-import { ChartEvents } from '../../services/library/chart-events.js';
 import {
   attachmentMachine,
   mountMachine,
@@ -11,34 +10,10 @@ import {
 import { Fleet } from '../../services/monitor/index.js';
 import { config, factsOf, RECORDINGS, recording } from '../monitor/support.js';
 import { MEANINGS } from './meanings.js';
-import { STORIES } from './stories.js';
+import { nameOf, stories, watch } from './watched.js';
 
 const MACHINES = [volumeMachine, attachmentMachine, mountMachine, snapshotMachine];
 
-const triggerOf = ({ delay, guard }) => delay ?? guard;
-const nameOf = (each) => `${each.source.id} ${triggerOf(each)}`;
-
-/** What the charts did while `play` ran. */
-function watch(play) {
-  const seen = { events: [], taken: [], untrue: [] };
-  const events = new ChartEvents({ onEvent: (event) => seen.events.push(event) });
-  const reconciled = ({ steps }) => {
-    for (const [instance, { transitions }] of steps) {
-      seen.taken.push(...transitions);
-      for (const each of transitions)
-        if (MEANINGS[each.guard]?.(instance) === false) seen.untrue.push(nameOf(each));
-    }
-  };
-  play([events, { reconciled }]);
-  events.flush();
-  return seen;
-}
-
-const stories = Object.entries(STORIES).map(([title, story]) => ({
-  ...story,
-  title,
-  ...watch((observers) => story.tell({ observers }).tenMinutesOn()),
-}));
 const recordings = RECORDINGS.map((name) =>
   watch((observers) => {
     const fleet = new Fleet(config, undefined, observers);
@@ -46,13 +21,6 @@ const recordings = RECORDINGS.map((name) =>
   }),
 );
 const runs = [...stories, ...recordings];
-
-test.each(stories)('$title', ({ takes, never = [], taken }) => {
-  const triggers = taken.map(triggerOf);
-  const missing = triggers.reduce((left, each) => (each === left[0] ? left.slice(1) : left), takes);
-  expect({ triggers, missing }).toEqual({ triggers, missing: [] });
-  expect(triggers.filter((each) => never.includes(each))).toEqual([]);
-});
 
 test("a transition's name is true when it is taken", () => {
   expect(runs.flatMap(({ untrue }) => untrue)).toEqual([]);

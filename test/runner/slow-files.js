@@ -2,16 +2,31 @@
 
 /** These need only Node, but would not fit in the 90 s of `npm test`. They are `npm run test:long`. */
 export const LONG = [
-  'simulation/seeds',
   'verify/verify',
-  'simulation/planted-bugs',
+  'verify/simulation',
+  'simulation/seeds',
   'monitor/properties',
   'verify/trace',
-  'verify/simulation',
-  'monitor/lists',
   'pipeline/partition-monitor',
+  'pipeline/serve-files',
+  'monitor/lists',
+  'cli/output',
   'monitor/readers',
+  'http/inspector-api',
+  'charts/paths',
+  'charts/plain-actors',
+  'history/frames',
+  'collector/commands',
   'pipeline/set-aside',
+  'verify/races',
+  'ingest/thread',
+  'preflight/command',
+  'cli/in-progress',
+  'preflight/drains',
+  'monitor/cost',
+  'inspector/xstate-tooling',
+  'http/history-api',
+  'cli/loading',
 ];
 
 export const SLOW_SYSTEM = [

@@ -86,7 +86,9 @@ async function install(project: string, spec: string, env: object) {
   const tools = ['typescript', '@types/node'].map(
     (name) => `${name}@${manifest.devDependencies[name]}`,
   );
-  await succeed(project, 'npm', ['install', '--prefer-offline', spec, ...tools], env);
+  // On Node 20 this fails without the pin of light-my-request, whose later versions need Node 22.
+  const flags = ['--prefer-offline', '--engine-strict'];
+  await succeed(project, 'npm', ['install', ...flags, spec, ...tools], env);
 }
 
 async function installFromPack(project: string) {
