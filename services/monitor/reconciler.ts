@@ -103,8 +103,11 @@ export class Reconciler {
     const batches = [...this.batches].sort(([a], [b]) => a.id - b.id);
     for (const [volume, batch] of batches) this.reviewFindings(volume, batch);
     for (const _ of this.findings.publish()) if (cache.isTurnOver()) yield;
-    for (const [volume, batch] of batches) {
-      this.finish(volume, batch);
+    // After a list these are many, so each is let go as the observers take note of it.
+    this.batches.clear();
+    batches.reverse();
+    for (let next = batches.pop(); next; next = batches.pop()) {
+      this.finish(...next);
       if (cache.isTurnOver()) yield;
     }
     for (const record of garbage) {
