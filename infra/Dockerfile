@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f infra/Dockerfile -t volstate:0.1.0 .
+# From the repository's root: docker build -f infra/Dockerfile -t volstate:0.2.0 .
 ARG NODE_VERSION=22
 
 # The full image has the compiler that better-sqlite3 needs when no prebuilt binary fits.

@@ -25,7 +25,7 @@ services:
       retries: 10
 
   monitor:
-    image: volstate:0.1.0
+    image: volstate:0.2.0
     pull_policy: build
     build: { context: .., dockerfile: infra/Dockerfile }
     restart: unless-stopped

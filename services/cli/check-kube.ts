@@ -23,6 +23,10 @@ import { type FiniteInput, reconcileInput } from '../server/pipeline/finite-inpu
 /** Kubelet reports an unmount with its next status, so a healthy one can show for one `time.settle`. */
 const SECOND_LIST_SETTLES = 1.5;
 const MAX_SHOWN_OPERATIONS = 10;
+const CLUSTER_SCOPED: Partial<Record<ObjectName['kind'], string>> = {
+  node: 'nodes',
+  pv: 'persistentvolumes',
+};
 
 export interface ListedCluster {
   input: FiniteInput;
@@ -97,8 +101,14 @@ export async function listCluster(
   // What was not listed must not be reported as not found.
   const within = asked && { ...asked, namespace: asked.namespace ?? first.namespace };
   const own = within && { ...within, namespace: within.namespace ?? connection.namespace };
-  const isOwn = prefersOwnNamespace && own && fleet.caches().some((cache) => volumesOf(cache, own));
-  const object = isOwn ? own : within;
+  const isShown = (name: ObjectName): boolean =>
+    fleet.caches().some((cache) => volumesOf(cache, name));
+  const object = prefersOwnNamespace && own && isShown(own) ? own : within;
+  const collection = object && CLUSTER_SCOPED[object.kind];
+  if (collection && first.forbidden.includes(collection) && !isShown(object))
+    throw new UserError(
+      `${object.kind}/${object.name} cannot be seen: you may not list ${collection}`,
+    );
   const undated = inProgressFor(object, fleet).filter(({ isUndated }) => isUndated);
   if (undated.length === 0) return { ...once, object };
   const untilAt = performance.now() + given.time.settle * SECOND_LIST_SETTLES;

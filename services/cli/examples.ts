@@ -38,7 +38,7 @@ const EXAMPLES: Record<string, Example[]> = {
     ['Is it safe to drain this node?', 'volstate preflight node/node-a --kube'],
     [
       "The same, from kubectl's output",
-      'kubectl get pods,pvc,pv,nodes,csinodes -A -o yaml | volstate preflight node/node-a -',
+      'kubectl get pods,pvc,pv,volumeattachments,nodes,events,storageclasses,csinodes,csidrivers -A -o yaml | volstate preflight node/node-a -',
     ],
   ],
   serve: [

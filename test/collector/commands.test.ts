@@ -218,4 +218,14 @@ test('serve --kube notices that the API server has gone, and keeps its store to 
   const other = await volstate('serve', '--port', '0', ...flags, '--cluster', 'west');
   expect(other.code).toBe(2);
   expect(other.stderr).toContain('the log of the cluster default, not west');
+  // Its alerts would have gone out once it was serving.
+  expect(other.stdout).toBe('');
+});
+
+test('a node that the user may not list is not said to be missing', async () => {
+  api.refuse = (plural) => plural === 'nodes' && 403;
+  const flags = ['--kube', '--kubeconfig', api.kubeconfig];
+  const { code, stderr } = await volstate('preflight', 'node/node-a', ...flags);
+  expect(code).toBe(2);
+  expect(stderr).toContain('node/node-a cannot be seen: you may not list nodes');
 });

@@ -5,6 +5,7 @@ import { Collector } from '../../collector/collector.js';
 import { persist, reasonOf } from '../../collector/retry.js';
 import { ingestRecord } from '../../ingest/record.js';
 import { UnbrokenRun } from '../../kafka/progress.js';
+import type { Job } from '../../program/jobs.js';
 import { UserError } from '../../program/user-error.js';
 import { FencedError } from '../../store/commit.js';
 import { PartitionMonitor } from '../pipeline/partition-monitor.js';
@@ -95,16 +96,18 @@ class StoreSink {
   }
 }
 
-/** Monitors the kubeconfig's cluster until `signal` aborts. */
-export async function serveKube(service: Service, signal: AbortSignal): Promise<void> {
+/** Checks the kubeconfig and the store, and returns the job that monitors the cluster. */
+export async function openKube(service: Service): Promise<Job> {
   const { config, store, log, metrics } = service;
   const collector = await Collector.create(config, log);
   await bindStore(service);
-  const sink = new StoreSink(service, (await store.offsets()).get(PARTITION) ?? 0, signal);
-  try {
-    await collector.run((lines, isCaughtUp) => sink.write(lines, isCaughtUp), signal);
-  } finally {
-    service.setReady(false);
-    metrics.follow(PARTITION, undefined);
-  }
+  return async (signal) => {
+    const sink = new StoreSink(service, (await store.offsets()).get(PARTITION) ?? 0, signal);
+    try {
+      await collector.run((lines, isCaughtUp) => sink.write(lines, isCaughtUp), signal);
+    } finally {
+      service.setReady(false);
+      metrics.follow(PARTITION, undefined);
+    }
+  };
 }

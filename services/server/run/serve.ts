@@ -40,10 +40,7 @@ const aborted = (signal: AbortSignal): Promise<void> =>
 
 /** Does what must succeed before the address is announced, and returns the work that goes on after. */
 async function openInput(input: ServeInput, service: Service): Promise<Job> {
-  if (input === 'kube') {
-    const { serveKube } = await import('./kube.js');
-    return (signal) => serveKube(service, signal);
-  }
+  if (input === 'kube') return (await import('./kube.js')).openKube(service);
   if (input === 'kafka') {
     const { KafkaPipeline } = await import('../stages/pipeline.js');
     const { KafkajsBroker } = await import('../../kafka/kafkajs/broker.js');
