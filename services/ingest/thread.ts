@@ -28,8 +28,8 @@ export function readOnThread(
   let shortfall: string | undefined;
 
   async function* batches(): AsyncGenerator<Fact[]> {
-    const { limitInlining, startThread } = await import('../program/threads.js');
-    limitInlining();
+    const { tuneOptimiser, startThread } = await import('../program/threads.js');
+    tuneOptimiser();
     const { worker, remote } = startThread<Reader>(
       new URL('./thread-worker.js', import.meta.url),
       { workerData: { expanded, options } satisfies ReaderJob, resourceLimits },

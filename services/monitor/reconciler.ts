@@ -238,15 +238,12 @@ export class Reconciler {
 
   /** Whether something that every instance of the volume reads has changed with no mark on it. */
   private renewCommonInputs(volume: VolumeRecord): boolean {
-    const inputs = isSmall(volume) ? undefined : commonInputsOf(volume, this.isUncertain(volume));
-    if (inputs === volume.commonInputs) return inputs !== undefined && this.isUncertain(volume);
+    const isUncertain = volume.clock !== this.cache.clockOf();
+    const inputs = isSmall(volume) ? undefined : commonInputsOf(volume, isUncertain);
+    if (inputs === volume.commonInputs) return isUncertain;
     volume.commonInputs = inputs;
     this.cache.store(volume);
     return true;
-  }
-
-  private isUncertain(volume: VolumeRecord): boolean {
-    return volume.clock !== this.cache.clockOf();
   }
 
   /** A pod's node gets an attachment if the volume may need one there. */
