@@ -1,6 +1,5 @@
 // What a test gets when it imports @jest/globals, made of Jest's own parts.
 import { ModernFakeTimers } from '@jest/fake-timers';
-import { getState } from 'jest-circus';
 import { ModuleMocker } from 'jest-mock';
 
 export { jestExpect as expect } from '@jest/expect';
@@ -26,7 +25,4 @@ export const jest = {
     'advanceTimersByTimeAsync',
     'getTimerCount',
   ]),
-  setTimeout(timeoutMs) {
-    getState().testTimeout = timeoutMs;
-  },
 };

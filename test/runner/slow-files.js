@@ -13,6 +13,7 @@ export const LONG = [
   'cli/output',
   'monitor/readers',
   'http/inspector-api',
+  'cli/check-edges',
   'charts/paths',
   'charts/plain-actors',
   'history/frames',
@@ -27,15 +28,16 @@ export const LONG = [
   'inspector/xstate-tooling',
   'http/history-api',
   'cli/loading',
+  'ingest/quiet',
 ];
 
 export const SLOW_SYSTEM = [
   'system/crash',
-  'system/cluster',
   'system/install',
-  'system/kafka-topics',
-  'system/security',
   'system/help-examples',
+  'system/cluster',
+  'system/security',
+  'system/kafka-topics',
 ];
 
 export const pathOf = (name) => `/test/${name}.test.ts`;
