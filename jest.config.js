@@ -11,7 +11,8 @@ const tier = (displayName, settings) => ({
 });
 
 export default {
-  testTimeout: 120_000,
+  // Only a hang should reach it, also while other files share the cores.
+  testTimeout: 300_000,
   testSequencer: '<rootDir>/test/runner/sequencer.js',
   projects: [
     tier('unit', {

@@ -8,12 +8,10 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { afterAll, beforeAll, beforeEach, expect, jest, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { ROOT, scratch } from '../pipeline/program.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 import { tool } from './tools.js';
-
-jest.setTimeout(300_000);
 
 const keys = mkdtempSync(join(tmpdir(), 'volstate-keys-'));
 const [CERT, KEY] = [join(keys, 'admin.crt'), join(keys, 'admin.key')];

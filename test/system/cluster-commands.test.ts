@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { delimiter, dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { load } from 'js-yaml';
 import * as steps from '../../machines/rules/steps.js';
 import { scratch, until, volstate } from '../pipeline/program.js';
@@ -13,8 +13,6 @@ import { type Cluster, playCluster, podSpec } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 import { createSnapshot, installSnapshotApi, SNAPSHOT_API } from './snapshot-api.js';
 import { tool } from './tools.js';
-
-jest.setTimeout(300_000);
 
 const CONTEXT = "ops's $HOME; east";
 const CORE = '/api/v1/namespaces/default';

@@ -2,14 +2,12 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { manifest } from '../cli/package.js';
 import { ROOT, scratch, until, volstate } from '../pipeline/program.js';
 import { type Cluster, playCluster, podSpec } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 import { tool } from './tools.js';
-
-jest.setTimeout(300_000);
 
 const PODS = '/api/v1/namespaces/default/pods';
 

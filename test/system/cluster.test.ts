@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { DEFAULT_TIMEOUTS_MS } from '../../machines/rules/index.js';
 import { collect } from '../collector/collect.js';
 import { ROOT, type Served, scratch, serve, until, volstate } from '../pipeline/program.js';
@@ -10,8 +10,6 @@ import { type Cluster, PASSWORD, playCluster } from './cluster-roles.js';
 import { type ControlPlane, startControlPlane } from './control-plane.js';
 import { createSnapshot, installSnapshotApi } from './snapshot-api.js';
 import { tool } from './tools.js';
-
-jest.setTimeout(300_000);
 
 const TIMEOUT_MS = 10_000;
 const SETTLE_MS = 2000;

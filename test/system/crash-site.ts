@@ -42,13 +42,14 @@ export const untilServed = <Result>(
 /** Topics, a group and a store, on which instances come and go. */
 export async function createSite(
   broker: Broker,
-  { store = scratch('volstate.db'), retention = '7d', outputs = {} } = {},
+  { store = scratch('volstate.db'), retention = '7d', outputs = {}, isKilledOften = false } = {},
 ) {
   const group = `volstate-test-${randomUUID()}`;
   const topics = ['input', 'facts', 'findings', 'dead'].map((name) => `${group}.${name}`);
   await broker.createTopics(topics);
+  // Each kill costs one session, but a busy machine can outlast a short one.
   // Apache Kafka refuses less than 6 s by default.
-  const sessionTimeoutMs = broker.address === GIVEN_BROKERS ? 6000 : 2000;
+  const sessionTimeoutMs = isKilledOften && broker.address !== GIVEN_BROKERS ? 2000 : 6000;
   const [input, factsTopic, findingsTopic, deadLetterTopic] = topics;
   const kafka = {
     brokers: broker.address.split(','),

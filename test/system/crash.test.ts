@@ -109,7 +109,7 @@ const readiness = (served: Served, status: number) =>
 test(
   `${KILLS} kills at random points change no finding`,
   async () => {
-    const site = await createSite(broker);
+    const site = await createSite(broker, { isKilledOften: true });
     const random = new Random('kills');
     for (let kill = 0; kill < KILLS; kill++) {
       const served = await site.start();

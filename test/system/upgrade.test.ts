@@ -1,14 +1,12 @@
 // This version takes over the store and the topics of the release, as a user would see it.
 import { writeFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { scratch, serve, until, volstate } from '../pipeline/program.js';
 import { timestamp } from '../scenarios/feed.js';
 import { sharedBroker } from './broker.js';
 import { type Postgres, startPostgres } from './postgres.js';
 import { buildRelease, serveRelease } from './release.js';
 import { type Part, story } from './upgrade-story.js';
-
-jest.setTimeout(300_000);
 
 /** By claim: the rule, and the story's seconds of `since`, `raisedAt` and `resolvedAt`. */
 const STALLS = {
