@@ -100,7 +100,7 @@ test.each([[[]], ...commandNames().map((name) => [[name]])])(
 test.each([
   'volstate simulate --volumes 1000000 | head -1',
   'volstate collect --out - 2>&1 | head -1',
-  'volstate verify | head -0',
+  'volstate verify --fault attach-fails | head -0',
 ])(
   'a real pipe that closes is no error: %s',
   async (line) => {
