@@ -2,6 +2,14 @@
 // Jest's own loads every module again for each file, into a context where it runs slowly.
 import { Worker } from 'jest-worker';
 
+const startWorker = () =>
+  new Worker(new URL('worker.js', import.meta.url), {
+    exposedMethods: ['runFile'],
+    numWorkers: 1,
+    maxRetries: 0,
+    forkOptions: { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] },
+  });
+
 export default class Runner {
   constructor(globalConfig) {
     this.globalConfig = globalConfig;
@@ -12,19 +20,19 @@ export default class Runner {
     const waiting = [...files];
 
     async function runInOneWorker() {
-      const worker = new Worker(new URL('worker.js', import.meta.url), {
-        exposedMethods: ['runFile'],
-        numWorkers: 1,
-        maxRetries: 0,
-        forkOptions: { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] },
-      });
+      let worker = startWorker();
       while (waiting.length > 0 && !watcher.isInterrupted()) {
         const file = waiting.shift();
         const { path, context } = file;
         await onStart(file);
         await worker.runFile({ path, config: context.config, testNamePattern, testTimeout }).then(
           (result) => onResult(file, result),
-          (error) => onFailure(file, error),
+          async (error) => {
+            await onFailure(file, error);
+            // It may have died, or have loaded half a file.
+            await worker.end();
+            worker = startWorker();
+          },
         );
       }
       await worker.end();

@@ -10,6 +10,7 @@ const PASSES = "test('passes', () => {});";
 const FAULTS = [
   ['assertion', "test('t', () => expect(1).toBe(2));", 'Expected: '],
   ['timeout', "test('t', () => new Promise(() => {}), 10);", 'Exceeded timeout of 10 ms'],
+  ['concurrent', "test.concurrent('t', async () => expect(3).toBe(4));", 'Expected: '],
   ['before-all', `beforeAll(() => { throw new Error('early'); }); ${PASSES}`, 'early'],
   ['after-all', `afterAll(() => { throw new Error('late'); }); ${PASSES}`, 'late'],
   ['rejection', "test('t', () => { Promise.reject(new Error('unhandled')); });", 'unhandled'],

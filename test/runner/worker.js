@@ -31,7 +31,7 @@ export async function runFile({ path, config, testNamePattern, testTimeout }) {
   const startMs = Date.now();
   resetState();
   Object.assign(getState(), {
-    testTimeout,
+    testTimeout: testTimeout ?? getState().testTimeout,
     testNamePattern: testNamePattern ? new RegExp(testNamePattern, 'i') : null,
   });
   try {
