@@ -3,6 +3,9 @@ import assert from 'node:assert/strict';
 
 const namespaceOf = (name) => name?.split('/')[0];
 
+/** One finding follows these across a volume's pods, and names the last that it met. */
+const FOLLOWED_ACROSS_PODS = ['mount-stalled'];
+
 /** Every true fault must be confirmed, and nothing else raised. A volume has a namespace to itself. */
 export function assertFindings(findings, faults) {
   const keysOfFault = ({ rule, volume, claim, subject }) =>
@@ -15,7 +18,13 @@ export function assertFindings(findings, faults) {
   const confirmed = new Set(
     findings.filter(({ certainty }) => certainty === 'confirmed').flatMap(keysOfFinding),
   );
-  const missed = faults.filter((fault) => !keysOfFault(fault).some((key) => confirmed.has(key)));
+  const isConfirmed = (fault) => keysOfFault(fault).some((key) => confirmed.has(key));
+  const isCarriedOn = ({ rule, volume }, index) =>
+    FOLLOWED_ACROSS_PODS.includes(rule) &&
+    faults
+      .slice(index + 1)
+      .some((later) => later.rule === rule && later.volume === volume && isConfirmed(later));
+  const missed = faults.filter((fault, index) => !isConfirmed(fault) && !isCarriedOn(fault, index));
   const untrue = findings.filter((each) => !keysOfFinding(each).some((key) => owed.has(key)));
   assert(missed.length === 0, `${missed.length} faults missed, as ${JSON.stringify(missed[0])}`);
   assert(untrue.length === 0, `${untrue.length} untrue findings, as: ${untrue[0]?.summary}`);
