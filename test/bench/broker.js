@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Kafka, logLevel } from 'kafkajs';
 import { startCluster } from '../../infra/kafka/cluster.js';
 
-const PARTITIONS = 4;
+export const PARTITIONS = 4;
 const LEADER_POLLS = 300;
 
 export async function withBroker(work) {
@@ -16,9 +16,10 @@ export async function withBroker(work) {
   const { address, stop } = given ? { address: given } : await startCluster();
   const kafka = new Kafka({ brokers: address.split(','), logLevel: logLevel.NOTHING });
 
-  /** Appends lines to partition 0, gzipped as `collect` does. */
-  async function produce(topic, lines) {
-    const args = ['-b', address, '-P', '-t', topic, '-p', '0', '-z', 'gzip', '-X', 'linger.ms=50'];
+  /** Appends lines to one partition, gzipped as `collect` does. */
+  async function produce(topic, lines, partition = 0) {
+    const place = ['-b', address, '-t', topic, '-p', String(partition)];
+    const args = [...place, '-P', '-z', 'gzip', '-X', 'linger.ms=50'];
     const kcat = spawn('kcat', args, { stdio: ['pipe', 'ignore', 'inherit'] });
     kcat.stdin.end(lines);
     const [code] = await once(kcat, 'close');

@@ -5,7 +5,9 @@ import { join, resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { benchFile } from './measure.js';
 import { fleet, log, paste, watch } from './rows/check.js';
+import { instances } from './rows/instances.js';
 import { latency } from './rows/latency.js';
+import { million } from './rows/million.js';
 import { monitor } from './rows/monitor.js';
 import { mounted } from './rows/mounted.js';
 import { length, volumes } from './rows/scaling.js';
@@ -19,7 +21,9 @@ const ROWS = {
   serve,
   'serve-fleet': serveFleet,
   monitor,
+  instances,
   mounted,
+  million,
   volumes,
   length,
   latency,

@@ -26,6 +26,8 @@ export async function runForJson(args, exitCodes) {
   return { ms, ...JSON.parse(stdout) };
 }
 
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 

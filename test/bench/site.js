@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { benchFile } from './measure.js';
+import { benchFile, sum } from './measure.js';
 
 const POLL_MS = 20;
 /** A search of a whole log takes seconds, which would count as the product's. */
@@ -36,8 +36,8 @@ class Served {
   }
 
   /** Gives the time at which `probe` first held. */
-  async until(what, probe) {
-    for (const endAt = Date.now() + PATIENCE_MS; !(await probe()); await sleep(POLL_MS)) {
+  async until(what, probe, pollMs = POLL_MS) {
+    for (const endAt = Date.now() + PATIENCE_MS; !(await probe()); await sleep(pollMs)) {
       const isRunning = this.child.exitCode === null && this.child.signalCode === null;
       assert(isRunning && this.problems.length === 0, `serve failed: ${this.problems.join('\n')}`);
       assert(Date.now() < endAt, `gave up waiting for ${what}`);
@@ -73,11 +73,17 @@ class Served {
     return response.text();
   }
 
-  /** The findings about volumes, once it is sure that every record was read and none was lost. */
-  async findingsAfter(records) {
+  /** How many records this instance has read, once it is sure that none was lost. */
+  async recordsRead() {
     const metrics = await this.get('metrics');
-    assert.match(metrics, new RegExp(`^volstate_records_total.*"recognised"} ${records}$`, 'm'));
     assert.doesNotMatch(metrics, /^volstate_gap_records_total/m);
+    return Number(/^volstate_records_total.*"recognised"} (\d+)$/m.exec(metrics)?.[1]);
+  }
+
+  /** The findings about volumes, once it and the `others` have read every record between them. */
+  async findingsAfter(records, others = []) {
+    const counts = await Promise.all([this, ...others].map((served) => served.recordsRead()));
+    assert.equal(sum(counts), records, 'not every record was read once');
     const { findings } = JSON.parse(await this.get('api/findings'));
     return findings.filter(({ rule }) => rule !== 'source-silent');
   }
@@ -86,6 +92,12 @@ class Served {
     this.child.send('memory');
     const [memory] = await once(this.child, 'message');
     return memory;
+  }
+
+  async cpuMs() {
+    this.child.send('cpu');
+    const [{ cpuMs }] = await once(this.child, 'message');
+    return cpuMs;
   }
 
   async stop() {
@@ -106,18 +118,18 @@ export async function withSite({ main, nodeArgs }, broker, config, work) {
   const started = [];
 
   /** A restart keeps the groups, as a user's does. */
-  function serve(topic) {
+  function serve(topic, store = storePath) {
     const args = [
       ...[...nodeArgs, '--expose-gc', '--require', benchFile('probes/heap.cjs'), main, 'serve'],
-      ...['--config', configPath, '--store', storePath, '--port', '0', '--kafka', broker.address],
+      ...['--config', configPath, '--store', store, '--port', '0', '--kafka', broker.address],
       ...['--topic', topic, '--group', group],
     ];
-    started.push(new Served(args, storePath, topic));
+    started.push(new Served(args, store, topic));
     return started.at(-1);
   }
 
   try {
-    return await work({ serve, findingsTopic });
+    return await work({ serve, findingsTopic, group });
   } finally {
     for (const served of started) await served.stop();
     rmSync(folder, { recursive: true });

@@ -102,9 +102,14 @@ export async function* mounted(options) {
   ]) {
     const detail = `${megabytes(bytes)} in all`;
     const figure = slopeBytes / 1000;
-    yield { work: `${what}, heap${when}`, figure, unit: 'kB each', atMost: 4, detail };
+    yield { work: `${what}, heap${when}`, figure, unit: 'kB each', atMost: 3, detail };
   }
-  yield { work: `${what}, peak memory`, figure: result.peakBytes / 1e9, unit: 'GB resident' };
+  yield {
+    work: `${what}, peak memory`,
+    figure: result.peakBytes / 1e9,
+    unit: 'GB resident',
+    atMost: 1,
+  };
   yield {
     work: `${what}, event loop`,
     figure: result.blockedMs / 1000,

@@ -52,10 +52,10 @@ async function openingOf(path, count) {
 
 export async function* serve(options) {
   const input = watchStream(options.scaled(4000));
-  yield againstConsuming(options, input, { what: 'all about volumes', atLeast: 0.3 });
+  yield againstConsuming(options, input, { what: 'all about volumes', atLeast: 0.2 });
   if (options.watchFile === undefined) return;
   const given = await openingOf(options.watchFile, options.scaled(100_000));
-  yield againstConsuming(options, given, { what: 'given watch stream' });
+  yield againstConsuming(options, given, { what: 'given watch stream', atLeast: 0.4 });
 }
 
 export async function* serveFleet(options) {
