@@ -1,6 +1,7 @@
 // Where kafkajs 2.2.4, its last release, departs from Kafka's own client. Each repair replaces a
 // private function, so the version is pinned, and each has a test.
 import { createRequire } from 'node:module';
+import { replaceModule } from './library.js';
 
 const require = createRequire(import.meta.url);
 const pathOf = (module: string): string => require.resolve(`kafkajs/src/${module}`);
@@ -54,17 +55,15 @@ function stopIdleTimers(): void {
  * for ever. A control record at the batch's last offset takes the consumer past it.
  */
 function readPastCompactedBatches(): void {
-  const path = pathOf('protocol/recordBatch/v0/decoder');
-  const decode: (decoder: unknown) => Promise<RecordBatch> = require(path);
-  const decodeToEnd = async (decoder: unknown): Promise<RecordBatch> => {
+  type Decode = (decoder: unknown) => Promise<RecordBatch>;
+  // kafkajs loads the module that imports this one at its first fetch.
+  replaceModule<Decode>('protocol/recordBatch/v0/decoder', (decode) => async (decoder) => {
     const batch = await decode(decoder);
     const offset = String(Number(batch.firstOffset) + batch.lastOffsetDelta);
     if (batch.records.at(-1)?.offset !== offset)
       batch.records.push({ offset, key: null, isControlRecord: true, batchContext: batch });
     return batch;
-  };
-  // kafkajs loads the module that imports this one at its first fetch.
-  Object.assign(require.cache[path] ?? {}, { exports: decodeToEnd });
+  });
 }
 
 /** The records of aborted transactions become control records, which kafkajs leaves out. */
