@@ -54,6 +54,8 @@ export interface Subscriber {
   topics: string[];
   /** Whether the group commits the positions that the calls return. */
   commits: boolean;
+  /** The most records in one batch, if more than the usual number pay. */
+  recordsPerBatch?: number;
   /** Says where to start, after each join and whenever a position has gone out of range. */
   assign(partitions: AssignedPartition[], revoked: AbortSignal): Promise<Positions | undefined>;
   /** Gets the batch at its partition's position, and returns the next position. */

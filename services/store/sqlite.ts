@@ -31,7 +31,7 @@ const PAGE_BYTES = 16 * 1024;
 const PAGES_PER_WAL_CHECKPOINT = 2000;
 
 /** The log of a transaction that changes more would take too long to copy on the event loop. */
-export const MAX_ROWS_COPIED_INLINE = 20_000;
+export const MAX_ROWS_COPIED_INLINE = 60_000;
 
 const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
 

@@ -17,7 +17,6 @@ const FETCH_BYTES = 16 * FETCH_BYTES_PER_PARTITION;
 const MAX_HEARTBEAT_INTERVAL_MS = 3000;
 const HEARTBEATS_PER_SESSION = 5;
 
-/** A commit writes each volume that it touched once, so longer batches write less. */
 export const RECORDS_PER_BATCH = 5000;
 
 /** kafkajs sends a heartbeat only when asked, and only if one is due. */
@@ -41,20 +40,23 @@ export interface MemberContext {
 export type Ending = { crash: unknown } | { thrown: unknown };
 
 /** Cuts what one fetch gave for a partition into batches that follow each other without a hole. */
-export function* batchesOf({ batch: fetched }: EachBatchPayload): Generator<Batch> {
+export function* batchesOf(
+  { batch: fetched }: EachBatchPayload,
+  size = RECORDS_PER_BATCH,
+): Generator<Batch> {
   const { topic, partition, messages, highWatermark } = fetched;
   // kafkajs's types leave this field out.
   let fromOffset = Number((fetched as typeof fetched & { fetchedOffset: string }).fetchedOffset);
-  for (let start = 0; start === 0 || start < messages.length; start += RECORDS_PER_BATCH) {
+  for (let start = 0; start === 0 || start < messages.length; start += size) {
     const records = messages
-      .slice(start, start + RECORDS_PER_BATCH)
+      .slice(start, start + size)
       .map(({ offset, timestamp, key, value }) => ({
         offset: Number(offset),
         timestamp: Number(timestamp),
         key,
         value,
       }));
-    const following = messages[start + RECORDS_PER_BATCH];
+    const following = messages[start + size];
     const nextOffset = following ? Number(following.offset) : Number(fetched.lastOffset()) + 1;
     yield { topic, partition, fromOffset, nextOffset, high: Number(highWatermark), records };
     fromOffset = nextOffset;
@@ -187,7 +189,7 @@ export class Member {
       });
     }, HEARTBEAT_CHECK_MS);
     try {
-      for (const batch of batchesOf(payload)) {
+      for (const batch of batchesOf(payload, subscriber.recordsPerBatch)) {
         const source = sourceOf(batch);
         const { topic, partition, fromOffset, nextOffset } = batch;
         if (!revoked.aborted && positions.get(source) === fromOffset) {

@@ -27,6 +27,9 @@ export interface MonitorListener {
 
 const PROBE_INTERVAL_MS = SECOND_MS;
 
+/** A commit writes each volume that it touched once, so a backlog takes less in longer commits. */
+const MAX_FACTS_PER_COMMIT = 25_000;
+
 export class MonitorStage {
   /** The partitions that the group has given to this instance. */
   private readonly monitors = new Map<number, PartitionMonitor>();
@@ -61,6 +64,7 @@ export class MonitorStage {
       groupId: `${service.config.kafka.group}.monitor`,
       topics: [this.topic],
       commits: false,
+      recordsPerBatch: MAX_FACTS_PER_COMMIT,
       assign: async (partitions, revoked) => {
         await loaded;
         return this.persist(revoked, () => this.assign(partitions));
