@@ -28,12 +28,13 @@ export interface VolumeUpdate {
 }
 
 export class Journal implements Observer {
-  private readonly updates = new Map<VolumeRecord, VolumeUpdate>();
+  /** By cluster and id. A list merges away a record for each volume, which must not be kept. */
+  private readonly updates = new Map<string, Map<number, VolumeUpdate>>();
   /** A checksum of what was last noted of each volume, so that no change writes nothing. */
   private readonly noted = new Map<VolumeRecord, number>();
   /** For a volume with too many instances to show: those that were, and its unsummarised picture. */
   private readonly shown = new Map<VolumeRecord, Instance[]>();
-  private readonly unsummarised = new Map<VolumeRecord, string>();
+  private readonly unsummarised = new Map<VolumeRecord, [VolumeUpdate, picture: string]>();
 
   changed(cache: Cache, volume: VolumeRecord, offset: number): void {
     const { entries } = this.updateOf(cache, volume);
@@ -68,12 +69,13 @@ export class Journal implements Observer {
     }
     this.noted.set(volume, checksum);
     const head = JSON.stringify({ at: now, omitted: omitted || undefined, taken });
-    const picture = `${head.slice(0, -1)},"instances":${instances}}`;
+    // A template would keep its pieces, which take twice the memory of the text.
+    const picture = [head.slice(0, -1), ',"instances":', instances, '}'].join('');
     const update = this.updateOf(cache, volume);
     update.entries.push(picture);
-    this.unsummarised.set(volume, picture);
     // A summary reads every instance, so that of a large volume waits until it is taken.
-    if (!omitted) this.summarise(volume, update);
+    if (omitted) this.unsummarised.set(volume, [update, picture]);
+    else this.summarise(volume, update, picture);
   }
 
   merged(cache: Cache, from: Instance, into: Instance): void {
@@ -93,23 +95,23 @@ export class Journal implements Observer {
 
   /** Empties the journal. */
   take(): VolumeUpdate[] {
-    for (const volume of this.unsummarised.keys()) this.summarise(volume, this.updates.get(volume));
-    const updates = [...this.updates.values()];
+    for (const [volume, waiting] of this.unsummarised) this.summarise(volume, ...waiting);
+    const updates = [...this.updates.values()].flatMap((byId) => [...byId.values()]);
     this.updates.clear();
     return updates;
   }
 
-  private summarise(volume: VolumeRecord, update: VolumeUpdate | undefined): void {
-    const picture = this.unsummarised.get(volume);
+  private summarise(volume: VolumeRecord, update: VolumeUpdate, picture: string): void {
     this.unsummarised.delete(volume);
-    if (update && picture) update.present = { summary: summaryOf(update.cluster, volume), picture };
+    update.present = { summary: summaryOf(update.cluster, volume), picture };
   }
 
-  private updateOf({ cluster }: Cache, volume: VolumeRecord): VolumeUpdate {
-    let update = this.updates.get(volume);
+  private updateOf({ cluster }: Cache, { id }: VolumeRecord): VolumeUpdate {
+    const byId = this.updates.get(cluster) ?? new Map<number, VolumeUpdate>();
+    let update = byId.get(id);
     if (!update) {
-      update = { cluster, id: volume.id, entries: [] };
-      this.updates.set(volume, update);
+      update = { cluster, id, entries: [] };
+      this.updates.set(cluster, byId.set(id, update));
     }
     return update;
   }

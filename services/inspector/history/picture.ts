@@ -87,12 +87,12 @@ export function summaryOf(cluster: string, volume: VolumeRecord): VolumeSummary 
   // A pod that is stopping still has its volume.
   const tags: string[] = [...tagLists].flat().map((tag) => (tag === 'stopping' ? 'mounted' : tag));
   if ([...rules].some((rule) => RULES[rule].isStuck)) tags.push('stuck');
-  const [name = null, ...aliases] = namesOf(volume);
+  const names = namesOf(volume);
   return {
     cluster,
     id: volume.id,
-    name,
-    aliases,
+    name: names[0] ?? null,
+    aliases: names.slice(1),
     claim: claimOf(volume) ?? null,
     namespace: volume.namespace ?? null,
     driver: volume.driver ?? null,
