@@ -17,6 +17,7 @@ import { readStatus } from '../http/routes.js';
 import { Metrics } from '../metrics.js';
 import { KAFKA_SINK, type Service } from '../service.js';
 import { loadFiles } from './files.js';
+import { limitHeapGrowth } from './heap-growth.js';
 
 export type ServeInput = { paths: string[]; time: TimeFlags } | 'kafka' | 'kube';
 
@@ -116,7 +117,7 @@ export async function serve(
       sinks: [KAFKA_SINK, ...service.sinks],
       log,
     };
-    if (isLive) jobs.push((signal) => keepPruned(store, kept, signal));
+    if (isLive) jobs.push((signal) => keepPruned(store, kept, signal), limitHeapGrowth(service));
     else if (stream && !stream.hasMatched)
       throw new UserError(`--stately-volume: no volume is called ${stately.volumeName}`);
     const stopping = abortOnStopSignal(
