@@ -7,7 +7,9 @@ import { replay } from '../../services/server/pipeline/replay.js';
 import { decodeConfig, encodeConfig } from '../../services/store/fact-log.js';
 import { IN_MEMORY, openStore } from '../../services/store/sqlite.js';
 import type { Store } from '../../services/store/store.js';
+import { entriesOf } from '../history/support.js';
 import { logOf } from '../store/recorded-log.js';
+import { marks, START } from './live-log.js';
 import { recordingNames } from './program.js';
 
 const monitorOn = (store: Store, config: ConfigInput = {}, onUnreadable = () => {}) =>
@@ -73,6 +75,29 @@ test('an entry that is no fact is reported once and passed', async () => {
     [1, expect.stringContaining('not a fact')],
   ]);
   expect((await store.offsets()).get(0)).toBe(2);
+});
+
+test('a long run gives the event loop turns as it is read and as it is applied', async () => {
+  const store = await openStore(IN_MEMORY);
+  const monitor = monitorOn(store);
+  await monitor.nextOffset();
+  const entries = entriesOf(marks(START, START + 3_000_000));
+  let turns = 0;
+  let turn = setImmediate(function count() {
+    turns++;
+    turn = setImmediate(count);
+  });
+  const applyInTurns = Fleet.prototype.applyInTurns;
+  const turnsSeen = new Set<number>();
+  const spy = jest.spyOn(Fleet.prototype, 'applyInTurns').mockImplementation(function (...args) {
+    turnsSeen.add(turns);
+    return applyInTurns.apply(this, args);
+  });
+  await monitor.append(entries).finally(() => {
+    clearImmediate(turn);
+    spy.mockRestore();
+  });
+  expect([...turnsSeen]).toEqual([3, 4, 5]);
 });
 
 test('replay follows the timeouts that were in force at each point of the log', async () => {

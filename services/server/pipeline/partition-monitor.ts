@@ -36,8 +36,9 @@ interface Run {
   entries: Entry[];
 }
 
-/** Joins, heartbeats and probes go on between so many facts of a load. */
+/** Joins, heartbeats and probes go on between so many facts. */
 const FACTS_PER_TURN = 1000;
+const endsTurn = ({ offset }: { offset: number }): boolean => (offset + 1) % FACTS_PER_TURN === 0;
 
 /** How far the store may lag an idle partition. The inspector calls two minutes behind. */
 const MAX_IDLE_RUN_MS = 30 * SECOND_MS;
@@ -54,6 +55,22 @@ function isShortRunOfMarks(entries: Entry[]): boolean {
         Math.abs(fact.receivedAt - firstAt) < MAX_IDLE_RUN_MS,
     )
   );
+}
+
+/** `unreadable` says, by offset, why an entry is no fact. */
+async function decodeAll(
+  entries: LogEntry[],
+): Promise<{ readable: Entry[]; unreadable: Map<number, string> }> {
+  const readable: Entry[] = [];
+  const unreadable = new Map<number, string>();
+  for (const entry of entries) {
+    const { offset, body } = entry;
+    const decoded = decodeEntry(body);
+    if ('unreadable' in decoded) unreadable.set(offset, decoded.unreadable);
+    else readable.push({ offset, body, fact: decoded.fact });
+    if (endsTurn(entry)) await yieldToOthers();
+  }
+  return { readable, unreadable };
 }
 
 /** Monitors one partition of the fact log, and commits each run of facts with all that it caused. */
@@ -94,19 +111,16 @@ export class PartitionMonitor {
       this.hold(state);
       return;
     }
-    const readable: Entry[] = [];
-    const unreadable = new Map<number, string>();
-    for (const { offset, body } of fresh) {
-      const decoded = decodeEntry(body);
-      if ('unreadable' in decoded) unreadable.set(offset, decoded.unreadable);
-      else readable.push({ offset, body, fact: decoded.fact });
-    }
+    const { readable, unreadable } = await decodeAll(fresh);
     const run = { ...this.idleRun, entries: this.idleRun.entries.concat(readable) };
     // Until the write succeeds the state is ahead of the log, and must not be used again.
     this.state = undefined;
     const wasHalted = readable.filter(({ fact }) => state.fleet.isHalted(fact.cluster));
     try {
-      for (const entry of readable) for (const _ of state.apply(entry)) await yieldToOthers();
+      for (const entry of readable) {
+        for (const _ of state.apply(entry)) await yieldToOthers();
+        if (endsTurn(entry)) await yieldToOthers();
+      }
     } catch (error) {
       if (!(error instanceof MonitorFault)) throw error;
       this.hold(undefined);
@@ -169,7 +183,7 @@ export class PartitionMonitor {
               const here = faults.filter(({ error }) => error.offset === entry.offset);
               if (here.length > 0) await state.applyDespite(here, entry);
               else for (const _ of state.apply(entry)) await yieldToOthers();
-              if (entry.offset % FACTS_PER_TURN === 0) await yieldToOthers();
+              if (endsTurn(entry)) await yieldToOthers();
             }
           }
           return state;
