@@ -5,8 +5,8 @@ const MIB = 1024 * 1024;
 
 test.each([
   [20, 300],
-  [128, 100],
-  [512, 25],
+  [96, 100],
+  [384, 25],
   [4096, 20],
 ])('a heap of %i MiB may grow by %i%%', (heapMib, percent) => {
   expect(growthPercent(heapMib * MIB)).toBe(percent);

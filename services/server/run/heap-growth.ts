@@ -4,7 +4,7 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { type Job, type JobContext, repeat } from '../../program/jobs.js';
 
 const CHECK_INTERVAL_MS = 250;
-const GARBAGE_ALLOWED_BYTES = 128 * 1024 * 1024;
+const GARBAGE_ALLOWED_BYTES = 96 * 1024 * 1024;
 
 /** With less, the collector would mark a large heap all the time. */
 const MIN_GROWTH_PERCENT = 20;
