@@ -1,10 +1,8 @@
 // A figure counts only if the run that gave it did the whole work.
 import assert from 'node:assert/strict';
+import { RUN_RULES } from '../../dist/machines/failure-runs.js';
 
 const namespaceOf = (name) => name?.split('/')[0];
-
-/** One finding follows these across a volume's pods, and names the last that it met. */
-const FOLLOWED_ACROSS_PODS = ['mount-stalled'];
 
 /** Every true fault must be confirmed, and nothing else raised. A volume has a namespace to itself. */
 export function assertFindings(findings, faults) {
@@ -19,8 +17,9 @@ export function assertFindings(findings, faults) {
     findings.filter(({ certainty }) => certainty === 'confirmed').flatMap(keysOfFinding),
   );
   const isConfirmed = (fault) => keysOfFault(fault).some((key) => confirmed.has(key));
+  // One finding follows a run of failures across a volume's pods, and names the last of them.
   const isCarriedOn = ({ rule, volume }, index) =>
-    FOLLOWED_ACROSS_PODS.includes(rule) &&
+    RUN_RULES.includes(rule) &&
     faults
       .slice(index + 1)
       .some((later) => later.rule === rule && later.volume === volume && isConfirmed(later));
