@@ -12,8 +12,7 @@ import {
 import { METADATA_MAX_AGE_MS } from './client.js';
 import { rootCause } from './errors.js';
 
-/** A list compresses up to 40 times, and a fetch is unpacked whole. A longer batch still comes. */
-const FETCH_BYTES_PER_PARTITION = 512 * 1024;
+const FETCH_BYTES_PER_PARTITION = 1024 * 1024;
 const FETCH_BYTES = 16 * FETCH_BYTES_PER_PARTITION;
 const MAX_HEARTBEAT_INTERVAL_MS = 3000;
 const HEARTBEATS_PER_SESSION = 5;
