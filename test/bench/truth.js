@@ -1,5 +1,6 @@
 // A figure counts only if the run that gave it did the whole work.
 import assert from 'node:assert/strict';
+import { RUN_RULES } from '../../dist/machines/failure-runs.js';
 
 const namespaceOf = (name) => name?.split('/')[0];
 
@@ -15,7 +16,14 @@ export function assertFindings(findings, faults) {
   const confirmed = new Set(
     findings.filter(({ certainty }) => certainty === 'confirmed').flatMap(keysOfFinding),
   );
-  const missed = faults.filter((fault) => !keysOfFault(fault).some((key) => confirmed.has(key)));
+  const isConfirmed = (fault) => keysOfFault(fault).some((key) => confirmed.has(key));
+  // One finding follows a run of failures across a volume's pods, and names the last of them.
+  const isCarriedOn = ({ rule, volume }, index) =>
+    RUN_RULES.includes(rule) &&
+    faults
+      .slice(index + 1)
+      .some((later) => later.rule === rule && later.volume === volume && isConfirmed(later));
+  const missed = faults.filter((fault, index) => !isConfirmed(fault) && !isCarriedOn(fault, index));
   const untrue = findings.filter((each) => !keysOfFinding(each).some((key) => owed.has(key)));
   assert(missed.length === 0, `${missed.length} faults missed, as ${JSON.stringify(missed[0])}`);
   assert(untrue.length === 0, `${untrue.length} untrue findings, as: ${untrue[0]?.summary}`);
