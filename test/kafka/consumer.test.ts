@@ -69,6 +69,12 @@ test('a long fetch is cut into batches with no hole between, whatever compaction
   expect([...batchesOf(fetched(7, [], 9))]).toMatchObject([{ nextOffset: 10, records: [] }]);
 });
 
+test('a subscriber may ask for longer batches', () => {
+  const offsets = Array.from({ length: 2 * RECORDS_PER_BATCH + 1 }, (_, index) => index);
+  const batches = [...batchesOf(fetched(0, offsets), 2 * RECORDS_PER_BATCH)];
+  expect(batches.map(({ records }) => records.length)).toEqual([2 * RECORDS_PER_BATCH, 1]);
+});
+
 test('a batch from another offset is not handled, and the consumer seeks back', async () => {
   const handle = jest.fn();
   const { consumer, eachBatch } = await joined(handle);
