@@ -1,6 +1,6 @@
 // Knowing when `serve` has nothing left to do.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
+import { type CaughtUp, EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
 import { type Served, until } from '../pipeline/program.js';
 import type { Broker } from './broker.js';
@@ -20,12 +20,22 @@ export const factsOn = (broker: Broker, factsTopic: string) =>
     fact: JSON.parse(value) as Fact,
   }));
 
-/** The offset by which every input had been marked as read past `at`. */
-function offsetMarkedPast(entries: ReturnType<typeof factsOn>, at: number) {
+/**
+ * The offset by which every input had been marked as read for `waitMs` past `lastAt`. The first
+ * mark after a restart or a rebalance holds the clock as a record does, so the wait begins anew.
+ */
+function offsetMarkedPast(entries: ReturnType<typeof factsOn>, lastAt: number, waitMs: number) {
+  const firstMarks = new Map<string, CaughtUp>();
   const read = new Set<string>();
   return entries.find(({ fact }) => {
-    if (fact.kind !== 'CaughtUp' || fact.at <= at) return false;
-    for (const source of fact.caughtUp) read.add(source);
+    if (fact.kind !== 'CaughtUp') return false;
+    for (const source of fact.caughtUp) {
+      const known = firstMarks.get(source);
+      const first = known && known.since === fact.since ? known : fact;
+      firstMarks.set(source, first);
+      if (fact.at > Math.max(lastAt, first.receivedAt ?? 0) + waitMs) read.add(source);
+      else read.delete(source);
+    }
     return fact.inputs.every((source) => read.has(source));
   })?.offset;
 }
@@ -53,7 +63,7 @@ async function isSettled(pipeline: Pipeline, instances: Served[], since: number)
     const isStored = (partition: number, offset: number) => offset < (stored.get(partition) ?? 0);
     const isCommitted = (partition: number) => {
       const entries = log.filter((entry) => entry.partition === partition);
-      const offset = offsetMarkedPast(entries, lastAt + 2 * latenessMs);
+      const offset = offsetMarkedPast(entries, lastAt, 2 * latenessMs);
       return offset !== undefined && (haveClocksPassed || isStored(partition, offset));
     };
     return (
