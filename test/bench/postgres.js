@@ -1,22 +1,10 @@
 // A throwaway PostgreSQL with its default settings, on a socket in a folder of its own.
 import { execFileSync } from 'node:child_process';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import pg from 'pg';
-
-/** Debian keeps the server's programs off the PATH. */
-const DEBIAN_FOLDER = '/usr/lib/postgresql';
-
-function findPgCtl() {
-  const versions = existsSync(DEBIAN_FOLDER) ? readdirSync(DEBIAN_FOLDER) : [];
-  const path = process.env.PATH.split(delimiter)
-    .concat(versions.map((version) => join(DEBIAN_FOLDER, version, 'bin')))
-    .map((folder) => join(folder, 'pg_ctl'))
-    .find(existsSync);
-  if (!path) throw new Error('this row needs PostgreSQL: apt-get install postgresql');
-  return path;
-}
+import { tool } from '../system/tools.js';
 
 /** PostgreSQL refuses to run as root. */
 function ownerOf(folder) {
@@ -28,7 +16,7 @@ function ownerOf(folder) {
 
 /** Gives `work` the URL of an empty database, and a client of it. */
 export async function withPostgres(work) {
-  const pgCtl = findPgCtl();
+  const pgCtl = join(dirname(tool('postgres')), 'pg_ctl');
   const folder = mkdtempSync(join(tmpdir(), 'volstate-bench-'));
   const options = { ...ownerOf(folder), cwd: folder };
   const control = (...args) => execFileSync(pgCtl, ['-s', '-D', 'data', ...args], options);
