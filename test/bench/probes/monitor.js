@@ -8,6 +8,7 @@ import {
   attachmentMachine,
   createMonitor,
   mountMachine,
+  snapshotMachine,
   volumeMachine,
 } from '../../../dist/services/library/index.js';
 import { Fleet } from '../../../dist/services/monitor/index.js';
@@ -21,7 +22,12 @@ const startedAt = performance.now();
 for (const fact of facts) fleet.apply(fact);
 const monitorMs = performance.now() - startedAt;
 
-const MACHINES = { volume: volumeMachine, attachment: attachmentMachine, mount: mountMachine };
+const MACHINES = {
+  volume: volumeMachine,
+  attachment: attachmentMachine,
+  mount: mountMachine,
+  snapshot: snapshotMachine,
+};
 let actorsMs = 0;
 const instances = new Map();
 function onEvent({ id, chart, event, state }) {
