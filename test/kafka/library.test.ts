@@ -1,4 +1,4 @@
-// Jest has a module cache of its own, so the built code runs in a process.
+// Other tests in this worker may have loaded kafkajs, so the built code runs in a new process.
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 

@@ -28,6 +28,6 @@ test("a record has the bytes that kafkajs's encoder gives it", () => {
     fc.property(records, (record) => {
       expect(encodeRecord(record).buffer.equals(encodeAsKafkajs(record).buffer)).toBe(true);
     }),
-    { numRuns: 500 },
+    { seed: 1, numRuns: 500 },
   );
 });

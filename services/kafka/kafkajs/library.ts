@@ -5,15 +5,17 @@ import type { Message, PartitionerArgs } from 'kafkajs';
 import { type Encoded, encodeRecord, type OutgoingRecord } from './records.js';
 
 const require = createRequire(import.meta.url);
+const pathOf = (module: string): string => require.resolve(`kafkajs/src/${module}`);
+
+export const privateModule = <Exports>(module: string): Exports => require(pathOf(module));
 
 /** Replaces what a private module exports, for whoever has yet to load it. */
 export function replaceModule<Exports>(
   module: string,
   replace: (original: Exports) => Exports,
 ): void {
-  const path = require.resolve(`kafkajs/src/${module}`);
-  const exports = replace(require(path));
-  Object.assign(require.cache[path] ?? {}, { exports });
+  const exports = replace(privateModule(module));
+  Object.assign(require.cache[pathOf(module)] ?? {}, { exports });
 }
 
 interface Ungrouped extends Omit<PartitionerArgs, 'message'> {

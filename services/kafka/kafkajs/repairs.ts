@@ -1,11 +1,9 @@
 // Where kafkajs 2.2.4, its last release, departs from Kafka's own client. Each repair replaces a
 // private function, so the version is pinned, and each has a test.
-import { createRequire } from 'node:module';
-import { replaceModule } from './library.js';
+import { privateModule, replaceModule } from './library.js';
 
-const require = createRequire(import.meta.url);
-const pathOf = (module: string): string => require.resolve(`kafkajs/src/${module}`);
-const prototypeOf = (module: string): object => require(pathOf(module)).prototype;
+const prototypeOf = (module: string): object =>
+  privateModule<{ prototype: object }>(module).prototype;
 
 const READ_UNCOMMITTED = 0;
 
@@ -127,7 +125,7 @@ function rejoinWhenOutOfRange(): void {
 function acceptLeaderlessPartitions(): void {
   type Metadata = { topicMetadata: object[] };
   wrap<unknown, [Metadata], Promise<Metadata>>(
-    require(pathOf('protocol/requests/metadata/v0/response')),
+    privateModule<object>('protocol/requests/metadata/v0/response'),
     'parse',
     async (parse, metadata) => {
       const topics = metadata.topicMetadata.map((topic) => ({ ...topic, partitionMetadata: [] }));

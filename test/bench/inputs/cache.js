@@ -1,22 +1,13 @@
 // Keeps generated inputs between runs.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { digestOf } from '../../../infra/digest.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const FOLDER = join(ROOT, '.cache/bench');
 const GENERATORS = ['test/bench/inputs', 'services/verify/simulator', 'machines/model'];
 const LINES_PER_WRITE = 2000;
-
-function digestOfGenerators() {
-  const digest = createHash('sha256');
-  for (const folder of GENERATORS) {
-    for (const file of fs.readdirSync(join(ROOT, folder)).sort())
-      digest.update(fs.readFileSync(join(ROOT, folder, file)));
-  }
-  return digest.digest('hex');
-}
 
 /**
  * The file called `name`, which must state every parameter. It is made again when a generator has
@@ -25,7 +16,7 @@ function digestOfGenerators() {
 export function cached(name, generate) {
   const path = join(FOLDER, name);
   const notePath = `${path}.note`;
-  const digest = digestOfGenerators();
+  const digest = digestOf(GENERATORS.map((folder) => join(ROOT, folder)));
   if (fs.existsSync(path) && fs.existsSync(notePath)) {
     const note = JSON.parse(fs.readFileSync(notePath, 'utf8'));
     if (note.digest === digest) return { ...note, path };
