@@ -58,6 +58,10 @@ const descriptors = Object.values(DESCRIPTORS);
 
 export const objectKindSchema = z.enum(names);
 
+const NAMES: ReadonlySet<unknown> = new Set(names);
+
+export const isObjectKind = (kind: unknown): kind is ObjectKind => NAMES.has(kind);
+
 export const isOptional = (kind: ObjectKind): boolean => KINDS[kind].resource.isOptional === true;
 
 export const kubernetesObjectSchema = z.discriminatedUnion(

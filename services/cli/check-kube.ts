@@ -5,6 +5,7 @@ import type { Config, MonitorConfig } from '../../schemas/config.js';
 import { formatDuration, SECOND_MS } from '../../schemas/duration.js';
 import type { Fact } from '../../schemas/fact.js';
 import type { Finding } from '../../schemas/finding.js';
+import { KINDS } from '../../schemas/kinds/index.js';
 import type { Fleet } from '../monitor/index.js';
 import {
   type InProgress,
@@ -24,8 +25,8 @@ import { type FiniteInput, reconcileInput } from '../server/pipeline/finite-inpu
 const SECOND_LIST_SETTLES = 1.5;
 const MAX_SHOWN_OPERATIONS = 10;
 const CLUSTER_SCOPED: Partial<Record<ObjectName['kind'], string>> = {
-  node: 'nodes',
-  pv: 'persistentvolumes',
+  node: KINDS.Node.resource.plural,
+  pv: KINDS.PersistentVolume.resource.plural,
 };
 
 export interface ListedCluster {

@@ -79,6 +79,10 @@ const runs = ({ drivers }: { drivers?: readonly string[] }, driver = ''): boolea
 const isMarked = ({ drivers, signs }: System, marks: string): boolean =>
   drivers?.some((name) => marks.includes(name)) || !!signs?.test(marks);
 
+const bearsSigns = memoize((message): boolean =>
+  SYSTEMS.some((system) => isMarked(system, message)),
+);
+
 /** Where Kubernetes' own messages name the driver. */
 const NAMES_DRIVER =
   /(?:external provisioner ["']|external-attacher of |driver name |does not contain driver |kubernetes\.io\/csi\/)([\w.-]{1,253}[./][\w./-]{0,252}\w)/;
@@ -87,9 +91,10 @@ const NAMES_DRIVER =
 function marksOf({ message, driver, names = [] }: Failed): { driver?: string; marks: string } {
   const all = [message, ...names].join(' ');
   const named = driver ?? NAMES_DRIVER.exec(all)?.[1];
-  const hasOwnSigns = (): boolean =>
-    names.length > 0 && SYSTEMS.some((system) => isMarked(system, message));
-  return { driver: named, marks: named ?? (hasOwnSigns() ? message : all) };
+  return {
+    driver: named,
+    marks: named ?? (names.length > 0 && bearsSigns(message) ? message : all),
+  };
 }
 
 /** The systems that run the driver, or else those whose signs the failure bears. */
@@ -100,21 +105,22 @@ export function systemsOf(failed: Failed): System[] {
 }
 
 /** The entries that have the message's wording. A failure repeats, and each repeat is looked up. */
-const wordingsOf = memoize((message): Match[] => {
+const wordingsOf = memoize((message): { text: string; wordings: Match[] } => {
   const text = plain(message);
-  return candidatesFor(text).flatMap(({ system, entry }) => {
+  const wordings = candidatesFor(text).flatMap(({ system, entry }) => {
     const match = entry.pattern.exec(text);
     return match ? { system, entry, groups: match.groups ?? {} } : [];
   });
+  return { text, wordings };
 });
 
 /** Every built-in entry that applies to the failure, in the table's order. */
 export function matchesOf(failed: Failed): Match[] {
   const { step } = failed;
-  const message = failed.message.slice(0, MAX_MESSAGE_CHARS);
-  const matches = wordingsOf(message).filter(({ entry }) => !step || entry.during.includes(step));
+  const { text, wordings } = wordingsOf(failed.message.slice(0, MAX_MESSAGE_CHARS));
+  const matches = wordings.filter(({ entry }) => !step || entry.during.includes(step));
   if (!matches.some(({ system }) => system.drivers)) return matches;
-  const { driver, marks } = marksOf({ ...failed, message: plain(message) });
+  const { driver, marks } = marksOf({ ...failed, message: text });
   const hasKnownDriver = driver !== undefined && SYSTEMS.some((system) => runs(system, driver));
   return matches.filter(({ system, entry }) => {
     if (!system.drivers) return true;

@@ -20,6 +20,7 @@ export function objectFacts(object: KubernetesObject, observation: Observation):
   const descriptor = descriptorOf(object);
   const fact = descriptor.toFact(object, observation);
   const errors = deleted ? [] : descriptor.statusErrors(object, fact);
+  if (errors.length === 0) return [fact];
   return [fact, ...errors.flatMap((error) => statusReports(object, error, envelope))];
 }
 

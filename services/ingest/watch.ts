@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Envelope, Fact, Heartbeat, ListMark } from '../../schemas/fact.js';
 import { withKnown } from '../../schemas/fact-base.js';
-import { KINDS, type ObjectKind } from '../../schemas/kinds/index.js';
+import { isObjectKind, KINDS, type ObjectKind } from '../../schemas/kinds/index.js';
 import { changeSchema, type WatchRecord, watchRecordSchema } from '../../schemas/watch-record.js';
 import { isMapping } from '../program/json.js';
 import { newestPastAt, objectFacts } from './objects.js';
@@ -21,15 +21,12 @@ function changeSchemaOf(kind: ObjectKind): z.ZodType<WatchRecord> {
   return schema;
 }
 
-const isKind = (kind: unknown): kind is ObjectKind =>
-  typeof kind === 'string' && Object.hasOwn(KINDS, kind);
-
 function parseRecord(value: { object?: unknown }): z.ZodSafeParseResult<WatchRecord> {
   const { object } = value;
   // A change to an object of no interest tells as little as a bookmark.
   if (isForeign(object)) return watchRecordSchema.safeParse({ ...value, type: 'BOOKMARK' });
   const kind = isMapping(object) ? object.kind : undefined;
-  const change = isKind(kind) ? changeSchemaOf(kind).safeParse(value) : undefined;
+  const change = isObjectKind(kind) ? changeSchemaOf(kind).safeParse(value) : undefined;
   return change?.success ? change : watchRecordSchema.safeParse(value);
 }
 

@@ -50,12 +50,12 @@ export class ChartEvents implements Observer {
 
   merged(cache: Cache, from: Instance, into: Instance, goesOn: boolean): void {
     const id = this.ids.get(from);
-    this.dropped(cache, goesOn ? into : from);
+    this.dropping(cache, goesOn ? into : from);
     this.ids.delete(from);
     if (goesOn && id !== undefined) this.ids.set(into, id);
   }
 
-  dropped(_cache: Cache, instance: Instance): void {
+  dropping(_cache: Cache, instance: Instance): void {
     const id = this.ids.get(instance);
     this.ids.delete(instance);
     if (id !== undefined) this.calls.set(`${id} end`, () => this.listener.onEnd?.(id));

@@ -140,7 +140,7 @@ export class Fleet {
       cache.findings.resolve(id, 'expired');
     const changes = cache.findings.take();
     for (const volume of tables.volumes.values())
-      for (const observer of this.observers) observer.dropped?.(cache, volume);
+      for (const observer of this.observers) observer.dropping?.(cache, volume);
     for (const table of Object.values(tables)) table.clear();
     this.ids.put({ nextId: Math.max(meta.nextId, this.ids.get('ids')?.nextId ?? 0) });
     this.faults.table.delete(cluster);

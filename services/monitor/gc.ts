@@ -149,9 +149,9 @@ export function collect(
     }
     const { attachment, pod } =
       instance.chart === 'mount' ? instance : ({} as Partial<MountRecord>);
+    for (const observer of cache.observers) observer.dropping?.(cache, instance);
     cache.delete(instance);
     later.delete(instance);
-    for (const observer of cache.observers) observer.dropped?.(cache, instance);
     if (instance === volume) collectNamespace(cache, volume.namespace);
     // What has gone may have kept these, or been part of their findings.
     else cache.enqueue(attachment ?? volume, 'cluster.garbageCollected');

@@ -11,7 +11,8 @@ import { clusterKey, storedText, volumeKey } from './columns.js';
 import type { FindingIndex, OutlineColumns, Tables, Writer } from './tables.js';
 
 export interface History {
-  volumes: VolumeUpdate[];
+  /** Read once, while it is written. */
+  volumes: Iterable<VolumeUpdate>;
   clusters: ClusterUpdate[];
   removedClusters?: string[];
 }

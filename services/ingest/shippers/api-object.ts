@@ -1,11 +1,14 @@
 // API objects that arrive outside a watch: pulled, listed, or returned by a request.
 
 import {
+  isObjectKind,
   KINDS,
   type KubernetesObject,
   kubernetesObjectSchema,
 } from '../../../schemas/kinds/index.js';
-import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
+import { listSchema } from '../../../schemas/shippers.js';
+import { isMapping } from '../../program/json.js';
+import { memoize } from '../../program/memoize.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
@@ -15,13 +18,18 @@ const GROUPS = new Set<string>(
   Object.values(KINDS).flatMap(({ resource }) => [resource.group, ...(resource.otherGroups ?? [])]),
 );
 
+const isKnownGroup = memoize((apiVersion): boolean => {
+  const parts = API_VERSION.exec(apiVersion);
+  return parts !== null && GROUPS.has(parts[1] ?? '');
+});
+
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
-  if (!typeMetaSchema.validate(value)) return false;
+  if (!isMapping(value)) return false;
   const { kind, apiVersion } = value;
-  if (!kind || !apiVersion) return false;
-  const parts = API_VERSION.exec(apiVersion);
-  return !(Object.hasOwn(KINDS, kind) && parts && GROUPS.has(parts[1] ?? ''));
+  if (!kind || !apiVersion || typeof kind !== 'string' || typeof apiVersion !== 'string')
+    return false;
+  return !(isObjectKind(kind) && isKnownGroup(apiVersion));
 }
 
 /** An object, or each item of a list, as true for its own moment only. */

@@ -27,14 +27,24 @@ export interface VolumeUpdate {
   isForgotten?: boolean;
 }
 
+interface Pending extends VolumeUpdate {
+  /** The volume has a new picture. Its summary waits, since the next picture may outdate it. */
+  unsummarised?: { volume: VolumeRecord; picture: string };
+}
+
+function summarised({ unsummarised, ...update }: Pending): VolumeUpdate {
+  if (!unsummarised) return update;
+  const { volume, picture } = unsummarised;
+  return { ...update, present: { summary: summaryOf(update.cluster, volume), picture } };
+}
+
 export class Journal implements Observer {
   /** By cluster and id. A list merges away a record for each volume, which must not be kept. */
-  private readonly updates = new Map<string, Map<number, VolumeUpdate>>();
+  private readonly updates = new Map<string, Map<number, Pending>>();
   /** A checksum of what was last noted of each volume, so that no change writes nothing. */
   private readonly noted = new Map<VolumeRecord, number>();
-  /** For a volume with too many instances to show: those that were, and its unsummarised picture. */
+  /** For a volume with too many instances to show: those that were. */
   private readonly shown = new Map<VolumeRecord, Instance[]>();
-  private readonly unsummarised = new Map<VolumeRecord, [VolumeUpdate, picture: string]>();
 
   changed(cache: Cache, volume: VolumeRecord, offset: number): void {
     const { entries } = this.updateOf(cache, volume);
@@ -55,59 +65,59 @@ export class Journal implements Observer {
     const shown = omitted ? shownOf(reconciled, shownBefore) : instancesOf(volume);
     if (omitted) this.shown.set(volume, shown);
     else if (shownBefore) this.shown.delete(volume);
-    const instances = JSON.stringify(shown.map(pictureOf));
-    const checksum = crc32(`${instances}${omitted}${volume.names}${volume.namespace}`) | 0;
     let taken: Record<number, string[]> | undefined;
     for (const [index, instance] of shown.entries()) {
       const transitions = steps.get(instance)?.transitions;
-      if (transitions?.length) taken = { ...taken, [index]: transitions.map(transitionName) };
+      if (!transitions?.length) continue;
+      taken ??= {};
+      taken[index] = transitions.map(transitionName);
     }
-    const { now } = cache;
+    const { now: at } = cache;
+    const instances = shown.map(pictureOf);
+    const picture = JSON.stringify({ at, omitted: omitted || undefined, taken, instances });
+    const { names, namespace, driver } = volume;
+    const instancesText = picture.slice(picture.indexOf('"instances":'));
+    const checksum = crc32(`${instancesText}${omitted}${names}${namespace}${driver}`) | 0;
     if (!taken && checksum === this.noted.get(volume)) {
-      if (hadFacts) this.updateOf(cache, volume).entries.push(`{"at":${now}}`);
+      if (hadFacts) this.updateOf(cache, volume).entries.push(`{"at":${at}}`);
       return;
     }
     this.noted.set(volume, checksum);
-    const head = JSON.stringify({ at: now, omitted: omitted || undefined, taken });
-    // A template would keep its pieces, which take twice the memory of the text.
-    const picture = [head.slice(0, -1), ',"instances":', instances, '}'].join('');
     const update = this.updateOf(cache, volume);
     update.entries.push(picture);
-    // A summary reads every instance, so that of a large volume waits until it is taken.
-    if (omitted) this.unsummarised.set(volume, [update, picture]);
-    else this.summarise(volume, update, picture);
+    update.unsummarised = { volume, picture };
   }
 
   merged(cache: Cache, from: Instance, into: Instance): void {
     if (from.chart !== 'volume') return;
-    this.updateOf(cache, from).mergedInto = into.id;
+    Object.assign(this.updateOf(cache, from), { mergedInto: into.id, unsummarised: undefined });
     this.updateOf(cache, into.volume).entries.push(`{"merged":${from.id}}`);
     this.noted.delete(from);
     this.shown.delete(from);
   }
 
-  dropped(cache: Cache, instance: Instance): void {
+  dropping(cache: Cache, instance: Instance): void {
+    const { volume } = instance;
+    const byId = this.updates.get(cache.cluster);
+    const pending = byId?.get(volume.id);
+    // A volume may go with its last parts, and is still found by their pods and nodes.
+    if (pending && (instance === volume || !this.shown.has(volume)))
+      byId?.set(volume.id, summarised(pending));
     if (instance.chart !== 'volume') return;
     this.updateOf(cache, instance).isForgotten = true;
     this.noted.delete(instance);
     this.shown.delete(instance);
   }
 
-  /** Empties the journal. */
-  take(): VolumeUpdate[] {
-    for (const [volume, waiting] of this.unsummarised) this.summarise(volume, ...waiting);
-    const updates = [...this.updates.values()].flatMap((byId) => [...byId.values()]);
+  /** Empties the journal. Read all of it before the monitor takes in another fact. */
+  *take(): Generator<VolumeUpdate> {
+    for (const byId of this.updates.values())
+      for (const pending of byId.values()) yield summarised(pending);
     this.updates.clear();
-    return updates;
   }
 
-  private summarise(volume: VolumeRecord, update: VolumeUpdate, picture: string): void {
-    this.unsummarised.delete(volume);
-    update.present = { summary: summaryOf(update.cluster, volume), picture };
-  }
-
-  private updateOf({ cluster }: Cache, { id }: VolumeRecord): VolumeUpdate {
-    const byId = this.updates.get(cluster) ?? new Map<number, VolumeUpdate>();
+  private updateOf({ cluster }: Cache, { id }: VolumeRecord): Pending {
+    const byId = this.updates.get(cluster) ?? new Map<number, Pending>();
     let update = byId.get(id);
     if (!update) {
       update = { cluster, id, entries: [] };

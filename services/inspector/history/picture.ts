@@ -1,6 +1,5 @@
 // A volume at one moment, in the short forms that its history keeps: its charts, and one row.
 import type { AnyTransitionDefinition } from 'xstate';
-import type { Tag } from '../../../machines/actual-state.js';
 import { ALWAYS } from '../../../machines/evidence.js';
 import { RULES } from '../../../machines/rules/index.js';
 import { RUNNERS } from '../../../machines/runtime/runner.js';
@@ -47,24 +46,27 @@ export function shownOf({ volume, steps }: Reconciled, shownBefore?: Instance[])
     .sort(inOrder);
 }
 
-export function pictureOf(instance: Instance): Pictured {
-  const runner = RUNNERS[instance.chart];
-  const initial = runner.stateOf({}).leaves;
-  const timeouts = instance.timers?.flatMap((timer) => {
-    const delay = runner.chart.delays.get(timer.delay);
-    if (!delay) return [];
-    const { since, deadline, isProven } = countdown(
-      delay.timeout as Timeout<Instance>,
-      timer,
-      instance,
-    );
-    return {
+function timeoutsOf(instance: Instance): Pictured['timeouts'] {
+  if (!instance.timers) return undefined;
+  const timeouts: Pictured['timeouts'] = [];
+  for (const timer of instance.timers) {
+    const delay = RUNNERS[instance.chart].chart.delays.get(timer.delay);
+    if (!delay) continue;
+    const timeout = delay.timeout as Timeout<Instance>;
+    const { since, deadline, isProven } = countdown(timeout, timer, instance);
+    timeouts.push({
       event: delay.eventType,
       since,
       deadline: deadline < ALWAYS ? deadline : null,
       isRunning: isProven,
-    };
-  });
+    });
+  }
+  return timeouts;
+}
+
+export function pictureOf(instance: Instance): Pictured {
+  const initial = RUNNERS[instance.chart].stateOf({}).leaves;
+  const timeouts = timeoutsOf(instance);
   const { node, pod, snapshot } = placeOf(instance);
   const states = instance.value
     ? instance.state.leaves.filter((leaf) => !initial.includes(leaf))
@@ -76,17 +78,16 @@ export function pictureOf(instance: Instance): Pictured {
 export function summaryOf(cluster: string, volume: VolumeRecord): VolumeSummary {
   const [nodes, pods] = [new Set<string>(), new Set<string>()];
   const rules = new Set<VolumeRule>();
-  const tagLists = new Set<readonly Tag[]>();
+  const tags = new Set<string>();
   for (const instance of instancesOf(volume)) {
     const { node, pod } = nodes.size < MAX_NAMES || pods.size < MAX_NAMES ? placeOf(instance) : {};
     if (node !== undefined && nodes.size < MAX_NAMES) nodes.add(node);
     if (pod !== undefined && pods.size < MAX_NAMES) pods.add(pod);
     for (const rule in instance.findings) rules.add(rule as VolumeRule);
-    tagLists.add(instance.tags);
+    // A pod that is stopping still has its volume.
+    for (const tag of instance.tags) tags.add(tag === 'stopping' ? 'mounted' : tag);
   }
-  // A pod that is stopping still has its volume.
-  const tags: string[] = [...tagLists].flat().map((tag) => (tag === 'stopping' ? 'mounted' : tag));
-  if ([...rules].some((rule) => RULES[rule].isStuck)) tags.push('stuck');
+  if ([...rules].some((rule) => RULES[rule].isStuck)) tags.add('stuck');
   const names = namesOf(volume);
   return {
     cluster,
@@ -98,7 +99,7 @@ export function summaryOf(cluster: string, volume: VolumeRecord): VolumeSummary 
     driver: volume.driver ?? null,
     nodes: [...nodes],
     pods: [...pods],
-    stage: stageSchema.options.find((stage) => tags.includes(stage)) ?? 'unknown',
+    stage: stageSchema.options.find((stage) => tags.has(stage)) ?? 'unknown',
     rules: [...rules],
   };
 }

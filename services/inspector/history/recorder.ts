@@ -65,7 +65,7 @@ export class Recorder {
 
   /** Call after the monitor has taken in each fact. */
   note(fact: Fact, offset: number, changes: FindingChange[]): void {
-    const taken = this.journal.take();
+    const taken = [...this.journal.take()];
     for (const { entries, ...update } of taken) {
       const kept = Object.assign(this.kept(update.cluster, update.id), update);
       kept.entries.push(...entries);

@@ -19,7 +19,6 @@ import type {
   ObjectKind,
   StorageClassFact,
 } from '../../../schemas/fact.js';
-import { shareNames } from './compact.js';
 import { Coverage } from './coverage.js';
 import { Indexes } from './indexes.js';
 import { ListItems } from './list-items.js';
@@ -64,7 +63,8 @@ export interface Observer {
   reconciled?(reconciled: Reconciled): void;
   /** `from` is no more. With `goesOn`, its chart state has taken the place of the other's. */
   merged?(cache: Cache, from: Instance, into: Instance, goesOn: boolean): void;
-  dropped?(cache: Cache, instance: Instance): void;
+  /** The instance is about to be deleted. */
+  dropping?(cache: Cache, instance: Instance): void;
 }
 
 export interface Timing {
@@ -244,12 +244,12 @@ export class Cache implements Cluster {
         if (record.mounts.length === 0 && !isWatched(record.object)) this.wake(record, this.now);
         continue;
       }
-      if (record.chart === 'volume') shareNames(record);
       index.renew(record);
       if (change) this.mark(record, change);
     }
+    // Clearing allocates, even when there is nothing to clear.
     if (written.size > 0) written.clear();
-    this.cachedClocks?.limited.clear();
+    if (this.cachedClocks?.limited.size) this.cachedClocks.limited.clear();
   }
 
   /** Its chart sees the change once the clock has left this second. */

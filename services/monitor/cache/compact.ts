@@ -35,6 +35,12 @@ export function compact<Fact extends ObjectFact>(fact: Fact): Fact {
   return copy as Fact;
 }
 
+/** For an object that was compact when it was stored, and so needs no copy. */
+export function shareValues(object: Record<string, unknown>): void {
+  for (const field in object)
+    if (REPEATED.has(field)) object[field] = shared(object[field] as string);
+}
+
 /** A volume's objects name each other, and one copy of each name is enough. */
 export function shareNames(volume: VolumeRecord): void {
   const [pv] = volume.persistentVolumes;

@@ -21,7 +21,7 @@ import type {
 } from '../../../schemas/fact.js';
 import { objectText } from '../../../schemas/kinds/index.js';
 import type { Cache } from './cache.js';
-import { compact } from './compact.js';
+import { compact, shareNames } from './compact.js';
 import { countCycle, noteCycleEnd } from './cycles.js';
 import { attachmentKey, persistentVolumeKey, uidKey, uniqueKey } from './names.js';
 import { clearUntil, mergeStatus } from './operations.js';
@@ -98,6 +98,7 @@ function writeClaim(cache: Cache, fact: ClaimFact): Written {
     named,
   );
   volume.claims = withObject(volume.claims, fact, known);
+  shareNames(volume);
   cache.index.setNamespace(volume, fact.namespace);
   if (fact.deletingAt === undefined) volume.deletedWithNamespace = undefined;
   else if (cache.tables.namespaceObjects.get(fact.namespace)?.deletingAt !== undefined)
@@ -135,6 +136,7 @@ function writePersistentVolume(cache: Cache, fact: PersistentVolumeFact): Writte
   const volume = volumeNamed(cache, [key, uniqueKey(fact.uniqueName), ...claimed]);
   volume.persistentVolumes = withObject(volume.persistentVolumes, fact, known);
   volume.uniqueName ??= fact.uniqueName;
+  shareNames(volume);
   cache.index.setNamespace(volume, fact.claim?.namespace);
   return { known };
 }
@@ -188,6 +190,7 @@ function writeAttachment(cache: Cache, fact: AttachmentFact & CachedObject): Wri
   const wasAttached = before?.attached === true;
   if (wasAttached) noteIfForced(cache, attachment, fact);
   attachment.object = fact;
+  shareNames(volume);
   attachment.seenAt = fact.at;
   if (!known) settleNodeName(cache, volume, fact.node);
   if (fact.attached && !wasAttached) {
@@ -213,6 +216,25 @@ function difference(names: string[] = [], others: string[] = []): string[] {
   return names.filter((name) => !known.has(name));
 }
 
+/** One at a time, since finding the next may merge records. */
+function* attachmentsListed(
+  cache: Cache,
+  node: NodeFact,
+  uniqueNames: string[],
+  isNewNode: boolean,
+): Generator<AttachmentRecord> {
+  for (const uniqueName of uniqueNames) {
+    const key = uniqueKey(uniqueName);
+    if (key === undefined) continue;
+    const volume = volumeNamed(cache, [key]);
+    volume.uniqueName ??= uniqueName;
+    if (isNewNode) settleNodeName(cache, volume, node.name);
+    const attachment = attachmentOn(cache, volume, node.name);
+    attachment.seenAt = node.at;
+    yield attachment;
+  }
+}
+
 /** A node's two lists say something of every volume on it. */
 function writeNode(cache: Cache, fact: NodeFact): Written {
   if (fact.listsAreUnknown && listsVolumes(cache.tables.nodes.get(fact.name))) return undefined;
@@ -225,16 +247,8 @@ function writeNode(cache: Cache, fact: NodeFact): Written {
   const { at, volumesInUse, volumesAttached } = fact;
   const isUnseen = isHistory(cache, fact, known);
   const since = !known || isUnseen ? 0 : at;
-  function* attachmentsOf(names: string[]): Generator<AttachmentRecord> {
-    for (const uniqueName of names) {
-      const key = uniqueKey(uniqueName);
-      if (key === undefined) continue;
-      const volume = volumeNamed(cache, [key]);
-      volume.uniqueName ??= uniqueName;
-      if (!known) settleNodeName(cache, volume, fact.name);
-      yield Object.assign(attachmentOn(cache, volume, fact.name), { seenAt: at });
-    }
-  }
+  const attachmentsOf = (names: string[]): Generator<AttachmentRecord> =>
+    attachmentsListed(cache, fact, names, !known);
   for (const attachment of attachmentsOf(difference(known?.volumesInUse, volumesInUse))) {
     attachment.inUseSince = undefined;
     for (const mount of attachment.activeMounts)

@@ -1,9 +1,9 @@
 // Turns stored rows back into a cache.
 import { z } from 'zod';
-import { EVERY_CLUSTER, type ObjectFact } from '../../../schemas/fact.js';
+import { EVERY_CLUSTER } from '../../../schemas/fact.js';
 import { findingSchema } from '../../../schemas/finding.js';
 import type { Cache } from './cache.js';
-import { compact, shared, shareNames } from './compact.js';
+import { shared, shareNames, shareValues } from './compact.js';
 import { heldBy } from './open-findings.js';
 import {
   AttachmentRecord,
@@ -85,11 +85,13 @@ function filled<Record extends Instance | PodRecord>(record: Record, row: Row): 
   const fields = record as unknown as Row;
   for (const field in row) {
     const value = row[field];
-    if (field === 'object') fields[field] = compact(value as ObjectFact);
-    else if (field === 'claims' || field === 'persistentVolumes')
-      fields[field] = (value as ObjectFact[]).map(compact);
-    else if (field === 'value') fields[field] = shared(value as string);
-    else if (field !== 'volumeId' && field !== 'podId') fields[field] = value;
+    if (field === 'volumeId' || field === 'podId') continue;
+    if (field === 'object') shareValues(value as Row);
+    if (field === 'claims' || field === 'persistentVolumes') (value as Row[]).forEach(shareValues);
+    const isShared = field === 'value' || field === 'nodeKey' || field === 'node';
+    // A new record has an empty value that all share.
+    if (field !== 'operations' || Object.keys(value as Row).length > 0)
+      fields[field] = isShared ? shared(value as string) : value;
   }
   return record;
 }

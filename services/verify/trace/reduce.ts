@@ -6,7 +6,7 @@ import { type ApiObject, objectsOf } from '../../../machines/model/objects.js';
 import { boundCluster } from '../../../machines/model/protocol.js';
 import type { Message } from '../../../machines/model/step.js';
 import { SECOND_MS } from '../../../schemas/duration.js';
-import { KINDS } from '../../../schemas/kinds/index.js';
+import { isObjectKind } from '../../../schemas/kinds/index.js';
 import { timestampSchema } from '../../../schemas/kubernetes.js';
 import { watchRecordSchema } from '../../../schemas/watch-record.js';
 import { allOf, type Observation, placesOf, profileOf, requireOneVolume } from './bounds.js';
@@ -39,7 +39,7 @@ export interface Trace {
 const otherKindSchema = z
   .object({
     observedAt: timestampSchema,
-    object: z.object({ kind: z.string().refine((kind) => !Object.hasOwn(KINDS, kind)) }),
+    object: z.object({ kind: z.string().refine((kind) => !isObjectKind(kind)) }),
   })
   .transform(({ observedAt }) => ({ observedAt, type: 'HEARTBEAT' as const }));
 const recordSchema = z.union([watchRecordSchema, otherKindSchema]);
