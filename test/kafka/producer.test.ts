@@ -70,15 +70,3 @@ test('a message for a partition that the producer does not know is not taken for
   const { send } = await producerOn([1, 2]);
   await expect(send([{ key: null, value: 'a', partition: 2 }])).rejects.toThrow('facts/2');
 });
-
-test('a key gets the same partition in a run of its own as after any other key', async () => {
-  const keysByPartition = async (requests: string[][]) => {
-    const { logs, send } = await producerOn([1, 2]);
-    for (const keys of requests) await send(keys.map((key) => ({ key, value: key })));
-    return logs.map((log) => [...new Set(log)].sort());
-  };
-  const alone = await Promise.all(VALUES.map((key) => keysByPartition([[key]])));
-  const expected = [0, 1].map((partition) => alone.flatMap((logs) => logs[partition]));
-  expect(expected).not.toContainEqual([]);
-  expect(await keysByPartition([[...'aabbcdd'], [...'dcba']])).toEqual(expected);
-});

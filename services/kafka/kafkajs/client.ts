@@ -1,11 +1,10 @@
 import { createRequire } from 'node:module';
 import { unescape as percentDecode } from 'node:querystring';
-import type { KafkaConfig as ClientOptions, ISocketFactory, Kafka } from 'kafkajs';
+import { type KafkaConfig as ClientOptions, type ISocketFactory, Kafka, logLevel } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { registerCodecs } from './codecs.js';
 import { reasonOf, withoutLoginAnswer } from './errors.js';
-import { kafkajs } from './library.js';
 import { repairKafkajs } from './repairs.js';
 import { saslOptions, tlsOptions } from './security.js';
 
@@ -42,7 +41,7 @@ const NOISY_NAMESPACES = /^(?:Connection$|BrokerPool$|SaslAuthenticator)/;
 export function createKafka(config: KafkaConfig, log: Logger): Kafka {
   registerCodecs();
   repairKafkajs();
-  return new kafkajs.Kafka({
+  return new Kafka({
     clientId: 'volstate',
     ...connectionOptions(config.brokers),
     ssl: tlsOptions(config.tls),
@@ -50,7 +49,7 @@ export function createKafka(config: KafkaConfig, log: Logger): Kafka {
     reauthenticationThreshold: REAUTHENTICATION_MARGIN_MS,
     connectionTimeout: 3000,
     retry: { retries: 3, initialRetryTime: 200, maxRetryTime: 5000 },
-    logLevel: kafkajs.logLevel.WARN,
+    logLevel: logLevel.WARN,
     logCreator:
       () =>
       ({ namespace, log: { message, error, broker, groupId } }) => {

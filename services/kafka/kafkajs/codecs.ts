@@ -2,10 +2,9 @@
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { constants, gunzip, gzip } from 'node:zlib';
-import type { CompressionTypes } from 'kafkajs';
+import kafkajs, { type CompressionTypes } from 'kafkajs';
 import type { KafkaConfig } from '../../../schemas/deployment.js';
 import { decompressLz4, decompressZstd, requireWithin } from './frames.js';
-import { kafkajs } from './library.js';
 
 /** A broker takes batches of 1 MiB by default, and logs compress by 10 to 30 times. */
 const MAX_BATCH_BYTES = 256 * 1024 * 1024;

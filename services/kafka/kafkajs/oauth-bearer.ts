@@ -1,9 +1,8 @@
 // SASL OAUTHBEARER (RFC 7628). kafkajs's own takes a refused token for an accepted one, because a
 // broker refuses with a challenge and not with an error.
-import type { AuthenticationProviderArgs, Mechanism } from 'kafkajs';
+import kafkajs, { type AuthenticationProviderArgs, type Mechanism } from 'kafkajs';
 import { type AccessToken, type AccessTokens, TokenError } from './access-tokens.js';
 import { rootCause } from './errors.js';
-import { kafkajs } from './library.js';
 
 const SEPARATOR = '\x01';
 

@@ -1,31 +1,17 @@
 // A producer whose success means that every message was acknowledged.
-import type {
-  CompressionTypes,
-  ICustomPartitioner,
-  Kafka,
-  PartitionerArgs,
-  Producer,
+import {
+  type CompressionTypes,
+  type ICustomPartitioner,
+  type Kafka,
+  Partitioners,
+  type Producer,
 } from 'kafkajs';
 import type { Message } from '../broker.js';
 import { METADATA_MAX_AGE_MS } from './client.js';
-import { kafkajs } from './library.js';
-
-/** Kafka's usual choice. A cluster's facts come in runs, and kafkajs hashes a key slowly. */
-function defaultPartitioner(): (request: PartitionerArgs) => number {
-  const choose = kafkajs.Partitioners.DefaultPartitioner();
-  let last = { key: undefined as unknown, count: 0, partition: 0 };
-  return (request) => {
-    const { key } = request.message;
-    const count = request.partitionMetadata.length;
-    if (!key || key !== last.key || count !== last.count)
-      last = { key, count, partition: choose(request) };
-    return last.partition;
-  };
-}
 
 /** Writes its choice on the message, so that one without a key keeps its partition in a retry. */
 const notingPartitioner: ICustomPartitioner = () => {
-  const choose = defaultPartitioner();
+  const choose = Partitioners.DefaultPartitioner();
   return (request) => {
     request.message.partition ??= choose(request);
     return request.message.partition;

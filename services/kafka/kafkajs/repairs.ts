@@ -1,9 +1,10 @@
 // Where kafkajs 2.2.4, its last release, departs from Kafka's own client. Each repair replaces a
 // private function, so the version is pinned, and each has a test.
-import { privateModule, replaceModule } from './library.js';
+import { createRequire } from 'node:module';
 
-const prototypeOf = (module: string): object =>
-  privateModule<{ prototype: object }>(module).prototype;
+const require = createRequire(import.meta.url);
+const pathOf = (module: string): string => require.resolve(`kafkajs/src/${module}`);
+const prototypeOf = (module: string): object => require(pathOf(module)).prototype;
 
 const READ_UNCOMMITTED = 0;
 
@@ -53,15 +54,17 @@ function stopIdleTimers(): void {
  * for ever. A control record at the batch's last offset takes the consumer past it.
  */
 function readPastCompactedBatches(): void {
-  type Decode = (decoder: unknown) => Promise<RecordBatch>;
-  // kafkajs loads the module that imports this one at its first fetch.
-  replaceModule<Decode>('protocol/recordBatch/v0/decoder', (decode) => async (decoder) => {
+  const path = pathOf('protocol/recordBatch/v0/decoder');
+  const decode: (decoder: unknown) => Promise<RecordBatch> = require(path);
+  const decodeToEnd = async (decoder: unknown): Promise<RecordBatch> => {
     const batch = await decode(decoder);
     const offset = String(Number(batch.firstOffset) + batch.lastOffsetDelta);
     if (batch.records.at(-1)?.offset !== offset)
       batch.records.push({ offset, key: null, isControlRecord: true, batchContext: batch });
     return batch;
-  });
+  };
+  // kafkajs loads the module that imports this one at its first fetch.
+  Object.assign(require.cache[path] ?? {}, { exports: decodeToEnd });
 }
 
 /** The records of aborted transactions become control records, which kafkajs leaves out. */
@@ -125,7 +128,7 @@ function rejoinWhenOutOfRange(): void {
 function acceptLeaderlessPartitions(): void {
   type Metadata = { topicMetadata: object[] };
   wrap<unknown, [Metadata], Promise<Metadata>>(
-    privateModule<object>('protocol/requests/metadata/v0/response'),
+    require(pathOf('protocol/requests/metadata/v0/response')),
     'parse',
     async (parse, metadata) => {
       const topics = metadata.topicMetadata.map((topic) => ({ ...topic, partitionMetadata: [] }));
