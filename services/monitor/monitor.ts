@@ -125,7 +125,8 @@ export class Monitor {
       else writeObject(cache, fact);
     }
     if (sources.inferred.length > 0) yield* this.writeInferred();
-    if (cache.isTurnOver()) yield;
+    // The end of a list has looked at every object of its kind.
+    if (fact.kind === 'List' || cache.isTurnOver()) yield;
   }
 
   private *end(): Turns {

@@ -29,6 +29,9 @@ const MAX_BACKLOG_HOLD_MS = 10 * MINUTE_MS;
  */
 export const MAX_MOUNTS_STEPPED_TOGETHER = 8;
 
+/** Putting a finding into words takes about as long as this many steps. */
+const STEPS_PER_FINDING = 10;
+
 const isSmall = ({ mounts }: VolumeRecord): boolean => mounts.length <= MAX_MOUNTS_STEPPED_TOGETHER;
 
 function commonInputsOf(volume: VolumeRecord, isUncertain: boolean): string {
@@ -102,7 +105,7 @@ export class Reconciler {
     }
     const batches = [...this.batches].sort(([a], [b]) => a.id - b.id);
     for (const [volume, batch] of batches) this.reviewFindings(volume, batch);
-    for (const _ of this.findings.publish()) if (cache.isTurnOver()) yield;
+    for (const _ of this.findings.publish()) if (cache.isTurnOver(STEPS_PER_FINDING)) yield;
     // After a list these are many, so each is let go as the observers take note of it.
     this.batches.clear();
     batches.reverse();

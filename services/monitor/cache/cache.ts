@@ -301,9 +301,10 @@ export class Cache implements Cluster {
     this.alarms.push({ at, record: { kind, name, uid } });
   }
 
-  /** Counts one piece of work, and says when to yield. */
-  isTurnOver(): boolean {
-    const isOver = ++this.work >= WORK_PER_TURN;
+  /** Counts pieces of work, and says when to yield. */
+  isTurnOver(work = 1): boolean {
+    this.work += work;
+    const isOver = this.work >= WORK_PER_TURN;
     if (isOver) this.work = 0;
     return isOver;
   }

@@ -114,7 +114,8 @@ export class Indexes {
     }
     const { volume } = record;
     if (record.chart === 'volume') {
-      for (const name of record.names) this.volumeByName.delete(name);
+      for (const name of record.names)
+        if (this.volumeByName.get(name) === record) this.volumeByName.delete(name);
       for (const { storageClass } of record.claims)
         this.volumesPendingIn.delete(storageClass, record);
       this.unboundVolumes.delete(record);

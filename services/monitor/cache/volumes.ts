@@ -182,10 +182,10 @@ const withObjects = <Fact extends ObjectFact>(list: Fact[], more: Fact[]): Fact[
 export function mergeVolumes(cache: Cache, a: VolumeRecord, b: VolumeRecord): VolumeRecord {
   if (a === b) return a;
   const [into, from] = a.id < b.id ? [a, b] : [b, a];
-  cache.delete(from);
   cache.write(into).names = into.names.concat(from.names);
   for (const name of from.names) cache.index.volumeByName.set(name, into);
   cache.index.setNamespace(into, from.namespace);
+  cache.delete(from);
   into.uniqueName ??= from.uniqueName;
   into.claims = withObjects(into.claims, from.claims);
   into.persistentVolumes = withObjects(into.persistentVolumes, from.persistentVolumes);

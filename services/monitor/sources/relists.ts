@@ -79,9 +79,7 @@ export function endList(cache: Cache, source: SourceRecord, mark: ListMark): Cac
   }
   // Its start was lost, or came before this log did. It began after the source last vouched for itself.
   const since = Math.max(endedAt ?? NEVER, source.vouchedAt ?? NEVER);
-  const unseen = objectsFrom(cache, source, mark.of).filter(
-    ([object]) => lastSeenAt(cache, object) < since,
-  );
+  const unseen = objectsFrom(cache, source, mark.of, (object) => lastSeenAt(cache, object) < since);
   markUncertain(cache, unseen, since);
   if (unseen.length > 0) distrust(source, mark.of, 'the start of its last list was lost');
   return [];
@@ -101,9 +99,11 @@ export function closeList(
   const { open, startedAt = NEVER } = list;
   if (!open) return [];
   const damage = (list.damage?.startedAt ?? NEVER) >= open.startedAt ? list.damage : undefined;
-  const objects = objectsFrom(cache, source, kind);
-  const unseen = objects.filter(
-    ([object]) =>
+  const unseen = objectsFrom(
+    cache,
+    source,
+    kind,
+    (object) =>
       lastSeenAt(cache, object) < startedAt && !damage?.versions.includes(object.version ?? 0),
   );
   // Events expire, so their list never proves an absence. It only shows that they are watched.
@@ -133,7 +133,7 @@ export function closeList(
     if (missing.length > 0 || !source.listed?.includes(kind))
       distrust(source, kind, 'its last list never ended');
   }
-  for (const [object, store] of isComplete ? [] : objects) {
+  for (const [object, store] of isComplete ? [] : objectsFrom(cache, source, kind)) {
     // No complete list vouches for them all, so each item keeps its own time.
     const listedAt = cache.listItems.listedAt(object);
     if (listedAt <= object.at) continue;
@@ -184,8 +184,20 @@ function markUncertain(cache: Cache, objects: Held[], since: number): void {
   }
 }
 
-export const objectsFrom = (cache: Cache, source: SourceRecord, kind: ObjectKind): Held[] =>
-  [...objectsOf(cache, kind)].filter(([object]) => exists(object) && object.source === source.name);
+/** Those that exist and pass the test. There may be very many that do not. */
+export function objectsFrom(
+  cache: Cache,
+  source: SourceRecord,
+  kind: ObjectKind,
+  test: (object: CachedObject) => boolean = () => true,
+): Held[] {
+  const found: Held[] = [];
+  for (const held of objectsOf(cache, kind)) {
+    const [object] = held;
+    if (exists(object) && object.source === source.name && test(object)) found.push(held);
+  }
+  return found;
+}
 
 export function findUncertainObjects(cache: Cache): void {
   cache.hasUncertainObjects = objectKindSchema.options.some((kind) => {
