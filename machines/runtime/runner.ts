@@ -20,7 +20,7 @@ export interface ChartState {
 }
 
 export interface StepResult {
-  transitions: AnyTransitionDefinition[];
+  transitions: readonly AnyTransitionDefinition[];
   effects: readonly Effect[];
   /** When the next timer is due, or a guard's answer changes. */
   wakeAt: number;
@@ -71,7 +71,7 @@ export class Runner<Subject> {
   step(instance: ChartState, change: ClusterEvent<Subject>): StepResult {
     const { chart, decisions } = this;
     const { timers: before = NONE, detach } = instance;
-    const transitions: AnyTransitionDefinition[] = [];
+    let transitions: StepResult['transitions'] = NONE;
     let context: Context<Subject> = {
       change: undefined,
       now: change.now,
@@ -83,8 +83,10 @@ export class Runner<Subject> {
     const send = (event: AnyEventObject): void => {
       const [outcome, next] = decisions.decide(instance.value, context, event);
       context = next;
-      if (outcome.transitions.length > 0) instance.value = outcome.state.json;
-      transitions.push(...outcome.transitions);
+      if (outcome.transitions.length === 0) return;
+      instance.value = outcome.state.json;
+      transitions =
+        transitions === NONE ? outcome.transitions : [...transitions, ...outcome.transitions];
     };
     send(change);
     let wakeAt = ALWAYS;

@@ -42,7 +42,7 @@ function commonInputsOf(volume: VolumeRecord, isUncertain: boolean): string {
 
 interface Step {
   type: ClusterEventType;
-  transitions: AnyTransitionDefinition[];
+  transitions: readonly AnyTransitionDefinition[];
   /** When to step the instance again if nothing changes. */
   wakeAt: number;
 }

@@ -38,6 +38,12 @@ function summarised({ unsummarised, ...update }: Pending): VolumeUpdate {
   return { ...update, present: { summary: summaryOf(update.cluster, volume), picture } };
 }
 
+/** An array that grows in place keeps room for 16 more, and most updates have a few entries. */
+function addEntry(update: VolumeUpdate, entry: number | string): void {
+  if (update.entries.length < 16) update.entries = update.entries.concat(entry);
+  else update.entries.push(entry);
+}
+
 export class Journal implements Observer {
   /** By cluster and id. A list merges away a record for each volume, which must not be kept. */
   private readonly updates = new Map<string, Map<number, Pending>>();
@@ -47,8 +53,8 @@ export class Journal implements Observer {
   private readonly shown = new Map<VolumeRecord, Instance[]>();
 
   changed(cache: Cache, volume: VolumeRecord, offset: number): void {
-    const { entries } = this.updateOf(cache, volume);
-    if (entries.at(-1) !== offset) entries.push(offset);
+    const update = this.updateOf(cache, volume);
+    if (update.entries.at(-1) !== offset) addEntry(update, offset);
   }
 
   reconciled(reconciled: Reconciled): void {
@@ -79,19 +85,19 @@ export class Journal implements Observer {
     const instancesText = picture.slice(picture.indexOf('"instances":'));
     const checksum = crc32(`${instancesText}${omitted}${names}${namespace}${driver}`) | 0;
     if (!taken && checksum === this.noted.get(volume)) {
-      if (hadFacts) this.updateOf(cache, volume).entries.push(`{"at":${at}}`);
+      if (hadFacts) addEntry(this.updateOf(cache, volume), JSON.stringify({ at }));
       return;
     }
     this.noted.set(volume, checksum);
     const update = this.updateOf(cache, volume);
-    update.entries.push(picture);
+    addEntry(update, picture);
     update.unsummarised = { volume, picture };
   }
 
   merged(cache: Cache, from: Instance, into: Instance): void {
     if (from.chart !== 'volume') return;
     Object.assign(this.updateOf(cache, from), { mergedInto: into.id, unsummarised: undefined });
-    this.updateOf(cache, into.volume).entries.push(`{"merged":${from.id}}`);
+    addEntry(this.updateOf(cache, into.volume), JSON.stringify({ merged: from.id }));
     this.noted.delete(from);
     this.shown.delete(from);
   }

@@ -51,7 +51,10 @@ export interface Reconciled {
   volume: VolumeRecord;
   /** A fact has changed it since it was last reconciled. */
   hadFacts: boolean;
-  steps: ReadonlyMap<Instance, { type: ClusterEventType; transitions: AnyTransitionDefinition[] }>;
+  steps: ReadonlyMap<
+    Instance,
+    { type: ClusterEventType; transitions: readonly AnyTransitionDefinition[] }
+  >;
 }
 
 /** Watches the monitor at work. It must change nothing. */

@@ -183,9 +183,10 @@ export function mergeVolumes(cache: Cache, a: VolumeRecord, b: VolumeRecord): Vo
   if (a === b) return a;
   const [into, from] = a.id < b.id ? [a, b] : [b, a];
   cache.write(into).names = into.names.concat(from.names);
+  // Deleting the names first would leave holes in the index, which double its size.
   for (const name of from.names) cache.index.volumeByName.set(name, into);
-  cache.index.setNamespace(into, from.namespace);
   cache.delete(from);
+  cache.index.setNamespace(into, from.namespace);
   into.uniqueName ??= from.uniqueName;
   into.claims = withObjects(into.claims, from.claims);
   into.persistentVolumes = withObjects(into.persistentVolumes, from.persistentVolumes);
