@@ -1,4 +1,6 @@
 // A volume that a running pod keeps from another, as in a rollout that waits on itself.
+import type { PodFact } from '../../schemas/fact.js';
+import type { NextStep } from '../../schemas/finding.js';
 import { isTerminating, needsVolume } from '../pod-state.js';
 import { podLabel } from './common.js';
 import type { Explanation, Parties, Verdict } from './rule.js';
@@ -12,21 +14,39 @@ const deploymentOf = (pod: string | undefined): [name: string, hash: string] | u
   return name && hash ? [name, hash] : undefined;
 };
 
-export function livingHolder(
-  { rule, volume }: Verdict,
-  { heldBy, pods, mounts }: Parties,
-): Explanation | undefined {
-  const [holder] = heldBy?.pods ?? [];
+/** Multi-Attach names the holder once, when the wait begins. Its node may have died with it. */
+const checkHolder = (holder: string): NextStep =>
+  getObject(
+    `Check that ${holder} still runs. If it is gone or Terminating, skip the other steps: its node has not let go of the volume, and volstate check --kube can say why.`,
+    'pod',
+    holder,
+  );
+
+export function livingHolder(verdict: Verdict, parties: Parties): Explanation | undefined {
+  const [holder] = parties.heldBy?.pods ?? [];
   if (holder === undefined) return undefined;
+  const { volume } = verdict;
   const known = volume.mounts.find(({ pod }) => podLabel(pod) === holder);
   if (
     known &&
     (!needsVolume(known) || isTerminating(known.pod) || known.pod.operations.stop?.started)
   )
     return undefined;
-  const isSeen = known?.pod.object !== undefined;
+  const seen = known?.pod.object;
+  const conflict = conflictWith(holder, seen, verdict, parties);
+  if (!conflict || seen) return conflict;
+  return { ...conflict, steps: [checkHolder(holder), ...conflict.steps] };
+}
+
+function conflictWith(
+  holder: string,
+  seen: PodFact | undefined,
+  { rule }: Verdict,
+  { pods, mounts }: Parties,
+): Explanation | undefined {
+  const isSeen = seen !== undefined;
   const [old, next] = [deploymentOf(holder), deploymentOf(pods[0])];
-  const workload = known?.pod.object?.workload;
+  const workload = seen?.workload;
   const isOneWorkload = isSeen
     ? workload?.startsWith('Deployment/') && workload === mounts[0]?.pod.object?.workload
     : old && old[0] === next?.[0];

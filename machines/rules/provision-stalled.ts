@@ -55,7 +55,7 @@ function unexplained({ volume, claim, driver, cluster }: Verdict): Explanation |
   const shown = cluster.storageClasses().map(({ name }) => name);
   if (className && shown.length > 0)
     return {
-      cause: `The claim's class, ${className}, is likely not to exist: the input shows only ${someOf(shown)}.`,
+      cause: `The claim's class, ${className}, most likely does not exist: the input shows only ${someOf(shown)}.`,
       steps: [
         describeObject('See whether it exists.', 'storageclass', className),
         advice(

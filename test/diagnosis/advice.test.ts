@@ -60,6 +60,21 @@ describe('what only the sequence shows', () => {
     });
   });
 
+  test('a holder that only an Event names is looked at before anything is stopped', () => {
+    const events = recording('rollout-waits-on-itself').filter(
+      ({ object }) => object?.kind === 'Event',
+    );
+    const { heldBy, nextSteps } = findingsOf(factsOf(events)).find(
+      ({ rule }) => rule === 'attached-elsewhere',
+    );
+    const [namespace, name] = heldBy.pods[0].split('/');
+    expect(nextSteps[0]).toEqual({
+      text: expect.stringContaining('If it is gone or Terminating, skip the other steps'),
+      command: `kubectl get pod/${name} --namespace=${namespace} --output=yaml`,
+      risk: null,
+    });
+  });
+
   test('a dead holder whose pod is gone, and when the forced detach will come', () => {
     const records = recording('node-dies-force-detach').filter(
       ({ observedAt }) => observedAt < '2026-12-25T07:55',

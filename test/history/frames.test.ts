@@ -61,12 +61,26 @@ describe.each(RECORDINGS)('%s', (name) => {
     }
   });
 
-  test('a store that restarts after every fact tells the same history as a report', async () => {
+  test.each([
+    ['restarts after every fact', entriesOf(facts).map((entry) => [entry])],
+    ['takes all facts in one commit', [entriesOf(facts)]],
+  ])('a store that %s tells the same history as a report', async (_, commits) => {
     const store = await openStore(':memory:');
-    for (const entry of entriesOf(facts)) await monitorOn(store).append([entry]);
+    for (const entries of commits) await monitorOn(store).append(entries);
     const { volumes } = await reportOf(facts);
     expect(await everyVolume(store)).toEqual(volumes.sort((a, b) => a.volume.id - b.volume.id));
   });
+});
+
+test('a volume that goes with its last pod, in the commit that brought it, is still found by that pod', async () => {
+  const volume = { podVolume: 'certs' };
+  const later = { ...end(3 * 86_400), kind: 'Heartbeat' };
+  const facts = [report(0, { volume }), report(1, { volume, outcome: 'succeeded' }), later];
+  const store = await openStore(':memory:');
+  await monitorOn(store).append(entriesOf(facts));
+  expect(await everyVolume(store)).toMatchObject([
+    { volume: { stage: 'gone', name: 'certs', pods: ['app/web'] } },
+  ]);
 });
 
 test('a stalled detach shows its timeout running, and then the transition that it fired', async () => {

@@ -29,7 +29,7 @@ export const DEMOCRATIC_CSI: System = {
       pattern: /hit timeout waiting for device node to appear|unable to attach any iscsi devices/i,
       during: ['mount'],
       cause:
-        "The target is likely not to offer the LUN to this node, because the portal and initiator group IDs in the driver's targetGroups are not those on the server.",
+        "The target most likely does not offer the LUN to this node, because the portal and initiator group IDs in the driver's targetGroups are not those on the server.",
       check:
         'Run iscsiadm -m discovery -t sendtargets -p PORTAL on the node, and look for the volume.',
       steps: [

@@ -102,7 +102,7 @@ export const ISCSI: System = {
       pattern: /iSCSI login failed due to authorization failure|CHAP authorization failure/i,
       during: LOGS_IN,
       cause:
-        "The target is likely not to list this node's initiator name. Otherwise the CHAP credentials differ.",
+        "The target most likely does not list this node's initiator name. Otherwise the CHAP credentials differ.",
       check:
         "Compare /etc/iscsi/initiatorname.iscsi on the node with the target's ACL or initiator group.",
       steps: [
@@ -117,7 +117,7 @@ export const ISCSI: System = {
       pattern: /non-retryable iSCSI login failure|iSCSI login.{0,40}exit status 19\b/i,
       during: LOGS_IN,
       cause:
-        'The portal answers, but is likely not to serve this target to this node. It may instead allow one session only, which another node still has.',
+        'The portal answers, but most likely does not serve this target to this node. It may instead allow one session only, which another node still has.',
       check:
         'Run iscsiadm -m discovery -t sendtargets -p PORTAL on the node, and look for the IQN.',
       steps: [
@@ -225,7 +225,7 @@ export const ISCSI: System = {
       during: [...LOGS_IN, ...UNMOUNT, 'detach', 'resize'],
       isLoose: true,
       isSymptom: true,
-      cause: "The node's iSCSI initiator is likely not to be running, or to have lost its target.",
+      cause: "The node's iSCSI initiator is most likely not running, or has lost its target.",
       check: 'Run systemctl status iscsid and iscsiadm -m session -P 1 on the node.',
       steps: [
         'Start it with systemctl enable --now iscsid, or restore the path to the portal on TCP 3260.',

@@ -166,7 +166,7 @@ export const LOCAL_PATH: System = {
     {
       ...PROVISIONER_IS_SILENT,
       cause:
-        'The local-path-provisioner pod is likely not to be running, or to be cut off from the API server. Otherwise its helper pod cannot start on the node.',
+        'The local-path-provisioner pod is most likely not running, or is cut off from the API server. Otherwise its helper pod cannot start on the node.',
       check:
         'Look at the local-path-provisioner and helper-pod pods, in kube-system on K3s and in local-path-storage elsewhere.',
       blames: 'Driver',

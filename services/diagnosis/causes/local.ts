@@ -15,7 +15,7 @@ export const LOCAL: System = {
         /NewMounter initialization failed.{0,900}path "[^"]{1,500}" does not exist|kubernetes\.io~local-volume\/.{0,900}special device \/(?!dev\/)\S{1,500} does not exist/i,
       during: ['mount'],
       cause:
-        "The local PV's path is likely not to exist on the node: Kubernetes does not create it. If it does exist, kubelet runs in a container or VM that does not see it.",
+        "The local PV's path most likely does not exist on the node: Kubernetes does not create it. If it does exist, kubelet runs in a container or VM that does not see it.",
       check:
         'Run ls -ld for the path on the node that the PV names. With minikube, kind or Docker Desktop, the node is the VM or container, not your machine.',
       steps: [
@@ -81,7 +81,7 @@ export const LOCAL: System = {
       pattern: /hostPath type check failed|hostPath \/\S{0,500} doesn't exist/i,
       during: ['mount'],
       cause:
-        "The hostPath is likely not to exist on the pod's node. If it does, it is of another type than the volume demands, or kubelet runs in a container that does not see it.",
+        "The hostPath most likely does not exist on the pod's node. If it does, it is of another type than the volume demands, or kubelet runs in a container that does not see it.",
       check:
         'Run ls -ld for the path on that node. With minikube, kind or Docker Desktop, the node is the VM or container, not your machine.',
       steps: [
@@ -185,7 +185,7 @@ export const LOCAL: System = {
       ...PROVISIONER_IS_SILENT,
       pattern: /waiting for a volume to be created.{0,60}microk8s\.io\/hostpath/i,
       cause:
-        "MicroK8s's hostpath-provisioner is likely not to be running, or to be too old for the cluster. Otherwise the helper pod that it starts on the node fails.",
+        "MicroK8s's hostpath-provisioner is most likely not running, or is too old for the cluster. Otherwise the helper pod that it starts on the node fails.",
       check: 'Look at the pods in kube-system whose names begin with hostpath-provisioner.',
       blames: 'Driver',
       steps: [
@@ -200,7 +200,7 @@ export const LOCAL: System = {
       ...PROVISIONER_IS_SILENT,
       pattern: /waiting for a volume to be created.{0,60}docker\.io\/hostpath/i,
       cause:
-        "Docker Desktop's storage-provisioner pod is likely not to be running. On any other cluster, this class has no provisioner at all.",
+        "Docker Desktop's storage-provisioner pod is most likely not running. On any other cluster, this class has no provisioner at all.",
       check: 'Look for a running storage-provisioner pod in kube-system.',
       blames: 'Driver',
       steps: [

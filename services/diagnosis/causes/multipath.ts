@@ -97,7 +97,7 @@ export const MULTIPATH: System = {
       pattern: /no fc disk found/i,
       during: ['mount', 'attach'],
       cause:
-        "The LUN is likely not to be zoned and mapped to this node's Fibre Channel ports. Otherwise the volume's targetWWNs or lun are wrong.",
+        "The LUN is most likely not zoned and mapped to this node's Fibre Channel ports. Otherwise the volume's targetWWNs or lun are wrong.",
       check: "Look for fc-0xWWN-lun-N in /dev/disk/by-path on the node, with the volume's values.",
       steps: [
         "Zone the node's WWPNs to the array, and map the LUN to every node that may run the pod.",

@@ -255,7 +255,7 @@ export const NFS_PROVISIONERS: System = {
       ...PROVISIONER_IS_SILENT,
       pattern: /waiting for a volume to be created.{0,60}nfs\.csi\.k8s\.io/i,
       cause:
-        'The controller of csi-driver-nfs is likely not to be installed or running: a class alone does not bring it.',
+        'The controller of csi-driver-nfs is most likely not installed or running: a class alone does not bring it.',
       check: 'Look for a ready csi-nfs-controller pod, usually in kube-system.',
       blames: 'Driver',
       steps: [
@@ -269,7 +269,7 @@ export const NFS_PROVISIONERS: System = {
     {
       ...PROVISIONER_IS_SILENT,
       cause:
-        "The NFS provisioner's pod is likely not to be running, as when its node cannot mount the share. If it runs, it is too old (selfLink), lacks its RBAC, or has another name than the class asks for.",
+        "The NFS provisioner's pod is most likely not running, as when its node cannot mount the share. If it runs, it is too old (selfLink), lacks its RBAC, or has another name than the class asks for.",
       check:
         "Look at that pod: ContainerCreating means that its own NFS mount fails, and a running pod's log says selfLink was empty, or forbidden.",
       blames: 'Driver',

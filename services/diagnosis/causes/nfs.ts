@@ -38,7 +38,7 @@ export const NFS: System = {
       pattern: /access denied by server/i,
       during: MOUNTS_SHARE,
       cause:
-        "The NFS server is likely not to export this path to the node's address. Behind NAT the server may instead refuse the source port, which is then above 1023.",
+        "The NFS server most likely does not export this path to the node's address. Behind NAT the server may instead refuse the source port, which is then above 1023.",
       check:
         "Compare exportfs -v on the server with the PV's path and the address that the node connects from. The server's log names the refused address, or an illegal port.",
       steps: [
@@ -103,7 +103,7 @@ export const NFS: System = {
         /mount\.nfs4?: .{0,300}No such file or directory|reason given by server: No such file/i,
       during: MOUNTS_SHARE,
       cause:
-        'The path is likely not to exist on the NFS server. If it does, the server has an NFSv4 root (fsid=0), and paths count from there.',
+        'The path most likely does not exist on the NFS server. If it does, the server has an NFSv4 root (fsid=0), and paths count from there.',
       check:
         "Compare the PV's path with exportfs -v on the server, and see that the directory exists there.",
       steps: [
@@ -145,7 +145,7 @@ export const NFS: System = {
       pattern: VERSION_IS_REFUSED,
       during: ['mount', 'provision', 'snapshot'],
       cause:
-        "The server is likely not to offer the NFS version or transport that the mount asks for. Otherwise the node's NFS client lacks that version.",
+        "The server most likely does not offer the NFS version or transport that the mount asks for. Otherwise the node's NFS client lacks that version.",
       check: 'List the versions that the server offers with rpcinfo -p SERVER from the node.',
       steps: [
         'Set one of them, such as nfsvers=4.1 or nfsvers=3, in the mountOptions of the PV and its class, or enable the wanted version on the server.',
@@ -171,7 +171,7 @@ export const NFS: System = {
       pattern: /mount\.nfs4?: .{0,100}refused/i,
       during: MOUNTS_SHARE,
       cause:
-        'The NFS server is likely not to be listening at that address: it is stopped, or its Service has no ready pod. Otherwise a firewall rejects the node.',
+        'The NFS server is most likely not listening at that address: it is stopped, or its Service has no ready pod. Otherwise a firewall rejects the node.',
       check: 'Run nc -vz SERVER 2049 on the node, and ss -ltn on the server.',
       blames: 'Driver',
       steps: [

@@ -61,7 +61,7 @@ export const SMB: System = {
         /mount error\([26]\)|CIFS\b.{0,100}BAD_NETWORK_NAME|New-SmbGlobalMapping ?: The network name cannot be found/i,
       during: MOUNTS_SHARE,
       cause:
-        'The share, or the folder in it, is likely not to exist on the SMB server. If it does, the path is a DFS link that the node cannot follow.',
+        'The share, or the folder in it, most likely does not exist on the SMB server. If it does, the path is a DFS link that the node cannot follow.',
       check: "Compare the volume's source with the shares that smbclient -L //SERVER lists.",
       steps: [
         'Create the share or folder, or correct the source to //SERVER/SHARE.',
@@ -261,7 +261,7 @@ export const SMB: System = {
       ...PROVISIONER_IS_SILENT,
       pattern: /waiting for a volume to be created.{0,60}smb\.csi\.k8s\.io/i,
       cause:
-        'The controller of csi-driver-smb is likely not to be installed or running: a class alone does not bring it.',
+        'The controller of csi-driver-smb is most likely not installed or running: a class alone does not bring it.',
       check: 'Look for a ready csi-smb-controller pod, usually in kube-system.',
       blames: 'Driver',
       steps: [

@@ -25,7 +25,7 @@ export const TRIDENT: System = {
         /error mounting NFS volume \S{1,500} on mountpoint \S{1,500} exit status \d{1,3}\b(?!.{0,300}(?:mount\.nfs|helper program))/i,
       during: ['mount'],
       cause:
-        "The SVM's export policy is likely not to allow the node. Otherwise the node lacks the NFS client, cannot reach the data LIF, or asks for an NFS version that the SVM has off.",
+        "The SVM's export policy most likely does not allow the node. Otherwise the node lacks the NFS client, cannot reach the data LIF, or asks for an NFS version that the SVM has off.",
       check:
         'Run mount -v -t nfs with that address and path on the node, which prints the reason that Trident leaves out.',
       steps: [
@@ -41,7 +41,7 @@ export const TRIDENT: System = {
       during: ['mount'],
       isLoose: true,
       cause:
-        "The export policy of the volume, or of the SVM's root volume, is likely not to allow the address that the node mounts from. With autoExportPolicy, that address may lie outside autoExportCIDRs, or be hidden by NAT.",
+        "The export policy of the volume, or of the SVM's root volume, most likely does not allow the address that the node mounts from. With autoExportPolicy, that address may lie outside autoExportCIDRs, or be hidden by NAT.",
       check:
         "Run vserver export-policy check-access in ONTAP, for the volume and the node's address.",
       steps: [
@@ -279,7 +279,7 @@ export const TRIDENT: System = {
       during: ['mount'],
       isLoose: true,
       cause:
-        "The LUN is likely not to be mapped to the initiator name that the node has now. Otherwise the node has no session with the SVM's iSCSI LIFs.",
+        "The LUN is most likely not mapped to the initiator name that the node has now. Otherwise the node has no session with the SVM's iSCSI LIFs.",
       check:
         'Compare /etc/iscsi/initiatorname.iscsi on the node with igroup show in ONTAP, and run iscsiadm -m session.',
       steps: [
@@ -508,7 +508,7 @@ export const TRIDENT: System = {
     {
       ...PROVISIONER_IS_SILENT,
       cause:
-        "Trident's controller is likely not to be running, as after a failed install or an image that cannot be pulled.",
+        "Trident's controller is most likely not running, as after a failed install or an image that cannot be pulled.",
       check: 'Read the status in kubectl describe torc trident, and look at the controller pod.',
       blames: 'Driver',
       steps: [
