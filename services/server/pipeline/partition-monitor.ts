@@ -14,7 +14,7 @@ import {
 } from '../../store/fact-log.js';
 import type { Store } from '../../store/store.js';
 import { rebuildHistory } from './rebuild-history.js';
-import { type Fault, WorkingState, type WorkingStateOptions } from './working-state.js';
+import { endsTurn, type Fault, WorkingState, type WorkingStateOptions } from './working-state.js';
 
 export interface MonitorOptions extends WorkingStateOptions {
   store: Store;
@@ -35,10 +35,6 @@ interface Run {
   fromOffset: number;
   entries: Entry[];
 }
-
-/** Joins, heartbeats and probes go on between so many facts. */
-const FACTS_PER_TURN = 1000;
-const endsTurn = ({ offset }: { offset: number }): boolean => (offset + 1) % FACTS_PER_TURN === 0;
 
 /** How far the store may lag an idle partition. The inspector calls two minutes behind. */
 const MAX_IDLE_RUN_MS = 30 * SECOND_MS;
@@ -68,7 +64,7 @@ async function decodeAll(
     const decoded = decodeEntry(body);
     if ('unreadable' in decoded) unreadable.set(offset, decoded.unreadable);
     else readable.push({ offset, body, fact: decoded.fact });
-    if (endsTurn(entry)) await yieldToOthers();
+    if (endsTurn(offset)) await yieldToOthers();
   }
   return { readable, unreadable };
 }
@@ -117,10 +113,7 @@ export class PartitionMonitor {
     this.state = undefined;
     const wasHalted = readable.filter(({ fact }) => state.fleet.isHalted(fact.cluster));
     try {
-      for (const entry of readable) {
-        for (const _ of state.apply(entry)) await yieldToOthers();
-        if (endsTurn(entry)) await yieldToOthers();
-      }
+      for (const entry of readable) for (const _ of state.apply(entry)) await yieldToOthers();
     } catch (error) {
       if (!(error instanceof MonitorFault)) throw error;
       this.hold(undefined);
@@ -183,7 +176,6 @@ export class PartitionMonitor {
               const here = faults.filter(({ error }) => error.offset === entry.offset);
               if (here.length > 0) await state.applyDespite(here, entry);
               else for (const _ of state.apply(entry)) await yieldToOthers();
-              if (endsTurn(entry)) await yieldToOthers();
             }
           }
           return state;

@@ -22,6 +22,10 @@ import { IncidentNotices } from './incident-notices.js';
 /** A restart takes these in again. The list of 100,000 mounted volumes has about 410,000. */
 const MAX_FACTS_AHEAD_OF_STATE = 500_000;
 
+/** Joins, heartbeats and probes go on between so many facts. */
+const FACTS_PER_TURN = 1000;
+export const endsTurn = (offset: number): boolean => (offset + 1) % FACTS_PER_TURN === 0;
+
 type Changes = Omit<Commit, Exclude<keyof Append, 'history'>>;
 
 export interface WorkingStateOptions {
@@ -114,6 +118,7 @@ export class WorkingState {
       this.next.ordinal++;
     }
     this.deliverNotices(this.notices?.follow(changes));
+    if (endsTurn(offset)) yield;
   }
 
   private deliverNotices(notices: Iterable<IncidentDelivery> = []): void {

@@ -8,20 +8,28 @@ import { assertChecked } from '../truth.js';
 
 const PASTE = benchFile('../fixtures/reports/longhorn-2021-a/input.txt');
 
-async function againstReading({ main, nodeArgs, runs }, input, { what, parse, atLeast }) {
-  const { rate, baselineMs, checkMs } = await medians(runs, async () => {
+async function againstReading({ main, dist, nodeArgs, runs }, input, { what, parse, atLeast }) {
+  const { rate, ceiling, baselineMs, checkMs } = await medians(runs, async () => {
     const baseline = await runForJson([benchFile('probes/read-lines.js'), input.path, parse]);
     const check = await runForJson([...nodeArgs, main, 'check', '--json', input.path], [0, 1]);
     assertChecked(check, { records: baseline.records, ...input });
     assert.equal(baseline.records, check.read.records);
-    return { rate: baseline.ms / check.ms, baselineMs: baseline.ms, checkMs: check.ms };
+    const ingest = await runForJson([benchFile('probes/read-facts.js'), dist, input.path]);
+    assert.equal(baseline.records, ingest.records);
+    return {
+      rate: baseline.ms / check.ms,
+      ceiling: baseline.ms / ingest.ms,
+      baselineMs: baseline.ms,
+      checkMs: check.ms,
+    };
   });
+  const times = `${seconds(checkMs)}; readline${parse && ' + JSON.parse'} ${seconds(baselineMs)}`;
   return {
     work: `check, ${megabytes(input.bytes)} ${what}`,
     figure: rate,
     unit: "of the baseline's rate",
     atLeast,
-    detail: `${seconds(checkMs)}; readline${parse && ' + JSON.parse'} ${seconds(baselineMs)}`,
+    detail: `${times}; ${ceiling.toFixed(2)} with no monitor`,
   };
 }
 
