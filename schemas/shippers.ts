@@ -120,6 +120,8 @@ export const successStatusSchema = z.object({
 });
 
 /** Enough of any API object to tell whether volstate reads it. */
+export const typeMetaSchema = z.object({ kind: z.string(), apiVersion: z.string().nullish() });
+
 export const listSchema = z.object({
   kind: z.string().endsWith('List'),
   apiVersion: z.string().nullish(),

@@ -14,7 +14,7 @@ const deploymentOf = (pod: string | undefined): [name: string, hash: string] | u
   return name && hash ? [name, hash] : undefined;
 };
 
-/** Multi-Attach names the holder once, when the wait begins. Its node may have died with it. */
+/** Multi-Attach names the holder once, when the wait begins. It may have stopped since. */
 const checkHolder = (holder: string): NextStep =>
   getObject(
     `Check that ${holder} still runs. If it is gone or Terminating, skip the other steps: its node has not let go of the volume, and volstate check --kube can say why.`,

@@ -6,9 +6,7 @@ import {
   type KubernetesObject,
   kubernetesObjectSchema,
 } from '../../../schemas/kinds/index.js';
-import { listSchema } from '../../../schemas/shippers.js';
-import { isMapping } from '../../program/json.js';
-import { memoize } from '../../program/memoize.js';
+import { listSchema, typeMetaSchema } from '../../../schemas/shippers.js';
 import { newestPastAt, objectFacts } from '../objects.js';
 import { malformed } from '../reading.js';
 import { type Context, emptyReading, type Part, type ShipperShape } from './context.js';
@@ -18,18 +16,13 @@ const GROUPS = new Set<string>(
   Object.values(KINDS).flatMap(({ resource }) => [resource.group, ...(resource.otherGroups ?? [])]),
 );
 
-const isKnownGroup = memoize((apiVersion): boolean => {
-  const parts = API_VERSION.exec(apiVersion);
-  return parts !== null && GROUPS.has(parts[1] ?? '');
-});
-
 /** An API object that volstate has no use for. Longhorn and Calico have a kind `Node` of their own. */
 export function isForeign(value: unknown): boolean {
-  if (!isMapping(value)) return false;
+  if (!typeMetaSchema.validate(value)) return false;
   const { kind, apiVersion } = value;
-  if (!kind || !apiVersion || typeof kind !== 'string' || typeof apiVersion !== 'string')
-    return false;
-  return !(isObjectKind(kind) && isKnownGroup(apiVersion));
+  if (!kind || !apiVersion) return false;
+  const parts = API_VERSION.exec(apiVersion);
+  return !(isObjectKind(kind) && parts && GROUPS.has(parts[1] ?? ''));
 }
 
 /** An object, or each item of a list, as true for its own moment only. */

@@ -81,18 +81,20 @@ export class RestoredRows {
   }
 }
 
+/** A stored field's value, using what is in memory already. */
+function restoredValue(field: string, value: unknown, initial: unknown): unknown {
+  if (field === 'value' || field === 'nodeKey' || field === 'node') return shared(value as string);
+  if (field === 'operations' && Object.keys(value as Row).length === 0) return initial;
+  if (field === 'object') shareValues(value as Row);
+  if (field === 'claims' || field === 'persistentVolumes') (value as Row[]).forEach(shareValues);
+  return value;
+}
+
 function filled<Record extends Instance | PodRecord>(record: Record, row: Row): Record {
   const fields = record as unknown as Row;
-  for (const field in row) {
-    const value = row[field];
-    if (field === 'volumeId' || field === 'podId') continue;
-    if (field === 'object') shareValues(value as Row);
-    if (field === 'claims' || field === 'persistentVolumes') (value as Row[]).forEach(shareValues);
-    const isShared = field === 'value' || field === 'nodeKey' || field === 'node';
-    // A new record has an empty value that all share.
-    if (field !== 'operations' || Object.keys(value as Row).length > 0)
-      fields[field] = isShared ? shared(value as string) : value;
-  }
+  for (const field in row)
+    if (field !== 'volumeId' && field !== 'podId')
+      fields[field] = restoredValue(field, row[field], fields[field]);
   return record;
 }
 
