@@ -42,7 +42,7 @@ export function scratch(name: string) {
 
 /** Polls until `probe` gives something truthy. */
 export async function until<Result>(what: () => string, probe: () => Result | Promise<Result>) {
-  for (const deadline = Date.now() + 90_000; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(100)) {
     const result = await probe();
     if (result) return result as NonNullable<Result>;
   }

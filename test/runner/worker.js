@@ -3,9 +3,12 @@ import { register } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { getState, resetState, run } from 'jest-circus';
+import { tuneOptimiser } from '../../dist/services/program/threads.js';
 import { jest } from './globals.js';
 import { fileResult } from './result.js';
 
+// The workers fill the cores, so the optimiser's time is theirs too.
+tuneOptimiser();
 register('./module-hooks.js', import.meta.url);
 process.setSourceMapsEnabled(true);
 Error.stackTraceLimit = 30;

@@ -40,14 +40,17 @@ export const logOf = ({ output }: Served) =>
     .slice(0, -1)
     .map((line) => JSON.parse(line));
 
+export const metricsOf = async ({ url }: Served) => (await fetch(new URL('/metrics', url))).text();
+
 /** The sum of a metric's series that have all of these `name="value"` labels. */
-export async function metric({ url }: Served, name: string, ...labels: string[]) {
-  const text = await (await fetch(new URL('/metrics', url))).text();
-  return text
+export const sumIn = (page: string, name: string, labels: string[]) =>
+  page
     .split('\n')
     .filter((line) => line.startsWith(`${name}{`) && labels.every((each) => line.includes(each)))
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
-}
+
+export const metric = async (served: Served, name: string, ...labels: string[]) =>
+  sumIn(await metricsOf(served), name, labels);
 
 export const gapsOf = (served: Served) => logOf(served).filter(({ msg }) => msg.startsWith('gap'));
 

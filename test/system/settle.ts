@@ -1,10 +1,11 @@
 // Knowing when `serve` has nothing left to do.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CaughtUp, EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
+import { MAX_SKEW_MS } from '../../services/monitor/sources/wall-time.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
 import { type Served, until } from '../pipeline/program.js';
 import type { Broker } from './broker.js';
-import { metric } from './kafka-support.js';
+import { metricsOf, sumIn } from './kafka-support.js';
 
 interface Pipeline {
   broker: Broker;
@@ -20,20 +21,30 @@ export const factsOn = (broker: Broker, factsTopic: string) =>
     fact: JSON.parse(value) as Fact,
   }));
 
+/** An outage looks like a clock that jumped ahead, which is believed after this long (docs/time.md). */
+const JUMP_AHEAD_LASTS_MS = 60_000;
+
+type Entries = ReturnType<typeof factsOn>;
+
 /**
  * The offset by which every input had been marked as read for `waitMs` past `lastAt`. The first
  * mark after a restart or a rebalance holds the clock as a record does, so the wait begins anew.
+ * With `jumpWaitMs`, it lasts that much longer after a pause in the marks that passes for a jump.
  */
-function offsetMarkedPast(entries: ReturnType<typeof factsOn>, lastAt: number, waitMs: number) {
-  const firstMarks = new Map<string, CaughtUp>();
+function offsetMarkedPast(entries: Entries, lastAt: number, waitMs: number, jumpWaitMs: number) {
+  const runs = new Map<string, { first: CaughtUp; newestAt: number; isDoubted: boolean }>();
   const read = new Set<string>();
   return entries.find(({ fact }) => {
     if (fact.kind !== 'CaughtUp') return false;
     for (const source of fact.caughtUp) {
-      const known = firstMarks.get(source);
-      const first = known && known.since === fact.since ? known : fact;
-      firstMarks.set(source, first);
-      if (fact.at > Math.max(lastAt, first.receivedAt ?? 0) + waitMs) read.add(source);
+      const run = runs.get(source) ?? { first: fact, newestAt: fact.at, isDoubted: false };
+      runs.set(source, run);
+      if (run.first.since !== fact.since) run.first = fact;
+      run.isDoubted ||= fact.at - run.newestAt > MAX_SKEW_MS;
+      run.isDoubted &&= fact.at - run.first.at < jumpWaitMs;
+      run.newestAt = fact.at;
+      const isPast = fact.at > Math.max(lastAt, run.first.receivedAt ?? 0) + waitMs;
+      if (isPast && !run.isDoubted) read.add(source);
       else read.delete(source);
     }
     return fact.inputs.every((source) => read.has(source));
@@ -47,15 +58,17 @@ async function isSettled(pipeline: Pipeline, instances: Served[], since: number)
   const lastAt = records.reduce((last, { fact }) => Math.max(last, fact.receivedAt ?? 0), since);
 
   // Marks that change nothing are stored only now and then. The clocks show them at once.
-  let haveClocksPassed = true;
-  for (const cluster of new Set(records.map(({ fact }) => fact.cluster))) {
-    if (cluster === EVERY_CLUSTER) continue;
-    const clocks = await Promise.all(
-      instances.map((each) => metric(each, 'volstate_clock_timestamp_seconds', `"${cluster}"`)),
-    );
-    haveClocksPassed = Math.max(...clocks) * 1000 > lastAt + latenessMs;
-    if (!haveClocksPassed) break;
-  }
+  const pages = await Promise.all(instances.map(metricsOf));
+  const clusters = new Set(records.map(({ fact }) => fact.cluster));
+  clusters.delete(EVERY_CLUSTER);
+  const haveClocksPassed = [...clusters].every((cluster) =>
+    pages.some(
+      (page) =>
+        sumIn(page, 'volstate_clock_timestamp_seconds', [`"${cluster}"`]) * 1000 >
+        lastAt + latenessMs,
+    ),
+  );
+  const jumpWaitMs = haveClocksPassed ? 0 : JUMP_AHEAD_LASTS_MS;
 
   const reader = await openStoreReadOnly(store);
   try {
@@ -63,7 +76,7 @@ async function isSettled(pipeline: Pipeline, instances: Served[], since: number)
     const isStored = (partition: number, offset: number) => offset < (stored.get(partition) ?? 0);
     const isCommitted = (partition: number) => {
       const entries = log.filter((entry) => entry.partition === partition);
-      const offset = offsetMarkedPast(entries, lastAt, 2 * latenessMs);
+      const offset = offsetMarkedPast(entries, lastAt, 2 * latenessMs, jumpWaitMs);
       return offset !== undefined && (haveClocksPassed || isStored(partition, offset));
     };
     return (
@@ -85,7 +98,7 @@ export async function settle(pipeline: Pipeline, instances: Served[]) {
     () => `serve to catch up:\n${instances.map(({ output }) => output.stderr).join('\n')}`,
     async () => {
       for (const served of instances) served.assertRunning();
-      return (await isSettled(pipeline, instances, since)) || sleep(300);
+      return (await isSettled(pipeline, instances, since)) || sleep(700);
     },
   );
 }
