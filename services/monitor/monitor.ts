@@ -125,8 +125,7 @@ export class Monitor {
       else writeObject(cache, fact);
     }
     if (sources.inferred.length > 0) yield* this.writeInferred();
-    // The end of a list has looked at every object of its kind.
-    if (fact.kind === 'List' || cache.isTurnOver()) yield;
+    if (cache.isTurnOver()) yield;
   }
 
   private *end(): Turns {

@@ -40,9 +40,11 @@ export function scratch(name: string) {
   return join(folder, name);
 }
 
+export const PATIENCE_MS = 120_000;
+
 /** Polls until `probe` gives something truthy. */
-export async function until<Result>(what: () => string, probe: () => Result | Promise<Result>) {
-  for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(100)) {
+export async function until<Result>(what: () => string, probe: () => Result | Promise<Result>, limitMs = PATIENCE_MS) {
+  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(100)) {
     const result = await probe();
     if (result) return result as NonNullable<Result>;
   }

@@ -1,9 +1,9 @@
 // Knowing when `serve` has nothing left to do.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CaughtUp, EVERY_CLUSTER, type Fact } from '../../schemas/fact.js';
-import { MAX_SKEW_MS } from '../../services/monitor/sources/wall-time.js';
+import { JUMP_AHEAD_LASTS_MS, MAX_SKEW_MS } from '../../services/monitor/sources/wall-time.js';
 import { openStoreReadOnly } from '../../services/store/open.js';
-import { type Served, until } from '../pipeline/program.js';
+import { PATIENCE_MS, type Served, until } from '../pipeline/program.js';
 import type { Broker } from './broker.js';
 import { metricsOf, sumIn } from './kafka-support.js';
 
@@ -20,9 +20,6 @@ export const factsOn = (broker: Broker, factsTopic: string) =>
     offset,
     fact: JSON.parse(value) as Fact,
   }));
-
-/** An outage looks like a clock that jumped ahead, which is believed after this long (docs/time.md). */
-const JUMP_AHEAD_LASTS_MS = 60_000;
 
 type Entries = ReturnType<typeof factsOn>;
 
@@ -100,5 +97,7 @@ export async function settle(pipeline: Pipeline, instances: Served[]) {
       for (const served of instances) served.assertRunning();
       return (await isSettled(pipeline, instances, since)) || sleep(700);
     },
+    // An outage looks like a clock that jumped ahead, which the monitor is slow to believe.
+    PATIENCE_MS + JUMP_AHEAD_LASTS_MS,
   );
 }

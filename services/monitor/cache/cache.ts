@@ -148,11 +148,12 @@ export class Cache implements Cluster {
   isRedelivery = false;
   /** Some object may have an `uncertainSince`. */
   hasUncertainObjects = false;
+  /** Pieces of work since the last yield. */
+  work = 0;
 
   /** Each open record, with its row from before if the write may well change nothing. */
   private readonly written = new Map<Written, string | undefined>();
   private isComparing = false;
-  private work = 0;
   private cachedCoverage: Coverage | undefined;
   private cachedClocks: { common: Clock; limited: Map<VolumeRecord, Clock> } | undefined;
   private readonly timeoutsMs: Volume['timeoutsMs'];

@@ -194,6 +194,7 @@ export function objectsFrom(
   const found: Held[] = [];
   for (const held of objectsOf(cache, kind)) {
     const [object] = held;
+    cache.work++;
     if (exists(object) && object.source === source.name && test(object)) found.push(held);
   }
   return found;

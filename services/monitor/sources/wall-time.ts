@@ -16,7 +16,7 @@ const MAX_UNSEEN_MS = 10 * MINUTE_MS;
 const TIMELY_MS = 10 * SECOND_MS;
 
 /** A jump ahead would fire every timer, so with no record to confirm it, it must last this long. */
-const JUMP_AHEAD_LASTS_MS = MINUTE_MS;
+export const JUMP_AHEAD_LASTS_MS = MINUTE_MS;
 
 /** An instance that wakes from a freeze sends a few old marks, which are no jump back. */
 const JUMP_BACK_LASTS_MS = 10 * SECOND_MS;
