@@ -48,19 +48,11 @@ const forNode = (outDir, input) => ({
   rolldownOptions: { input, output: { chunkFileNames: '[name]-[hash].js' } },
 });
 
-/** Loading these file by file would take longer than a small `check` does. */
-const LOADED_BY_CHECK = [
-  'birpc',
-  'commander',
-  'encoding-sniffer',
-  'iconv-lite',
-  'js-yaml',
-  'safer-buffer',
-  'tinyqueue',
-  'whatwg-encoding',
-  'xstate',
-  'zod',
-];
+/**
+ * Loading packages file by file would be most of a command's start, so all but these are inlined.
+ * One is an addon, and the repairs of kafkajs reach into its files.
+ */
+const NOT_INLINED = ['better-sqlite3', 'kafkajs'];
 
 /** Each worker thread's file is an entry of its own, under its own name. */
 const workers = Object.fromEntries(
@@ -76,7 +68,7 @@ const COMMANDS = {
 
 const command = {
   consumer: 'server',
-  resolve: { noExternal: LOADED_BY_CHECK },
+  resolve: { noExternal: true, external: NOT_INLINED },
   build: {
     // The code looks for its workers beside itself, and for the page in ../../inspector.
     ...forNode('dist/bundle/command', { ...COMMANDS, ...workers }),

@@ -95,7 +95,7 @@ async function tokenOf({ user: { token, tokenFile } }: Target): Promise<string |
 
 /** The named kubeconfig, else $KUBECONFIG or ~/.kube/config, else the pod's service account. */
 export async function connect(settings: Config['kube'], env = process.env): Promise<Connection> {
-  // The client takes half a second to import, which no other command should pay.
+  // The client is slow to load, which no other command should pay for.
   const client = new (await import('@kubernetes/client-node')).KubeConfig();
   const target: Target = chooseContext(settings, env) ?? serviceAccount(settings, env);
   const { name, cluster, user } = target;

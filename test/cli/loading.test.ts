@@ -9,9 +9,21 @@ import { BIN, manifest } from './package.js';
 
 const PASTE = join(ROOT, 'test/fixtures/captures/stage-fails/snapshot/describe-pod.txt');
 
+const LOADED_BY_CHECK = [
+  'commander',
+  'encoding-sniffer',
+  'iconv-lite',
+  'js-yaml',
+  'safer-buffer',
+  'tinyqueue',
+  'whatwg-encoding',
+  'xstate',
+  'zod',
+];
+
 const asModule = (source: string) => `data:text/javascript,${encodeURIComponent(source)}`;
 
-/** The packages that a run of node loads, by `import` or by `require`. */
+/** The packages that a run of node loads: by `import`, by `require`, or as a part of the bundle. */
 function packagesLoadedBy(...nodeArgs: string[]) {
   const log = scratch('loaded');
   writeFileSync(log, '');
@@ -28,7 +40,12 @@ function packagesLoadedBy(...nodeArgs: string[]) {
     ['--import', asModule(preload), ...nodeArgs],
     { cwd: ROOT, encoding: 'utf8' },
   );
-  const paths = readFileSync(log, 'utf8').matchAll(/node_modules\/((?:@[^/]+\/)?[^/]+)/g);
+  const loaded = readFileSync(log, 'utf8');
+  // In the bundle, a comment gives the path of each file that was inlined.
+  const inlined = loaded
+    .match(/^file:.*\/dist\/bundle\/.*/gm)
+    .flatMap((url) => readFileSync(new URL(url), 'utf8').match(/^\/\/ node_modules\/.*/gm) ?? []);
+  const paths = [loaded, ...inlined].join('\n').matchAll(/node_modules\/((?:@[^/]+\/)?[^/]+)/g);
   return { status, stderr, packages: [...new Set([...paths].map(([, name]) => name))].sort() };
 }
 
@@ -36,13 +53,16 @@ test.each([
   ['a paste', () => [PASTE]],
   ['a recording', () => ['--json', recordingPath('stage-fails')]],
   ['a report', () => ['--html', scratch('report.html'), PASTE]],
-])('check of %s loads no store, Kafka, Kubernetes client or other package', (_, args) => {
-  expect(packagesLoadedBy(BIN, 'check', ...args())).toEqual({
-    status: 1,
-    stderr: '',
-    packages: [],
-  });
-});
+])(
+  'check of %s loads no store, Kafka, Kubernetes client or other package that it does not use',
+  (_, args) => {
+    expect(packagesLoadedBy(BIN, 'check', ...args())).toEqual({
+      status: 1,
+      stderr: '',
+      packages: LOADED_BY_CHECK,
+    });
+  },
+);
 
 test('nor does the library, but for the three that it is made of', () => {
   expect(packagesLoadedBy('--input-type=module', '-e', "import 'volstate'")).toEqual({
@@ -74,7 +94,7 @@ test('every worker that the shipped command starts is beside it', () => {
 });
 
 const IMPORTED =
-  /(?:^import\b.*?|\bimport\(|\brequire(?:\$\d+)?\(|\bcreateRequire\(import\.meta\.url\)\()["']((?:@[\w-]+\/)?\w[\w:.-]*)[^"']*["']/gm;
+  /(?:^import\b.*?|\bimport\(|(?<!`)\brequire(?:\$\d+)?\(|__require\(\)\)\(|\bcreateRequire\(import\.meta\.url\)\()["']((?:@[\w-]+\/)?\w[\w:.-]*)[^"']*["']/gm;
 
 test('every package that the shipped code imports is a dependency', () => {
   const bundle = join(ROOT, 'dist/bundle');
@@ -83,8 +103,6 @@ test('every package that the shipped code imports is a dependency', () => {
     .map((file) => readFileSync(join(bundle, file), 'utf8').replace(/^\s*(\*|\/\/).*$/gm, ''))
     .flatMap((source) => [...source.matchAll(IMPORTED)].map(([, name]) => name))
     .filter((name) => !isBuiltin(name) && name !== manifest.name);
-  expect(imported).toEqual(
-    expect.arrayContaining(['fastify', 'lz4js', 'protobufjs', 'tar-stream']),
-  );
+  expect(imported).toEqual(expect.arrayContaining(['kafkajs', 'lz4js', 'protobufjs']));
   expect(imported.filter((name) => !(name in manifest.dependencies))).toEqual([]);
 });
