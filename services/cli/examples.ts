@@ -82,8 +82,8 @@ const EXAMPLES: Record<string, Example[]> = {
   ],
   verify: [
     [
-      'Check the charts with a timeout of your own, and keep any counterexample',
-      'volstate verify --timeout attach-stalled=5m --save counterexample.jsonl',
+      'Check that a timeout of your own still catches a fault, and keep any counterexample',
+      'volstate verify --timeout attach-stalled=5m --fault attach-fails --save counterexample.jsonl',
     ],
     [
       "See one of Kubernetes' own races in the inspector",

@@ -10,8 +10,7 @@ import { node, startFakeApiServer } from '../collector/fake-api-server.js';
 import { ROOT, recordingPath, scratch } from '../pipeline/program.js';
 import { sharedBroker } from './broker.js';
 
-/** `verify` takes minutes while other files share the cores. */
-const TIMEOUT_MS = 900_000;
+const TIMEOUT_MS = 300_000;
 const PASTE = join(ROOT, 'test/fixtures/captures/stage-fails/snapshot/describe-pod.txt');
 const LIST = join(ROOT, 'test/fixtures/drains/clear/before.json');
 const IS_RUNNING = /Open the inspector|in step with the cluster/;
