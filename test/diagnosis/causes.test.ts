@@ -169,23 +169,48 @@ describe('keywords', () => {
   ])('of %s', (pattern, words) => expect(keywordsOf(pattern)).toEqual(words));
 
   test('are in every text that their pattern matches', () => {
-    const atom = fc.constantFrom('a', 'bc', '\\.', '\\d', '[ab]', '.');
-    const quantifier = fc.constantFrom('', '', '?', '{0,2}', '{1,2}');
+    // Each piece is a pattern's source, and a text that it matches.
+    const atom = fc.constantFrom(
+      ['a', 'a'],
+      ['\\.', '.'],
+      ['\\d', '7'],
+      ['[ab]', 'a'],
+      ['[ab]', 'b'],
+      ['.', 'c'],
+      ['.', 'x'],
+    );
+    const quantifier = fc.constantFrom(
+      ['', 1],
+      ['', 1],
+      ['?', 0],
+      ['?', 1],
+      ['{0,2}', 0],
+      ['{0,2}', 2],
+      ['{1,2}', 1],
+      ['{1,2}', 2],
+    );
+    const repeated = (piece) =>
+      fc
+        .tuple(piece, quantifier)
+        .map(([[source, text], [sign, times]]) => [source + sign, text.repeat(times)]);
+    const joined = (pieces) => [0, 1].map((side) => pieces.map((piece) => piece[side]).join(''));
     const { any } = fc.letrec((tie) => ({
       any: fc.oneof(
         { depthSize: 'small' },
-        fc.tuple(atom, quantifier).map((parts) => parts.join('')),
-        fc.array(tie('any'), { minLength: 2, maxLength: 3 }).map((parts) => parts.join('')),
-        fc
-          .tuple(tie('any'), tie('any'), quantifier)
-          .map(([a, b, times]) => `(?:${a}|${b})${times}`),
+        repeated(atom),
+        repeated(fc.constant(['c', 'c'])).map((piece) => joined([['b', 'b'], piece])),
+        fc.array(tie('any'), { minLength: 2, maxLength: 3 }).map(joined),
+        repeated(
+          fc
+            .tuple(tie('any'), tie('any'), fc.boolean())
+            .map(([a, b, isFirst]) => [`(?:${a[0]}|${b[0]})`, (isFirst ? a : b)[1]]),
+        ),
       ),
     }));
-    const matched = any.chain((source) =>
-      fc.tuple(fc.constant(new RegExp(source)), fc.stringMatching(new RegExp(`^${source}$`))),
-    );
-    const holdsOne = ([pattern, text]) => keywordsOf(pattern).some((word) => text.includes(word));
-    fc.assert(fc.property(matched, holdsOne), { seed: 11, numRuns: 1000 });
+    const holdsOne = ([source, text]) =>
+      new RegExp(`^${source}$`).test(text) &&
+      keywordsOf(new RegExp(source)).some((word) => text.includes(word));
+    fc.assert(fc.property(any, holdsOne), { seed: 11, numRuns: 5000 });
   });
 });
 

@@ -43,7 +43,11 @@ export function scratch(name: string) {
 export const PATIENCE_MS = 120_000;
 
 /** Polls until `probe` gives something truthy. */
-export async function until<Result>(what: () => string, probe: () => Result | Promise<Result>, limitMs = PATIENCE_MS) {
+export async function until<Result>(
+  what: () => string,
+  probe: () => Result | Promise<Result>,
+  limitMs = PATIENCE_MS,
+) {
   for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(100)) {
     const result = await probe();
     if (result) return result as NonNullable<Result>;

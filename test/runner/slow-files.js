@@ -18,6 +18,7 @@ export const LONG = [
   'charts/plain-actors',
   'history/frames',
   'collector/commands',
+  'simulation/planted-bugs',
   'pipeline/set-aside',
   'verify/races',
   'ingest/thread',

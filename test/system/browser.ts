@@ -19,7 +19,7 @@ const PATIENCE_MS = 30_000;
 let browser: Browser;
 beforeAll(async () => {
   browser = await chromium.launch({
-    executablePath: tool('chromium'),
+    executablePath: tool('chromium-headless-shell'),
     args: [
       '--disable-background-networking',
       '--disable-component-update',

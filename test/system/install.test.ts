@@ -1,8 +1,7 @@
 // Installs the working tree outside the checkout, as a user would, with the registry's packages.
 //
-// The install from the pack compiles better-sqlite3, unoptimised to save minutes. The install from
-// git would compile it twice more, in npm's clone and in the project. There its install script is
-// offered, as a prebuilt binary, the checkout's compiled addon or the one from the first install.
+// better-sqlite3's install script is offered the checkout's addon as its prebuilt binary, since
+// `npm ci` has shown that it compiles, and each of three more compilations would take a minute.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -81,44 +80,34 @@ beforeAll(async () => {
   await succeed(repository, 'git', [...author, 'commit', '-q', '--no-gpg-sign', '-m', 'Test']);
 }, INSTALL_TIMEOUT_MS);
 
-async function install(project: string, spec: string, env: object) {
+beforeAll(async () => {
+  const folder = join(ROOT, 'node_modules/better-sqlite3');
+  const { version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const target = `node-v${process.versions.modules}-${process.platform}-${process.arch}`;
+  const archive = join(work, `better-sqlite3-v${version}-${target}.tar.gz`);
+  await succeed(folder, 'tar', ['-czf', archive, ADDON]);
+});
+
+async function install(project: string, spec: string) {
   write(join(project, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
   const tools = ['typescript', '@types/node'].map(
     (name) => `${name}@${manifest.devDependencies[name]}`,
   );
   // On Node 20 this fails without the pin of light-my-request, whose later versions need Node 22.
-  const flags = ['--prefer-offline', '--engine-strict'];
-  await succeed(project, 'npm', ['install', ...flags, spec, ...tools], env);
+  await succeed(project, 'npm', ['install', '--engine-strict', spec, ...tools], {
+    npm_config_better_sqlite3_local_prebuilds: work,
+    npm_config_prefer_offline: 'true',
+  });
 }
 
 async function installFromPack(project: string) {
   symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
   for (const file of STALE) write(join(repository, file), '');
   await succeed(repository, 'npm', ['pack', '--pack-destination', work]);
-  const pack = join(work, `volstate-${manifest.version}.tgz`);
-  await install(project, pack, {
-    npm_config_build_from_source: 'true',
-    CFLAGS: '-O0',
-    CXXFLAGS: '-O0',
-  });
+  await install(project, join(work, `volstate-${manifest.version}.tgz`));
 }
 
-async function installFromGit(project: string) {
-  const prebuilds = join(work, 'prebuilds');
-  mkdirSync(prebuilds);
-  for (const root of [ROOT, join(work, 'pack')]) {
-    const folder = join(root, 'node_modules/better-sqlite3');
-    if (!existsSync(join(folder, ADDON))) continue;
-    const { version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-    const target = `node-v${process.versions.modules}-${process.platform}-${process.arch}`;
-    const archive = join(prebuilds, `better-sqlite3-v${version}-${target}.tar.gz`);
-    await succeed(folder, 'tar', ['-czf', archive, ADDON]);
-  }
-  await install(project, `git+${pathToFileURL(repository)}`, {
-    npm_config_better_sqlite3_local_prebuilds: prebuilds,
-    npm_config_prefer_offline: 'true',
-  });
-}
+const installFromGit = (project: string) => install(project, `git+${pathToFileURL(repository)}`);
 
 /** Each line that expects an error fails the compilation if the types are `any` or say too much. */
 const TYPE_CHECKS = `

@@ -1,10 +1,11 @@
+import { writeFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import { type Finding, findingSchema } from '../../schemas/finding.js';
 import {
   readRecording,
   recordingNames,
-  recordingPath,
   type Served,
+  scratch,
   volstate,
 } from '../pipeline/program.js';
 import { PARTITIONS, sharedBroker } from './broker.js';
@@ -20,13 +21,12 @@ const lastRecordAt = new Map(
 );
 
 const broker = sharedBroker();
-const checked: Finding[] = [];
+let checked: Finding[];
 
 beforeAll(async () => {
-  for (const name of RECORDINGS) {
-    const { stdout } = await volstate('check', '--json', '--cluster', name, recordingPath(name));
-    checked.push(...JSON.parse(stdout).findings);
-  }
+  const path = scratch('recordings.jsonl');
+  writeFileSync(path, RECORDINGS.flatMap(recordsOf).join('\n'));
+  checked = JSON.parse((await volstate('check', '--json', path)).stdout).findings;
 }, TIMEOUT_MS);
 
 const recordsOf = (name: string) =>

@@ -22,7 +22,7 @@ const DEBIAN_PACKAGES = {
   'prometheus-alertmanager': 'prometheus-alertmanager',
   kcat: 'kcat',
   java: 'default-jdk-headless',
-  chromium: 'chromium',
+  'chromium-headless-shell': 'chromium-headless-shell',
   nginx: 'nginx',
   openssl: 'openssl',
   journalctl: 'systemd',
