@@ -110,6 +110,8 @@ const libraryTypes = {
 export default defineConfig({
   plugins: [charts, executable, libraryTypes],
   logLevel: 'warn',
+  // node-fetch's stand-in for Node's URL would have Node 22 warn that `punycode` is deprecated.
+  resolve: { alias: { 'whatwg-url': 'node:url' } },
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   environments: { client: inspector, command, library },
   builder: {},
