@@ -64,7 +64,17 @@ export const OWN_FAULTS: Record<string, Fault> = {
     maxMs: 100_000,
     start: ({ site }) => set(site.kafka, 'lossRate', 0.2, 0),
   },
-  'broker outage': { maxMs: 100_000, start: ({ site }) => set(site.kafka, 'isDown', true) },
+  'broker outage': {
+    maxMs: 100_000,
+    start({ site: { kafka, config, scheduler } }) {
+      kafka.isDown = true;
+      return () => {
+        kafka.isDown = false;
+        // Leaders return one by one, so the backlog may give findings that cannot be sent yet.
+        scheduler.after(MINUTE, set(kafka, 'leaderlessTopic', config.kafka.findingsTopic));
+      };
+    },
+  },
   'store outage': {
     maxMs: 100_000,
     start: ({ site, random }) => set(site, 'storeFault', random.pick(['down', 'full', 'mute'])),

@@ -43,6 +43,8 @@ const bytes = (text) => (text === null ? null : Buffer.from(text));
 
 export class MemoryKafka {
   isDown = false;
+  /** It refuses every write. */
+  leaderlessTopic: string | undefined;
   /** The chance that a request is lost, and again that its answer is. */
   lossRate = 0;
   private readonly topics = new Map<string, Partition[]>();
@@ -105,6 +107,7 @@ export class MemoryKafka {
       offsets: (topic) => this.request(host, () => this.partitions(topic).map((p) => p.offsets)),
       produce: (topic, messages) =>
         this.request(host, () => {
+          if (topic === this.leaderlessTopic) throw new Error('the partition has no leader');
           for (const message of messages) this.append(topic, message);
         }),
       consume: (subscriber, signal) => this.consume(host, subscriber, signal),

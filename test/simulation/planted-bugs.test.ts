@@ -39,7 +39,7 @@ test.each([
   ],
   [
     'a finding leaves the outbox before the broker has it',
-    50,
+    2,
     () =>
       plant(Store.prototype, 'undelivered', async function (undelivered, sink, limit) {
         const entries = await undelivered(sink, limit);

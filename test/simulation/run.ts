@@ -112,6 +112,11 @@ async function checkHealth(site: Site, store, findings) {
   const statuses = (all) => Object.fromEntries(all.map(({ id, status }) => [id, status]));
   if (!isDeepStrictEqual(statuses(published), statuses(findings)))
     problems.push('the findings topic and the store differ');
+  for (const { change, finding } of site.deliveries) {
+    const sent = JSON.parse(JSON.stringify(finding));
+    if (!published.some((each) => isDeepStrictEqual(each, sent)))
+      problems.push(`${finding.id} was ${change}, and the findings topic was not told`);
+  }
   return problems;
 }
 

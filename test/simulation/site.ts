@@ -137,6 +137,7 @@ export class Instance {
     const commit = store.commit.bind(store);
     store.commit = async (changes) => {
       await commit(changes);
+      site.deliveries.push(...changes.deliveries);
       await this.wait(1);
       if (site.storeFault === 'mute') throw new Error('the connection was lost after the commit');
     };
@@ -151,6 +152,8 @@ export class Site {
   readonly instances: Instance[] = [];
   readonly locks = new Map<string, Instance>();
   readonly lags = new Map<string, number | undefined>();
+  /** All that was ever committed to the outbox. */
+  readonly deliveries = [];
   /** `full` refuses writes. `mute` commits, and loses its answer. */
   storeFault: 'down' | 'full' | 'mute' | undefined;
   private readonly folder = mkdtempSync(join(tmpdir(), 'volstate-simulation-'));
