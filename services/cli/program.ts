@@ -1,5 +1,6 @@
 // What `volstate` and `kubectl volstate` share: their settings, their main commands' flags, and failure.
 import { Command, CommanderError, Option } from 'commander';
+import { tuneOptimiser } from '../program/optimiser.js';
 import { printable, warn } from '../program/terminal.js';
 import { UserError } from '../program/user-error.js';
 import { VERSION } from '../program/version.js';
@@ -62,6 +63,7 @@ function fail(error: unknown): void {
 }
 
 export async function runProgram(program: Command): Promise<void> {
+  tuneOptimiser();
   // A reader that has seen enough, such as `head`, closes the pipe; the verdict stands.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') fail(new UserError(`cannot write the result: ${error.message}`));

@@ -28,8 +28,7 @@ export function readOnThread(
   let shortfall: string | undefined;
 
   async function* batches(): AsyncGenerator<Fact[]> {
-    const { tuneOptimiser, startThread } = await import('../program/threads.js');
-    tuneOptimiser();
+    const { startThread } = await import('../program/threads.js');
     const { worker, remote } = startThread<Reader>(
       new URL('./thread-worker.js', import.meta.url),
       { workerData: { expanded, options } satisfies ReaderJob, resourceLimits },

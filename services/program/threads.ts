@@ -1,5 +1,4 @@
 // Calls between a worker thread and its parent, in both directions.
-import { setFlagsFromString } from 'node:v8';
 import { type MessagePort, parentPort, Worker, type WorkerOptions } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import { UserError } from './user-error.js';
@@ -31,17 +30,6 @@ function connect<Remote extends object>(
       if (error.cause === UserError.name) throw new UserError(error.message);
     },
   });
-}
-
-/** For a long run, before its threads start. V8's optimiser competes with them for the cores. */
-export function tuneOptimiser(): void {
-  // It would inline the same small guards and parsers into hundreds of callers. This saves 13% to
-  // 21% of the CPU time of `check` on a watch stream.
-  setFlagsFromString('--max-inlined-bytecode-size=60');
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
-  // Node 20 has no middle tier, and optimises functions again and again before it has seen all
-  // their objects' shapes. Waiting four times as long saves 11% to 13% on the recordings.
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=270000');
 }
 
 /** Starts a thread, which may call `functions`. It runs until its worker is terminated. */

@@ -1,6 +1,6 @@
 // Spreads the checker's jobs over the cores.
 import { availableParallelism } from 'node:os';
-import { startThread, type Thread, tuneOptimiser } from '../program/threads.js';
+import { startThread, type Thread } from '../program/threads.js';
 import type { Checker } from './worker.js';
 
 const MAX_WORKERS = 4;
@@ -13,7 +13,6 @@ export async function runJobs<Result>(
   jobs: Job<Result>[],
   onProgress: OnProgress,
 ): Promise<Result[]> {
-  tuneOptimiser();
   const waiting = [...jobs.entries()];
   const results: Result[] = [];
   let done = 0;

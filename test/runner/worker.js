@@ -3,7 +3,7 @@ import { register } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { getState, resetState, run } from 'jest-circus';
-import { tuneOptimiser } from '../../dist/services/program/threads.js';
+import { tuneOptimiser } from '../../dist/services/program/optimiser.js';
 import { jest } from './globals.js';
 import { fileResult } from './result.js';
 

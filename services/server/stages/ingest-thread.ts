@@ -1,6 +1,6 @@
 // Runs ingest on a thread of its own, so that reading and reconciling overlap.
 import type { Config } from '../../../schemas/config.js';
-import { startThread, type Thread, tuneOptimiser } from '../../program/threads.js';
+import { startThread, type Thread } from '../../program/threads.js';
 import type { Ingest, IngestReport } from './ingest-stage.js';
 import type { IngestWorker } from './ingest-worker.js';
 
@@ -15,7 +15,6 @@ export class IngestThread implements Ingest {
 
   async run(report: (report: IngestReport) => void, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return;
-    tuneOptimiser();
     const url = new URL('./ingest-worker.js', import.meta.url);
     const thread = startThread<IngestWorker>(url, { workerData: this.config }, { report });
     this.remote = thread.remote;

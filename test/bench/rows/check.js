@@ -16,6 +16,7 @@ async function againstReading({ main, dist, nodeArgs, runs }, input, { what, par
     assert.equal(baseline.records, check.read.records);
     const ingest = await runForJson([benchFile('probes/read-facts.js'), dist, input.path]);
     assert.equal(baseline.records, ingest.records);
+    assert(ingest.facts > 0, 'reading alone gave no fact');
     return {
       rate: baseline.ms / check.ms,
       ceiling: baseline.ms / ingest.ms,
