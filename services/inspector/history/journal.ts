@@ -82,6 +82,7 @@ export class Journal implements Observer {
     const instances = shown.map(pictureOf);
     const picture = JSON.stringify({ at, omitted: omitted || undefined, taken, instances });
     const { names, namespace, driver } = volume;
+    // The instances come last, and are too costly to turn into text twice.
     const instancesText = picture.slice(picture.indexOf('"instances":'));
     const checksum = crc32(`${instancesText}${omitted}${names}${namespace}${driver}`) | 0;
     if (!taken && checksum === this.noted.get(volume)) {

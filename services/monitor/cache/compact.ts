@@ -24,21 +24,23 @@ export function shared<Value extends string | unknown[]>(value: Value): Value {
   return value;
 }
 
+const sharedIfRepeated = (field: string, value: unknown): unknown =>
+  REPEATED.has(field) ? shared(value as string) : value;
+
 /** The monitor renews what it keeps in place, and the caller's fact is not its to change. */
 export function compact<Fact extends ObjectFact>(fact: Fact): Fact {
   const copy: Record<string, unknown> = {};
   for (const field in fact) {
     const value = fact[field];
     if (value === undefined || DROPPED.has(field)) continue;
-    copy[field] = REPEATED.has(field) ? shared(value as string) : value;
+    copy[field] = sharedIfRepeated(field, value);
   }
   return copy as Fact;
 }
 
 /** For an object that was compact when it was stored, and so needs no copy. */
 export function shareValues(object: Record<string, unknown>): void {
-  for (const field in object)
-    if (REPEATED.has(field)) object[field] = shared(object[field] as string);
+  for (const field in object) object[field] = sharedIfRepeated(field, object[field]);
 }
 
 /** A volume's objects name each other, and one copy of each name is enough. */
