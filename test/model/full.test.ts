@@ -6,13 +6,19 @@ import { volstate } from '../pipeline/program.js';
 
 const HALF_AN_HOUR_MS = 30 * 60_000;
 
-test(
-  'every property holds within the full bounds',
-  async () => {
-    const { code, stdout } = await volstate('verify', '--full', '--json');
-    const { counterexamples, incomplete, properties } = JSON.parse(stdout);
+test.each([
+  ['default', []],
+  ['full', ['--full']],
+])(
+  'every property holds within the %s bounds',
+  async (_bounds, flags) => {
+    const { code, stdout } = await volstate('verify', ...flags, '--json');
+    const { counterexamples, incomplete, properties, states } = JSON.parse(stdout);
     expect({ counterexamples, incomplete }).toEqual({ counterexamples: [], incomplete: [] });
-    expect(properties.filter(({ holds }) => holds !== true)).toEqual([]);
+    expect(properties.map(({ name, holds, detail = '' }) => `${name} ${holds}${detail}`)).toEqual(
+      ['sound', 'complete', 'clears', 'exact', 'live', 'covered'].map((name) => `${name} true`),
+    );
+    expect(states).toBeGreaterThan(50_000);
     expect(code).toBe(0);
   },
   HALF_AN_HOUR_MS,

@@ -2,9 +2,10 @@
 
 /** These need only Node, but would not fit in the 90 s of `npm test`. They are `npm run test:long`. */
 export const LONG = [
-  'verify/verify',
   'verify/simulation',
   'simulation/seeds',
+  'collector/commands',
+  'verify/verify',
   'monitor/properties',
   'verify/trace',
   'pipeline/partition-monitor',
@@ -17,7 +18,6 @@ export const LONG = [
   'charts/paths',
   'charts/plain-actors',
   'history/frames',
-  'collector/commands',
   'simulation/planted-bugs',
   'pipeline/set-aside',
   'verify/races',
@@ -35,10 +35,16 @@ export const LONG = [
 export const SLOW_SYSTEM = [
   'system/crash',
   'system/install',
-  'system/help-examples',
   'system/cluster',
-  'system/security',
   'system/kafka-topics',
+  'system/security',
+  'system/cluster-commands',
+  'system/help-examples',
+  'system/upgrade',
+  'system/kafka',
+  'system/cluster-access',
+  'system/kafka-log',
+  'system/kafka-outage',
 ];
 
 export const pathOf = (name) => `/test/${name}.test.ts`;

@@ -30,24 +30,6 @@ function check(name, { charts = RUNNERS, maxStates = MAX_STATES, ...changes } = 
 
 const checkMutant = (name, mutant) => withMutant(mutant, (charts) => check(name, { charts }));
 
-test('every property holds within the default bounds', async () => {
-  const { code, stdout } = await volstate('verify', '--json');
-  const result = JSON.parse(stdout);
-  expect(result.counterexamples).toEqual([]);
-  expect(
-    result.properties.map(({ name, holds, detail = '' }) => `${name} ${holds}${detail}`),
-  ).toEqual([
-    'sound true',
-    'complete true',
-    'clears true',
-    'exact true',
-    'live true',
-    'covered true',
-  ]);
-  expect(result.states).toBeGreaterThan(50_000);
-  expect(code).toBe(0);
-}, 600_000);
-
 test('a search that hits its cap says incomplete, and fails', () => {
   const result = check('rwo, attach-fails, in-order', { maxStates: 50 });
   expect(result.passed).toBe(false);
