@@ -43,6 +43,20 @@ test('the first file in KUBECONFIG wins, and missing or empty ones are passed ov
   expect(await connect({}, { KUBECONFIG })).toMatchObject({ context: 'known', server: api.url });
 });
 
+test("an OIDC provider's token is sent as it is, and an expired one is left to the server", async () => {
+  const asOidcUser = (token: string) => {
+    const renewal = { 'client-id': 'kubectl', 'refresh-token': 'r', 'idp-issuer-url': api.url };
+    return serverAs({
+      'auth-provider': { name: 'oidc', config: { ...renewal, 'id-token': token } },
+    });
+  };
+  await (await asOidcUser(TOKEN)).probe('Node');
+  const expired = ['{}', '{"exp":1}', 'signature'].map((part) =>
+    Buffer.from(part).toString('base64url'),
+  );
+  await expect((await asOidcUser(expired.join('.'))).probe('Node')).rejects.toThrow(/^401 /);
+});
+
 test("a plugin's credential without an expiry is kept until it is refused", async () => {
   const { probe, runs } = await withPlugin({ token: TOKEN });
   await Promise.all([probe(), probe()]);
