@@ -3,18 +3,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
 import { NO_USER } from '../../schemas/kubeconfig.js';
 import { cannotRead, UserError } from '../program/user-error.js';
 import { ExecPlugin } from './exec-plugin.js';
 import { chooseContext, type KubeContext } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
-
-const oidcProviderSchema = z.object({
-  name: z.literal('oidc'),
-  config: z.object({ 'id-token': z.string() }),
-});
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -62,14 +56,6 @@ function proxyOf({ cluster }: Target, env: NodeJS.ProcessEnv): URL | undefined {
   throw new UserError(`${place} is not an http, https or socks5 URL`);
 }
 
-/** The client library cannot renew an OIDC token, so the server gets it as it is, and may refuse it. */
-function withOidcToken(user: Target['user']): Target['user'] {
-  const { data: provider } = oidcProviderSchema.safeParse(user['auth-provider']);
-  return provider
-    ? { ...user, token: provider.config['id-token'], 'auth-provider': undefined }
-    : user;
-}
-
 function load(client: KubeConfig, { cluster, user }: Target, proxy: URL | undefined): void {
   const name = 'chosen';
   client.loadFromClusterAndUser(
@@ -111,8 +97,7 @@ async function tokenOf({ user: { token, tokenFile } }: Target): Promise<string |
 export async function connect(settings: Config['kube'], env = process.env): Promise<Connection> {
   // The client is slow to load, which no other command should pay for.
   const client = new (await import('@kubernetes/client-node')).KubeConfig();
-  const chosen: Target = chooseContext(settings, env) ?? serviceAccount(settings, env);
-  const target = { ...chosen, user: withOidcToken(chosen.user) };
+  const target: Target = chooseContext(settings, env) ?? serviceAccount(settings, env);
   const { name, cluster, user } = target;
   const proxy = proxyOf(target, env);
   load(client, target, proxy);

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { decodeBuffer } from 'encoding-sniffer';
 import { CORE_SCHEMA, loadAll, mergeTag } from 'js-yaml';
+import { z } from 'zod';
 import type { Config } from '../../schemas/config.js';
 import {
   type KubeCluster,
@@ -15,6 +16,11 @@ import {
 import { cannotRead, UserError } from '../program/user-error.js';
 
 const YAML = { schema: CORE_SCHEMA.withTags(mergeTag), json: true };
+
+const oidcProviderSchema = z.object({
+  name: z.literal('oidc'),
+  config: z.object({ 'id-token': z.string() }),
+});
 
 /** One context, with what it refers to. Its paths are absolute. */
 export interface KubeContext {
@@ -72,6 +78,14 @@ function readKubeconfigs(named: string | undefined, env: NodeJS.ProcessEnv): Kub
   return [file];
 }
 
+/** The client library cannot renew an OIDC token, so the server gets it as it is, and may refuse it. */
+function withOidcToken(user: KubeUser): KubeUser {
+  const { data: provider } = oidcProviderSchema.safeParse(user['auth-provider']);
+  return provider
+    ? { ...user, token: provider.config['id-token'], 'auth-provider': undefined }
+    : user;
+}
+
 /** The first file to have a name, or a current context, wins. Undefined if there is no file at all. */
 export function chooseContext(
   settings: Config['kube'],
@@ -99,7 +113,7 @@ export function chooseContext(
   return {
     name,
     cluster: { ...cluster, server },
-    user: user ?? NO_USER,
+    user: withOidcToken(user ?? NO_USER),
     namespace: wanted?.namespace,
   };
 }
