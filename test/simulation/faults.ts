@@ -67,9 +67,9 @@ export const OWN_FAULTS: Record<string, Fault> = {
   'broker outage': {
     maxMs: 100_000,
     start({ site: { kafka, config, scheduler } }) {
-      kafka.isDown = true;
+      const endOutage = set(kafka, 'isDown', true);
       return () => {
-        kafka.isDown = false;
+        endOutage();
         // Leaders return one by one, so the backlog may give findings that cannot be sent yet.
         scheduler.after(MINUTE, set(kafka, 'leaderlessTopic', config.kafka.findingsTopic));
       };
