@@ -49,7 +49,7 @@ const forNode = (outDir, input) => ({
 });
 
 /**
- * Loading packages file by file would be most of a command's start, so all but these are inlined.
+ * Loading packages file by file would slow every command's start, so all but these are inlined.
  * One is an addon, and the repairs of kafkajs reach into its files.
  */
 const NOT_INLINED = ['better-sqlite3', 'kafkajs'];

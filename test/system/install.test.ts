@@ -1,7 +1,7 @@
 // Installs the working tree outside the checkout, as a user would, with the registry's packages.
 //
 // better-sqlite3's install script is offered the checkout's addon as its prebuilt binary, since
-// `npm ci` has shown that it compiles, and each of three more compilations would take a minute.
+// `npm ci` has shown that it compiles, and these installs would compile it three more times.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
