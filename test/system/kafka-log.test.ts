@@ -46,7 +46,7 @@ async function expectNothingLost(served: Served) {
   expect(await metric(served, 'volstate_records_total', 'unreadable')).toBe(0);
 }
 
-/** Writes to partition 0 in a transaction, which is left open. */
+/** Writes to partition 0 in a transaction, and returns the function that ends it. */
 async function beginTransaction(topic: string, values: string[]) {
   const producer = broker.kafka.producer({
     transactionalId: randomUUID(),
@@ -56,7 +56,16 @@ async function beginTransaction(topic: string, values: string[]) {
   await producer.connect();
   const transaction = await producer.transaction();
   await transaction.send({ topic, messages: values.map((value) => ({ partition: 0, value })) });
-  return (how: 'commit' | 'abort') => transaction[how]().finally(() => producer.disconnect());
+  return async (how: 'commit' | 'abort') => {
+    const countBatches = () => segmentsOf(topic, 0).flat().length;
+    const before = countBatches();
+    await transaction[how]().finally(() => producer.disconnect());
+    // Kafka answers first and writes the marker later, so the next record could take its offset.
+    await until(
+      () => `the ${how} marker`,
+      () => countBatches() > before,
+    );
+  };
 }
 
 test(
