@@ -193,6 +193,18 @@ describe.each(Object.entries(ROUTES))('from %s', (_, route) => {
     await fc.assert(property, { seed: 12, numRuns: 25 });
   });
 
+  test('a list that comes again leaves the times of the evidence as they were', async () => {
+    const { c } = collected();
+    c.pendingClaim('stuck');
+    const listStart = c.until(70).lines.length;
+    const listEnd = c.list().lines.length;
+    const evidenceOf = async (lines) => (await route(lines)).findings.map((each) => each.evidence);
+    const expected = await evidenceOf(c.until(500).lines);
+    expect(expected).toMatchObject([[{ at: new Date(timeAt(60)).toISOString() }]]);
+    const repeated = c.lines.toSpliced(listEnd, 0, ...c.lines.slice(listStart, listEnd));
+    expect(await evidenceOf(repeated)).toEqual(expected);
+  });
+
   describe('a list with an unreadable item', () => {
     const DAMAGES = {
       'cut short': cutShort,

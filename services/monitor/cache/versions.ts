@@ -102,7 +102,8 @@ export function isChange(cache: Cache, fact: ObjectFact, known: CachedObject | u
   noteItem(cache, fact, known);
   if (!replaces(cache, fact, known)) return false;
   if (!known || fact.via === 'snapshot' || !isSameJson(fact, known, PROVENANCE)) return true;
-  const marksLists = cache.tables.sources.get(fact.source)?.listed !== undefined;
+  const source = cache.tables.sources.get(fact.source);
+  const marksLists = source?.listed !== undefined;
   const isRepeat = fact.version === known.version;
   const isListed =
     isListing(cache, fact) ||
@@ -112,7 +113,10 @@ export function isChange(cache: Cache, fact: ObjectFact, known: CachedObject | u
   if (!isRepeat && marksLists) known.versionAt = fact.at;
   known.version = fact.version;
   const list = openListOf(cache, fact);
+  // An item that comes again after its list's end has been counted already.
+  const endedAt = source?.lists?.[fact.kind]?.endedAt ?? NEVER;
+  const isRedelivered = isRepeat && !list && fact.at <= endedAt;
   if (isListed && isRepeat && list && !list.isAbandoned && !fact.deleted) cache.listItems.add(fact);
-  else if (isListed) known.at = fact.at;
+  else if (isListed && !isRedelivered) known.at = fact.at;
   return false;
 }
