@@ -69,9 +69,10 @@ export function formatIncidents(
     const [root] = open;
     if (!root || open.length === 1) return open.map(findingBlock);
     const isOneVolume = incident.culprit.kind === 'Volume';
-    const title = isOneVolume && root.severity === incident.severity ? root.rule : 'incident';
     const overview = [
-      ...heading(incident, title, open.every(isSuspected)),
+      ...(isOneVolume && root.severity === incident.severity
+        ? heading(incident, root.rule, isSuspected(root))
+        : heading(incident, 'incident', open.every(isSuspected))),
       ...row('Cause', incident.cause),
       ...row('Held by', isOneVolume ? holder(root.heldBy) : null),
       ...row('Since', sinceText(incident.since, endAt?.get(incident.cluster))),

@@ -75,6 +75,17 @@ Resolved
   );
 });
 
+test.each([
+  ['suspected', 'confirmed', 'WARNING detach-stalled (suspected): '],
+  ['confirmed', 'suspected', 'WARNING detach-stalled: '],
+])('a heading that names a %s finding is as sure as that one is', (ofRoot, ofOther, heading) => {
+  const root = finding({ rule: 'detach-stalled', certainty: ofRoot });
+  const other = finding({ id: 'b', incident: 'a', causedBy: 'a', certainty: ofOther });
+  expect(formatFindings([root, other], { color: false }).split('\n')[0]).toBe(
+    `${heading}node-b waits for pv-1`,
+  );
+});
+
 test('the worst comes first', () => {
   const findings = ['info', 'critical', 'warning'].map((severity) =>
     finding({ id: severity, severity }),
