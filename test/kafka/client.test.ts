@@ -76,6 +76,14 @@ test("kafkajs's log passes on nothing of a broker's answer to a login", () => {
   expect(JSON.stringify(warn.mock.calls)).not.toContain('hunter2');
 });
 
+test("kafkajs's log leaves a consumer's crash to the code that decides what follows", () => {
+  const warn = jest.fn();
+  const logger = kafkaWith({}, { warn }).logger().namespace('Consumer');
+  logger.error('Crash: KafkaJSNumberOfRetriesExceeded: The coordinator is loading');
+  logger.error('Failed to execute listener');
+  expect(warn.mock.calls.map(([, message]) => message)).toEqual(['Failed to execute listener']);
+});
+
 test('an idle connection sets no timer, and a throttled request is still sent', () => {
   jest.useFakeTimers();
   kafkaWith({});

@@ -54,6 +54,8 @@ export function createKafka(config: KafkaConfig, log: Logger): Kafka {
       () =>
       ({ namespace, log: { message, error, broker, groupId } }) => {
         if (NOISY_NAMESPACES.test(namespace)) return;
+        // `KafkajsBroker.consume` logs the same error, and says whether it tries again.
+        if (namespace === 'Consumer' && message.startsWith('Crash: ')) return;
         // Only these fields: the others hold stacks and payloads.
         const fields = { kafkajs: namespace, broker, groupId, error: error && reasonOf(error) };
         log.warn(fields, withoutLoginAnswer(String(message)));
