@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Partitioners } from 'kafkajs';
-import { runJava } from '../../infra/kafka/java.js';
+import { KAFKA_VERSION, runJava } from '../../infra/kafka/java.js';
 import { type Served, until } from '../pipeline/program.js';
 import { type OwnBroker, startOwnBroker } from './broker.js';
 import { type Deployment, deploy } from './deployment.js';
@@ -14,6 +14,11 @@ const TIMEOUT_MS = 300_000;
 
 /** In the order of their numbers in a batch's attributes. */
 const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
+
+/** It moved to another package in 4.0. */
+const CONSOLE_PRODUCER = KAFKA_VERSION.startsWith('3.')
+  ? 'kafka.tools.ConsoleProducer'
+  : 'org.apache.kafka.tools.ConsoleProducer';
 
 let broker: OwnBroker;
 beforeAll(async () => {
@@ -248,7 +253,7 @@ test(
         '--timeout',
         '5000',
       ];
-      await runJava('org.apache.kafka.tools.ConsoleProducer', [...flags, ...batching], {
+      await runJava(CONSOLE_PRODUCER, [...flags, ...batching], {
         input: `${lines.join('\n')}\n`,
       });
     }
