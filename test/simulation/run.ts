@@ -16,6 +16,8 @@ const LAST_CHANGE_MS = 200 * SECOND;
 /** The longest fault, a restart, the longest doubt about a clock, and a timeout. */
 const HEALING_MS = 300 * SECOND;
 const MAX_CLOCK_LAG_MS = 45 * SECOND;
+/** A cluster's clock follows its sender's, which may be this far off. */
+const SENDER_SKEW_MS = 2 * SECOND;
 const SEEDS_PER_INPUT = 4;
 /** A longer list gives every seed other recordings, also the seeds kept for what they found. */
 const LEFT_OUT = ['kubelet-restart-before-unstage', 'live-check-refuses', 'live-check-skipped'];
@@ -35,7 +37,8 @@ function feed(site: Site, input: number) {
   };
   const collector = new Collector(site, 'collected', 0, changes());
   const shipper = new Shipper(site, 'shipped', 1, changes());
-  for (const sender of [collector, shipper]) sender.clockErrorMs = random.pick([0, 2000, -2000]);
+  for (const sender of [collector, shipper])
+    sender.clockErrorMs = random.pick([0, SENDER_SKEW_MS, -SENDER_SKEW_MS]);
   // In some inputs the collector is away for a while, whatever else happens.
   if (random.chance(0.3)) {
     const stopAt = START_AT + random.whole(30 * SECOND, 100 * SECOND);
@@ -101,7 +104,7 @@ async function checkHealth(site: Site, store, findings) {
     for await (const page of store.stateRows(partition)) {
       for (const { cluster, value } of page.filter(({ table }) => table === 'cluster')) {
         const lagMs = site.scheduler.now - JSON.parse(value).clock;
-        if (!(lagMs >= 0 && lagMs <= MAX_CLOCK_LAG_MS))
+        if (!(lagMs >= -SENDER_SKEW_MS && lagMs <= MAX_CLOCK_LAG_MS))
           problems.push(`the clock of ${cluster} is ${lagMs} ms behind`);
       }
     }
@@ -148,7 +151,17 @@ export function undisturbed(seed: number) {
 
 /** Which volumes are stuck now, without the times, which a fault of the input may have blurred. */
 function stuck(findings) {
-  const keyOf = ({ labels: { severity: _severity, ...labels } }) => JSON.stringify(labels);
+  // Labels are fixed at the raise. Since then, the claim may have been seen or the pod replaced.
+  const keyOf = ({ labels, claim, nodes, pods, heldBy }) =>
+    JSON.stringify({
+      cluster: labels.cluster,
+      rule: labels.rule,
+      about: labels.volume ?? labels.source,
+      claim: claim ?? labels.namespace,
+      nodes: labels.node && nodes,
+      holder: labels.culprit_node && heldBy?.node,
+      pods: labels.pod && pods,
+    });
   const open = findings.filter(({ status }) => status === 'open').map(keyOf);
   // A clock that is believed to be an hour ahead also ages the evidence, until more of it comes.
   const expired = new Set(findings.filter(({ resolution }) => resolution === 'expired').map(keyOf));

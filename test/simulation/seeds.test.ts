@@ -6,7 +6,7 @@ const [first, last = first] = (process.env.VOLSTATE_SEEDS ?? '0-19').split('-').
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 /** These have found faults. */
-const KEPT_SEEDS = process.env.VOLSTATE_SEEDS ? [] : [22, 118, 176, 247, 362, 794];
+const KEPT_SEEDS = process.env.VOLSTATE_SEEDS ? [] : [22, 118, 176, 247, 321, 362, 794];
 
 test.each([...seeds, ...KEPT_SEEDS])('seed %i', async (seed) => {
   const { planned, actual, expected } = await simulate(seed);
