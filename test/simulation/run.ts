@@ -16,8 +16,6 @@ const LAST_CHANGE_MS = 200 * SECOND;
 /** The longest fault, a restart, the longest doubt about a clock, and a timeout. */
 const HEALING_MS = 300 * SECOND;
 const MAX_CLOCK_LAG_MS = 45 * SECOND;
-/** A cluster's clock follows its sender's, which may be this far off. */
-const SENDER_SKEW_MS = 2 * SECOND;
 const SEEDS_PER_INPUT = 4;
 /** A longer list gives every seed other recordings, also the seeds kept for what they found. */
 const LEFT_OUT = ['kubelet-restart-before-unstage', 'live-check-refuses', 'live-check-skipped'];
@@ -37,8 +35,7 @@ function feed(site: Site, input: number) {
   };
   const collector = new Collector(site, 'collected', 0, changes());
   const shipper = new Shipper(site, 'shipped', 1, changes());
-  for (const sender of [collector, shipper])
-    sender.clockErrorMs = random.pick([0, SENDER_SKEW_MS, -SENDER_SKEW_MS]);
+  for (const sender of [collector, shipper]) sender.clockErrorMs = random.pick([0, 2000, -2000]);
   // In some inputs the collector is away for a while, whatever else happens.
   if (random.chance(0.3)) {
     const stopAt = START_AT + random.whole(30 * SECOND, 100 * SECOND);
@@ -93,7 +90,7 @@ async function recordsIn(store) {
 }
 
 /** What must hold at the end of any run, whatever its findings. */
-async function checkHealth(site: Site, store, findings) {
+async function checkHealth(site: Site, collector: Collector, store, findings) {
   const problems = [];
   for (const { failure, isReady, calls } of site.instances) {
     if (failure) problems.push(`an instance ended: ${failure.message}`);
@@ -104,7 +101,9 @@ async function checkHealth(site: Site, store, findings) {
     for await (const page of store.stateRows(partition)) {
       for (const { cluster, value } of page.filter(({ table }) => table === 'cluster')) {
         const lagMs = site.scheduler.now - JSON.parse(value).clock;
-        if (!(lagMs >= -SENDER_SKEW_MS && lagMs <= MAX_CLOCK_LAG_MS))
+        // A collector's heartbeats carry its cluster's clock as far ahead as its own is.
+        const aheadMs = cluster === collector.cluster ? Math.max(0, collector.clockErrorMs) : 0;
+        if (!(lagMs >= -aheadMs && lagMs <= MAX_CLOCK_LAG_MS))
           problems.push(`the clock of ${cluster} is ${lagMs} ms behind`);
       }
     }
@@ -132,7 +131,7 @@ async function run(input: number, seed?: number, faults?, busyTimes?: number[]) 
     await site.scheduler.runFor(LAST_CHANGE_MS + HEALING_MS);
     return await site.readStore(async (store) => {
       const findings = byId(await store.findings());
-      const problems = await checkHealth(site, store, findings);
+      const problems = await checkHealth(site, senders.collector, store, findings);
       const records = await recordsIn(store);
       return { findings, records, planned, problems, busyTimes: busyTimesOf(site) };
     });
@@ -159,7 +158,7 @@ function stuck(findings) {
       about: labels.volume ?? labels.source,
       claim: claim ?? labels.namespace,
       nodes: labels.node && nodes,
-      holder: labels.culprit_node && heldBy?.node,
+      culpritNode: labels.culprit_node && (heldBy?.node ?? nodes),
       pods: labels.pod && pods,
     });
   const open = findings.filter(({ status }) => status === 'open').map(keyOf);
