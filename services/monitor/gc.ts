@@ -17,7 +17,7 @@ const GONE_MOUNT_MS = 10 * MINUTE_MS;
 /** A volume whose pods come and go while it is stuck must not collect them. */
 const MAX_EXPLAINING_MOUNTS = 16;
 /** A deleted object is remembered this long, so that a redelivered fact cannot revive it. */
-const TOMBSTONE_MS = HOUR_MS;
+export const TOMBSTONE_MS = HOUR_MS;
 /** What no watch follows would never be seen to go. */
 const UNWATCHED_MS = DAY_MS;
 

@@ -5,6 +5,7 @@ import type { Fact, Gap } from '../../schemas/fact.js';
 import type { Cache, Observer } from './cache/cache.js';
 import { writeObject } from './cache/objects.js';
 import type { FindingChange } from './cache/open-findings.js';
+import type { InboxRecord } from './cache/records.js';
 import { writeReport } from './cache/reports.js';
 import { type RowsByTable, restore } from './cache/rows.js';
 import { isOldFormat, upgrade } from './cache/upgrade.js';
@@ -54,7 +55,7 @@ export class Monitor {
     this.sources.arrive(fact);
     if (fact.kind === 'Unreadable') return [];
     if (fact.kind === 'Gap') yield* this.takeInGap(fact);
-    else if (fact.receivedAt === undefined) yield* this.takeIn(fact, fact.at, offset);
+    else if (fact.receivedAt === undefined) yield* this.takeIn({ fact, offset }, fact.at);
     else {
       if (fact.kind !== 'CaughtUp') liveClock.receive(fact, fact.receivedAt, offset);
       else if (liveClock.mark(fact)) {
@@ -63,7 +64,7 @@ export class Monitor {
       }
       const until = Math.max(liveClock.watermark, cache.meta.clock);
       for (let due = liveClock.take(until); due; due = liveClock.take(until))
-        yield* this.takeIn(due.fact, Math.min(due.fact.at, until), due.offset);
+        yield* this.takeIn(due, Math.min(due.fact.at, until));
       if (until > cache.meta.clock) yield* this.advanceTo(until);
     }
     return this.takeOutbox();
@@ -97,18 +98,19 @@ export class Monitor {
 
   private *emptyInbox(): Turns {
     for (let due = this.liveClock.take(ALWAYS); due; due = this.liveClock.take(ALWAYS))
-      yield* this.takeIn(due.fact, this.cache.meta.clock, due.offset);
+      yield* this.takeIn(due, this.cache.meta.clock);
   }
 
-  private *takeIn(fact: Fact, clock: number, offset: number | undefined): Turns {
+  private *takeIn(due: Omit<InboxRecord, 'sequence'>, clock: number): Turns {
+    const { fact, offset, isRedelivery = false } = due;
     const { cache, sources } = this;
     sources.leadUpTo(fact);
     if (sources.inferred.length > 0) yield* this.writeInferred();
     if (clock > cache.meta.clock) yield* this.advanceTo(clock);
     cache.offset = offset;
+    cache.isRedelivery = isRedelivery;
     const isLate = fact.at < cache.now - cache.config.time.settle;
-    cache.isRedelivery = this.liveClock.noteOffset(fact, isLate);
-    if (isLate && !cache.isRedelivery && this.liveClock.awaitsBacklogOf(fact.source))
+    if (isLate && !isRedelivery && this.liveClock.awaitsBacklogOf(fact.source))
       cache.meta.lateAt = cache.now;
     if (fact.kind === 'Heartbeat') sources.heartbeat(fact);
     else if (fact.kind === 'List') sources.list(fact);

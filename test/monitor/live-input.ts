@@ -20,6 +20,8 @@ export class Live {
   beating = false;
   /** How far the clocks of `serve` and of the senders are wrong. */
   errorMs = { serve: 0, sender: 0 };
+  /** The offset of each partition's next record. Put one back to deliver again. */
+  offsets = { 'in/0': 0, 'in/1': 0 };
   private run = new UnbrokenRun();
 
   constructor(wallAt) {
@@ -38,7 +40,8 @@ export class Live {
   send(record, source = 'in/0') {
     const receivedAt = this.wallAt + this.errorMs.serve;
     const recordedAt = this.wallAt + this.errorMs.sender;
-    const origin = { source, cluster: 'default', receivedAt, recordedAt };
+    const line = this.offsets[source]++;
+    const origin = { source, line, cluster: 'default', receivedAt, recordedAt };
     for (const fact of ingestValue(record, origin).facts)
       this.changes.push(
         ...this.fleet.apply(fact.kind === 'Heartbeat' ? { ...fact, input: source } : fact),

@@ -35,6 +35,20 @@ describe.each(RECORDINGS)('%s', (name) => {
     expect(asRaised(live.findings)).toEqual(asRaised(checked));
   });
 
+  test('a day-old backlog that Kafka delivers again changes nothing', () => {
+    const live = new Live(timeOf(records.at(-1)) + 29 * HOUR);
+    const deliver = () => {
+      live.offsets['in/0'] = 0;
+      for (const record of records) live.send(record);
+      live.wait(MINUTE);
+    };
+    deliver();
+    const changesBefore = live.changes.length;
+    live.fleet.restart();
+    deliver();
+    expect(live.changes.slice(changesBefore)).toEqual([]);
+  });
+
   test('piped in behind a clock that is already running, it raises no stall that it clears', () => {
     const live = new Live(timeOf(records.at(-1)) + MINUTE);
     live.send({ ...records[0], observedAt: undefined });
@@ -132,6 +146,20 @@ describe('a move that is under way', () => {
     expect(gist(live.findings)).toEqual(['source-silent resolved']);
   });
 
+  test("does not stall because the stopped collector's last heartbeat is delivered again", () => {
+    const live = startOf(records);
+    live.list([]);
+    live.follow(before, (record) => live.collect(record));
+    live.wait(5 * SECOND);
+    const observedAt = new Date(live.wallAt).toISOString();
+    live.beating = false;
+    live.wait(5 * MINUTE);
+    live.offsets['in/0']--;
+    live.send({ type: 'HEARTBEAT', collector: 'main', observedAt });
+    live.wait(20 * MINUTE);
+    expect(gist(live.findings)).toEqual(['source-silent open']);
+  });
+
   test('stalls once the collector is back and shows that nothing has moved', () => {
     const live = startOf(records);
     live.list([]);
@@ -194,5 +222,46 @@ describe('forgetting', () => {
       live.send(record);
     live.wait(20 * MINUTE);
     expect(live.findings).toEqual([]);
+  });
+});
+
+describe('old records at offsets that were read before', () => {
+  const stuck = recording('stage-fails');
+  const healthy = recording('healthy-create-use-delete');
+  const movedBy = (records, durationMs) =>
+    JSON.parse(
+      JSON.stringify(records).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+        new Date(Date.parse(time) + durationMs).toISOString(),
+      ),
+    );
+  const startingAt = (records, at) => movedBy(records, at - timeOf(records[0]));
+
+  test.each([
+    ['an earlier time', -3 * HOUR],
+    ['a later time', 3 * HOUR],
+  ])('are read if the topic was made again, and they are from %s', (_, byMs) => {
+    const live = new Live(timeOf(stuck[0]) + 12 * HOUR);
+    live.offsets['in/0'] = 1000;
+    for (const record of startingAt(healthy, timeOf(stuck[0]) - byMs)) live.send(record);
+    live.wait(MINUTE);
+    live.offsets['in/0'] = 0;
+    for (const record of stuck) live.send(record);
+    live.wait(3 * MINUTE);
+    expect(gist(live.findings)).toEqual(['mount-stalled open']);
+  });
+
+  test("are read if they are a collector's, on a second partition", () => {
+    const live = new Live(timeOf(stuck[0]) + 12 * HOUR);
+    const beat = (afterMs, input) => {
+      const observedAt = new Date(timeOf(stuck[0]) + afterMs).toISOString();
+      live.send({ type: 'HEARTBEAT', collector: 'main', observedAt }, input);
+    };
+    live.offsets['in/0'] = 1000;
+    for (let afterMs = -MINUTE; afterMs < 2 * HOUR; afterMs += 20 * SECOND) beat(afterMs, 'in/0');
+    beat(-10 * SECOND, 'in/1');
+    for (const record of stuck) live.send({ ...record, collector: 'main' }, 'in/1');
+    for (let afterMs = 0; afterMs < 3 * MINUTE; afterMs += 20 * SECOND)
+      beat(2 * HOUR + afterMs, 'in/0');
+    expect(gist(live.findings)).toEqual(['mount-stalled open']);
   });
 });

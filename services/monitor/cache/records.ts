@@ -463,8 +463,10 @@ export interface SourceRecord {
   reportedUntil?: number;
   /** Live: its facts show that it has delivered everything up to then. */
   deliveredUntil?: number;
-  /** Live: the input offset of its last fact that was taken in. */
+  /** Live: the input offset of its last new fact, and the times that its facts span. */
   lastOffset?: number;
+  oldestAt?: number;
+  newestAt?: number;
   /** Live: the wall time at which it last delivered an old fact that the clock waits for. */
   backlogAt?: number;
   /** Live: when its run of old facts was received, their newest time, and whether the clock has stopped waiting. */
@@ -530,6 +532,7 @@ export interface InboxRecord {
   fact: Fact;
   /** Its place in the log. */
   offset?: number;
+  isRedelivery?: true;
 }
 
 export interface ClusterRecord {

@@ -87,12 +87,12 @@ export class Heartbeats {
 
   private beat(source: SourceRecord, beat: Heartbeat, statedAt: number, receivedAt: number): void {
     const { at, input = source.input } = beat;
+    source.input = source.input === undefined || source.input === input ? input : null;
     const previousAt = source.heartbeat?.at ?? at;
     // A redelivered heartbeat is no sign of life.
     if (at < previousAt || (source.heartbeat && at === previousAt)) return;
     if (at - previousAt > MAX_HEARTBEAT_GAP_MS) this.sources.loseTouch(source, previousAt);
     source.deliveredUntil = at;
-    source.input = source.input === undefined || source.input === input ? input : null;
     // It follows the last mark in the log, even if ingest's clock has just been put back.
     const seenAt = Math.max(receivedAt, this.readUntil(source));
     source.heartbeat = { at, receivedAt: seenAt, aheadMs: statedAt - at || undefined };

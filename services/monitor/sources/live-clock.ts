@@ -4,6 +4,7 @@ import { ALWAYS, NEVER } from '../../../machines/evidence.js';
 import type { CaughtUp, Fact } from '../../../schemas/fact.js';
 import type { Cache } from '../cache/cache.js';
 import type { InboxRecord, SourceRecord } from '../cache/records.js';
+import { TOMBSTONE_MS } from '../gc.js';
 import { Heartbeats } from './heartbeats.js';
 import type { Sources } from './sources.js';
 import { continuesMarks, dated, isClockAhead, noteMark } from './wall-time.js';
@@ -13,6 +14,21 @@ const MAX_INBOX = 100_000;
 
 const isBeating = ({ heartbeat, silence }: SourceRecord): boolean =>
   heartbeat !== undefined && silence === undefined;
+
+/**
+ * Follows a source's input offsets, and says whether the fact has come before. Offsets also go back
+ * when a topic is made again, but then the times are new.
+ */
+function noteOffset(source: SourceRecord, { line: offset, at }: Fact): boolean {
+  // The offsets of several partitions do not compare.
+  if (offset === undefined || source.input === null) return false;
+  const { lastOffset = offset, oldestAt = ALWAYS, newestAt = NEVER } = source;
+  if (offset < lastOffset && oldestAt <= at && at <= newestAt) return true;
+  source.lastOffset = offset;
+  source.oldestAt = Math.min(oldestAt, at);
+  source.newestAt = Math.max(newestAt, at);
+  return false;
+}
 
 export class LiveClock {
   private readonly inbox: TinyQueue<InboxRecord>;
@@ -35,7 +51,11 @@ export class LiveClock {
     const fact = dated(cache, source, received, receivedAt);
     this.heartbeats.receive(source, fact, received.at, receivedAt);
     if (!source.heartbeat) this.noteDelivery(source, fact.at, receivedAt);
-    this.inbox.push(cache.tables.inbox.put({ sequence: cache.newId(), fact, offset }));
+    const isRedelivery = noteOffset(source, fact) || undefined;
+    // No tombstone is left to keep a fact this old from reviving what has since been deleted.
+    if (isRedelivery && fact.at <= cache.meta.clock - TOMBSTONE_MS) return;
+    const sequence = cache.newId();
+    this.inbox.push(cache.tables.inbox.put({ sequence, fact, offset, isRedelivery }));
   }
 
   /** Takes in a mark, and says whether it shows that the clock has run into the future. */
@@ -72,17 +92,6 @@ export class LiveClock {
     const isOverdue = receivedAt - since > silence && (holdsOthersUp || at <= reachedAt);
     source.late = { since, lastAt: receivedAt, reachedAt: Math.max(reachedAt, at), isOverdue };
     if (!isOverdue) source.backlogAt = receivedAt;
-  }
-
-  /** Follows a source's offsets, and says whether an old fact is from before the newest of them. */
-  noteOffset({ source: name, line, receivedAt }: Fact, isLate: boolean): boolean {
-    const { sources } = this.cache.tables;
-    const source = receivedAt === undefined ? undefined : sources.get(name);
-    if (!source || line === undefined) return false;
-    if (isLate && line < (source.lastOffset ?? line)) return true;
-    source.lastOffset = line;
-    sources.noteChange(source);
-    return false;
   }
 
   /** Timers wait for the rest of a backlog, unless it is overdue and a collector shows the present. */

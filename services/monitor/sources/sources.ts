@@ -217,6 +217,8 @@ export class Sources {
 
   heartbeat(fact: Heartbeat): void {
     const source = this.named(fact.source);
+    // One that is delivered again says nothing of the time since.
+    if (fact.at <= (source.vouchedAt ?? NEVER)) return;
     const { forbidden, unavailable } = fact;
     const leftOut = kindsLeftOut(source, fact);
     if (!isSameJson([source.forbidden, source.unavailable], [forbidden, unavailable])) {
@@ -242,7 +244,7 @@ export class Sources {
     // A collector sends none while it lists, so the end was lost, or another replica is listing.
     const idleMs = fact.at - (source.listActiveAt ?? NEVER);
     if (!isListing(source) || idleMs > this.cache.config.time.settle) this.resume(source, fact);
-    source.vouchedAt = Math.max(source.vouchedAt ?? NEVER, fact.at);
+    source.vouchedAt = fact.at;
     this.cache.tables.sources.noteChange(source);
   }
 
