@@ -2,7 +2,14 @@
 import { describe, expect, test } from '@jest/globals';
 import { STALL_RULES } from '../../schemas/rules.js';
 import { gist, HOUR, INPUTS, Live, MINUTE, SECOND, timeOf } from './live-input.js';
-import { factsOf, findingsOf, RECORDINGS, recording, restsOnHistory } from './support.js';
+import {
+  factsOf,
+  findingsOf,
+  RECORDINGS,
+  recording,
+  recordingFrom,
+  restsOnHistory,
+} from './support.js';
 
 const startOf = (records) => new Live(timeOf(records[0]));
 const upTo = (records, isLast) => records.slice(0, records.findIndex(isLast) + 1);
@@ -227,14 +234,6 @@ describe('forgetting', () => {
 
 describe('old records at offsets that were read before', () => {
   const stuck = recording('stage-fails');
-  const healthy = recording('healthy-create-use-delete');
-  const movedBy = (records, durationMs) =>
-    JSON.parse(
-      JSON.stringify(records).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
-        new Date(Date.parse(time) + durationMs).toISOString(),
-      ),
-    );
-  const startingAt = (records, at) => movedBy(records, at - timeOf(records[0]));
 
   test.each([
     ['an earlier time', -3 * HOUR],
@@ -242,7 +241,8 @@ describe('old records at offsets that were read before', () => {
   ])('are read if the topic was made again, and they are from %s', (_, byMs) => {
     const live = new Live(timeOf(stuck[0]) + 12 * HOUR);
     live.offsets['in/0'] = 1000;
-    for (const record of startingAt(healthy, timeOf(stuck[0]) - byMs)) live.send(record);
+    const healthy = recordingFrom('healthy-create-use-delete', timeOf(stuck[0]) - byMs);
+    for (const record of healthy) live.send(record);
     live.wait(MINUTE);
     live.offsets['in/0'] = 0;
     for (const record of stuck) live.send(record);

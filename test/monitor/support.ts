@@ -4,6 +4,7 @@ import { ingestValue } from '../../services/ingest/record.js';
 import { Fleet } from '../../services/monitor/index.js';
 
 const FOLDER = new URL('../fixtures/recordings/', import.meta.url);
+const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
 export const config = configSchema.parse({});
 
 export const RECORDINGS = readdirSync(FOLDER)
@@ -16,6 +17,14 @@ export function recording(name) {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
+}
+
+/** A recording with all its times moved, so that it begins at `startAt`. */
+export function recordingFrom(name, startAt) {
+  const records = recording(name);
+  const shiftMs = startAt - Math.floor(Date.parse(records[0].observedAt) / 1000) * 1000;
+  const shift = (time) => new Date(Date.parse(`${time}Z`) + shiftMs).toISOString().slice(0, 19);
+  return JSON.parse(JSON.stringify(records).replace(TIME, shift));
 }
 
 /** The facts of a finite input, in the order given, with no line numbers. */

@@ -1,18 +1,14 @@
 // What writes to the input topic: a collector or a shipper, each following a recording.
 import { objectKindSchema } from '../../schemas/fact.js';
-import { recording } from '../monitor/support.js';
+import { recordingFrom } from '../monitor/support.js';
 import { INPUT, type Site, START_AT } from './site.js';
 
 const HEARTBEAT_MS = 10_000;
 const RETRY_MS = 4000;
-const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
 
 /** A recording's changes within `durationMs`, moved to begin at `startAt`. Then nothing changes. */
 export function changesOf(name: string, startAt: number, durationMs = Infinity) {
-  const records = recording(name);
-  const shiftMs = startAt - Math.floor(Date.parse(records[0].observedAt) / 1000) * 1000;
-  const shift = (time) => new Date(Date.parse(`${time}Z`) + shiftMs).toISOString().slice(0, 19);
-  return JSON.parse(JSON.stringify(records).replace(TIME, shift))
+  return recordingFrom(name, startAt)
     .map(({ observedAt, type, object }) => ({ at: Date.parse(observedAt), type, object }))
     .filter(({ at }) => at <= startAt + durationMs);
 }
